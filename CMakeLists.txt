@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.18)
+project(berth VERSION 0.1.0 LANGUAGES C)
+
+set(BERTH_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+option(BERTH_TESTS "Build the tests" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+                    -Wno-format-nonliteral -Wno-missing-field-initializers -fstack-protector-strong)
+if(BERTH_SANITIZE)
+    add_compile_options(-fsanitize=${BERTH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${BERTH_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+include(cmake/layer.cmake)
+
+# Each layer may include and link only what it names, and what those name in turn.
+berth_layer(base PkgConfig::glib-2.0 PkgConfig::libsodium m)
+berth_layer(json base PkgConfig::libcjson)
+berth_layer(client json PkgConfig::libcurl)
+berth_layer(storage base PkgConfig::hiredis PkgConfig::gnutls Threads::Threads)
+berth_layer(service/model base)
+berth_layer(service/scheduler service/model)
+berth_layer(service/replica service/scheduler storage)
+berth_layer(api service/replica json PkgConfig::libmicrohttpd)
+berth_layer(agent client ${CMAKE_DL_LIBS} Threads::Threads)
+berth_layer(cli api agent client)
+
+add_executable(berth cli/main.c)
+target_link_libraries(berth PRIVATE berth_cli)
+
+if(BERTH_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
