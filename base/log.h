@@ -1,0 +1,20 @@
+/* Log lines on stderr. A line below the level costs one branch and evaluates no argument. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERROR };
+
+/* Set once, before any thread starts. */
+extern enum log_level log_threshold;
+
+#define log_at(level, ...) (G_UNLIKELY((level) >= log_threshold) ? log_write(level, __VA_ARGS__) : (void)0)
+#define log_debug(...) log_at(LOG_LEVEL_DEBUG, __VA_ARGS__)
+#define log_info(...) log_at(LOG_LEVEL_INFO, __VA_ARGS__)
+#define log_warn(...) log_at(LOG_LEVEL_WARN, __VA_ARGS__)
+#define log_error(...) log_at(LOG_LEVEL_ERROR, __VA_ARGS__)
+
+/* Control characters are escaped, so users' text can neither forge a line nor drive a terminal. */
+void log_write(enum log_level level, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool log_level_parse(const char *name, enum log_level *level);
