@@ -1,0 +1,5 @@
+#include "api/route.h"
+
+const struct route *const route_tables[] = {
+    NULL,
+};
