@@ -1,0 +1,51 @@
+/* A request's way through the replica. It is the same on the leader and on a follower, so callers never ask which.
+ *
+ * A caller embeds a zeroed `struct replica_request` in its own, sets `type`, and submits it with one of the three
+ * functions below. The request then belongs to the replica until `finish`, which comes exactly once, within 8 s, and
+ * always from replica_step(). From `finish` on, the request may be freed or submitted again.
+ *
+ * Nothing that `run` rendered may leave the process before `finish` says so. */
+#pragma once
+
+#include "base/codec.h"
+#include "base/error.h"
+#include "base/list.h"
+
+struct replica;
+struct replica_request;
+
+struct replica_request_type {
+    /* Works on replica_model() and keeps the answer. May be called from inside the submitting call, and is called
+     * again if the leader was fenced before it could commit: the earlier answer is then void. */
+    void (*run)(struct replica_request *request);
+    /* For a write on a follower, in place of `run`: appends what the leader's `execute` hook needs. These bytes are
+     * stored in Redis, so they hold no secret, and a newer release may read them. */
+    void (*encode)(struct replica_request *request, GString *out);
+    /* What `execute` answered; the bytes last for the call. Memory shows the write already, and `finish` follows. */
+    void (*accept)(struct replica_request *request, struct bytes answer);
+    /* With NULL, the answer may be sent. Otherwise it is void, and `error` is a 503 that names the cause. */
+    void (*finish)(struct replica_request *request, const struct error *error);
+};
+
+enum replica_access { REPLICA_READ, REPLICA_WRITE, REPLICA_SHOW };
+
+struct replica_request {
+    const struct replica_request_type *type;
+
+    /* The replica's own. */
+    enum replica_access access;
+    struct list stage, age;
+    int64_t deadline_ms;
+    uint64_t number;
+};
+
+/* `run` sees all that any replica had acknowledged before this call, and changes nothing. */
+void replica_read(struct replica *replica, struct replica_request *request);
+
+/* Takes effect at most once, on the leader; exactly once if it finishes without an error. Waits while the next commit
+ * is full. */
+void replica_write(struct replica *replica, struct replica_request *request);
+
+/* A read for a request that has been through replica_read() or replica_write() and was then held: it does not catch up
+ * again, and waits only until what it shows is committed. From the `changed` hook it rides on that very commit. */
+void replica_show(struct replica *replica, struct replica_request *request);
