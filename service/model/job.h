@@ -1,0 +1,135 @@
+/* Jobs. A job is `count` identical tasks; a task has no object of its own until something has happened to it. */
+#pragma once
+
+#include "service/model/queue.h"
+#include "service/model/request.h"
+
+enum { JOB_COUNT_MAX = 1000000, GANG_COUNT_MAX = 4096, JOB_PRIORITY_MAX = 1000000, JOB_RETRIES_MAX = 1000000 };
+
+/* Longer durations are refused, so that sums of times cannot overflow: 100 years. */
+#define DURATION_MAX_MS (INT64_C(36525) * 86400 * 1000)
+
+enum job_state { JOB_PENDING, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED };
+enum tier { TIER_PREEMPTIBLE, TIER_PRODUCTION };
+/* Indexed by the enum; each ends with NULL. */
+extern const char *const JOB_STATE_NAMES[], *const TIER_NAMES[];
+
+/* What the scheduler never reads. A job keeps it encoded. Lists end with NULL; in a spec, NULL is an empty list. */
+struct job_details {
+    const char *name;         /* NULL: from the command */
+    const char *command_text; /* a shell command or a script; NULL when `command` holds the words */
+    const char **command;
+    const char **labels; /* name, value, name, value... */
+    const char **env;    /* the same */
+    const char *cwd, *output;
+};
+
+struct job_settings {
+    int64_t time_limit_ms; /* NEVER: none */
+    int32_t kill_grace_ms, priority;
+    uint32_t count, max_parallel /* 0: none */, retries;
+    uint8_t kill_signal; /* Linux's number */
+    uint8_t tier;
+    bool gang, requeue, held;
+};
+
+/* A job to submit, validated by the caller and with its defaults filled in. It owns nothing. */
+struct job_spec {
+    struct queue *queue;
+    const char *user;
+    struct resources resources;
+    const struct constraint *constraints;
+    size_t constraint_count;
+    struct job_settings settings;
+    struct job_details details;
+};
+
+struct task_counts {
+    uint32_t pending, running, succeeded, failed, cancelled;
+};
+
+/* What a job has once any of its tasks has an object, or it holds a reservation. */
+struct job_run {
+    struct job *job;
+    GHashTable *tasks;    /* index to task */
+    struct heap ready;    /* the tasks that wait again and are past their backoff, by index */
+    uint32_t first_fresh; /* every lower index has an object */
+    uint32_t live, succeeded, failed, cancelled;
+    struct list attempts;              /* the live ones */
+    struct list reservations;          /* oldest first */
+    uint32_t reserved[2];              /* tasks, by reservation_kind */
+    int64_t placed_at_ms, ended_at_ms; /* the latest of its attempts and of its tasks */
+    bool displaced;                    /* it has lost a task to another queue or tier */
+    struct list busy;
+};
+
+/* The scheduler's own. */
+struct job_seat {
+    struct lane *lane;
+    int64_t review_at_ms;
+    struct heap_link in_lane, by_age, by_review;
+};
+
+struct job {
+    struct id id; /* the counter is the order of submission */
+    struct account *account;
+    struct request *request;
+    struct job_settings settings;
+    int64_t submitted_at_ms, cancelled_at_ms, finished_at_ms;
+    int64_t ready_since_ms; /* when it last went from having no task ready to having one */
+    struct job_run *run;
+    char *details;
+    uint32_t details_length;
+
+    /* What the job has added to the totals of its queues. */
+    uint32_t ready;   /* tasks that only limits and room keep from running */
+    uint32_t pending; /* those and the ones held back */
+    bool is_unfinished, is_running /* as max_running_jobs counts */;
+
+    struct job_seat seat;
+    struct heap_link ended;
+    struct stored stored;
+};
+
+/* One task, 30 s of grace, SIGTERM, requeued, and nothing else. */
+struct job_settings job_settings_default(void);
+
+/* The jobs of consecutive calls have consecutive counters. */
+struct job *job_submit(struct model *model, const struct job_spec *spec);
+/* Takes `priority`, `held`, `max_parallel` and `time_limit_ms` from the settings. */
+void job_update(struct model *model, struct job *job, const struct job_settings *settings);
+/* Does nothing to a job that has ended. It is one record, however many tasks it stops. */
+void job_cancel(struct model *model, struct job *job);
+
+/* A job that is in no index and no total, for asking what would become of it. */
+struct job *job_imagine(struct model *model, const struct job_spec *spec);
+void job_forget(struct model *model, struct job *job);
+
+struct job *job_find(struct model *model, struct id id);
+/* Walks from the newest job whose counter is below the given one (UINT64_MAX for all) to the oldest. No job may be
+ * added or trimmed during a walk. */
+struct job_walk {
+    const struct job_entry *first, *next;
+};
+struct job_walk job_walk_before(struct model *model, uint64_t counter);
+struct job *job_walk_next(struct job_walk *walk);
+
+enum job_state job_state(const struct job *job);
+struct task_counts job_counts(const struct job *job);
+
+/* One block, for g_free(). Its texts point into the job, and no list in it is NULL. */
+struct job_details *job_details(const struct job *job);
+/* These allocate nothing, for filters. NULL when absent. */
+const char *job_given_name(const struct job *job);
+const char *job_label(const struct job *job, const char *name);
+
+static inline uint32_t job_live(const struct job *job)
+{
+    return job->run ? job->run->live : 0;
+}
+
+/* How many tasks are placed in one step. */
+static inline uint32_t job_step(const struct job *job)
+{
+    return job->settings.gang ? job->settings.count : 1;
+}

@@ -1,0 +1,26 @@
+/* Access tokens. The model sees only their hashes. */
+#pragma once
+
+#include "service/model/model.h"
+
+enum { TOKEN_HASH_SIZE = 32 };
+
+/* These numbers are stored. */
+enum role { ROLE_ADMIN, ROLE_USER, ROLE_NODE, ROLE_READER };
+extern const char *const ROLE_NAMES[]; /* ends with NULL */
+
+struct token {
+    char *id, *user;
+    char *queue; /* or NULL */
+    enum role role;
+    unsigned char hash[TOKEN_HASH_SIZE];
+    int64_t created_at_ms;
+    struct stored stored;
+};
+
+/* Copies the token, whose id and hash must be new, and sets its time. */
+const struct token *token_add(struct model *model, const struct token *token);
+/* Compares hashes in constant time. */
+const struct token *token_find_by_hash(const struct model *model, const unsigned char hash[TOKEN_HASH_SIZE]);
+/* False if there is no such token. */
+bool token_delete(struct model *model, const char *id);
