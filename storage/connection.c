@@ -1,0 +1,174 @@
+#include "storage/connection.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "storage/login.h"
+#include "storage/sentinel.h"
+
+enum { PATIENCE_MS = 5000, REPLICA_PATIENCE_MS = 1000 };
+
+static const struct {
+    const char *word, *meaning;
+} refusals[] = {
+    {"LOADING", "is loading its data"},
+    {"READONLY", "is read-only; name the primary, or use Sentinel"},
+    {"MASTERDOWN", "is a replica without its primary"},
+    {"NOREPLICAS", "has too few replicas to take writes"},
+    {"MISCONF", "cannot write to its disk"},
+    {"OOM", "is out of memory"},
+    {"BUSY", "is busy with a script"},
+    {"NOAUTH", "wants a password; put it in the URL, as user:password@"},
+    {"NOPERM", "denies this user something; it needs Berth's keys, channels and commands"},
+};
+
+void store_disconnect(struct store_connection *connection)
+{
+    wire_close(g_steal_pointer(&connection->wire));
+    connection->subscribed = false;
+}
+
+/* Takes what the wire gave: NULL with the cause in `error`, or any reply. */
+static redisReply *judge(struct store_connection *connection, redisReply *reply, struct error *error)
+{
+    if (reply && reply->type != REDIS_REPLY_ERROR)
+        return reply;
+    store_disconnect(connection);
+    connection->refused = reply != NULL;
+    if (!reply) {
+        error_set(error, ERROR_UNAVAILABLE, "cannot reach %s: %s", connection->store->name, error->message);
+        return NULL;
+    }
+    const char *meaning = "refuses a command";
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
+        if (reply_is_error(reply, refusals[i].word))
+            meaning = refusals[i].meaning;
+    error_set(error, ERROR_UNAVAILABLE, "%s %s (%.300s)", connection->store->name, meaning, reply->str);
+    freeReplyObject(reply);
+    return NULL;
+}
+
+static redisReply *open_wire(struct store_connection *connection, struct error *error)
+{
+    struct store *store = connection->store;
+    struct store_address address = store->url->addresses[0];
+    if (store->url->master && !sentinel_find_primary(store, &address, error))
+        return NULL;
+    connection->moves = store->moves;
+    struct wire_options options = {store->authorities, store->interrupt_fd, PATIENCE_MS};
+    connection->wire = wire_open(&address, options, error);
+    if (!connection->wire || !login_send(connection->wire, store->url, error))
+        return NULL;
+    if (store->url->database)
+        return wire_call(connection->wire, error, "SELECT %u", store->url->database);
+    return wire_call(connection->wire, error, "PING");
+}
+
+bool store_connect(struct store_connection *connection, struct error *error)
+{
+    /* Input that nobody asked for is the end of the stream: Redis restarted, or closed an idle connection. */
+    if (connection->wire && connection->moves == connection->store->moves &&
+        (connection->subscribed || !wire_has_input(connection->wire, 0)))
+        return true;
+    store_disconnect(connection);
+    g_autoptr(redisReply) greeting = judge(connection, open_wire(connection, error), error);
+    return greeting != NULL;
+}
+
+redisReply *store_call(struct store_connection *connection, struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    redisReply *reply = wire_call_list(connection->wire, error, format, arguments);
+    va_end(arguments);
+    return judge(connection, reply, error);
+}
+
+/* A commit has thousands of words, and hiredis would call sprintf for each. */
+static void append_header(GString *command, char type, size_t number)
+{
+    char header[24], *start = header + sizeof header;
+    *--start = '\n';
+    *--start = '\r';
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    *--start = type;
+    g_string_append_len(command, start, header + sizeof header - start);
+}
+
+static void append_words(GString *command, const struct bytes *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        append_header(command, '$', words[i].length);
+        g_string_append_len(command, words[i].data, (gssize)words[i].length);
+        g_string_append_len(command, "\r\n", 2);
+    }
+}
+
+static redisReply *exchange(struct wire *wire, const struct bytes *head, size_t head_count, const struct bytes *tail,
+                            size_t tail_count, struct error *error)
+{
+    g_autoptr(GString) command = g_string_sized_new(64 * (head_count + tail_count));
+    append_header(command, '*', head_count + tail_count);
+    append_words(command, head, head_count);
+    append_words(command, tail, tail_count);
+    return wire_send(wire, bytes_of(command), error) ? wire_receive(wire, error) : NULL;
+}
+
+redisReply *store_call_words(struct store_connection *connection, const GArray *words, struct error *error)
+{
+    const struct bytes *first = &g_array_index(words, struct bytes, 0);
+    return judge(connection, exchange(connection->wire, first, words->len, NULL, 0, error), error);
+}
+
+redisReply *store_call_script(struct store_connection *connection, struct store_script *script, unsigned key_count,
+                              const struct bytes *words, size_t word_count, struct error *error)
+{
+    if (g_once_init_enter(&script->digest))
+        g_once_init_leave(&script->digest, g_compute_checksum_for_string(G_CHECKSUM_SHA1, script->source, -1));
+
+    struct bytes head[] = {store_word("EVALSHA"), store_word(script->digest), STORE_NUMBER(key_count)};
+    redisReply *reply = exchange(connection->wire, head, G_N_ELEMENTS(head), words, word_count, error);
+    if (reply && reply_is_error(reply, "NOSCRIPT")) {
+        freeReplyObject(reply);
+        head[0] = store_word("EVAL");
+        head[1] = store_word(script->source);
+        reply = exchange(connection->wire, head, G_N_ELEMENTS(head), words, word_count, error);
+    }
+    return judge(connection, reply, error);
+}
+
+redisReply *store_receive(struct store_connection *connection, struct error *error)
+{
+    return judge(connection, wire_receive(connection->wire, error), error);
+}
+
+bool store_await_replicas(struct store_connection *connection, struct error *error)
+{
+    /* WAIT covers only the writes of its own connection, and this one comes after all that the connection has seen. */
+    static struct store_script touch = {"#!lua flags=allow-oom\n"
+                                        "return redis.call('SET', KEYS[1], 1, 'PX', 1000)\n"};
+    const struct store *store = connection->store;
+    if (store->wait == 0)
+        return true;
+    struct bytes key = store_word(store->keys.touch);
+    g_autoptr(redisReply) touched = store_call_script(connection, &touch, 1, &key, 1, error);
+    g_autoptr(redisReply) copies =
+        touched ? store_call(connection, error, "WAIT %u %d", store->wait, REPLICA_PATIENCE_MS) : NULL;
+    if (!copies)
+        return false;
+    return reply_number(copies) >= store->wait ||
+           error_set(error, ERROR_UNAVAILABLE, "%s has %" PRId64 " replicas in step, and --redis-wait asks for %u",
+                     store->name, reply_number(copies), store->wait);
+}
+
+struct bytes store_word(const char *text)
+{
+    return (struct bytes){text, strlen(text)};
+}
+
+struct bytes store_number_word(char out[24], uint64_t number)
+{
+    return (struct bytes){out, (size_t)g_snprintf(out, 24, "%" PRIu64, number)};
+}

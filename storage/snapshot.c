@@ -1,0 +1,141 @@
+/* A scan of a store that is being written sees each record as it was at some moment of the scan. The log of the same
+ * span, laid over it, makes that the state at the span's end. The log is read between pages, before it is trimmed. */
+#include "storage/snapshot.h"
+
+#include <string.h>
+
+#include "storage/history.h"
+
+enum { PAGE_RECORDS = 2000, CHUNK_BYTES = 1 << 20 };
+
+struct store_snapshot *store_snapshot_new(void)
+{
+    struct store_snapshot *snapshot = g_new0(struct store_snapshot, 1);
+    snapshot->records = g_array_new(false, false, sizeof(struct store_record));
+    snapshot->bytes = g_string_chunk_new(CHUNK_BYTES);
+    return snapshot;
+}
+
+void store_snapshot_free(struct store_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    g_array_unref(snapshot->records);
+    g_string_chunk_free(snapshot->bytes);
+    g_free(snapshot);
+}
+
+static struct bytes keep(struct store_snapshot *snapshot, struct bytes bytes)
+{
+    if (bytes.data)
+        bytes.data = g_string_chunk_insert_len(snapshot->bytes, bytes.data, (gssize)bytes.length);
+    return bytes;
+}
+
+void store_snapshot_add(struct store_snapshot *snapshot, const struct store_record *record)
+{
+    struct store_record copy = {record->kind, keep(snapshot, record->key), keep(snapshot, record->value)};
+    g_array_append_val(snapshot->records, copy);
+}
+
+static int compare_records(const void *one_record, const void *other_record)
+{
+    const struct store_record *one = one_record, *other = other_record;
+    if (one->kind != other->kind)
+        return one->kind < other->kind ? -1 : 1;
+    int order = memcmp(one->key.data, other->key.data, MIN(one->key.length, other->key.length));
+    return order ? order : (one->key.length > other->key.length) - (one->key.length < other->key.length);
+}
+
+void store_snapshot_settle(struct store_snapshot *snapshot)
+{
+    /* The sort is stable, so the last of a key is the newest. */
+    g_array_sort(snapshot->records, compare_records);
+    struct store_record *records = (struct store_record *)(void *)snapshot->records->data;
+    guint count = snapshot->records->len, kept = 0;
+    for (guint i = 0; i < count; i++)
+        if (records[i].value.data && (i + 1 == count || compare_records(&records[i], &records[i + 1]) != 0))
+            records[kept++] = records[i];
+    g_array_set_size(snapshot->records, kept);
+}
+
+struct scan {
+    struct store_connection *connection;
+    struct store_snapshot *snapshot; /* its head's position is that of the last of `entries` */
+    GPtrArray *entries;
+};
+
+static bool refuse_broken(const struct scan *scan, struct error *error)
+{
+    return error_set(error, ERROR_UNAVAILABLE, "the log of %s was cut or rewritten while the state was being read",
+                     scan->connection->store->name);
+}
+
+static bool read_log(struct scan *scan, struct error *error)
+{
+    for (bool broken = false;;) {
+        guint before = scan->entries->len;
+        if (!store_history_read(scan->connection, &scan->snapshot->head.position, 0, scan->entries, &broken, error))
+            return false;
+        if (broken)
+            return refuse_broken(scan, error);
+        if (scan->entries->len - before < STORE_HISTORY_PAGE)
+            return true;
+    }
+}
+
+static bool scan_kind(struct scan *scan, unsigned kind, struct error *error)
+{
+    char cursor[24] = "0";
+    do {
+        g_autoptr(redisReply) page = store_call(scan->connection, error, "HSCAN %s %s COUNT %d",
+                                                scan->connection->store->keys.records[kind], cursor, PAGE_RECORDS);
+        if (!page)
+            return false;
+        g_strlcpy(cursor, reply_text(reply_item(page, 0)), sizeof cursor);
+        const redisReply *fields = reply_item(page, 1);
+        for (size_t i = 0; i + 1 < fields->elements; i += 2) {
+            struct store_record record = {kind, reply_bytes(fields->element[i]), reply_bytes(fields->element[i + 1])};
+            store_snapshot_add(scan->snapshot, &record);
+        }
+        if (fields->elements > 0 && !read_log(scan, error))
+            return false;
+    } while (!g_str_equal(cursor, "0"));
+    return true;
+}
+
+static bool scan_store(struct scan *scan, const char *cluster, struct error *error)
+{
+    struct store_connection *connection = scan->connection;
+    struct store_head *head = &scan->snapshot->head, last;
+    if (!store_head_read(connection, head, error) || !store_head_check(connection->store, head, cluster, error))
+        return false;
+    for (unsigned kind = 0; kind < STORE_KINDS; kind++)
+        if (!scan_kind(scan, kind, error))
+            return false;
+    if (!store_head_read(connection, &last, error) ||
+        !store_head_check(connection->store, &last, head->cluster, error) || !read_log(scan, error))
+        return false;
+    head->lease_ms = last.lease_ms;
+    if (head->position.sequence < last.position.sequence)
+        return refuse_broken(scan, error);
+    return store_await_replicas(connection, error);
+}
+
+struct store_snapshot *store_snapshot_read(struct store_connection *connection, const char *cluster,
+                                           struct error *error)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
+    struct store_snapshot *snapshot = store_snapshot_new();
+    if (!scan_store(&(struct scan){connection, snapshot, entries}, cluster, error)) {
+        store_snapshot_free(snapshot);
+        return NULL;
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        const GArray *records = ((const struct store_entry *)entries->pdata[i])->records;
+        for (guint j = 0; j < records->len; j++)
+            store_snapshot_add(snapshot, &g_array_index(records, struct store_record, j));
+    }
+    store_snapshot_settle(snapshot);
+    return snapshot;
+}

@@ -1,0 +1,48 @@
+/* A cluster's store: where its Redis is, and the names of its keys. Shared by all threads; each talks to Redis through
+ * a connection of its own (storage/connection.h).
+ *
+ * Every key starts with the hash tag {PREFIX}:
+ *
+ *     meta         hash     the format, the cluster's id and the head of the log
+ *     records:N    hash     the current records of kind N
+ *     log          stream   one entry for each recent commit
+ *     leader       string   the lease, which expires
+ *     inbox:ID     list     writes that wait for the leadership ID; expires
+ *     touch        string   written before WAIT; expires
+ *     relay:DB     channel  messages to every replica; relay:DB:ID to one */
+#pragma once
+
+#include <gnutls/gnutls.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "storage/config.h"
+#include "storage/record.h"
+#include "storage/url.h"
+
+/* Only what the Sentinels say changes after store_open(). */
+struct store {
+    struct store_url *url;
+    char *name; /* for messages, such as "Redis at redis://host:6379" */
+    unsigned wait;
+    struct private_redis *private_redis;          /* NULL with a URL of the user's */
+    gnutls_certificate_credentials_t authorities; /* NULL without TLS */
+    int interrupt_fd;
+
+    struct {
+        char *meta, *log, *leader, *inbox, *touch, *relay, *records[STORE_KINDS];
+    } keys;
+
+    /* The primary that the Sentinels last named, and how often that has changed. */
+    pthread_mutex_t primary_lock;
+    struct store_address primary;
+    atomic_uint moves;
+    atomic_uint sentinel; /* the one that answered last, and is asked first */
+};
+
+/* Starts the private Redis if there is to be one. Connects to nothing. */
+struct store *store_open(const struct store_config *config, struct error *error);
+/* Makes every call to Redis, on any thread, fail from now on. */
+void store_interrupt(struct store *store);
+/* Accepts NULL. No connection may be left. */
+void store_close(struct store *store);
