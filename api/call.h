@@ -35,13 +35,15 @@ struct call {
     int64_t node_timeout_ms;
     const char *cluster_id, *replica_id;
     bool is_leader;
+    const struct error *no_room; /* NULL, or the failure of a write that would add jobs while the store is too full */
 
     struct caller caller;
     const char *parameters[CALL_PARAMETERS_MAX]; /* the pattern's {names}, in order; decoded like the query */
     const struct query_item *query;              /* only names that the route lists; ends with a NULL name */
     const char *idempotency_key;                 /* NULL, or 1 to 255 bytes */
     struct bytes raw_body;
-    const cJSON *body; /* never NULL, as no body reads as {}; any kind of value */
+    const cJSON *body;       /* never NULL, as no body reads as {}; any kind of value */
+    struct bytes supplement; /* what the route's `serve` added, on the replica that the request reached */
 
     /* A handler that returns true leaves these. The server frees `answer`. */
     unsigned status; /* 200 unless changed */

@@ -4,6 +4,8 @@
 
 #include "api/call.h"
 
+struct flight;
+
 /* Who may call a route, beside admins. */
 enum route_access {
     ROUTE_ADMINS,
@@ -20,6 +22,10 @@ struct route {
     enum route_access access;
     bool (*handle)(struct call *call);
     const char *query; /* the parameters that it knows: "state label* limit after", where * may repeat; or NULL */
+
+    /* For the few routes that do not simply answer with what `handle` leaves: takes the request over (api/flight.h). */
+    void (*serve)(struct flight *flight);
+    bool has_raw_body;
 };
 
 /* Every table, then NULL. Each file in api/routes/ has one table, which ends with a zeroed route. */
