@@ -1,5 +1,6 @@
 #include "storage/url.h"
 
+#include <stdint.h>
 #include <string.h>
 #include <sys/un.h>
 
