@@ -1,7 +1,47 @@
-#include <stdio.h>
+#include "cli/help.h"
+#include "cli/invocation.h"
+#include "cli/terminal.h"
 
-int main(void)
+static int report(const struct command *command, const struct error *error)
 {
-    fputs("berth: no command is built in\n", stderr);
-    return 2;
+    bool misused = g_str_equal(error->code, "usage");
+    terminal_error(error);
+    if (misused)
+        terminal_note("See `berth %s%s--help`.", command ? command->name : "", command ? " " : "");
+    if (command && command->failure_status)
+        return command->failure_status;
+    return misused ? EXIT_USAGE : error->kind == ERROR_UNAVAILABLE ? EXIT_UNAVAILABLE : EXIT_FAILED;
+}
+
+static bool run(struct invocation *invocation, struct error *error)
+{
+    if (invocation->wants_help)
+        help_command(stdout, invocation->command);
+    else if (!invocation->command->run(invocation, error))
+        return false;
+    return (fflush(stdout) == 0 && !ferror(stdout)) || error_system(error, "cannot write the output");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        help_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        help_overview(stdout);
+        return EXIT_DONE;
+    }
+    struct error error;
+    int used;
+    const struct command *command = command_find(argv + 1, &used);
+    if (!command) {
+        help_unknown_command(argv[1], &error);
+        return report(NULL, &error);
+    }
+    struct invocation invocation;
+    bool done = invocation_parse(&invocation, command, argv + 1 + used, &error) && run(&invocation, &error);
+    int status = done ? invocation.exit_status : report(command, &error);
+    invocation_release(&invocation);
+    return status;
 }

@@ -1,0 +1,39 @@
+#include "cli/daemon.h"
+#include "cli/remote.h"
+#include "cli/signals.h"
+
+static void stop(void *server)
+{
+    server_stop(server);
+}
+
+static bool serve(struct invocation *invocation, struct error *error)
+{
+    struct server_config config;
+    if (!daemon_set_log_level(invocation, error) || !daemon_server_config(invocation, &config, error))
+        return false;
+    g_autofree char *data_dir = remote_data_dir(invocation);
+    config.data_dir = data_dir;
+
+    signals_defer();
+    struct server *server = server_create(&config, error);
+    if (!server)
+        return false;
+    signals_on_stop(stop, server);
+    server_run(server);
+    signals_defer();
+    server_destroy(server);
+    return true;
+}
+
+const struct command command_server = {
+    .name = "server",
+    .summary = "Run a replica of the scheduler",
+    .details = "Without --redis it runs a private Redis in its data directory, and keeps the admin token there, in "
+               "admin-token. Replicas that share a Redis need the same BERTH_ADMIN_TOKEN, of 16 characters or more.\n"
+               "On SIGTERM it answers the requests that it holds, and exits. Tasks run on meanwhile.",
+    .examples = "berth server --listen 0.0.0.0:7878 --tls-cert cert.pem --tls-key key.pem\n"
+                "BERTH_ADMIN_TOKEN=$(cat secret) berth server --redis redis://db.lab:6379",
+    .groups = {&daemon_server_flags, &daemon_store_flags, &daemon_log_flags},
+    .run = serve,
+};

@@ -1,0 +1,44 @@
+#include "cli/input.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { INPUT_MAX_MIB = 8, INPUT_MAX_BYTES = INPUT_MAX_MIB << 20 };
+
+const char *input_name(const char *path)
+{
+    return g_str_equal(path, "-") ? "the standard input" : path;
+}
+
+static bool check_text(const char *name, const char *text, size_t length, struct error *error)
+{
+    const char *bad;
+    if (length > INPUT_MAX_BYTES)
+        return error_set(error, ERROR_TOO_LARGE, "%s is larger than %d MiB, the most that can be sent", name,
+                         INPUT_MAX_MIB);
+    if (g_utf8_validate_len(text, length, &bad))
+        return true;
+    if (memchr(text, '\0', length))
+        return error_invalid(error, NULL, "%s holds NUL bytes, as UTF-16 text or a program does: save text as UTF-8",
+                             name);
+    int line = 1;
+    for (const char *byte = text; byte < bad; byte++)
+        line += *byte == '\n';
+    return error_invalid(error, NULL, "line %d of %s is not UTF-8: save the file as UTF-8", line, name);
+}
+
+char *input_read(const char *path, struct error *error)
+{
+    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
+    g_autofree char *text = g_malloc(INPUT_MAX_BYTES + 1);
+    size_t length = file ? fread(text, 1, INPUT_MAX_BYTES + 1, file) : 0;
+    bool was_read = (file && !ferror(file)) || error_system(error, "cannot read %s", input_name(path));
+    if (file && file != stdin)
+        fclose(file);
+    if (!was_read || !check_text(input_name(path), text, length, error))
+        return NULL;
+    text[length] = '\0';
+    return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+}

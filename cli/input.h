@@ -1,0 +1,10 @@
+/* Text files that users hand to a command. */
+#pragma once
+
+#include "base/error.h"
+
+/* The file, or stdin for "-", as UTF-8 without a byte-order mark. A file with NULs, in another encoding or past the
+ * size of a request is refused. Free it. */
+char *input_read(const char *path, struct error *error);
+/* What to call it in a message. */
+const char *input_name(const char *path);

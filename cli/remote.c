@@ -1,0 +1,197 @@
+#include "cli/remote.h"
+
+#include "base/clock.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "client/servers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { PAGE_MAX = 10000, CREATE_PATIENCE_MS = 20000 };
+
+const struct flag_group remote_flags = {
+    "Connection flags",
+    (const struct flag[]){
+        {"server", "URL[,URL...]", "The server, or its replicas", .fallback = "http://" REMOTE_DEFAULT_ADDRESS,
+         .from_environment = true},
+        {"token", "TOKEN", "The access token; a server that you run on this machine needs none", .secret = true,
+         .from_environment = true},
+        {"token-file", "FILE", "A file that holds the token", .from_environment = true},
+        {"ca-cert", "FILE", "The authority that signed the server's certificate", .from_environment = true},
+        {0},
+    },
+};
+
+static char *default_data_dir(void)
+{
+    return g_build_filename(g_get_home_dir(), ".local", "state", "berth", "server", NULL);
+}
+
+char *remote_data_dir(const struct invocation *invocation)
+{
+    const char *named = invocation_text(invocation, "data-dir");
+    return named ? g_strdup(named) : default_data_dir();
+}
+
+static bool stays_on_this_machine(const char *list)
+{
+    struct error ignored;
+    g_autoptr(GArray) servers = servers_parse(list, &ignored);
+    for (guint index = 0; servers && index < servers->len; index++)
+        if (!g_array_index(servers, struct server_address, index).is_loopback)
+            return false;
+    return servers != NULL;
+}
+
+static bool read_token(const char *path, char **token, struct error *error)
+{
+    g_autofree char *text = input_read(path, error);
+    if (!text)
+        return false;
+    if (!g_strstrip(text)[0])
+        return error_invalid(error, NULL, "the token file %s is empty", path);
+    *token = g_steal_pointer(&text);
+    return true;
+}
+
+bool remote_token(const struct invocation *invocation, char **token, struct error *error)
+{
+    const struct setting *given = invocation_setting(invocation, "token");
+    const struct setting *file = invocation_setting(invocation, "token-file");
+    *token = NULL;
+    if (given && file && given->source == SETTING_FROM_FLAG && file->source == SETTING_FROM_FLAG)
+        return invocation_misuse(error, "give --token or --token-file, not both");
+    if (file && (!given || file->source == SETTING_FROM_FLAG))
+        return read_token(file->text, token, error);
+    if (given) {
+        *token = g_strstrip(g_strdup(given->text));
+        return true;
+    }
+    g_autofree char *data_dir = default_data_dir(), *own = g_build_filename(data_dir, "admin-token", NULL);
+    const char *servers = invocation_text(invocation, "server");
+    bool usable = servers && stays_on_this_machine(servers) && g_file_test(own, G_FILE_TEST_EXISTS);
+    return !usable || read_token(own, token, error);
+}
+
+struct client *remote_client(struct invocation *invocation, struct error *error)
+{
+    g_autofree char *token = NULL;
+    if (!invocation->client && remote_token(invocation, &token, error)) {
+        struct client_config config = {invocation_text(invocation, "server"), token,
+                                       invocation_text(invocation, "ca-cert")};
+        invocation->client = client_new(&config, error);
+    }
+    return invocation->client;
+}
+
+char *remote_path(const char *collection, const char *name, const char *rest)
+{
+    g_autofree char *escaped = g_uri_escape_string(name, "@", FALSE);
+    return g_strconcat("/v1/", collection, "/", escaped, rest, NULL);
+}
+
+void remote_query(GString *path, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    g_string_append_printf(path, "%c%s=", strchr(path->str, '?') ? '&' : '?', name);
+    g_string_append_uri_escaped(path, value, ",", FALSE);
+}
+
+void remote_query_flags(GString *path, const struct invocation *invocation, const struct flag *flags)
+{
+    for (; flags->name; flags++) {
+        g_auto(GStrv) values = invocation_texts(invocation, flags->name);
+        for (char **value = values; flags->field && *value; value++)
+            remote_query(path, flags->field, *value);
+    }
+}
+
+bool remote_is_task_id(const char *id)
+{
+    const char *dot = strrchr(id, '.');
+    return dot && g_ascii_isdigit(dot[1]);
+}
+
+bool remote_job_has_ended(const cJSON *job)
+{
+    const char *state = json_get_text(job, "state", "");
+    return !g_str_equal(state, "pending") && !g_str_equal(state, "running");
+}
+
+static void blame_flag(const struct invocation *invocation, struct error *error)
+{
+    for (guint index = 0; index < invocation->settings->len; index++) {
+        const struct setting *setting = &g_array_index(invocation->settings, struct setting, index);
+        if (g_strcmp0(setting->flag->field, error->field) == 0) {
+            invocation_blame(setting, error);
+            return;
+        }
+    }
+}
+
+static cJSON *send_request(struct invocation *invocation, const struct client_request *request, struct error *error)
+{
+    cJSON *answer = NULL;
+    if (remote_client(invocation, error) && !client_send(invocation->client, request, &answer, error))
+        blame_flag(invocation, error);
+    return answer;
+}
+
+cJSON *remote_send(struct invocation *invocation, const char *method, const char *path, const cJSON *body,
+                   struct error *error)
+{
+    return send_request(invocation, &(struct client_request){.method = method, .path = path, .json = body}, error);
+}
+
+cJSON *remote_get(struct invocation *invocation, const char *path, struct error *error)
+{
+    return remote_send(invocation, "GET", path, NULL, error);
+}
+
+/* Only a server that is there, and says that it cannot tell, is worth waiting for. */
+static bool is_in_doubt(const struct error *error)
+{
+    return error->kind == ERROR_UNAVAILABLE && !g_str_equal(error->code, CLIENT_UNREACHABLE) &&
+           !g_str_equal(error->code, CLIENT_UNTRUSTED) && !g_str_equal(error->code, CLIENT_INTERRUPTED);
+}
+
+cJSON *remote_create(struct invocation *invocation, const char *path, const cJSON *body, struct error *error)
+{
+    g_autofree char *key = g_uuid_string_random();
+    struct client_request request = {.method = "POST", .path = path, .json = body, .idempotency_key = key};
+    int64_t deadline_ms = clock_monotonic_ms() + CREATE_PATIENCE_MS;
+    for (int tries = 0;; tries++) {
+        cJSON *answer = send_request(invocation, &request, error);
+        bool may_mend = !answer && (is_in_doubt(error) || (tries > 0 && g_str_equal(error->code, CLIENT_UNREACHABLE)));
+        if (!may_mend || clock_monotonic_ms() >= deadline_ms)
+            return answer;
+        if (tries == 0)
+            terminal_note("berth: %s; trying again", error->message);
+        if (!client_wait(invocation->client, NULL, 0, REMOTE_RETRY_MS))
+            return NULL;
+    }
+}
+
+cJSON *remote_list(struct invocation *invocation, const char *path, int64_t most, struct error *error)
+{
+    g_autoptr(cJSON) items = cJSON_CreateArray();
+    g_autoptr(cJSON) page = NULL;
+    do {
+        g_autoptr(GString) paged = g_string_new(path);
+        g_autofree char *limit = g_strdup_printf("%" PRId64, MIN(most, PAGE_MAX));
+        remote_query(paged, "limit", limit);
+        remote_query(paged, "after", json_get_text(page, "next", NULL));
+        cJSON_Delete(page);
+        page = remote_get(invocation, paged->str, error);
+        if (!page)
+            return NULL;
+        cJSON *found = cJSON_GetObjectItemCaseSensitive(page, "items");
+        for (; json_first(found); most--)
+            cJSON_AddItemToArray(items, cJSON_DetachItemViaPointer(found, found->child));
+    } while (most > 0 && json_get(page, "next"));
+    if (cJSON_ReplaceItemInObjectCaseSensitive(page, "items", items))
+        items = NULL;
+    return g_steal_pointer(&page);
+}

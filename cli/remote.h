@@ -1,0 +1,38 @@
+/* A command's requests to the server. Answers are the caller's to delete, and NULL on failure. */
+#pragma once
+
+#include "cli/invocation.h"
+#include "client/client.h"
+#include "json/read.h"
+
+#define REMOTE_DEFAULT_ADDRESS "127.0.0.1:7878"
+
+enum { REMOTE_ALL = G_MAXINT, REMOTE_RETRY_MS = 500 };
+
+extern const struct flag_group remote_flags;
+
+/* The server's data directory: --data-dir, or the default. Free it. */
+char *remote_data_dir(const struct invocation *invocation);
+/* From --token or --token-file, or else this user's own server's if only this machine is called. The token is NULL if
+ * there is none. Free it. */
+bool remote_token(const struct invocation *invocation, char **token, struct error *error);
+/* The invocation owns it. */
+struct client *remote_client(struct invocation *invocation, struct error *error);
+
+/* "/v1/COLLECTION/NAME" and then `rest`, with the name escaped. Free it. */
+char *remote_path(const char *collection, const char *name, const char *rest);
+/* Adds a parameter to a path, escaped; nothing for a NULL value. */
+void remote_query(GString *path, const char *name, const char *value);
+/* Adds one for each of these flags that was given and names a field. */
+void remote_query_flags(GString *path, const struct invocation *invocation, const struct flag *flags);
+bool remote_is_task_id(const char *id);
+bool remote_job_has_ended(const cJSON *job);
+
+/* A field that the server refuses is named by the flag that set it. */
+cJSON *remote_send(struct invocation *invocation, const char *method, const char *path, const cJSON *body,
+                   struct error *error);
+cJSON *remote_get(struct invocation *invocation, const char *path, struct error *error);
+/* A POST under a fresh idempotency key, repeated for a while if it may or may not have been taken. */
+cJSON *remote_create(struct invocation *invocation, const char *path, const cJSON *body, struct error *error);
+/* Up to `most` items of a paged list, as one page. */
+cJSON *remote_list(struct invocation *invocation, const char *path, int64_t most, struct error *error);
