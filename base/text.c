@@ -62,6 +62,14 @@ const char *text_nearest(const char *text, const char *const *names)
     return nearest;
 }
 
+char *text_cut(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return g_strndup(text, length);
+}
+
 static bool moves_the_cursor(gunichar character)
 {
     bool reorders = (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);

@@ -8,9 +8,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Doubles hold every integer up to here. */
-#define EXACT_MAX (INT64_C(1) << 53)
-
 static char *describe(const cJSON *value)
 {
     enum { SHOWN = 64 };
@@ -142,7 +139,7 @@ bool json_read_bool(G_GNUC_UNUSED const struct json_field *field, const cJSON *v
 bool json_read_integer(const struct json_field *field, const cJSON *value, void *place, struct error *error)
 {
     double number = value->valuedouble;
-    if (cJSON_IsNumber(value) && fabs(number) <= (double)EXACT_MAX && number == floor(number) &&
+    if (cJSON_IsNumber(value) && fabs(number) <= (double)JSON_INTEGER_MAX && number == floor(number) &&
         is_within(field, (int64_t)number))
         return store(field, (int64_t)number, place);
     if (!is_bounded(field))
@@ -228,6 +225,23 @@ bool json_read_array(const struct json_field *field, const cJSON *value, void *p
     if (!is_within(field, cJSON_GetArraySize(value)))
         return json_refuse(value, error, "an array of %" PRId64 " to %" PRId64 " items", field->least, field->most);
     return json_read_any(field, value, place, error);
+}
+
+bool json_read_texts(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    size_t count = 0;
+    if (!json_read_array(field, value, &value, error))
+        return false;
+    JSON_EACH(item, value) {
+        if (!cJSON_IsString(item))
+            return json_refuse(item, error, "a string") || json_blame(value, item, error);
+        count++;
+    }
+    const char **texts = *(const char ***)place = g_new(const char *, count + 1);
+    JSON_EACH(item, value)
+        *texts++ = item->valuestring;
+    *texts = NULL;
+    return true;
 }
 
 bool json_read_any(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,

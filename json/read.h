@@ -7,6 +7,9 @@
 
 #include "json/parse.h"
 
+/* Doubles hold every integer up to here, and no larger one is read. */
+#define JSON_INTEGER_MAX (INT64_C(1) << 53)
+
 struct json_field;
 
 /* Checks `value` and stores it at `place`. On failure it sets ERROR_INVALID; the caller adds the field's name. */
@@ -45,6 +48,7 @@ json_reader json_read_text;        /* const char *, of `least` to `most` bytes *
 json_reader json_read_name;        /* const char *, of letters, digits and the marks in `detail` */
 json_reader json_read_object;      /* a struct, by the table in `detail` */
 json_reader json_read_array;       /* const cJSON *, an array of `least` to `most` items */
+json_reader json_read_texts;       /* const char **, such an array of strings: ends with NULL, and is for g_free() */
 json_reader json_read_any;         /* const cJSON * */
 
 /* For readers of one's own. Both return false. */

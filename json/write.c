@@ -111,3 +111,11 @@ void json_print(GString *out, const cJSON *value)
         g_error("out of memory while printing JSON");
     g_string_append(out, text);
 }
+
+cJSON *json_compact(cJSON *value)
+{
+    g_autoptr(GString) text = g_string_sized_new(1000);
+    json_print(text, value);
+    cJSON_Delete(value);
+    return make(cJSON_Raw, text->str, text->len);
+}

@@ -30,5 +30,8 @@ cJSON *json_put(cJSON *object, const char *key, cJSON *value);
 cJSON *json_put_copy(cJSON *object, const char *key, cJSON *value);
 cJSON *json_append(cJSON *array, cJSON *value);
 
+/* Replaces a value with its printed text, which takes a fraction of the memory: for the items of long lists. */
+cJSON *json_compact(cJSON *value);
+
 /* Appends the value as one line of text. */
 void json_print(GString *out, const cJSON *value);

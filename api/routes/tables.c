@@ -1,5 +1,5 @@
-#include "api/route.h"
+#include "api/routes/tables.h"
 
 const struct route *const route_tables[] = {
-    NULL,
+    submit_routes, job_list_routes, job_routes, task_routes, node_routes, queue_routes, cluster_routes, NULL,
 };

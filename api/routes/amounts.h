@@ -1,0 +1,28 @@
+/* Amounts of resources as JSON, in and out. */
+#pragma once
+
+#include "service/model/kinds.h"
+#include "service/model/queue.h"
+#include "json/read.h"
+
+/* What amounts are for, which decides how they round and which are allowed. */
+enum amounts_use { AMOUNTS_OF_TASK, AMOUNTS_OF_NODE, AMOUNTS_OF_BOUND };
+
+/* Fills the amounts that the object names, and leaves the rest. Only a bound may hold percentages, or be one.
+ * New names go to the draft alone. */
+bool amounts_read(const cJSON *value, enum amounts_use use, struct kinds_draft *kinds, struct bound_setting *amounts,
+                  struct error *error);
+
+/* Holds cpu, memory, gpu and the kinds in `also`, zero or not, and any other that is above 0. */
+cJSON *amounts_json(const struct resource_kinds *kinds, const struct resources *resources, resource_set also);
+cJSON *amounts_wide_json(const struct resource_kinds *kinds, const wide_amount amounts[RESOURCE_KINDS_MAX],
+                         resource_set also);
+/* Holds only what is named, in the form that amounts_read() takes; null if nothing is. */
+cJSON *amounts_setting_json(const struct resource_kinds *kinds, const struct bound_setting *setting);
+
+/* The numbers of the devices in a set, as an array. */
+cJSON *amounts_devices_json(uint64_t devices);
+/* Seconds; null for NEVER and UNSET. */
+cJSON *amounts_duration_json(int64_t duration_ms);
+/* A time; null for NEVER and 0. */
+cJSON *amounts_time_json(int64_t wall_ms);

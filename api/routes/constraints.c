@@ -1,0 +1,79 @@
+#include "api/routes/constraints.h"
+
+#include "base/text.h"
+#include "json/write.h"
+
+enum { CONSTRAINTS_MAX = 256 };
+
+static const char *const rule_names[] = {
+    [CONSTRAINT_IN] = "in", [CONSTRAINT_NOT_IN] = "not_in", [CONSTRAINT_LIMIT] = "limit", NULL};
+
+static const struct json_field constraint_fields[] = {
+    {"label", json_read_name, JSON_AT(struct constraint, label), .detail = TEXT_LABEL_MARKS, .required = true},
+    {"in", json_read_texts, JSON_AT(struct constraint, values)},
+    {"not_in", json_read_texts, JSON_AT(struct constraint, values)},
+    {"limit", json_read_integer, JSON_AT(struct constraint, limit), .most = INT32_MAX},
+    {NULL},
+};
+
+static bool read_constraint(const cJSON *object, struct constraint *constraint, struct error *error)
+{
+    unsigned rules = 0;
+    for (enum constraint_rule rule = 0; rule_names[rule]; rule++) {
+        if (json_get(object, rule_names[rule])) {
+            constraint->rule = rule;
+            rules++;
+        }
+    }
+    if (rules <= 1 && !json_read_fields(object, constraint_fields, constraint, error))
+        return false;
+    if (rules != 1)
+        return error_invalid(error, NULL, "a constraint has exactly one of \"in\", \"not_in\" and \"limit\"");
+    if (constraint->rule == CONSTRAINT_IN && !constraint->values[0])
+        return error_invalid(error, "in", "no node could ever match an empty list; give at least one value");
+    return true;
+}
+
+bool constraints_read(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                      struct error *error)
+{
+    static const struct json_field bounds = {.most = CONSTRAINTS_MAX};
+    struct job_spec *spec = place;
+    if (!json_read_array(&bounds, value, &value, error))
+        return false;
+    spec->constraint_count = (size_t)cJSON_GetArraySize(value);
+    struct constraint *next = g_new0(struct constraint, spec->constraint_count);
+    spec->constraints = next;
+    JSON_EACH(item, value)
+        if (!read_constraint(item, next++, error))
+            return json_blame(value, item, error);
+    return true;
+}
+
+void constraints_release(struct job_spec *spec)
+{
+    for (size_t index = 0; index < spec->constraint_count; index++)
+        g_free(spec->constraints[index].values);
+    g_free((struct constraint *)spec->constraints);
+}
+
+cJSON *constraints_json(const struct request *request)
+{
+    cJSON *array = json_array();
+    for (uint32_t index = 0; index < request->constraint_count; index++) {
+        const struct constraint *constraint = &request->constraints[index];
+        cJSON *object = json_append(array, json_object());
+        json_put(object, "label", json_text(constraint->label));
+        json_put(object, rule_names[constraint->rule],
+                 constraint->rule == CONSTRAINT_LIMIT ? json_integer(constraint->limit)
+                                                      : json_texts(constraint->values));
+    }
+    return array;
+}
+
+bool constraints_check_label(const char *name, struct error *error)
+{
+    return text_is_name(name, TEXT_LABEL_MARKS) ||
+           error_invalid(error, NULL, "a label's name is 1 to %d letters, digits and marks among \"%s\"", TEXT_NAME_MAX,
+                         TEXT_LABEL_MARKS);
+}

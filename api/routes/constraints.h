@@ -1,0 +1,14 @@
+/* A job's constraints as JSON, in and out. */
+#pragma once
+
+#include "service/model/job.h"
+#include "json/read.h"
+
+/* Its place is a struct job_spec, whose constraints are its own until constraints_release(), also after failure. */
+json_reader constraints_read;
+void constraints_release(struct job_spec *spec);
+
+cJSON *constraints_json(const struct request *request);
+
+/* Whether a job's or a node's label may have this name. */
+bool constraints_check_label(const char *name, struct error *error);

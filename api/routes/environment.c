@@ -1,0 +1,95 @@
+#include "api/routes/environment.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "json/write.h"
+
+#define THREADS_VARIABLE "OMP_NUM_THREADS"
+
+static void put_number(cJSON *env, const char *name, int64_t number)
+{
+    char text[UNITS_TEXT_SIZE];
+    snprintf(text, sizeof text, "%" PRId64, number);
+    json_put(env, name, json_text(text));
+}
+
+/* One for each whole GPU, and at least one. */
+static int64_t processes_of(const struct attempt *attempt)
+{
+    return MAX(attempt->request->resources.amount[RESOURCE_GPU] / GPU_WHOLE, 1);
+}
+
+static void put_devices(cJSON *env, uint64_t devices)
+{
+    g_autoptr(GString) numbers = g_string_new(NULL);
+    BITS_EACH(device, devices)
+        g_string_append_printf(numbers, numbers->len ? ",%u" : "%u", (unsigned)device);
+    json_put(env, "CUDA_VISIBLE_DEVICES", json_text(numbers->str));
+    json_put(env, "CUDA_DEVICE_ORDER", json_text("PCI_BUS_ID"));
+}
+
+static const char *address_of(const struct attempt *attempt)
+{
+    return attempt->address ? attempt->address : attempt->node_name;
+}
+
+/* A gang is placed whole, so the newest attempts of its tasks belong together. */
+static void put_gang(cJSON *env, const struct attempt *attempt)
+{
+    const struct job *job = attempt->task->job;
+    const struct attempt *master = NULL;
+    g_autoptr(GString) hosts = g_string_new(NULL);
+    for (uint32_t index = 0; index < job->settings.count; index++) {
+        const struct task *member = task_find(job, index);
+        if (!member || !member->attempt)
+            continue;
+        g_string_append(hosts, master ? "," : "");
+        g_string_append(hosts, address_of(member->attempt));
+        master = master ? master : member->attempt;
+    }
+    g_assert(master);
+    json_put(env, "BERTH_GANG_HOSTS", json_text(hosts->str));
+    json_put(env, "MASTER_ADDR", json_text(address_of(master)));
+    json_put(env, "PET_MASTER_ADDR", json_text(address_of(master)));
+    put_number(env, "MASTER_PORT", master->gang_port);
+    put_number(env, "PET_MASTER_PORT", master->gang_port);
+    put_number(env, "PET_NNODES", job->settings.count);
+    put_number(env, "PET_NODE_RANK", attempt->task->index);
+    put_number(env, "PET_NPROC_PER_NODE", processes_of(attempt));
+}
+
+/* Only the first `count` variables are searched, so a large environment does not take quadratic time. */
+static bool is_among_first(const cJSON *env, int count, const char *name)
+{
+    for (const cJSON *variable = env->child; count > 0; variable = variable->next, count--)
+        if (strcmp(variable->string, name) == 0)
+            return true;
+    return false;
+}
+
+cJSON *environment_json(const struct attempt *attempt, const struct job_details *details)
+{
+    const struct job *job = attempt->task->job;
+    char id[ID_TEXT_SIZE];
+    cJSON *env = json_object();
+    json_put(env, "BERTH_JOB_ID", json_text(id_format(job->id, id)));
+    put_number(env, "BERTH_TASK_INDEX", attempt->task->index);
+    put_number(env, "BERTH_TASK_COUNT", job->settings.count);
+    put_number(env, "BERTH_ATTEMPT", attempt->number);
+    json_put(env, "BERTH_NODE", json_text(attempt->node_name));
+    put_devices(env, attempt->gpus);
+    if (job->settings.gang)
+        put_gang(env, attempt);
+
+    int fixed = cJSON_GetArraySize(env);
+    for (const char **pair = details->env; *pair; pair += 2)
+        if (!is_among_first(env, fixed, pair[0]))
+            json_put_copy(env, pair[0], json_text(pair[1]));
+    int64_t cores = attempt->request->resources.amount[RESOURCE_CPU] / 1000;
+    if (!cJSON_GetObjectItemCaseSensitive(env, THREADS_VARIABLE))
+        put_number(env, THREADS_VARIABLE, MAX(cores / processes_of(attempt), 1));
+    return env;
+}

@@ -1,0 +1,240 @@
+#include "api/routes/job_fields.h"
+
+#include <string.h>
+
+#include "api/routes/constraints.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { NAME_BYTES_MAX = 1024, DERIVED_NAME_MAX = 64, LABELS_MAX = 32, PATH_BYTES_MAX = 4095, GRACE_MAX_MS = 3600000 };
+
+#define BLANKS " \t\r\n"
+
+static bool check_script(const char *text, struct error *error)
+{
+    if (g_str_has_prefix(text, "\xef\xbb\xbf"))
+        return error_invalid(error, NULL, "the text starts with a byte-order mark; save it as UTF-8 without one");
+    if (g_str_has_prefix(text, "#!") && text[strcspn(text, "\r\n")] == '\r')
+        return error_invalid(error, NULL, "the script has Windows line ends (CRLF); save it with LF");
+    return true;
+}
+
+static bool read_command(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    struct job_details *details = place;
+    if (cJSON_IsString(value) && value->valuestring[strspn(value->valuestring, BLANKS)]) {
+        details->command_text = value->valuestring;
+        return check_script(details->command_text, error);
+    }
+    if (!cJSON_IsArray(value) || !value->child)
+        return json_refuse(value, error, "a program and its arguments as an array, or a shell command as a string");
+    if (!json_read_texts(field, value, &details->command, error))
+        return false;
+    return *details->command[0] || error_invalid(error, "[0]", "the program's name is empty");
+}
+
+static bool read_name(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    const char *name;
+    if (!json_read_text(field, value, &name, error))
+        return false;
+    *(const char **)place = g_strdup(name);
+    return true;
+}
+
+static bool read_pairs(const cJSON *object, bool check_name(const char *, struct error *), const char ***pairs,
+                       struct error *error)
+{
+    if (!cJSON_IsObject(object))
+        return json_refuse(object, error, "an object of strings, such as {\"NAME\": \"value\"}");
+    const char **next = *pairs = g_new0(const char *, 2 * (size_t)cJSON_GetArraySize(object) + 1);
+    JSON_EACH(member, object) {
+        if (!check_name(member->string, error) || (!cJSON_IsString(member) && !json_refuse(member, error, "a string")))
+            return json_blame(object, member, error);
+        *next++ = member->string;
+        *next++ = member->valuestring;
+    }
+    return true;
+}
+
+static bool read_labels(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                        struct error *error)
+{
+    if (cJSON_GetArraySize(value) > LABELS_MAX)
+        return error_invalid(error, NULL, "a job can have at most %d labels", LABELS_MAX);
+    return read_pairs(value, constraints_check_label, place, error);
+}
+
+static bool check_variable(const char *name, struct error *error)
+{
+    static const char *const clients[] = {"BERTH_SERVER",  "BERTH_TOKEN", "BERTH_TOKEN_FILE",
+                                          "BERTH_CA_CERT", "BERTH_QUEUE", NULL};
+    if (!*name || strchr(name, '='))
+        return error_invalid(error, NULL, "a variable's name cannot be empty or hold \"=\"");
+    if (g_str_has_prefix(name, "BERTH_") && text_index(name, clients) < 0)
+        return error_invalid(error, NULL, "names that start with BERTH_ are set by Berth; choose another name");
+    return true;
+}
+
+static bool read_env(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    return read_pairs(value, check_variable, place, error);
+}
+
+static bool read_cwd(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    return json_read_text(field, value, place, error) &&
+           (value->valuestring[0] == '/' || json_refuse(value, error, "a path that starts with \"/\""));
+}
+
+static bool read_signal(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                        struct error *error)
+{
+    int number = value->valueint;
+    if (cJSON_IsString(value)) {
+        if (!units_parse_signal(value->valuestring, &number, error))
+            return false;
+    } else if (!cJSON_IsNumber(value) || value->valuedouble != number || !units_signal_name(number)) {
+        return json_refuse(value, error, "a signal's name, such as \"TERM\"");
+    }
+    *(uint8_t *)place = (uint8_t)number;
+    return true;
+}
+
+static bool refuse(const struct json_field *field, G_GNUC_UNUSED const cJSON *value, G_GNUC_UNUSED void *place,
+                   struct error *error)
+{
+    return error_invalid(error, NULL, "\"%s\" %s", field->name, (const char *)field->detail);
+}
+
+static bool read_kind(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, G_GNUC_UNUSED void *place,
+                      struct error *error)
+{
+    return g_strcmp0(cJSON_GetStringValue(value), "batch") == 0 ||
+           json_refuse(value, error, "\"batch\", the only kind that this release runs");
+}
+
+#define SETTING(member) JSON_AT(struct job_form, spec.settings.member)
+#define DETAIL(member) JSON_AT(struct job_form, spec.details.member)
+#define UNSUPPORTED .detail = "is not supported by this release; leave it out"
+
+static const struct json_field job_fields[] = {
+    {"command", read_command, JSON_AT(struct job_form, spec.details), .required = true},
+    {"resources", json_read_any, JSON_AT(struct job_form, resources)},
+    {"name", read_name, DETAIL(name), .most = NAME_BYTES_MAX},
+    {"labels", read_labels, DETAIL(labels)},
+    {"count", json_read_integer, SETTING(count), .least = 1, .most = JOB_COUNT_MAX},
+    {"max_parallel", json_read_integer, SETTING(max_parallel), .least = 1, .most = JOB_COUNT_MAX},
+    {"queue", json_read_text, JSON_AT(struct job_form, queue)},
+    {"user", json_read_name, JSON_AT(struct job_form, spec.user), .detail = TEXT_NAME_MARKS},
+    {"priority", json_read_integer, SETTING(priority), .least = -JOB_PRIORITY_MAX, .most = JOB_PRIORITY_MAX},
+    {"tier", json_read_choice, SETTING(tier), .detail = TIER_NAMES},
+    {"constraints", constraints_read, JSON_AT(struct job_form, spec)},
+    {"gang", json_read_bool, SETTING(gang)},
+    {"time_limit", json_read_duration, SETTING(time_limit_ms), .least = 1, .most = UNITS_DURATION_MAX_MS},
+    {"kill_signal", read_signal, SETTING(kill_signal)},
+    {"kill_grace", json_read_duration, SETTING(kill_grace_ms), .most = GRACE_MAX_MS},
+    {"retries", json_read_integer, SETTING(retries), .most = JOB_RETRIES_MAX},
+    {"requeue", json_read_bool, SETTING(requeue)},
+    {"env", read_env, DETAIL(env)},
+    {"cwd", read_cwd, DETAIL(cwd), .least = 1, .most = PATH_BYTES_MAX},
+    {"output", json_read_text, DETAIL(output), .least = 1, .most = PATH_BYTES_MAX},
+    {"held", json_read_bool, SETTING(held)},
+    {"kind", read_kind},
+    {"after", refuse, UNSUPPORTED},
+    {"ports", refuse, UNSUPPORTED},
+    {"health", refuse, UNSUPPORTED},
+    {"update", refuse, UNSUPPORTED},
+    {NULL},
+};
+
+#define CHANGE(member) JSON_AT(struct job_settings, member)
+#define OF_SERVICES .detail = "can be changed only in a service; cancel this job and submit another"
+
+static const struct json_field change_fields[] = {
+    {"priority", json_read_integer, CHANGE(priority), .least = -JOB_PRIORITY_MAX, .most = JOB_PRIORITY_MAX},
+    {"held", json_read_bool, CHANGE(held)},
+    {"max_parallel", json_read_integer, CHANGE(max_parallel), .least = 1, .most = JOB_COUNT_MAX, .clearable = true},
+    {"time_limit", json_read_duration, CHANGE(time_limit_ms), .least = 1, .most = UNITS_DURATION_MAX_MS,
+     .clearable = true, .cleared = NEVER},
+    {"count", refuse, OF_SERVICES},
+    {"command", refuse, OF_SERVICES},
+    {"env", refuse, OF_SERVICES},
+    {"resources", refuse, OF_SERVICES},
+    {NULL},
+};
+
+/* The first line that is neither blank nor a comment, if there is one. */
+static const char *first_statement(const char *text)
+{
+    const char *line = text + strspn(text, BLANKS);
+    while (*line == '#') {
+        line += strcspn(line, "\n");
+        line += strspn(line, BLANKS);
+    }
+    return *line ? line : text;
+}
+
+/* The start of the command, as one line. */
+static char *derive_name(const struct job_details *details)
+{
+    char line[DERIVED_NAME_MAX + 2] = "";
+    if (details->command_text)
+        g_strlcpy(line, first_statement(details->command_text), sizeof line);
+    for (const char **word = details->command; word && *word && strlen(line) <= DERIVED_NAME_MAX; word++) {
+        g_strlcat(line, *word, sizeof line);
+        g_strlcat(line, " ", sizeof line);
+    }
+    return g_strchomp(text_cut(line, MIN(strcspn(line, "\n"), DERIVED_NAME_MAX)));
+}
+
+static bool check_gang(const struct job_settings *settings, struct error *error)
+{
+    if (settings->gang && settings->count > GANG_COUNT_MAX)
+        return error_invalid(error, "count", "a gang can have at most %d tasks", GANG_COUNT_MAX);
+    if (settings->gang && settings->max_parallel && settings->max_parallel < settings->count)
+        return error_invalid(error, "max_parallel", "a gang runs all its %u tasks at once; leave this out",
+                             settings->count);
+    return true;
+}
+
+bool job_fields_read(const cJSON *object, struct job_form *form, struct error *error)
+{
+    *form = (struct job_form){.spec.settings = job_settings_default()};
+    form->spec.settings.time_limit_ms = UNSET;
+    if (!json_read_fields(object, job_fields, form, error) || !check_gang(&form->spec.settings, error))
+        return false;
+    if (!form->spec.details.name)
+        form->spec.details.name = derive_name(&form->spec.details);
+    return true;
+}
+
+void job_fields_release(struct job_spec *spec)
+{
+    constraints_release(spec);
+    g_free((char *)spec->details.name);
+    g_free(spec->details.command);
+    g_free(spec->details.labels);
+    g_free(spec->details.env);
+}
+
+static bool is_fixed(const char *name)
+{
+    bool known = false;
+    for (const struct json_field *field = job_fields; field->name; field++)
+        known |= strcmp(field->name, name) == 0;
+    for (const struct json_field *field = change_fields; field->name; field++)
+        known &= strcmp(field->name, name) != 0;
+    return known;
+}
+
+bool job_fields_read_change(const cJSON *object, struct job_settings *settings, struct error *error)
+{
+    JSON_EACH(member, object)
+        if (member->string && is_fixed(member->string))
+            return error_invalid(error, member->string,
+                                 "\"%s\" is fixed at submission; what can change is priority, held, max_parallel and "
+                                 "time_limit",
+                                 member->string);
+    return json_read_fields(object, change_fields, settings, error) && check_gang(settings, error);
+}

@@ -1,0 +1,131 @@
+/* GET /v1/jobs. The cursor is the counter of the last job shown, so pages do not shift when jobs come or go. */
+#include <string.h>
+
+#include "api/routes/job_view.h"
+#include "api/routes/query.h"
+#include "api/routes/tables.h"
+
+#define UNFINISHED_STATES (1U << JOB_PENDING | 1U << JOB_RUNNING)
+
+/* NULL, or no bit in `states`, lets every job pass. */
+struct filter {
+    unsigned states;
+    const char *queue, *user, *name;
+    GPtrArray *labels; /* each is a name and, if any value will not do, a value; as a GStrv */
+};
+
+static bool is_in_subtree(const char *path, const char *top)
+{
+    size_t length = strlen(top);
+    return strncmp(path, top, length) == 0 && (path[length] == '\0' || path[length] == '.');
+}
+
+static bool has_labels(const struct job *job, const GPtrArray *labels)
+{
+    for (guint index = 0; index < labels->len; index++) {
+        char **wanted = labels->pdata[index];
+        const char *value = job_label(job, wanted[0]);
+        if (!value || (wanted[1] && strcmp(value, wanted[1]) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool passes(const struct filter *filter, const struct job *job)
+{
+    return (!filter->user || strcmp(job->account->user, filter->user) == 0) &&
+           (!filter->queue || is_in_subtree(job->account->queue->path, filter->queue)) &&
+           (!filter->states || filter->states & 1U << job_state(job)) &&
+           (!filter->name || g_strcmp0(job_given_name(job), filter->name) == 0) && has_labels(job, filter->labels);
+}
+
+/* By path, because ended jobs outlive their queue. */
+static const char *read_subtree(const struct call *call)
+{
+    const char *path = call_query(call, "queue");
+    if (!path || strcmp(path, "root") == 0)
+        return NULL;
+    return g_str_has_prefix(path, "root.") ? path + strlen("root.") : path;
+}
+
+static bool read_filter(struct call *call, struct filter *filter)
+{
+    filter->queue = read_subtree(call);
+    filter->user = call_query(call, "user");
+    filter->name = call_query(call, "name");
+    for (const struct query_item *item = call->query; item->name; item++) {
+        if (strcmp(item->name, "label") != 0)
+            continue;
+        if (item->value[0] == '\0' || item->value[0] == '=')
+            return error_invalid(call->error, "label", "expected NAME=VALUE, or a label's name alone");
+        g_ptr_array_add(filter->labels, g_strsplit(item->value, "=", 2));
+    }
+    return query_choices(call, "state", JOB_STATE_NAMES, &filter->states);
+}
+
+/* Returns whether there is room to go on. */
+static bool offer(struct page *page, const struct filter *filter, const struct job *job)
+{
+    if (!passes(filter, job))
+        return true;
+    if (page_is_full(page))
+        return false;
+    page_add_numbered(page, job_view_json(page->call, job), job->id.counter);
+    return true;
+}
+
+static int newest_first(gconstpointer one, gconstpointer other)
+{
+    uint64_t first = (*(struct job *const *)one)->id.counter, second = (*(struct job *const *)other)->id.counter;
+    return (first < second) - (first > second);
+}
+
+static void offer_named(struct page *page, const struct filter *filter, const char *ids, uint64_t before)
+{
+    g_auto(GStrv) texts = g_strsplit(ids, ",", -1);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    for (char **text = texts; *text; text++) {
+        struct id id;
+        struct job *job = id_parse(*text, &id) ? job_find(page->call->model, id) : NULL;
+        if (job)
+            g_ptr_array_add(jobs, job);
+    }
+    g_ptr_array_sort(jobs, newest_first);
+    for (guint index = 0; index < jobs->len; index++) {
+        const struct job *job = jobs->pdata[index];
+        if (job->id.counter < before && !offer(page, filter, job))
+            return;
+        before = MIN(before, job->id.counter);
+    }
+}
+
+static void offer_all(struct page *page, const struct filter *filter, uint64_t before)
+{
+    /* Most kept jobs have ended, and the usual list is of those that have not: it stops once it has seen them all. */
+    bool only_unfinished = filter->states && !(filter->states & ~UNFINISHED_STATES);
+    int64_t unseen = only_unfinished ? page->call->model->root->unfinished_jobs : INT64_MAX;
+    struct job_walk walk = job_walk_before(page->call->model, before);
+    for (const struct job *job; unseen > 0 && (job = job_walk_next(&walk)) && offer(page, filter, job);)
+        unseen -= job->is_unfinished;
+}
+
+static bool list_jobs(struct call *call)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    struct filter filter = {.labels = labels};
+    struct page page;
+    int64_t before = INT64_MAX;
+    if (!read_filter(call, &filter) || !page_read(call, &page) || !page_read_number(&page, INT64_MAX, &before))
+        return false;
+    const char *ids = call_query(call, "id");
+    if (ids)
+        offer_named(&page, &filter, ids, (uint64_t)before);
+    else
+        offer_all(&page, &filter, (uint64_t)before);
+    return page_finish(&page);
+}
+
+const struct route job_list_routes[] = {
+    {"GET", "/v1/jobs", ROUTE_READERS, list_jobs, "id state queue user name label* limit after"},
+    {NULL},
+};

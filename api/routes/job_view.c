@@ -1,0 +1,102 @@
+#include "api/routes/job_view.h"
+
+#include "api/routes/amounts.h"
+#include "api/routes/constraints.h"
+#include "base/units.h"
+#include "json/write.h"
+
+static cJSON *pairs_json(const char *const *pairs)
+{
+    cJSON *object = json_object();
+    for (; *pairs; pairs += 2)
+        json_put_copy(object, pairs[0], json_text(pairs[1]));
+    return object;
+}
+
+static cJSON *counts_json(struct task_counts counts)
+{
+    cJSON *object = json_object();
+    json_put(object, "pending", json_integer(counts.pending));
+    json_put(object, "running", json_integer(counts.running));
+    json_put(object, "succeeded", json_integer(counts.succeeded));
+    json_put(object, "failed", json_integer(counts.failed));
+    json_put(object, "cancelled", json_integer(counts.cancelled));
+    return object;
+}
+
+static void put_settings(cJSON *object, const struct job_settings *settings)
+{
+    json_put(object, "count", json_integer(settings->count));
+    json_put(object, "max_parallel", settings->max_parallel ? json_integer(settings->max_parallel) : json_null());
+    json_put(object, "priority", json_integer(settings->priority));
+    json_put(object, "tier", json_text(TIER_NAMES[settings->tier]));
+    json_put(object, "gang", json_bool(settings->gang));
+    json_put(object, "time_limit", amounts_duration_json(settings->time_limit_ms));
+    json_put(object, "kill_signal", json_text(units_signal_name(settings->kill_signal)));
+    json_put(object, "kill_grace", json_thousandths(settings->kill_grace_ms));
+    json_put(object, "retries", json_integer(settings->retries));
+    json_put(object, "requeue", json_bool(settings->requeue));
+    json_put(object, "held", json_bool(settings->held));
+}
+
+cJSON *job_view_json(const struct call *call, const struct job *job)
+{
+    g_autofree struct job_details *details = job_details(job);
+    char id[ID_TEXT_SIZE];
+    cJSON *object = json_object();
+    json_put(object, "id", json_text(id_format(job->id, id)));
+    json_put(object, "name", json_text(details->name));
+    json_put(object, "state", json_text(JOB_STATE_NAMES[job_state(job)]));
+    json_put(object, "reason", json_null());
+    json_put(object, "tasks", counts_json(job_counts(job)));
+    json_put(object, "user", json_text(job->account->user));
+    json_put(object, "queue", json_text(job->account->queue->path));
+    json_put(object, "kind", json_text("batch"));
+    json_put(object, "command",
+             details->command_text ? json_text(details->command_text) : json_texts(details->command));
+    json_put(object, "resources", amounts_json(&call->model->kinds, &job->request->resources, 0));
+    json_put(object, "constraints", constraints_json(job->request));
+    json_put(object, "labels", pairs_json(details->labels));
+    put_settings(object, &job->settings);
+    if (call_acts_for(call, job->account->user)) {
+        json_put(object, "env", pairs_json(details->env));
+        json_put(object, "cwd", json_text(details->cwd));
+    }
+    json_put(object, "output", json_text(details->output));
+    json_put(object, "submitted_at", json_time(job->submitted_at_ms));
+    json_put(object, "finished_at", json_time(job->finished_at_ms));
+    return object;
+}
+
+static void put_count(cJSON *object, const char *objection, uint32_t nodes)
+{
+    if (nodes > 0)
+        json_put_copy(object, objection, json_integer(nodes));
+}
+
+static cJSON *tally_json(const struct resource_kinds *kinds, const struct node_tally *tally)
+{
+    cJSON *object = json_object();
+    json_put(object, "total", json_integer(tally->total));
+    put_count(object, "unavailable", tally->unavailable);
+    put_count(object, "dedicated", tally->dedicated);
+    put_count(object, "constraint", tally->constraint);
+    put_count(object, "limit", tally->limit);
+    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
+        g_autofree char *objection = g_strconcat("insufficient_", kinds->name[kind], NULL);
+        put_count(object, objection, tally->insufficient[kind]);
+    }
+    put_count(object, "reserved", tally->reserved);
+    put_count(object, "fits", tally->fits);
+    return object;
+}
+
+cJSON *job_view_why(const struct resource_kinds *kinds, const struct why *why)
+{
+    cJSON *object = json_object();
+    json_put(object, "reason", json_text(why->reason == WHY_NOTHING_WAITS ? NULL : WHY_REASON_NAMES[why->reason]));
+    json_put(object, "message", json_text(why->message));
+    json_put(object, "nodes", tally_json(kinds, &why->nodes));
+    json_put(object, "estimated_start", amounts_time_json(why->estimated_start_ms));
+    return object;
+}

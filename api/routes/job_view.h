@@ -1,0 +1,9 @@
+/* A job, and why it waits, as JSON. */
+#pragma once
+
+#include "api/call.h"
+#include "service/scheduler/scheduler.h"
+
+/* Holds `env` and `cwd` only if the caller acts for the job's user. */
+cJSON *job_view_json(const struct call *call, const struct job *job);
+cJSON *job_view_why(const struct resource_kinds *kinds, const struct why *why);

@@ -1,0 +1,91 @@
+#include "api/routes/orders.h"
+
+#include <string.h>
+
+#include "api/routes/amounts.h"
+#include "api/routes/environment.h"
+#include "api/routes/report.h"
+#include "base/units.h"
+#include "json/write.h"
+
+/* The path with %j, %a, %r and %% replaced. */
+static cJSON *output_json(const char *pattern, const struct attempt *attempt)
+{
+    if (!pattern)
+        return json_null();
+    char id[ID_TEXT_SIZE];
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (const char *at = pattern; *at; at++) {
+        if (at[0] != '%' || at[1] == '\0' || !strchr("jar%", at[1]))
+            g_string_append_c(path, *at);
+        else if (*++at == 'j')
+            g_string_append(path, id_format(attempt->task->job->id, id));
+        else if (*at == '%')
+            g_string_append_c(path, '%');
+        else
+            g_string_append_printf(path, "%u", *at == 'a' ? attempt->task->index : attempt->number);
+    }
+    return json_text(path->str);
+}
+
+static void put_command(cJSON *order, const struct job_details *details)
+{
+    const char *text = details->command_text;
+    const char *const shell[] = {"/bin/sh", "-c", text, NULL};
+    bool is_script = text && g_str_has_prefix(text, "#!");
+    json_put(order, "command", json_texts(is_script ? NULL : text ? shell : details->command));
+    json_put(order, "script", json_text(is_script ? text : NULL));
+}
+
+static cJSON *start_json(const struct model *model, const struct attempt *attempt)
+{
+    const struct job *job = attempt->task->job;
+    g_autofree struct job_details *details = job_details(job);
+    char id[TASK_ID_TEXT_SIZE];
+    cJSON *order = json_object();
+    json_put(order, "id", json_text(id_format(attempt->id, id)));
+    json_put(order, "task", json_text(id_format_task(job->id, attempt->task->index, id)));
+    json_put(order, "job", json_text(id_format(job->id, id)));
+    json_put(order, "index", json_integer(attempt->task->index));
+    json_put(order, "attempt", json_integer(attempt->number));
+    json_put(order, "user", json_text(job->account->user));
+    put_command(order, details);
+    json_put(order, "env", environment_json(attempt, details));
+    json_put(order, "cwd", json_text(details->cwd));
+    json_put(order, "output", output_json(details->output, attempt));
+    json_put(order, "resources", amounts_json(&model->kinds, &attempt->request->resources, 0));
+    json_put(order, "gpus", amounts_devices_json(attempt->gpus));
+    json_put(order, "time_limit", amounts_duration_json(attempt->time_limit_ms));
+    json_put(order, "kill_signal", json_text(units_signal_name(job->settings.kill_signal)));
+    json_put(order, "kill_grace", json_thousandths(job->settings.kill_grace_ms));
+    json_put(order, "health", json_null());
+    return order;
+}
+
+static cJSON *stop_json(const char *id, enum end_reason reason, int64_t grace_ms)
+{
+    cJSON *order = json_object();
+    json_put(order, "id", json_text(id));
+    json_put(order, "reason", json_text(END_REASON_NAMES[reason]));
+    json_put(order, "kill_grace", json_thousandths(grace_ms));
+    return order;
+}
+
+cJSON *orders_json(const struct call *call, const struct orders *orders)
+{
+    cJSON *answer = json_object();
+    cJSON *start = json_put(answer, "start", json_array()), *stop = json_put(answer, "stop", json_array());
+    for (guint index = 0; orders->start && index < orders->start->len; index++)
+        json_append(start, json_compact(start_json(call->model, orders->start->pdata[index])));
+    for (guint index = 0; orders->stop && index < orders->stop->len; index++) {
+        const struct attempt *attempt = orders->stop->pdata[index];
+        char id[ID_TEXT_SIZE];
+        json_append(stop, stop_json(id_format(attempt->id, id), attempt->stop_reason, attempt->stop_grace_ms));
+    }
+    /* Nothing is known of a stray's job, so it gets the usual grace. */
+    for (guint index = 0; orders->strays && index < orders->strays->len; index++)
+        json_append(stop, stop_json(orders->strays->pdata[index], REASON_LOST, job_settings_default().kill_grace_ms));
+    json_put(answer, "interval", json_thousandths(report_interval_ms(call->node_timeout_ms)));
+    json_put(answer, "cluster", json_text(call->cluster_id));
+    return answer;
+}

@@ -1,0 +1,8 @@
+/* The answer to a heartbeat. */
+#pragma once
+
+#include "api/call.h"
+#include "service/model/heartbeat.h"
+
+/* {"start", "stop", "interval", "cluster"}, from the result of heartbeat_orders(). */
+cJSON *orders_json(const struct call *call, const struct orders *orders);

@@ -1,0 +1,12 @@
+/* The table of each file of routes. */
+#pragma once
+
+#include "api/route.h"
+
+extern const struct route submit_routes[];
+extern const struct route job_list_routes[];
+extern const struct route job_routes[];
+extern const struct route task_routes[];
+extern const struct route node_routes[];
+extern const struct route queue_routes[];
+extern const struct route cluster_routes[];
