@@ -42,6 +42,6 @@ struct orders {
 };
 
 /* The node's orders as of now. Changes nothing stored, and may be asked again while the heartbeat is held; it reads
- * only `running`, `stopping` and the ids in `finished`. */
+ * only `running` and `stopping`. */
 struct orders heartbeat_orders(struct model *model, struct node *node, const struct heartbeat *beat);
 void orders_release(struct orders *orders);

@@ -10,6 +10,7 @@ enum { JOB_COUNT_MAX = 1000000, GANG_COUNT_MAX = 4096, JOB_PRIORITY_MAX = 100000
 #define DURATION_MAX_MS (INT64_C(36525) * 86400 * 1000)
 
 enum job_state { JOB_PENDING, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED };
+enum job_kind { JOB_BATCH, JOB_SERVICE };
 enum tier { TIER_PREEMPTIBLE, TIER_PRODUCTION };
 /* Indexed by the enum; each ends with NULL. */
 extern const char *const JOB_STATE_NAMES[], *const TIER_NAMES[];
@@ -29,7 +30,7 @@ struct job_settings {
     int32_t kill_grace_ms, priority;
     uint32_t count, max_parallel /* 0: none */, retries;
     uint8_t kill_signal; /* Linux's number */
-    uint8_t tier;
+    uint8_t tier, kind;
     bool gang, requeue, held;
 };
 
@@ -55,11 +56,12 @@ struct job_run {
     struct heap ready;    /* the tasks that wait again and are past their backoff, by index */
     uint32_t first_fresh; /* every lower index has an object */
     uint32_t live, succeeded, failed, cancelled;
-    struct list attempts;              /* the live ones */
-    struct list reservations;          /* oldest first */
+    struct list attempts; /* the live ones */
+    struct list reservations;
     uint32_t reserved[2];              /* tasks, by reservation_kind */
     int64_t placed_at_ms, ended_at_ms; /* the latest of its attempts and of its tasks */
     bool displaced;                    /* it has lost a task to another queue or tier */
+    uint32_t retained;                 /* its task objects beyond the first, as last added to ended_tasks */
     struct list busy;
 };
 
@@ -85,6 +87,7 @@ struct job {
     uint32_t ready;   /* tasks that only limits and room keep from running */
     uint32_t pending; /* those and the ones held back */
     bool is_unfinished, is_running /* as max_running_jobs counts */;
+    bool is_trimmed; /* gone for every reader; its tasks are being deleted in batches */
 
     struct job_seat seat;
     struct heap_link ended;
@@ -103,7 +106,8 @@ void job_cancel(struct model *model, struct job *job);
 
 /* A job that is in no index and no total, for asking what would become of it. */
 struct job *job_imagine(struct model *model, const struct job_spec *spec);
-void job_forget(struct model *model, struct job *job);
+/* Outside the model, only for such a job. Accepts NULL. */
+void job_free(struct model *model, struct job *job);
 
 struct job *job_find(struct model *model, struct id id);
 /* Walks from the newest job whose counter is below the given one (UINT64_MAX for all) to the oldest. No job may be
@@ -126,6 +130,12 @@ const char *job_label(const struct job *job, const char *name);
 static inline uint32_t job_live(const struct job *job)
 {
     return job->run ? job->run->live : 0;
+}
+
+/* A service's tasks never end by themselves, so no reservation waits for them. */
+static inline bool job_is_service(const struct job *job)
+{
+    return job->settings.kind == JOB_SERVICE;
 }
 
 /* How many tasks are placed in one step. */

@@ -80,16 +80,17 @@ struct model {
     GTree *tokens;             /* id to token */
     struct list reservations;
     struct mix *mix;
+    uint64_t bounds_version; /* rises when queue_bounds_refresh() finds the queues or the capacity changed */
 
     /* The rest is private to the model. */
     GArray *jobs; /* of job_entry, by counter */
     bool jobs_unsorted, bounds_stale;
+    struct resources bounds_capacity;
     uint32_t trimmed_entries;
-    uint64_t last_job, last_attempt, last_reservation;
+    uint64_t last_job, last_attempt, last_reservation, last_mark;
     GHashTable *nodes_by_name, *queues_by_path, *tokens_by_hash, *requests, *live_attempts, *receipts;
     struct heap backoffs, rests, drains, ended_jobs, receipt_expiries;
-    uint64_t ended_tasks; /* records of the tasks of ended jobs */
-    GPtrArray *orphans;   /* keys of task records whose job has been trimmed */
+    uint64_t ended_tasks; /* task records of ended jobs; at least one for each job */
     struct changes *changes;
     struct stored stored_kinds;
     struct list observers;

@@ -24,6 +24,7 @@ struct node {
 
     /* Not stored. */
     bool silent;
+    uint32_t labels_version; /* rises whenever the labels change */
     struct resources used;
     int16_t gpu_used[GPU_DEVICES_MAX];
     struct list attempts; /* the live ones */

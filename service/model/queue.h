@@ -6,6 +6,9 @@
 
 enum { QUEUE_DEPTH_MAX = 16, PERCENT_WHOLE = 100000 };
 
+/* Of any one resource in a `min` or `max`. */
+#define BOUND_AMOUNT_MAX (INT64_C(1) << 60)
+
 /* A setting that is left to inheritance. Settings that are doubles use -1. */
 #define UNSET INT64_MIN
 
@@ -81,9 +84,9 @@ __extension__ typedef __int128 wide_amount;
 struct queue {
     char *path; /* "root", "eng", "eng.ml" */
     struct queue *parent;
-    struct list children, sibling; /* by path */
-    unsigned depth;                /* root's is 0 */
-    bool deleted;                  /* it only lends its path to ended jobs, and is outside the tree */
+    struct list children, sibling;
+    unsigned depth; /* root's is 0 */
+    bool deleted;   /* it only lends its path to ended jobs, and is outside the tree */
     struct queue_settings settings;
     struct inheritable inherited; /* borrows its `submitters` */
 

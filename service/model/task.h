@@ -83,7 +83,7 @@ struct task {
     uint32_t index;
     enum task_state end; /* TASK_PENDING until it has ended */
     bool cancel_wanted;
-    uint32_t failures, losses; /* own failures; attempts lost */
+    uint32_t failures; /* its own */
     int64_t retry_at_ms, ended_at_ms;
     struct heap_link in_ready, in_backoff;
     struct stored stored;

@@ -1,0 +1,166 @@
+/* The end of an attempt: whose fault it was, and whether its task ends, backs off or waits again. */
+#include <string.h>
+
+#include "service/model/transitions.h"
+
+enum {
+    BACKOFF_FIRST_MS = 1000,
+    BACKOFF_MAX_MS = 300000,
+    /* On so many different nodes, the common cause is the task. */
+    LAUNCH_FAILURE_NODES = 3,
+    LOSS_NODES = 5,
+};
+
+enum fault { FAULT_NONE, FAULT_OWN, FAULT_NODE, FAULT_INTERRUPTED, FAULT_OTHER_MEMBER };
+
+static bool ended_so_on(const struct attempt *attempt, enum end_reason reason, const char *node_name)
+{
+    for (; attempt; attempt = attempt->previous)
+        if (attempt->outcome.reason == reason && strcmp(attempt->node_name, node_name) == 0)
+            return true;
+    return false;
+}
+
+/* On how many different nodes this attempt and those before it ended for its reason. */
+static int count_nodes(const struct attempt *newest)
+{
+    int nodes = 0;
+    enum end_reason reason = newest->outcome.reason;
+    for (const struct attempt *attempt = newest; attempt; attempt = attempt->previous)
+        nodes += attempt->outcome.reason == reason && !ended_so_on(attempt->previous, reason, attempt->node_name);
+    return nodes;
+}
+
+static enum fault find_fault(const struct attempt *attempt)
+{
+    switch (attempt->outcome.reason) {
+    case REASON_LAUNCH_FAILED:
+        return count_nodes(attempt) >= LAUNCH_FAILURE_NODES ? FAULT_OWN : FAULT_NODE;
+    case REASON_LOST:
+        if (attempt->stop_reason != REASON_GANG_BROKEN)
+            return count_nodes(attempt) >= LOSS_NODES ? FAULT_OWN : FAULT_INTERRUPTED;
+        break;
+    case REASON_PREEMPTED:
+    case REASON_DRAINED:
+    case REASON_REPLACED:
+        return FAULT_INTERRUPTED;
+    default:
+        break;
+    }
+    if (attempt->interrupted)
+        return attempt->stop_reason == REASON_GANG_BROKEN ? FAULT_OTHER_MEMBER : FAULT_INTERRUPTED;
+    if (attempt->outcome.reason == REASON_EXITED && attempt->outcome.exit_code == 0)
+        return FAULT_NONE;
+    return attempt->stop_reason == REASON_GANG_BROKEN ? FAULT_OTHER_MEMBER : FAULT_OWN;
+}
+
+/* The jitter comes from the attempt's id, so that the model needs no source of chance. */
+static int64_t backoff_ms(uint32_t failures, struct id attempt)
+{
+    int64_t full = MIN((int64_t)BACKOFF_FIRST_MS << MIN(failures - 1, 20), BACKOFF_MAX_MS);
+    uint64_t scattered = ((attempt.origin + attempt.counter) * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+    return full - (int64_t)(scattered % (uint64_t)(full / 2));
+}
+
+bool task_failed_to_launch_on(const struct task *task, const struct node *node)
+{
+    return ended_so_on(task->attempt, REASON_LAUNCH_FAILED, node->name);
+}
+
+int64_t task_shuns_until_ms(const struct task *task)
+{
+    const struct attempt *latest = NULL;
+    uint32_t failures = 0;
+    for (const struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous)
+        if (attempt->outcome.reason == REASON_LAUNCH_FAILED && failures++ == 0)
+            latest = attempt;
+    return latest ? latest->finished_at_ms + backoff_ms(failures + 1, latest->id) : 0;
+}
+
+static void finish(const struct model *model, struct task *task, enum task_state end)
+{
+    task->end = end;
+    task->ended_at_ms = model->now_ms;
+}
+
+static bool is_cancelled(const struct task *task)
+{
+    return task->cancel_wanted || task->job->cancelled_at_ms;
+}
+
+static void judge_alone(const struct model *model, struct task *task, enum fault fault)
+{
+    const struct job_settings *settings = &task->job->settings;
+    enum end_reason reason = task->attempt->outcome.reason;
+    bool fails = fault == FAULT_OWN ? ++task->failures > settings->retries : false;
+    if (is_cancelled(task))
+        finish(model, task,
+               fails && reason != REASON_CANCELLED && reason != REASON_LOST ? TASK_FAILED : TASK_CANCELLED);
+    else if (fails || (!settings->requeue && (fault == FAULT_INTERRUPTED || reason == REASON_LOST)))
+        finish(model, task, TASK_FAILED);
+    else if (fault == FAULT_OWN)
+        task->retry_at_ms = model->now_ms + backoff_ms(task->failures, task->attempt->id);
+}
+
+/* The members that have not ended share one fate, as they share one count of failures. */
+void gang_judge(struct model *model, struct job *job)
+{
+    const struct job_run *run = job->run;
+    if (job->cancelled_at_ms)
+        return;
+    bool fails = run->succeeded + run->failed + run->cancelled > 0;
+    const struct attempt *culprit = NULL;
+    for (uint32_t index = 0; index < job->settings.count && !fails; index++) {
+        const struct task *task = task_find(job, index);
+        enum fault fault = task && task->attempt ? find_fault(task->attempt) : FAULT_NONE;
+        if (fault == FAULT_OWN)
+            culprit = task->attempt;
+        fails = fault == FAULT_INTERRUPTED && !job->settings.requeue;
+    }
+    uint32_t failures = culprit ? culprit->task->failures + 1 : 0;
+    fails |= failures > job->settings.retries;
+
+    for (uint32_t index = 0; index < job->settings.count && (fails || culprit); index++) {
+        struct task *task = task_materialise(job, index);
+        if (task->end != TASK_PENDING)
+            continue;
+        task_uncount(model, task);
+        task->failures = MAX(task->failures, failures);
+        if (fails)
+            finish(model, task, TASK_FAILED);
+        else
+            task->retry_at_ms = model->now_ms + backoff_ms(failures, culprit->id);
+        task_count(model, task);
+        task_changed(model, task);
+    }
+}
+
+void attempt_end(struct model *model, struct attempt *attempt, const struct outcome *outcome)
+{
+    struct task *task = attempt->task;
+    struct job *job = task->job;
+    struct node *node = attempt->node;
+    attempt->outcome = *outcome;
+    attempt->outcome.message = g_strdup(outcome->message);
+    attempt->finished_at_ms = model->now_ms;
+    task_uncount(model, task);
+    attempt_vacate(model, attempt);
+    if (outcome->reason == REASON_LAUNCH_FAILED || outcome->reason == REASON_EXITED)
+        node_judge_launch(model, node, outcome->reason == REASON_LAUNCH_FAILED);
+
+    enum fault fault = find_fault(attempt);
+    if (fault == FAULT_NONE)
+        finish(model, task, TASK_SUCCEEDED);
+    else if (!job->settings.gang)
+        judge_alone(model, task, fault);
+    else if (is_cancelled(task))
+        finish(model, task, TASK_CANCELLED);
+    task_count(model, task);
+    task_changed(model, task);
+
+    if (job->settings.gang && fault != FAULT_NONE && attempt->stop_reason == REASON_NONE)
+        attempt_stop_gang(model, job, REASON_GANG_BROKEN, fault != FAULT_OWN);
+    if (job->settings.gang && job->run->live == 0)
+        gang_judge(model, job);
+    job_settle(model, job);
+}

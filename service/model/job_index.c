@@ -1,0 +1,97 @@
+/* Finding jobs. Counters rise with submission, so one sorted array serves both lookup and paging. A load fills it in
+ * any order, and it is sorted when it is next read. */
+#include "service/model/transitions.h"
+
+static gint compare_entries(gconstpointer one, gconstpointer other)
+{
+    uint64_t first = ((const struct job_entry *)one)->counter, second = ((const struct job_entry *)other)->counter;
+    return (first > second) - (first < second);
+}
+
+static struct job_entry *entries(const struct model *model)
+{
+    return (struct job_entry *)(void *)model->jobs->data;
+}
+
+/* How many entries have a lower counter. */
+static size_t rank(struct model *model, uint64_t counter)
+{
+    if (model->jobs_unsorted)
+        g_array_sort(model->jobs, compare_entries);
+    model->jobs_unsorted = false;
+
+    size_t low = 0, high = model->jobs->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (entries(model)[middle].counter < counter)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void job_index(struct model *model, struct job *job)
+{
+    struct job_entry entry = {job->id.counter, job};
+    model->jobs_unsorted |= model->jobs->len > 0 && entry.counter < entries(model)[model->jobs->len - 1].counter;
+    g_array_append_val(model->jobs, entry);
+    model->last_job = MAX(model->last_job, entry.counter);
+}
+
+static struct job_entry *find_entry(struct model *model, struct id id)
+{
+    for (size_t at = rank(model, id.counter); at < model->jobs->len && entries(model)[at].counter == id.counter; at++)
+        if (entries(model)[at].job && entries(model)[at].job->id.origin == id.origin)
+            return &entries(model)[at];
+    return NULL;
+}
+
+struct job *job_lookup(struct model *model, struct id id)
+{
+    struct job_entry *entry = id.counter <= model->last_job ? find_entry(model, id) : NULL;
+    return entry ? entry->job : NULL;
+}
+
+struct job *job_find(struct model *model, struct id id)
+{
+    struct job *job = job_lookup(model, id);
+    return job && !job->is_trimmed ? job : NULL;
+}
+
+static void close_gaps(struct model *model)
+{
+    guint kept = 0;
+    for (guint at = 0; at < model->jobs->len; at++)
+        if (entries(model)[at].job)
+            entries(model)[kept++] = entries(model)[at];
+    g_array_set_size(model->jobs, kept);
+    model->trimmed_entries = 0;
+}
+
+void job_unindex(struct model *model, const struct job *job)
+{
+    find_entry(model, job->id)->job = NULL;
+    model->trimmed_entries++;
+    /* A new leader counts on from the newest job that is left, so no gap may stay behind that one. */
+    for (; model->jobs->len > 0 && !entries(model)[model->jobs->len - 1].job; model->trimmed_entries--)
+        g_array_set_size(model->jobs, model->jobs->len - 1);
+    if (model->trimmed_entries > model->jobs->len / 2)
+        close_gaps(model);
+}
+
+struct job_walk job_walk_before(struct model *model, uint64_t counter)
+{
+    size_t older = rank(model, counter);
+    return older ? (struct job_walk){entries(model), entries(model) + older} : (struct job_walk){0};
+}
+
+struct job *job_walk_next(struct job_walk *walk)
+{
+    while (walk->next != walk->first) {
+        struct job *job = (--walk->next)->job;
+        if (job && !job->is_trimmed)
+            return job;
+    }
+    return NULL;
+}

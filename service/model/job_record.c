@@ -1,0 +1,194 @@
+/* A job's record is written when a user changes the job, and never for a change of its tasks. */
+#include <signal.h>
+#include <string.h>
+
+#include "service/model/transitions.h"
+
+enum {
+    TAG_QUEUE = 1,
+    TAG_USER,
+    TAG_REQUEST,
+    TAG_DETAILS,
+    TAG_SUBMITTED_AT,
+    TAG_CANCELLED_AT,
+    TAG_READY_SINCE,
+    TAG_TRIMMED,
+    TAG_COUNT,
+    TAG_MAX_PARALLEL,
+    TAG_PRIORITY,
+    TAG_TIER,
+    TAG_GANG,
+    TAG_TIME_LIMIT,
+    TAG_KILL_SIGNAL,
+    TAG_KILL_GRACE,
+    TAG_RETRIES,
+    TAG_REQUEUE,
+    TAG_HELD,
+};
+
+/* What an absent field means. It is part of the format, whatever the defaults of new jobs become. */
+static const struct job_settings ABSENT = {
+    .time_limit_ms = NEVER, .kill_grace_ms = 30000, .count = 1, .kill_signal = SIGTERM, .requeue = true};
+
+static void write_key(GString *out, const void *object)
+{
+    char text[ID_TEXT_SIZE];
+    g_string_append(out, id_format(((const struct job *)object)->id, text));
+}
+
+/* Once a job has tasks, their records tell a follower when it became ready; a load takes it to have waited all along.
+ */
+static bool has_task_objects(const struct job *job)
+{
+    return job->run && g_hash_table_size(job->run->tasks) > 0;
+}
+
+static void encode(GString *out, const void *object)
+{
+    const struct job *job = object;
+    const struct job_settings *settings = &job->settings;
+    codec_put_text(out, TAG_QUEUE, job->account->queue->path);
+    codec_put_text(out, TAG_USER, job->account->user);
+    codec_put_bytes(out, TAG_REQUEST, job->request->encoded->str, job->request->encoded->len);
+    codec_put_bytes(out, TAG_DETAILS, job->details, job->details_length);
+    codec_put_number(out, TAG_SUBMITTED_AT, job->submitted_at_ms);
+    codec_put_unless(out, TAG_CANCELLED_AT, job->cancelled_at_ms, 0);
+    if (job->ready > 0 && !has_task_objects(job))
+        codec_put_unless(out, TAG_READY_SINCE, job->ready_since_ms, job->submitted_at_ms);
+    codec_put_unless(out, TAG_TRIMMED, job->is_trimmed, false);
+    codec_put_unless(out, TAG_COUNT, settings->count, ABSENT.count);
+    codec_put_unless(out, TAG_MAX_PARALLEL, settings->max_parallel, ABSENT.max_parallel);
+    codec_put_unless(out, TAG_PRIORITY, settings->priority, ABSENT.priority);
+    codec_put_unless(out, TAG_TIER, settings->tier, ABSENT.tier);
+    codec_put_unless(out, TAG_GANG, settings->gang, ABSENT.gang);
+    codec_put_unless(out, TAG_TIME_LIMIT, settings->time_limit_ms, ABSENT.time_limit_ms);
+    codec_put_unless(out, TAG_KILL_SIGNAL, settings->kill_signal, ABSENT.kill_signal);
+    codec_put_unless(out, TAG_KILL_GRACE, settings->kill_grace_ms, ABSENT.kill_grace_ms);
+    codec_put_unless(out, TAG_RETRIES, settings->retries, ABSENT.retries);
+    codec_put_unless(out, TAG_REQUEUE, settings->requeue, ABSENT.requeue);
+    codec_put_unless(out, TAG_HELD, settings->held, ABSENT.held);
+}
+
+struct job_fields {
+    const char *queue, *user;
+    struct bytes request, details;
+    int64_t submitted_at_ms, cancelled_at_ms, ready_since_ms;
+    bool is_trimmed;
+    struct job_settings settings;
+};
+
+static void take_setting(struct codec_reader *field, struct job_settings *settings)
+{
+    if (field->tag == TAG_COUNT)
+        settings->count = (uint32_t)codec_number(field, 0, JOB_COUNT_MAX);
+    else if (field->tag == TAG_MAX_PARALLEL)
+        settings->max_parallel = (uint32_t)codec_number(field, 0, UINT32_MAX);
+    else if (field->tag == TAG_PRIORITY)
+        settings->priority = (int32_t)codec_number(field, -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX);
+    else if (field->tag == TAG_TIER)
+        settings->tier = (uint8_t)codec_number(field, TIER_PREEMPTIBLE, TIER_PRODUCTION);
+    else if (field->tag == TAG_GANG)
+        settings->gang = field->number;
+    else if (field->tag == TAG_TIME_LIMIT)
+        settings->time_limit_ms = record_duration(field);
+    else if (field->tag == TAG_KILL_SIGNAL)
+        settings->kill_signal = (uint8_t)codec_number(field, 1, UINT8_MAX);
+    else if (field->tag == TAG_KILL_GRACE)
+        settings->kill_grace_ms = (int32_t)codec_number(field, 0, INT32_MAX);
+    else if (field->tag == TAG_RETRIES)
+        settings->retries = (uint32_t)codec_number(field, 0, UINT32_MAX);
+    else if (field->tag == TAG_REQUEUE)
+        settings->requeue = field->number;
+    else if (field->tag == TAG_HELD)
+        settings->held = field->number;
+}
+
+static bool decode(struct bytes value, struct job_fields *fields)
+{
+    *fields = (struct job_fields){.settings = ABSENT};
+    struct codec_reader field = codec_read(value);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_QUEUE)
+            fields->queue = codec_text(&field);
+        else if (field.tag == TAG_USER)
+            fields->user = codec_text(&field);
+        else if (field.tag == TAG_REQUEST)
+            fields->request = field.bytes;
+        else if (field.tag == TAG_DETAILS)
+            fields->details = field.bytes;
+        else if (field.tag == TAG_SUBMITTED_AT)
+            fields->submitted_at_ms = record_time(&field);
+        else if (field.tag == TAG_CANCELLED_AT)
+            fields->cancelled_at_ms = record_time(&field);
+        else if (field.tag == TAG_READY_SINCE)
+            fields->ready_since_ms = record_time(&field);
+        else if (field.tag == TAG_TRIMMED)
+            fields->is_trimmed = field.number;
+        else
+            take_setting(&field, &fields->settings);
+    }
+    return !field.damaged && fields->queue && fields->user && job_details_are_sound(fields->details);
+}
+
+static struct job *create(struct model *model, struct id id, const struct job_fields *fields)
+{
+    struct request *request = request_decode(model, fields->request);
+    if (!request)
+        return NULL;
+    struct job *job = g_new0(struct job, 1);
+    job->id = id;
+    job->request = request;
+    job->account = account_acquire(queue_intern(model, fields->queue), fields->user);
+    job->settings = fields->settings;
+    job_index(model, job);
+    return job;
+}
+
+static bool apply(struct model *model, const char *key, struct bytes value)
+{
+    struct id id;
+    struct job_fields fields;
+    if (!id_parse(key, &id) || !decode(value, &fields))
+        return false;
+    /* Only a load leaves the index unsorted, and a load gives each job once: looking would sort it for every job. */
+    struct job *job = model->jobs_unsorted ? NULL : job_lookup(model, id);
+    if (!job && !(job = create(model, id, &fields)))
+        return false;
+    if (job->settings.count != fields.settings.count || job->settings.tier != fields.settings.tier)
+        return false;
+
+    job->settings = fields.settings;
+    job->submitted_at_ms = fields.submitted_at_ms;
+    job->cancelled_at_ms = fields.cancelled_at_ms;
+    job->is_trimmed = fields.is_trimmed;
+    job_set_details(job, fields.details);
+    if (job->cancelled_at_ms)
+        job_stop_cancelled(model, job);
+    if (has_task_objects(job)) {
+        job_settle(model, job);
+    } else {
+        job->ready_since_ms = MAX(fields.ready_since_ms, fields.submitted_at_ms);
+        job_settle_since(model, job, job->ready_since_ms);
+    }
+    return true;
+}
+
+static void erase(struct model *model, const char *key)
+{
+    struct id id;
+    struct job *job = id_parse(key, &id) ? job_lookup(model, id) : NULL;
+    if (job)
+        job_remove(model, job);
+}
+
+static void each(struct model *model, object_visitor *visit, void *context)
+{
+    job_walk_before(model, 0); /* sorts them */
+    for (guint index = 0; index < model->jobs->len; index++) {
+        const struct job *job = g_array_index(model->jobs, struct job_entry, index).job;
+        if (job)
+            visit(context, job);
+    }
+}
+
+const struct record_type JOB_RECORD = {"jobs", write_key, encode, apply, erase, each};

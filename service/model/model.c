@@ -1,0 +1,129 @@
+#include "service/model/model.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "service/model/mix.h"
+#include "service/model/reservation.h"
+#include "service/model/transitions.h"
+
+const char *const EVICTION_GROUND_NAMES[] = {"tier", "priority", "guarantee", "fair_share", NULL};
+
+static gint compare_texts(gconstpointer one, gconstpointer other)
+{
+    return strcmp(one, other);
+}
+
+static guint hash_string(gconstpointer key)
+{
+    const GString *string = key;
+    return text_hash_bytes(string->str, string->len);
+}
+
+static gboolean strings_equal(gconstpointer one, gconstpointer other)
+{
+    return g_string_equal(one, other);
+}
+
+static guint hash_id(gconstpointer key)
+{
+    const struct id *id = key;
+    return (guint)(id->counter + id->origin);
+}
+
+static gboolean ids_equal(gconstpointer one, gconstpointer other)
+{
+    return id_equal(*(const struct id *)one, *(const struct id *)other);
+}
+
+struct model *model_create(int64_t now_ms)
+{
+    struct model *model = g_new(struct model, 1);
+    *model = (struct model){
+        .now_ms = now_ms,
+        .kinds = {{"cpu", "memory", "disk", "gpu"}},
+        .queues = g_tree_new(compare_texts),
+        .nodes = g_tree_new(compare_texts),
+        .tokens = g_tree_new(compare_texts),
+        .mix = g_new0(struct mix, 1),
+        .jobs = g_array_new(FALSE, FALSE, sizeof(struct job_entry)),
+        .nodes_by_name = g_hash_table_new_full(text_hash, g_str_equal, NULL, node_free),
+        .queues_by_path = g_hash_table_new_full(text_hash, g_str_equal, NULL, queue_free),
+        .tokens_by_hash = g_hash_table_new_full(token_hash, token_hashes_equal, NULL, token_free),
+        .requests = g_hash_table_new(hash_string, strings_equal),
+        .live_attempts = g_hash_table_new(hash_id, ids_equal),
+        .receipts = g_hash_table_new_full(text_hash, g_str_equal, NULL, receipt_free),
+        .changes = changes_create(),
+    };
+    list_init(&model->reservations);
+    list_init(&model->observers);
+    for (int slot = 0; slot < MIX_SLOTS; slot++)
+        model->mix->entries[slot].slot = slot;
+    model->root = queue_intern(model, "root");
+    queue_configure(model, queue_intern(model, "default"), queue_settings_default());
+    return model;
+}
+
+void model_destroy(struct model *model)
+{
+    if (!model)
+        return;
+    list_init(&model->observers);
+    LIST_EACH(struct reservation, reservation, &model->reservations, in_model)
+        reservation_free(reservation);
+    for (guint index = 0; index < model->jobs->len; index++)
+        job_free(model, g_array_index(model->jobs, struct job_entry, index).job);
+    for (int slot = 0; slot < MIX_SLOTS; slot++)
+        request_release(model, model->mix->entries[slot].request);
+
+    GTree *trees[] = {model->queues, model->nodes, model->tokens};
+    for (size_t index = 0; index < G_N_ELEMENTS(trees); index++)
+        g_tree_unref(trees[index]);
+    GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path, model->tokens_by_hash,
+                            model->requests,      model->live_attempts,  model->receipts};
+    for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
+        g_hash_table_unref(tables[index]);
+    struct heap *heaps[] = {&model->backoffs, &model->rests, &model->drains, &model->ended_jobs,
+                            &model->receipt_expiries};
+    for (size_t index = 0; index < G_N_ELEMENTS(heaps); index++)
+        heap_release(heaps[index]);
+    g_array_unref(model->jobs);
+    changes_destroy(model->changes);
+    g_free(model->mix);
+    g_free(model);
+}
+
+void model_observe(struct model *model, struct model_observer *observer)
+{
+    observer->link = (struct list){0};
+    list_append(&model->observers, &observer->link);
+}
+
+void model_lead(struct model *model, uint64_t origin)
+{
+    model->origin = origin & ((UINT64_C(1) << ID_ORIGIN_BITS) - 1);
+}
+
+void model_set_time(struct model *model, int64_t now_ms)
+{
+    model->now_ms = MAX(model->now_ms, now_ms);
+    task_end_backoffs(model);
+    node_end_rests(model);
+}
+
+void model_advance(struct model *model, const struct retention *retention, size_t most_changes)
+{
+    node_enforce_drains(model, most_changes);
+    receipt_expire(model, most_changes);
+    trim_jobs(model, retention, most_changes);
+}
+
+int64_t model_next_due_ms(const struct model *model, const struct retention *retention)
+{
+    int64_t due[] = {task_next_backoff_end_ms(model), node_next_due_ms(model), receipt_next_due_ms(model),
+                     trim_next_due_ms(model, retention)};
+    int64_t first = NEVER;
+    for (size_t index = 0; index < G_N_ELEMENTS(due); index++)
+        first = MIN(first, due[index]);
+    return first;
+}

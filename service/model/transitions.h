@@ -1,0 +1,102 @@
+/* Private to the model: the steps that its transitions and its records share. None of these notes a change for a
+ * commit, unless it says so. */
+#pragma once
+
+#include "service/model/changes.h"
+#include "service/model/node.h"
+#include "service/model/task.h"
+
+/* The queue of a canonical path, deleted or not. One that is new is deleted until queue_configure(). */
+struct queue *queue_intern(struct model *model, const char *path);
+/* Takes the settings, and puts the queue in the tree, along with any ancestor that is missing. */
+void queue_configure(struct model *model, struct queue *queue, struct queue_settings settings);
+/* Takes the subtree out of the tree. */
+void queue_retire(struct model *model, struct queue *queue);
+void queue_free(gpointer queue);
+void queue_forget_if_unused(struct model *model, struct queue *queue);
+bool queue_is_built_in(const struct queue *queue);
+/* Works out `inherited` for the subtree. */
+void queue_inherit(struct queue *queue);
+/* The name of a setting in use that only a leaf may have, or NULL. */
+const char *queue_settings_leaf_only(const struct queue_settings *settings);
+bool queue_settings_check(const struct queue_settings *settings, const struct resource_kinds *kinds, bool is_leaf,
+                          struct error *error);
+bool queue_path_is_valid(const char *path, struct error *error);
+
+struct account *account_acquire(struct queue *queue, const char *user);
+void account_release(struct model *model, struct account *account);
+double account_weight(const struct queue *queue, const char *user);
+
+void job_index(struct model *model, struct job *job);
+void job_unindex(struct model *model, const struct job *job);
+void job_set_details(struct job *job, struct bytes details);
+void job_details_encode(GString *out, const struct job_details *details);
+bool job_details_are_sound(struct bytes details);
+struct job_run *job_run(struct job *job);
+/* Brings the job's state and every total that depends on it up to date, and announces it. Ends each transition. */
+void job_settle(struct model *model, struct job *job);
+/* The same, where a job that becomes ready has been so since an earlier time. */
+void job_settle_since(struct model *model, struct job *job, int64_t ready_since_ms);
+/* What cancellation means for the live attempts follows from the job's record alone. */
+void job_stop_cancelled(struct model *model, struct job *job);
+/* Finds a trimmed job too. */
+struct job *job_lookup(struct model *model, struct id id);
+void job_remove(struct model *model, struct job *job);
+
+struct task *task_materialise(struct job *job, uint32_t index);
+/* A task's `end` and `retry_at_ms`, and whether it is live, change only between these two. */
+void task_uncount(struct model *model, struct task *task);
+void task_count(struct model *model, struct task *task);
+/* Notes the change, and announces it. */
+void task_changed(struct model *model, struct task *task);
+/* Takes it out of every count, and frees it. The caller takes it out of its job's table. */
+void task_discard(struct model *model, struct task *task);
+void task_free(struct model *model, struct task *task);
+void task_end_backoffs(struct model *model);
+int64_t task_next_backoff_end_ms(const struct model *model);
+
+void attempt_occupy(struct model *model, struct attempt *attempt, struct node *node);
+void attempt_vacate(struct model *model, struct attempt *attempt);
+void attempt_mark_stopping(struct model *model, struct attempt *attempt, enum end_reason reason, int32_t grace_ms,
+                           int64_t at_ms);
+/* Orders every live attempt of the job to stop that has not been told to, and notes the changes. */
+void attempt_stop_gang(struct model *model, struct job *job, enum end_reason reason, bool interrupted);
+/* Frees it and all before it. */
+void attempt_free(struct model *model, struct attempt *attempt);
+/* Decides for a gang that has no live member left, and notes the changes. */
+void gang_judge(struct model *model, struct job *job);
+
+struct node *node_add(struct model *model, const char *name);
+/* A node's capacity, loss, rest and drain change only between these two. The second announces it. */
+void node_uncount(struct model *model, struct node *node);
+void node_count(struct model *model, struct node *node);
+/* Each returns whether the value was another. The labels are taken. */
+bool node_set_labels(struct node *node, struct labels *labels);
+bool node_set_address(struct node *node, const char *address);
+/* In place of node_count(), on the leader: notes the change too, and ends the reservations that it voids. */
+void node_changed(struct model *model, struct node *node);
+/* Notes the change, if there is one. */
+void node_judge_launch(struct model *model, struct node *node, bool failed);
+void node_remove(struct model *model, struct node *node);
+void node_free(gpointer node);
+void node_end_rests(struct model *model);
+void node_enforce_drains(struct model *model, size_t most_changes);
+int64_t node_next_due_ms(const struct model *model);
+
+/* Notes the deletions. */
+void reservation_release_all(struct model *model, struct job *job);
+/* Lets go of all that it holds, and frees it. */
+void reservation_discard(struct model *model, struct reservation *reservation);
+void reservation_free(struct reservation *reservation);
+
+void receipt_expire(struct model *model, size_t most_changes);
+int64_t receipt_next_due_ms(const struct model *model);
+void receipt_free(gpointer receipt);
+void token_free(gpointer token);
+guint token_hash(gconstpointer hash);
+gboolean token_hashes_equal(gconstpointer one, gconstpointer other);
+
+void trim_jobs(struct model *model, const struct retention *retention, size_t most_changes);
+int64_t trim_next_due_ms(const struct model *model, const struct retention *retention);
+/* Keeps the job's place among the ended ones, or takes it out. */
+void trim_track(struct model *model, struct job *job, bool ended);
