@@ -1,0 +1,263 @@
+/* An exchange goes ARRIVING, UPLOADING, SERVING, ANSWERED. Its connection is suspended while it is SERVING outside the
+ * library's callback, and while its stream has nothing to send. The library ends no suspended connection, which is
+ * why whoever serves an exchange can keep it. */
+#include "api/http/internal.h"
+
+#include <string.h>
+#include <sys/epoll.h>
+
+enum {
+    STREAM_BLOCK = 16 << 10,
+    /* Refusing at the head closes the connection, and a client that is still sending then sees a reset and no answer.
+     * So a body that is too large is read and dropped, up to this size. */
+    DROPPED_BODY_MAX = 4 * HTTP_BODY_MAX,
+};
+
+enum stage { ARRIVING, UPLOADING, SERVING, ANSWERED };
+enum stream_state { STREAM_OPEN, STREAM_WHOLE, STREAM_CUT };
+
+struct exchange {
+    struct connection *connection;
+    enum stage stage;
+    bool is_suspended;
+    const char *method;
+    GString *body;
+    size_t received;
+    enum exchange_body body_fate;
+    struct exchange_watcher watcher;
+
+    unsigned status;
+    struct MHD_Response *response;
+    GString *stream;
+    size_t stream_sent;
+    enum stream_state stream_state;
+
+    char target[];
+};
+
+static void suspend(struct exchange *exchange)
+{
+    exchange->is_suspended = true;
+    MHD_suspend_connection(exchange->connection->handle);
+}
+
+static void resume(struct exchange *exchange)
+{
+    if (!exchange->is_suspended)
+        return;
+    exchange->is_suspended = false;
+    exchange->connection->http->has_resumed = true;
+    MHD_resume_connection(exchange->connection->handle);
+}
+
+void exchange_release(struct connection *connection)
+{
+    struct exchange *exchange = connection->exchange;
+    if (!exchange)
+        return;
+    exchange_hang_up(exchange);
+    if (exchange->stage >= SERVING)
+        connection->http->serving--;
+    if (exchange->response)
+        MHD_destroy_response(exchange->response);
+    if (exchange->body)
+        g_string_free(exchange->body, TRUE);
+    if (exchange->stream)
+        g_string_free(exchange->stream, TRUE);
+    g_clear_pointer(&connection->exchange, g_free);
+}
+
+void *exchange_on_target(void *unused G_GNUC_UNUSED, const char *target, struct MHD_Connection *handle)
+{
+    struct connection *connection = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    exchange_release(connection);
+    size_t size = strlen(target ? target : "") + 1;
+    connection->exchange = g_malloc(sizeof(struct exchange) + size);
+    *connection->exchange = (struct exchange){.connection = connection};
+    memcpy(connection->exchange->target, target ? target : "", size);
+    return connection->exchange;
+}
+
+void exchange_on_done(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle G_GNUC_UNUSED, void **state,
+                      enum MHD_RequestTerminationCode how G_GNUC_UNUSED)
+{
+    struct exchange *exchange = g_steal_pointer(state);
+    if (exchange)
+        exchange_release(exchange->connection);
+}
+
+/* Returns whether the body is worth reading. */
+static bool take_head(struct exchange *exchange, const char *method)
+{
+    exchange->method = method;
+    exchange->stage = UPLOADING;
+    const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    guint64 announced = length ? g_ascii_strtoull(length, NULL, 10) : 0;
+    if (announced <= HTTP_BODY_MAX)
+        return true;
+    exchange->body_fate = EXCHANGE_BODY_TOO_LARGE;
+    return announced <= DROPPED_BODY_MAX && !exchange_header(exchange, MHD_HTTP_HEADER_EXPECT);
+}
+
+static void take_body(struct exchange *exchange, const char *data, size_t size)
+{
+    const struct http_config *config = &exchange->connection->http->config;
+    bool was_small = exchange->received <= HTTP_STRANGER_BODY_MAX;
+    exchange->received += size;
+    if (exchange->received > HTTP_BODY_MAX)
+        exchange->body_fate = EXCHANGE_BODY_TOO_LARGE;
+    if (exchange->body_fate == EXCHANGE_BODY_KEPT && was_small && exchange->received > HTTP_STRANGER_BODY_MAX &&
+        !config->trusts(config->context, exchange))
+        exchange->body_fate = EXCHANGE_BODY_UNTRUSTED;
+
+    if (exchange->body_fate == EXCHANGE_BODY_KEPT)
+        exchange->body = g_string_append_len(exchange->body ? exchange->body : g_string_sized_new(size), data, size);
+    else if (exchange->body)
+        g_string_free(g_steal_pointer(&exchange->body), TRUE);
+}
+
+enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle,
+                                 const char *path G_GNUC_UNUSED, const char *method, const char *version G_GNUC_UNUSED,
+                                 const char *data, size_t *size, void **state)
+{
+    struct exchange *exchange = *state;
+    struct http *http = exchange->connection->http;
+    if (exchange->stage == ARRIVING && take_head(exchange, method))
+        return MHD_YES;
+    if (exchange->stage == UPLOADING && *size > 0) {
+        take_body(exchange, data, *size);
+        *size = 0;
+        /* The library can send no answer in the middle of an upload. */
+        return exchange->received <= DROPPED_BODY_MAX ? MHD_YES : MHD_NO;
+    }
+    if (exchange->stage == UPLOADING) {
+        exchange->stage = SERVING;
+        http->serving++;
+        http->config.serve(http->config.context, exchange);
+    }
+    if (exchange->stage == ANSWERED)
+        return MHD_queue_response(handle, exchange->status, exchange->response);
+    suspend(exchange);
+    return MHD_YES;
+}
+
+const char *exchange_method(const struct exchange *exchange)
+{
+    return exchange->method;
+}
+
+const char *exchange_target(const struct exchange *exchange)
+{
+    return exchange->target;
+}
+
+const char *exchange_header(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
+}
+
+struct bytes exchange_body(const struct exchange *exchange)
+{
+    return exchange->body ? bytes_of(exchange->body) : (struct bytes){"", 0};
+}
+
+enum exchange_body exchange_body_fate(const struct exchange *exchange)
+{
+    return exchange->body_fate;
+}
+
+void exchange_rank(struct exchange *exchange, enum crowd_rank rank)
+{
+    crowd_promote(&exchange->connection->http->crowd, &exchange->connection->member, rank);
+}
+
+static void respond(struct exchange *exchange, unsigned status, const char *content_type, struct MHD_Response *response)
+{
+    if (!response)
+        g_error("out of memory for an answer");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
+    exchange->status = status;
+    exchange->response = response;
+    exchange->stage = ANSWERED;
+    resume(exchange);
+}
+
+void exchange_answer(struct exchange *exchange, const struct exchange_answer *answer)
+{
+    exchange->watcher = (struct exchange_watcher){0};
+    respond(exchange, answer->status, answer->content_type,
+            MHD_create_response_from_buffer(answer->body.length, (void *)answer->body.data, MHD_RESPMEM_MUST_COPY));
+    if (answer->header_name)
+        MHD_add_response_header(exchange->response, answer->header_name, answer->header_value);
+}
+
+void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher)
+{
+    struct connection *connection = exchange->connection;
+    exchange->watcher = watcher;
+    if (!watcher.on_hangup)
+        return;
+    /* Arming it anew also reports a client that left before this watch began. */
+    struct epoll_event event = {EPOLLRDHUP | EPOLLONESHOT, {.ptr = connection}};
+    int operation = connection->is_watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    connection->is_watched |= epoll_ctl(connection->http->hangups, operation, connection->socket, &event) == 0;
+}
+
+void exchange_hang_up(struct exchange *exchange)
+{
+    struct exchange_watcher watcher = exchange->watcher;
+    exchange->watcher = (struct exchange_watcher){0};
+    if (watcher.on_hangup)
+        watcher.on_hangup(watcher.context);
+}
+
+bool exchange_stream_is_drained(const struct exchange *exchange)
+{
+    return exchange->stream_sent == exchange->stream->len;
+}
+
+static ssize_t read_stream(void *context, uint64_t position G_GNUC_UNUSED, char *out, size_t room)
+{
+    struct exchange *exchange = context;
+    if (exchange_stream_is_drained(exchange)) {
+        g_string_truncate(exchange->stream, exchange->stream_sent = 0);
+        if (exchange->watcher.on_drained)
+            exchange->watcher.on_drained(exchange->watcher.context);
+    }
+    size_t length = MIN(room, exchange->stream->len - exchange->stream_sent);
+    memcpy(out, exchange->stream->str + exchange->stream_sent, length);
+    exchange->stream_sent += length;
+    if (length > 0)
+        return (ssize_t)length;
+    if (exchange->stream_state != STREAM_OPEN)
+        return exchange->stream_state == STREAM_WHOLE ? MHD_CONTENT_READER_END_OF_STREAM
+                                                      : MHD_CONTENT_READER_END_WITH_ERROR;
+    suspend(exchange);
+    return 0;
+}
+
+void exchange_stream_begin(struct exchange *exchange, const char *content_type)
+{
+    exchange->stream = g_string_new(NULL);
+    respond(exchange, MHD_HTTP_OK, content_type,
+            MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream, exchange, NULL));
+    /* A stream holds users' text, which a browser must not take for a page; nor should a proxy keep it back. */
+    MHD_add_response_header(exchange->response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(exchange->response, "X-Accel-Buffering", "no");
+}
+
+void exchange_stream_write(struct exchange *exchange, struct bytes piece)
+{
+    if (piece.length == 0)
+        return;
+    g_string_append_len(exchange->stream, piece.data, (gssize)piece.length);
+    resume(exchange);
+}
+
+void exchange_stream_end(struct exchange *exchange, bool whole)
+{
+    exchange->watcher = (struct exchange_watcher){0};
+    exchange->stream_state = whole ? STREAM_WHOLE : STREAM_CUT;
+    resume(exchange);
+}

@@ -1,0 +1,81 @@
+/* HTTP and HTTPS, driven by the caller's own poll loop. Nothing outside this folder knows libmicrohttpd.
+ *
+ * The library's internal thread is not used: it stalls when a multiple of 128 sockets is ready at once. */
+#pragma once
+
+#include "api/http/crowd.h"
+#include "base/codec.h"
+#include "base/error.h"
+
+#include <poll.h>
+
+enum { HTTP_BODY_MAX = 8 << 20, HTTP_STRANGER_BODY_MAX = 64 << 10, HTTP_POLL_FDS = 2 };
+
+struct exchange;
+
+struct http_config {
+    const char *listen;
+    const char *tls_cert, *tls_key;
+    /* Asked before more than HTTP_STRANGER_BODY_MAX of a body is kept. */
+    bool (*trusts)(void *context, const struct exchange *exchange);
+    /* A whole request has arrived. It must be answered, now or later, whatever becomes of its client. */
+    void (*serve)(void *context, struct exchange *exchange);
+    void *context;
+};
+
+struct http *http_create(const struct http_config *config, struct error *error);
+/* Every exchange must have been answered, and every stream ended. Accepts NULL. */
+void http_destroy(struct http *http);
+const char *http_url(const struct http *http);
+
+/* Poll these for http_timeout_ms(), then hand them to http_run(). */
+void http_prepare_poll(const struct http *http, struct pollfd fds[HTTP_POLL_FDS]);
+int http_timeout_ms(const struct http *http, int most_ms);
+void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS]);
+
+/* Refuses new connections from now on. */
+void http_stop_listening(struct http *http);
+/* Whether every request that has arrived whole has had its answer sent. */
+bool http_is_idle(const struct http *http);
+unsigned http_connections(const struct http *http, enum crowd_rank rank);
+uint64_t http_displaced(const struct http *http);
+
+/* ---- One request and its answer. An exchange is valid until it is answered, or its stream has ended or closed. */
+
+enum exchange_body { EXCHANGE_BODY_KEPT, EXCHANGE_BODY_TOO_LARGE, EXCHANGE_BODY_UNTRUSTED };
+
+const char *exchange_method(const struct exchange *exchange);
+/* The path and query, exactly as they were sent. */
+const char *exchange_target(const struct exchange *exchange);
+const char *exchange_header(const struct exchange *exchange, const char *name);
+/* A NUL follows the bytes. They are empty unless the body was kept. */
+struct bytes exchange_body(const struct exchange *exchange);
+enum exchange_body exchange_body_fate(const struct exchange *exchange);
+void exchange_rank(struct exchange *exchange, enum crowd_rank rank);
+
+struct exchange_answer {
+    unsigned status;
+    const char *content_type;
+    struct bytes body; /* copied */
+    const char *header_name, *header_value;
+};
+
+void exchange_answer(struct exchange *exchange, const struct exchange_answer *answer);
+
+struct exchange_watcher {
+    /* The client has gone, or was displaced. Answer the exchange, or end its stream, before returning. */
+    void (*on_hangup)(void *context);
+    /* All that was written to the stream has been sent. May be NULL. */
+    void (*on_drained)(void *context);
+    void *context;
+};
+
+/* For exchanges that wait long; streams must have a watcher. A zeroed watcher ends the watch. */
+void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher);
+
+/* Answers 200, with a body that is written piece by piece. */
+void exchange_stream_begin(struct exchange *exchange, const char *content_type);
+void exchange_stream_write(struct exchange *exchange, struct bytes piece);
+bool exchange_stream_is_drained(const struct exchange *exchange);
+/* What was written is still sent. Unless the stream is `whole`, the client then sees that it was cut. */
+void exchange_stream_end(struct exchange *exchange, bool whole);
