@@ -8,6 +8,7 @@
 
 #include "base/codec.h"
 #include "base/error.h"
+#include "service/model/id.h"
 
 #include <cJSON.h>
 #include <stdint.h>
@@ -25,8 +26,6 @@ struct caller {
 struct query_item {
     const char *name, *value;
 };
-
-enum call_hold { CALL_HOLD_NONE, CALL_HOLD_JOB, CALL_HOLD_NODE };
 
 struct call {
     struct model *model;
@@ -54,7 +53,7 @@ struct call {
 
     /* Private to the server. */
     int64_t waited_ms; /* INT64_MAX once it can be held no longer */
-    enum call_hold hold;
+    struct id held_for;
     int64_t hold_ms;
 };
 
@@ -63,7 +62,7 @@ const char *call_query(const struct call *call, const char *name);
 /* Whether the caller may change, and see the private parts of, what belongs to `user`. */
 bool call_acts_for(const struct call *call, const char *user);
 
-/* Asks that the request be held until the job or node that its first parameter names has news (a job: has ended or
- * gone; a node: may have orders), or until `wait_ms` after it arrived. The handler then runs again. After true, return
- * true without an answer; false means that the time is up, so answer now. For handlers that only read. */
-bool call_hold(struct call *call, enum call_hold subject, int64_t wait_ms);
+/* Asks that the request be held until the job has ended or gone, or until `wait_ms` after it arrived. The handler then
+ * runs again. After true, return true without an answer; false means that the time is up, so answer now. For handlers
+ * that only read. */
+bool call_hold(struct call *call, struct id job, int64_t wait_ms);

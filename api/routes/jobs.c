@@ -17,7 +17,7 @@ static bool get_job(struct call *call)
     const struct job *job = lookup_job(call);
     if (!job || !query_duration(call, "wait", &wait_ms))
         return false;
-    if (has_ended(job) || !call_hold(call, CALL_HOLD_JOB, wait_ms))
+    if (has_ended(job) || !call_hold(call, job->id, wait_ms))
         call->answer = job_view_json(call, job);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "api/routes/tables.h"
 
+/* They are searched in this order, so the busiest come first. */
 const struct route *const route_tables[] = {
-    submit_routes, job_list_routes, job_routes, task_routes, node_routes, queue_routes, cluster_routes, NULL,
+    heartbeat_routes, submit_routes, job_list_routes,   job_routes,   task_routes,  node_routes,   queue_routes,
+    cluster_routes,   log_routes,    log_upload_routes, event_routes, token_routes, health_routes, NULL,
 };

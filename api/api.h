@@ -1,0 +1,19 @@
+/* The parts of a running server, as its requests reach them. All belong to the loop thread. */
+#pragma once
+
+#include "api/auth.h"
+#include "api/timers.h"
+
+struct api {
+    struct replica *replica;
+    struct http *http;
+    int64_t node_timeout_ms;
+    unsigned char admin_hash[TOKEN_HASH_SIZE];
+    bool is_stopping;
+
+    struct timers timers;
+    struct holds *holds;
+    struct logs *logs;
+    struct events *events;
+    struct metrics *metrics;
+};

@@ -1,0 +1,163 @@
+#include "api/events/events.h"
+
+#include "api/events/history.h"
+#include "api/flight.h"
+#include "api/routes/tables.h"
+#include "base/clock.h"
+#include "service/replica/replica.h"
+
+/* Proxies close a connection that is quiet for long. */
+enum { KEEP_ALIVE_MS = 15000, BATCH_BYTES = 16 << 10 };
+
+struct events {
+    struct api *api;
+    struct history *history;
+    struct list listeners;
+};
+
+struct listener {
+    struct flight *flight;
+    history_cursor cursor;
+    struct timer quiet;
+    struct list link;
+};
+
+static void end(void *context)
+{
+    struct listener *listener = context;
+    timers_cancel(&listener->flight->api->timers, &listener->quiet);
+    list_remove(&listener->link);
+    exchange_stream_end(listener->flight->exchange, true);
+    flight_destroy(listener->flight);
+}
+
+static void write_out(struct listener *listener, const GString *text)
+{
+    exchange_stream_write(listener->flight->exchange, bytes_of(text));
+    timers_set(&listener->flight->api->timers, &listener->quiet, clock_monotonic_ms() + KEEP_ALIVE_MS);
+}
+
+/* Moves the listener to the present, and gives it the id to resume from. */
+static void write_present(struct listener *listener, const char *lines)
+{
+    const struct history *history = listener->flight->api->events->history;
+    char id[HISTORY_ID_SIZE];
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "id: %s\n%s\n\n", history_end_id(history, id), lines);
+    listener->cursor = history_end(history);
+    write_out(listener, text);
+}
+
+static void write_reset(struct listener *listener)
+{
+    write_present(listener, "event: reset\ndata: {\"message\":\"some events were missed; read the state again\"}");
+}
+
+static void feed(void *context)
+{
+    struct listener *listener = context;
+    struct api *api = listener->flight->api;
+    const struct history *history = api->events->history;
+    struct model *model = replica_model(api->replica);
+    if (model && !auth_find(model, &listener->flight->credentials, NULL)) {
+        end(listener);
+        return;
+    }
+    if (listener->cursor == history_end(history) || !exchange_stream_is_drained(listener->flight->exchange))
+        return;
+    if (!history_holds(history, listener->cursor)) {
+        write_reset(listener);
+        return;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    while (listener->cursor < history_end(history) && text->len < BATCH_BYTES)
+        history_write(history, listener->cursor++, model, text);
+    write_out(listener, text);
+}
+
+/* A replica that has lost the store would seem merely quiet, so it ends the stream for the client to move on. */
+static void on_quiet(struct timer *timer)
+{
+    struct listener *listener = CONTAINER_OF(timer, struct listener, quiet);
+    struct api *api = listener->flight->api;
+    if (!replica_ready(api->replica, NULL))
+        end(listener);
+    else if (exchange_stream_is_drained(listener->flight->exchange) &&
+             listener->cursor == history_end(api->events->history))
+        write_present(listener, ": waiting");
+}
+
+static void begin(struct flight *flight)
+{
+    struct events *events = flight->api->events;
+    struct listener *listener = flight->state = g_new(struct listener, 1);
+    flight->free_state = g_free;
+    *listener = (struct listener){flight, .quiet.fire = on_quiet};
+    list_append(&events->listeners, &listener->link);
+    flight_begin_stream(flight, "text/event-stream");
+    exchange_watch(flight->exchange, (struct exchange_watcher){end, feed, listener});
+
+    const char *last_id = exchange_header(flight->exchange, "Last-Event-ID");
+    if (!last_id || !*last_id) {
+        write_present(listener, ": waiting");
+    } else if (history_seek(events->history, last_id, &listener->cursor)) {
+        g_autoptr(GString) comment = g_string_new(": resuming\n\n");
+        write_out(listener, comment);
+    } else {
+        write_reset(listener);
+    }
+    if (flight->api->is_stopping)
+        end(listener);
+}
+
+/* The read brings this replica at least as far as the one that gave the last id. */
+static void serve_events(struct flight *flight)
+{
+    flight_read(flight, NULL, begin);
+}
+
+const struct route event_routes[] = {
+    {"GET", "/v1/events", ROUTE_READERS, .serve = serve_events},
+    {0},
+};
+
+struct events *events_create(struct api *api)
+{
+    struct events *events = g_new0(struct events, 1);
+    events->api = api;
+    events->history = history_create();
+    list_init(&events->listeners);
+    return events;
+}
+
+void events_stop(struct events *events)
+{
+    LIST_EACH(struct listener, listener, &events->listeners, link)
+        end(listener);
+}
+
+void events_destroy(struct events *events)
+{
+    if (!events)
+        return;
+    history_destroy(events->history);
+    g_free(events);
+}
+
+void events_restart(struct events *events, uint64_t sequence)
+{
+    history_restart(events->history, replica_model(events->api->replica), sequence);
+    events_publish(events);
+}
+
+void events_note_commit(struct events *events, uint64_t sequence, const struct store_record *records, size_t count)
+{
+    history_note(events->history, replica_model(events->api->replica), sequence, records, count);
+}
+
+void events_publish(struct events *events)
+{
+    history_publish(events->history);
+    LIST_EACH(struct listener, listener, &events->listeners, link)
+        feed(listener);
+}

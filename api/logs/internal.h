@@ -1,0 +1,37 @@
+/* What the three stages of a read share. */
+#pragma once
+
+#include "api/flight.h"
+#include "api/logs/logs.h"
+#include "api/logs/message.h"
+
+#define LOGS_CONTENT_TYPE "text/plain; charset=utf-8"
+
+enum {
+    LOGS_CHUNK_MAX = 256 << 10,
+    /* Each side shows that it is alive at least every LOGS_PULSE_MS, and is given up after LOGS_SILENCE_MS. */
+    LOGS_PULSE_MS = 10000,
+    LOGS_SILENCE_MS = 3 * LOGS_PULSE_MS,
+};
+
+struct logs {
+    struct api *api;
+    GHashTable *readers; /* read id to reader, which has several ids until its node replies to one */
+    struct list all_readers;
+    uint64_t last_read;
+    GHashTable *offers;  /* node name to an array of offer */
+    GHashTable *uploads; /* read id to upload */
+    GQueue own_messages; /* of GBytes */
+    struct timer delivery;
+};
+
+/* To the replica with the id `to`, or with NULL to all, this one included. It never arrives during the call. */
+void logs_send(struct logs *logs, const char *to, const struct log_message *message);
+
+/* Takes the flight over, and answers it with what the node sends. The offer needs no `read` or lifetime. */
+void readers_start(struct flight *flight, const struct log_message *offer);
+void readers_take_chunk(struct logs *logs, const char *from, const struct log_message *chunk);
+void readers_stop(struct logs *logs);
+void offers_take(struct logs *logs, const struct log_message *offer);
+void uploads_take_receipt(struct logs *logs, const struct log_message *receipt);
+void uploads_stop(struct logs *logs);

@@ -1,0 +1,76 @@
+#include "api/logs/internal.h"
+#include "base/text.h"
+#include "service/replica/replica.h"
+
+#include <string.h>
+
+void logs_receive(struct logs *logs, const char *from, struct bytes bytes)
+{
+    struct log_message message;
+    if (!log_message_decode(bytes, &message))
+        return;
+    switch (message.kind) {
+    case LOG_OFFER:
+        offers_take(logs, &message);
+        break;
+    case LOG_CHUNK:
+        readers_take_chunk(logs, from, &message);
+        break;
+    case LOG_RECEIPT:
+        uploads_take_receipt(logs, &message);
+        break;
+    }
+}
+
+static void deliver_own_messages(struct timer *timer)
+{
+    struct logs *logs = CONTAINER_OF(timer, struct logs, delivery);
+    for (GBytes *message; (message = g_queue_pop_head(&logs->own_messages)); g_bytes_unref(message))
+        logs_receive(logs, replica_id(logs->api->replica),
+                     (struct bytes){g_bytes_get_data(message, NULL), g_bytes_get_size(message)});
+}
+
+void logs_send(struct logs *logs, const char *to, const struct log_message *message)
+{
+    GString *bytes = g_string_new(NULL);
+    log_message_encode(message, bytes);
+    bool is_own = to && strcmp(to, replica_id(logs->api->replica)) == 0;
+    if (!is_own)
+        replica_relay(logs->api->replica, to, bytes_of(bytes));
+    if (to && !is_own) {
+        g_string_free(bytes, TRUE);
+        return;
+    }
+    g_queue_push_tail(&logs->own_messages, g_string_free_to_bytes(bytes));
+    timers_set(&logs->api->timers, &logs->delivery, 0);
+}
+
+struct logs *logs_create(struct api *api)
+{
+    struct logs *logs = g_new0(struct logs, 1);
+    logs->api = api;
+    logs->readers = g_hash_table_new(text_hash, g_str_equal);
+    logs->offers = g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    logs->uploads = g_hash_table_new(text_hash, g_str_equal);
+    list_init(&logs->all_readers);
+    logs->delivery.fire = deliver_own_messages;
+    return logs;
+}
+
+void logs_stop(struct logs *logs)
+{
+    readers_stop(logs);
+    uploads_stop(logs);
+}
+
+void logs_destroy(struct logs *logs)
+{
+    if (!logs)
+        return;
+    timers_cancel(&logs->api->timers, &logs->delivery);
+    g_queue_clear_full(&logs->own_messages, (GDestroyNotify)g_bytes_unref);
+    g_hash_table_destroy(logs->readers);
+    g_hash_table_destroy(logs->offers);
+    g_hash_table_destroy(logs->uploads);
+    g_free(logs);
+}

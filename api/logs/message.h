@@ -1,0 +1,33 @@
+/* What replicas tell each other about a read of logs. */
+#pragma once
+
+#include "base/codec.h"
+
+/* These numbers go between releases. */
+enum log_message_kind { LOG_OFFER = 1, LOG_CHUNK, LOG_RECEIPT };
+enum log_chunk_place { LOG_CHUNK_MORE, LOG_CHUNK_LAST, LOG_CHUNK_GONE };
+enum log_verdict { LOG_READER_LEFT, LOG_READER_BUSY, LOG_READER_READY };
+
+/* Owns nothing. */
+struct log_message {
+    enum log_message_kind kind;
+    const char *read; /* the reader's replica, a dot and a number */
+    const char *node; /* in an offer and a chunk */
+
+    /* An offer. */
+    const char *attempt, *stream;
+    int64_t tail; /* -1 for all */
+    bool follow;
+    int64_t lifetime_ms;
+
+    /* A chunk. */
+    enum log_chunk_place place;
+    struct bytes data;
+
+    /* A receipt. */
+    enum log_verdict verdict;
+};
+
+void log_message_encode(const struct log_message *message, GString *out);
+/* The message points into the bytes, and none of its texts is NULL. */
+bool log_message_decode(struct bytes bytes, struct log_message *message);

@@ -1,0 +1,236 @@
+/* Puts the parts together, runs the loop, and passes the replica's news to those that wait for it. */
+#include "api/server.h"
+
+#include "api/dispatch.h"
+#include "api/events/events.h"
+#include "api/forward.h"
+#include "api/logs/logs.h"
+#include "api/metrics/metrics.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "service/replica/replica.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sodium.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* How long the last answers have to reach clients that are slow to read them. */
+enum { FAREWELL_MS = 1000 };
+
+struct server {
+    struct api api;
+    struct server_config config;
+    char *admin_token;
+    int stop_fd;
+    bool was_ready;
+};
+
+static void on_execute(void *api, struct bytes write, GString *answer)
+{
+    forward_execute(api, write, answer);
+}
+
+static void on_changed(void *context, uint64_t sequence, const struct store_record *records, size_t count)
+{
+    struct api *api = context;
+    events_note_commit(api->events, sequence, records, count);
+    holds_review(api->holds);
+}
+
+static void on_committed(void *api, uint64_t sequence G_GNUC_UNUSED)
+{
+    events_publish(((struct api *)api)->events);
+}
+
+static void on_dropped(void *context)
+{
+    struct api *api = context;
+    metrics_forget_model(api->metrics);
+}
+
+static void on_loaded(void *context, uint64_t sequence)
+{
+    struct api *api = context;
+    struct model *model = replica_model(api->replica);
+    metrics_observe(api->metrics, api->replica);
+    events_restart(api->events, sequence);
+    holds_observe(api->holds, model);
+    holds_review(api->holds);
+}
+
+static void on_relayed(void *api, const char *from, struct bytes message)
+{
+    logs_receive(((struct api *)api)->logs, from, message);
+}
+
+static void on_timed(void *api, enum replica_timing timing, int64_t duration_us)
+{
+    metrics_time(((struct api *)api)->metrics, timing, duration_us);
+}
+
+static bool take_admin_token(struct server *server, struct error *error)
+{
+    const struct server_config *config = &server->config;
+    if (config->redis_url && !config->admin_token)
+        return error_invalid(error, NULL,
+                             "--redis needs BERTH_ADMIN_TOKEN, the same on every replica; "
+                             "`openssl rand -hex 24` makes one");
+    if (!(server->admin_token = auth_admin_token(config->admin_token, config->data_dir, error)))
+        return false;
+    auth_hash((struct bytes){server->admin_token, strlen(server->admin_token)}, server->api.admin_hash);
+    return true;
+}
+
+static bool start_listening(struct server *server, struct error *error)
+{
+    const struct server_config *config = &server->config;
+    struct http_config http = {config->listen,  config->tls_cert, config->tls_key,
+                               dispatch_trusts, dispatch_serve,   &server->api};
+    server->api.http = http_create(&http, error);
+    return server->api.http != NULL;
+}
+
+static bool start_replica(struct server *server, struct error *error)
+{
+    const struct server_config *config = &server->config;
+    struct replica_config replica = {
+        .store = {config->redis_url, config->data_dir, config->redis_prefix, config->redis_ca, config->redis_wait},
+        .workers = config->workers,
+        .node_timeout_ms = config->node_timeout_ms,
+        .keep_finished_ms = config->keep_finished_ms,
+        .keep_finished_tasks = config->keep_finished_tasks,
+    };
+    struct replica_hooks hooks = {
+        .context = &server->api,
+        .execute = on_execute,
+        .changed = on_changed,
+        .committed = on_committed,
+        .dropped = on_dropped,
+        .loaded = on_loaded,
+        .relayed = on_relayed,
+        .timed = on_timed,
+    };
+    server->api.replica = replica_create(&replica, &hooks, error);
+    return server->api.replica != NULL;
+}
+
+static bool start(struct server *server, struct error *error)
+{
+    signal(SIGPIPE, SIG_IGN);
+    if ((server->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        return error_system(error, "cannot make an eventfd");
+    if (sodium_init() < 0)
+        return error_set(error, ERROR_SYSTEM, "libsodium cannot start");
+    /* A token that is kept in the data directory is read only once the replica has locked that. */
+    bool is_kept = !server->config.admin_token && !server->config.redis_url;
+    return (is_kept || take_admin_token(server, error)) && start_listening(server, error) &&
+           start_replica(server, error) && (!is_kept || take_admin_token(server, error));
+}
+
+struct server *server_create(const struct server_config *config, struct error *error)
+{
+    struct server *server = g_new0(struct server, 1);
+    struct api *api = &server->api;
+    server->config = *config;
+    api->node_timeout_ms = config->node_timeout_ms;
+    api->holds = holds_create(&api->timers);
+    api->logs = logs_create(api);
+    api->events = events_create(api);
+    api->metrics = metrics_create();
+    if (start(server, error))
+        return server;
+    server_destroy(server);
+    return NULL;
+}
+
+void server_destroy(struct server *server)
+{
+    if (!server)
+        return;
+    struct api *api = &server->api;
+    http_destroy(api->http);
+    replica_destroy(api->replica);
+    metrics_destroy(api->metrics);
+    events_destroy(api->events);
+    logs_destroy(api->logs);
+    holds_destroy(api->holds);
+    timers_release(&api->timers);
+    if (server->stop_fd >= 0)
+        close(server->stop_fd);
+    g_free(server->admin_token);
+    g_free(server);
+}
+
+/* One turn of the loop, which sleeps for `most_ms` at most. Returns whether a stop has been asked for. */
+static bool turn(struct server *server, int most_ms)
+{
+    struct api *api = &server->api;
+    struct pollfd fds[HTTP_POLL_FDS + 2] = {
+        [HTTP_POLL_FDS] = {api->is_stopping ? -1 : server->stop_fd, POLLIN},
+        {replica_fd(api->replica), POLLIN},
+    };
+    http_prepare_poll(api->http, fds);
+    int timeout_ms = http_timeout_ms(api->http, MIN(most_ms, replica_timeout_ms(api->replica)));
+    poll(fds, G_N_ELEMENTS(fds), timers_timeout_ms(&api->timers, clock_monotonic_ms(), timeout_ms));
+
+    http_run(api->http, fds);
+    timers_fire(&api->timers, clock_monotonic_ms());
+    replica_step(api->replica);
+    return fds[HTTP_POLL_FDS].revents != 0;
+}
+
+static void announce_readiness(struct server *server)
+{
+    if (server->was_ready || !replica_ready(server->api.replica, NULL))
+        return;
+    server->was_ready = true;
+    log_info("serving cluster %s at %s", replica_cluster(server->api.replica), server_url(server));
+    if (server->config.on_ready)
+        server->config.on_ready(server->config.context);
+}
+
+/* What is held is released before the replica stops, so that it still gets a true answer. */
+static void wind_down(struct server *server)
+{
+    struct api *api = &server->api;
+    log_info("stopping");
+    api->is_stopping = true;
+    http_stop_listening(api->http);
+    holds_release_all(api->holds);
+    logs_stop(api->logs);
+    events_stop(api->events);
+    replica_stop(api->replica);
+    while (!replica_stopped(api->replica))
+        turn(server, FAREWELL_MS);
+
+    int64_t deadline_ms = clock_monotonic_ms() + FAREWELL_MS;
+    for (int64_t left_ms; !http_is_idle(api->http) && (left_ms = deadline_ms - clock_monotonic_ms()) > 0;)
+        turn(server, (int)left_ms);
+}
+
+void server_run(struct server *server)
+{
+    while (!turn(server, INT_MAX))
+        announce_readiness(server);
+    wind_down(server);
+}
+
+void server_stop(struct server *server)
+{
+    int interrupted_errno = errno;
+    eventfd_write(server->stop_fd, 1);
+    errno = interrupted_errno;
+}
+
+const char *server_url(const struct server *server)
+{
+    return http_url(server->api.http);
+}
+
+const char *server_admin_token(const struct server *server)
+{
+    return server->admin_token;
+}
