@@ -184,13 +184,44 @@ const char *server_token(const struct test_server *server, const char *user, con
     return json_get_text(server_call(server, "POST", "/v1/tokens", body), "token", NULL);
 }
 
+double server_metric(const struct test_server *server, const char *sample)
+{
+    const char *start = textf("\n%s ", sample);
+    const char *line = strstr(server_ask(server, .path = "/metrics")->body->str, start);
+    return line ? g_ascii_strtod(line + strlen(start), NULL) : -1;
+}
+
+const cJSON *server_beat(const struct test_server *server, const char *node, const char *body)
+{
+    return server_call(server, "POST", textf("/v1/nodes/%s/heartbeat", node), body);
+}
+
+const char *server_run_attempt(const struct test_server *server, const char *node)
+{
+    const cJSON *order;
+    WAIT_UNTIL((order = json_first(json_get(server_beat(server, node, "{'resources': {'cpu': 1}}"), "start"))));
+    const char *attempt = json_get_text(order, "id", NULL);
+    server_beat(server, node, textf("{'running': ['%s']}", attempt));
+    return attempt;
+}
+
+struct reply *server_begin_held(const struct test_server *server, struct question question)
+{
+    double before = server_metric(server, "berth_http_held_requests");
+    struct reply *reply = server_begin(server, question);
+    WAIT_UNTIL(server_metric(server, "berth_http_held_requests") > before || reply->is_done);
+    cr_assert_not(reply->is_done, "%s was not held: %s", question.path, reply->body->str);
+    return reply;
+}
+
 struct test_server *test_server_launch(const char *const *flags, const char *const *env)
 {
     struct test_server *server = keep(g_new0(struct test_server, 1));
     server->port = port_reserve();
     server->data_dir = folder_path("server-%d", server->port);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, BERTH_PROGRAM, "server", "--listen", textf("127.0.0.1:%d", server->port),
+    const char *program = g_getenv("BERTH_TEST_SERVER");
+    g_strv_builder_add_many(builder, program ? program : BERTH_PROGRAM, "server", "--listen", textf("127.0.0.1:%d", server->port),
                             "--data-dir", server->data_dir, NULL);
     for (; flags && *flags; flags++) {
         g_strv_builder_add(builder, *flags);

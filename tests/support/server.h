@@ -1,4 +1,5 @@
-/* The real `berth server` on loopback, and requests to it. All that is returned lasts as long as the test. */
+/* The real `berth server` on loopback, and requests to it. All that is returned lasts as long as the test.
+ * Set BERTH_TEST_SERVER to test another build of it. */
 #pragma once
 
 #include "support/process.h"
@@ -66,6 +67,16 @@ const cJSON *server_get(const struct test_server *server, const char *path);
 const char *server_submit(const struct test_server *server, const char *job);
 /* Returns the token's secret. */
 const char *server_token(const struct test_server *server, const char *user, const char *role);
+/* The value of one sample, such as berth_nodes{state="ready"}; -1 if it is absent. */
+double server_metric(const struct test_server *server, const char *sample);
+
+/* A heartbeat of a node that runs nothing. In `body`, ' stands for ". */
+const cJSON *server_beat(const struct test_server *server, const char *node, const char *body);
+/* Beats, registering the node with one core if need be, until it is told to start an attempt. Lists that, and returns
+ * its id. */
+const char *server_run_attempt(const struct test_server *server, const char *node);
+/* Like server_begin(), but returns only once the server holds the request. */
+struct reply *server_begin_held(const struct test_server *server, struct question question);
 
 /* For paths: a formatted text. */
 const char *textf(const char *format, ...) G_GNUC_PRINTF(1, 2);
