@@ -29,8 +29,8 @@ struct agent *agent_open(const struct agent_config *config, struct error *error)
  * token that is refused from the start. It leaves signals alone, so it may have a thread of a larger process. */
 bool agent_run(struct agent *agent, struct error *error);
 
-/* Safe in a signal handler and from any thread. In development, agent_run() first stops the tasks and tries to report
- * them, so the server should outlive it. */
+/* Safe in a signal handler and from any thread. */
 void agent_stop(struct agent *agent);
 
+/* In development, it returns once the tasks have stopped. The next run reports them as lost. */
 void agent_close(struct agent *agent);

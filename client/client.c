@@ -92,6 +92,11 @@ const char *client_server(const struct client *client)
     return server_at(client, client->current)->url;
 }
 
+void client_move_on(struct client *client)
+{
+    client->current = (client->current + 1) % client->servers->len;
+}
+
 void client_interrupt(struct client *client)
 {
     int saved = errno;

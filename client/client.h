@@ -52,6 +52,8 @@ struct client *client_new(const struct client_config *config, struct error *erro
 void client_free(struct client *client);
 /* The URL of the server that the next call will try first. */
 const char *client_server(const struct client *client);
+/* Has the next call begin with the server after it. */
+void client_move_on(struct client *client);
 
 /* Ends the client_wait() or client_send() in progress, or else the next. Safe in a signal handler. */
 void client_interrupt(struct client *client);

@@ -5,8 +5,10 @@
 
 struct keeper_config {
     const char *data_dir; /* the agent's */
+    const char *cgroup;   /* the absolute path of a cgroup v2 subtree; else its own, if systemd delegated it */
     bool exit_when_idle;  /* with no task and no agent; otherwise it runs until SIGTERM, which stops its tasks */
 };
 
-/* The whole of `berth keeper`. It takes over the process's signals and children, and needs it to have one thread. */
+/* The whole of `berth keeper`. It takes over the process's signals, children and working directory, and needs it to
+ * have one thread. */
 bool keeper_run(const struct keeper_config *config, struct error *error);

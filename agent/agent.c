@@ -1,0 +1,185 @@
+#include "agent/agent.h"
+
+#include "agent/directory.h"
+#include "agent/machine.h"
+#include "agent/pulse.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { LOG_CAP_MIN_BYTES = 1024, IDLE_KEEPER_PATIENCE_MS = 2000, STOPPING_KEEPER_PATIENCE_MS = 10000 };
+
+struct agent {
+    char *name, *data_dir;
+    bool is_development;
+    int lock_fd;
+    struct client *client;
+    struct accounts *accounts;
+    cJSON *description;
+    struct identity identity;
+    struct keeper_link keeper;
+    struct holdings *holdings;
+    struct uploads *uploads;
+    struct pulse *pulse;
+};
+
+static bool check_config(const struct agent *agent, const struct agent_config *config, struct error *error)
+{
+    if (!text_is_name(agent->name, "_.@-") || agent->name[strspn(agent->name, ".")] == '\0')
+        return error_invalid(error, "name", "\"%s\" cannot name a node: use up to %d letters, digits and _ . @ -",
+                             agent->name, TEXT_NAME_MAX);
+    if (config->log_cap_bytes != 0 &&
+        (config->log_cap_bytes < LOG_CAP_MIN_BYTES || config->log_cap_bytes > UNITS_BYTES_MAX))
+        return error_invalid(error, "log-cap", "the cap is at least 1Ki: give it with a unit, such as 64Mi");
+    return true;
+}
+
+static char *choose_data_dir(const struct agent_config *config, const char *name)
+{
+    if (config->data_dir)
+        return g_canonicalize_filename(config->data_dir, NULL);
+    g_autofree char *path = g_strconcat(g_get_home_dir(), "/.local/state/berth/agent-", name, NULL);
+    return g_canonicalize_filename(path, NULL);
+}
+
+static void take_message(void *context, const struct message *message)
+{
+    struct agent *agent = context;
+    holdings_take_message(agent->holdings, message);
+    uploads_take_message(agent->uploads, message);
+}
+
+static void take_messages(struct agent *agent)
+{
+    for (struct message message; channel_next(agent->keeper.channel, &message);)
+        take_message(agent, &message);
+}
+
+static bool connect_keeper(struct agent *agent, struct error *error)
+{
+    if (!keeper_link_open(&agent->keeper, agent->is_development, take_message, agent, error))
+        return false;
+    take_messages(agent);
+    return true;
+}
+
+static void announce(const struct agent *agent)
+{
+    const struct account *common = accounts_common(agent->accounts);
+    log_info("node %s runs tasks as %s, limits their memory %s, and keeps their logs in %s", agent->name,
+             common ? common->name : "their own users", agent->keeper.has_cgroup ? "with cgroup v2" : "by sampling",
+             agent->data_dir);
+    if (!(common && common->is_own) && !directory_is_reachable(agent->data_dir))
+        log_warn("other accounts cannot enter %s, so a task without `cwd` cannot use the full path of its own "
+                 "directory: choose a --data-dir such as /var/lib/berth/agent",
+                 agent->data_dir);
+}
+
+static bool open_parts(struct agent *agent, const struct agent_config *config, struct error *error)
+{
+    if (!check_config(agent, config, error) || !(agent->client = client_new(&config->client, error)) ||
+        !(agent->accounts = accounts_new(config->run_as, config->is_development, error)) ||
+        !directory_make(agent->data_dir, error) ||
+        (agent->lock_fd = directory_lock(agent->data_dir, "agent", error)) < 0 ||
+        !(agent->description = machine_describe(config, agent->data_dir, error)) ||
+        !identity_load(&agent->identity, agent->data_dir, error))
+        return false;
+
+    int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : AGENT_DEFAULT_LOG_CAP_BYTES;
+    agent->keeper.data_dir = agent->data_dir;
+    agent->holdings = holdings_new(&agent->keeper, agent->accounts, log_cap_bytes);
+    agent->uploads = uploads_new(agent->client, &agent->keeper, agent->name);
+    agent->pulse = pulse_new((struct pulse_parts){.client = agent->client,
+                                                  .node = agent->name,
+                                                  .description = agent->description,
+                                                  .identity = &agent->identity,
+                                                  .joins_any_cluster = agent->is_development,
+                                                  .holdings = agent->holdings,
+                                                  .uploads = agent->uploads});
+    return connect_keeper(agent, error);
+}
+
+struct agent *agent_open(const struct agent_config *config, struct error *error)
+{
+    /* Otherwise a task under this same account could read the token in /proc. */
+    prctl(PR_SET_DUMPABLE, 0);
+    struct agent *agent = g_new(struct agent, 1);
+    *agent = (struct agent){.name = g_strdup(config->name ? config->name : g_get_host_name()),
+                            .is_development = config->is_development,
+                            .lock_fd = -1};
+    agent->data_dir = choose_data_dir(config, agent->name);
+    if (!open_parts(agent, config, error)) {
+        agent_close(agent);
+        return NULL;
+    }
+    announce(agent);
+    return agent;
+}
+
+static bool listen_to_keeper(struct agent *agent, struct error *error)
+{
+    if (channel_fill(agent->keeper.channel)) {
+        take_messages(agent);
+        return true;
+    }
+    log_warn("the keeper has gone, and any tasks with it; starting another");
+    keeper_link_close(&agent->keeper, 0);
+    pulse_overtake(agent->pulse);
+    holdings_clear(agent->holdings);
+    uploads_ask_again(agent->uploads);
+    return connect_keeper(agent, error);
+}
+
+bool agent_run(struct agent *agent, struct error *error)
+{
+    for (;;) {
+        int64_t now_ms = clock_monotonic_ms();
+        if (!pulse_take_answers(agent->pulse, now_ms, error))
+            return false;
+        int64_t upload_due_ms = uploads_advance(agent->uploads, now_ms);
+        channel_flush(agent->keeper.channel);
+        int64_t pulse_due_ms = pulse_advance(agent->pulse, now_ms);
+
+        struct pollfd keeper = channel_pollfd(agent->keeper.channel);
+        if (!client_wait(agent->client, &keeper, 1, MAX(MIN(upload_due_ms, pulse_due_ms) - now_ms, 0)))
+            return true;
+        if ((keeper.revents & ~POLLOUT) && !listen_to_keeper(agent, error))
+            return false;
+    }
+}
+
+void agent_stop(struct agent *agent)
+{
+    client_interrupt(agent->client);
+}
+
+/* A keeper that is about to exit is waited for, so that the data directory is at rest when the agent has gone. */
+static int64_t patience_for_keeper_ms(const struct agent *agent)
+{
+    if (agent->is_development)
+        return STOPPING_KEEPER_PATIENCE_MS;
+    return agent->holdings && holdings_live_count(agent->holdings) == 0 ? IDLE_KEEPER_PATIENCE_MS : 0;
+}
+
+void agent_close(struct agent *agent)
+{
+    if (!agent)
+        return;
+    keeper_link_close(&agent->keeper, patience_for_keeper_ms(agent));
+    pulse_free(agent->pulse);
+    uploads_free(agent->uploads);
+    holdings_free(agent->holdings);
+    identity_clear(&agent->identity);
+    cJSON_Delete(agent->description);
+    accounts_free(agent->accounts);
+    client_free(agent->client);
+    if (agent->lock_fd >= 0)
+        close(agent->lock_fd);
+    g_free(agent->data_dir);
+    g_free(agent->name);
+    g_free(agent);
+}

@@ -1,0 +1,205 @@
+#include "agent/holdings.h"
+
+#include "agent/start_order.h"
+#include "base/list.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "json/read.h"
+#include "json/write.h"
+
+#include <string.h>
+
+/* Keeps a heartbeat well within the size of a request. */
+enum { FINISHED_PER_REPORT = 2000 };
+
+struct holding {
+    struct list link;
+    bool is_stopping;
+    int64_t grace_ms;
+    struct outcome outcome;
+    bool is_reported; /* as finished, in the last report */
+    char attempt[];
+};
+
+struct holdings {
+    struct keeper_link *keeper;
+    struct accounts *accounts;
+    int64_t log_cap_bytes;
+    GHashTable *by_attempt;
+    struct list all;
+    unsigned ended_count;
+    bool have_news;
+};
+
+static void free_holding(void *pointer)
+{
+    struct holding *holding = pointer;
+    list_remove(&holding->link);
+    outcome_clear(&holding->outcome);
+    g_free(holding);
+}
+
+struct holdings *holdings_new(struct keeper_link *keeper, struct accounts *accounts, int64_t log_cap_bytes)
+{
+    struct holdings *holdings = g_new(struct holdings, 1);
+    *holdings = (struct holdings){.keeper = keeper,
+                                  .accounts = accounts,
+                                  .log_cap_bytes = log_cap_bytes,
+                                  .by_attempt = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_holding)};
+    list_init(&holdings->all);
+    return holdings;
+}
+
+void holdings_free(struct holdings *holdings)
+{
+    if (!holdings)
+        return;
+    g_hash_table_unref(holdings->by_attempt);
+    g_free(holdings);
+}
+
+void holdings_clear(struct holdings *holdings)
+{
+    g_hash_table_remove_all(holdings->by_attempt);
+    holdings->ended_count = 0;
+    holdings->have_news = true;
+}
+
+static struct holding *hold(struct holdings *holdings, const char *attempt)
+{
+    struct holding *holding = g_hash_table_lookup(holdings->by_attempt, attempt);
+    if (holding)
+        return holding;
+    size_t size = strlen(attempt) + 1;
+    holding = g_malloc0(sizeof *holding + size);
+    memcpy(holding->attempt, attempt, size);
+    g_hash_table_insert(holdings->by_attempt, holding->attempt, holding);
+    list_append(&holdings->all, &holding->link);
+    holdings->have_news = true;
+    return holding;
+}
+
+void holdings_take_message(struct holdings *holdings, const struct message *message)
+{
+    if (message->kind != MESSAGE_HOLDS && message->kind != MESSAGE_ENDED)
+        return;
+    struct holding *holding = hold(holdings, message->attempt);
+    if (message->kind == MESSAGE_HOLDS || holding->outcome.reason)
+        return;
+    if (!outcome_decode(message->body, &holding->outcome))
+        holding->outcome.reason = OUTCOME_LOST;
+    if (g_str_equal(holding->outcome.reason, OUTCOME_LAUNCH_FAILED) && holding->outcome.message)
+        log_warn("attempt %s could not start: %s", holding->attempt, holding->outcome.message);
+    log_debug("attempt %s has ended: %s", holding->attempt, holding->outcome.reason);
+    holdings->ended_count++;
+    holdings->have_news = true;
+}
+
+static cJSON *report_of(const struct holding *holding)
+{
+    const struct outcome *outcome = &holding->outcome;
+    cJSON *report = json_object();
+    json_put(report, "id", json_text(holding->attempt));
+    json_put(report, "reason", json_text(outcome->reason));
+    if (outcome->has_exit_code)
+        json_put(report, "exit_code", json_integer(outcome->exit_code));
+    if (outcome->signal)
+        json_put(report, "signal", json_integer(outcome->signal));
+    if (outcome->peak_memory_bytes)
+        json_put(report, "peak_memory", json_integer(outcome->peak_memory_bytes));
+    if (outcome->message)
+        json_put(report, "message", json_text(outcome->message));
+    return report;
+}
+
+void holdings_report(struct holdings *holdings, cJSON *heartbeat)
+{
+    cJSON *running = json_put(heartbeat, "running", json_array());
+    cJSON *stopping = json_put(heartbeat, "stopping", json_array());
+    cJSON *finished = json_put(heartbeat, "finished", json_array());
+    unsigned finished_count = 0;
+    LIST_EACH(struct holding, holding, &holdings->all, link) {
+        /* An outcome that must wait its turn is listed as running, or the server would take the attempt for lost. */
+        holding->is_reported = holding->outcome.reason && finished_count < FINISHED_PER_REPORT;
+        if (holding->is_reported) {
+            json_append(finished, report_of(holding));
+            finished_count++;
+            continue;
+        }
+        json_append(running, json_text(holding->attempt));
+        if (holding->is_stopping)
+            json_append(stopping, json_text(holding->attempt));
+    }
+    holdings->have_news = finished_count < holdings->ended_count;
+}
+
+static const char *attempt_of(const cJSON *order)
+{
+    const char *attempt = json_get_text(order, "id", "");
+    if (order_is_attempt_id(attempt))
+        return attempt;
+    log_error("the server sent an order for \"%s\", which is not an attempt's id", attempt);
+    return NULL;
+}
+
+static void start(struct holdings *holdings, const cJSON *json)
+{
+    const char *attempt = attempt_of(json);
+    if (!attempt || g_hash_table_contains(holdings->by_attempt, attempt))
+        return;
+    log_debug("starting attempt %s", attempt);
+    hold(holdings, attempt);
+    struct order *order = start_order_read(json, holdings->accounts, holdings->log_cap_bytes);
+    channel_send(holdings->keeper->channel, &(struct message){MESSAGE_START, attempt, .order = order});
+    order_free(order);
+}
+
+static void stop(struct holdings *holdings, const cJSON *json)
+{
+    const char *attempt = attempt_of(json);
+    if (!attempt)
+        return;
+    struct holding *holding = hold(holdings, attempt);
+    int64_t asked_ms = json_get_thousandths(json, "kill_grace", 0);
+    int64_t grace_ms = CLAMP(asked_ms, 0, UNITS_DURATION_MAX_MS);
+    if (holding->is_stopping && holding->grace_ms <= grace_ms)
+        return;
+    log_debug("stopping attempt %s", attempt);
+    holding->is_stopping = holdings->have_news = true;
+    holding->grace_ms = grace_ms;
+    if (!holding->outcome.reason)
+        channel_send(holdings->keeper->channel,
+                     &(struct message){MESSAGE_STOP, attempt, .reason = json_get_text(json, "reason", NULL),
+                                       .grace_ms = grace_ms});
+}
+
+void holdings_take_answer(struct holdings *holdings, const cJSON *answer)
+{
+    LIST_EACH(struct holding, holding, &holdings->all, link) {
+        if (!holding->is_reported)
+            continue;
+        channel_send(holdings->keeper->channel, &(struct message){MESSAGE_ACKNOWLEDGE, holding->attempt});
+        holdings->ended_count--;
+        g_hash_table_remove(holdings->by_attempt, holding->attempt);
+    }
+    JSON_EACH(order, json_get(answer, "stop"))
+        stop(holdings, order);
+    JSON_EACH(order, json_get(answer, "start"))
+        start(holdings, order);
+}
+
+unsigned holdings_live_count(const struct holdings *holdings)
+{
+    return g_hash_table_size(holdings->by_attempt) - holdings->ended_count;
+}
+
+unsigned holdings_ended_count(const struct holdings *holdings)
+{
+    return holdings->ended_count;
+}
+
+bool holdings_have_news(const struct holdings *holdings)
+{
+    return holdings->have_news;
+}

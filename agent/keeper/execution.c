@@ -1,0 +1,312 @@
+#include "agent/keeper/execution.h"
+
+#include "agent/keeper/cgroup.h"
+#include "agent/keeper/script.h"
+#include "agent/keeper/strays.h"
+#include "agent/keeper/workspace.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A pipe holds at most 1 MiB, unless root has allowed more. */
+enum { LAST_READS_MAX = 64 };
+
+struct execution *execution_new(const struct host *host, struct entry *entry, struct order *order)
+{
+    struct execution *execution = g_new(struct execution, 1);
+    *execution = (struct execution){
+        .host = host,
+        .entry = entry,
+        .order = order,
+        .deadline_ms = EXECUTION_NEVER,
+        .outlets = {{execution, -1}, {execution, -1}},
+        .meter.due_ms = EXECUTION_NEVER,
+        .health.due_ms = EXECUTION_NEVER,
+    };
+    log_writer_init(&execution->logs, LOG_FOLDER_NAME, entry->attempt, order->log_cap_bytes);
+    return execution;
+}
+
+static void close_if_open(int fd)
+{
+    if (fd >= 0)
+        close(fd);
+}
+
+/* Starts the process if all `is_ready`, and closes the launch's descriptors either way. */
+static pid_t start(struct execution *execution, struct launch *launch, bool is_ready, struct error *error)
+{
+    const struct host *host = execution->host;
+    if (is_ready && host->cgroup)
+        is_ready = (launch->cgroup_fd = cgroup_make(host->cgroup, execution->order, error)) >= 0;
+    launch->directory = execution->directory ? execution->directory : "/";
+    pid_t pid = is_ready ? launcher_start(host->launcher, launch, error) : -1;
+    close_if_open(launch->stdout_fd);
+    close_if_open(launch->stderr_fd);
+    close_if_open(launch->cgroup_fd);
+    close_if_open(launch->script_fd);
+    return pid;
+}
+
+static struct launch plain_launch(const struct execution *execution, char **arguments)
+{
+    return (struct launch){.order = execution->order,
+                           .arguments = arguments,
+                           .stdout_fd = -1,
+                           .stderr_fd = -1,
+                           .cgroup_fd = -1,
+                           .script_fd = -1};
+}
+
+pid_t execution_launch_beside(struct execution *execution, char **arguments, struct error *error)
+{
+    struct launch launch = plain_launch(execution, arguments);
+    return start(execution, &launch, true, error);
+}
+
+static bool open_outlet(struct outlet *outlet, int *write_fd, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return error_system(error, "the node cannot make a pipe for the task's output");
+    outlet->fd = ends[0];
+    *write_fd = ends[1];
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = outlet};
+    return (fcntl(outlet->fd, F_SETFL, O_NONBLOCK) == 0 &&
+            epoll_ctl(outlet->execution->host->outlets_fd, EPOLL_CTL_ADD, outlet->fd, &event) == 0) ||
+           error_system(error, "the node cannot watch the task's output");
+}
+
+static void close_outlet(struct outlet *outlet)
+{
+    if (outlet->fd < 0)
+        return;
+    /* Closing alone would not do: a child that has just been forked holds a copy. */
+    epoll_ctl(outlet->execution->host->outlets_fd, EPOLL_CTL_DEL, outlet->fd, NULL);
+    close(outlet->fd);
+    outlet->fd = -1;
+}
+
+static bool prepare_output(struct execution *execution, struct launch *launch, struct error *error)
+{
+    launch->output = execution->order->output;
+    return launch->output || (open_outlet(&execution->outlets[LOG_STDOUT], &launch->stdout_fd, error) &&
+                              open_outlet(&execution->outlets[LOG_STDERR], &launch->stderr_fd, error));
+}
+
+/* Returns the arguments that run it, or NULL. */
+static char **prepare_script(struct execution *execution, struct launch *launch, struct error *error)
+{
+    const struct order *order = execution->order;
+    execution->script = workspace_write_script(order, error);
+    if (!execution->script)
+        return NULL;
+    if (!order->changes_account || execution->host->is_reachable)
+        return script_arguments(order->script, execution->script);
+    launch->script_fd = open(execution->script, O_RDONLY | O_CLOEXEC);
+    if (launch->script_fd >= 0)
+        return script_arguments(order->script, LAUNCH_SCRIPT_PATH);
+    error_system(error, "cannot open the task's script");
+    return NULL;
+}
+
+static pid_t start_leader(struct execution *execution, struct error *error)
+{
+    const struct order *order = execution->order;
+    if (!order->cwd && !(execution->directory = workspace_make_directory(order, error)))
+        return -1;
+    struct launch launch = plain_launch(execution, (char **)order->command->pdata);
+    g_auto(GStrv) script_command = NULL;
+    if (order->script && !(launch.arguments = script_command = prepare_script(execution, &launch, error)))
+        return -1;
+    execution->program = g_strdup(launch.arguments[0]);
+    return start(execution, &launch, prepare_output(execution, &launch, error), error);
+}
+
+void execution_launch(struct execution *execution, int64_t now_ms)
+{
+    const struct order *order = execution->order;
+    struct error error;
+    pid_t pid = start_leader(execution, &error);
+    if (pid < 0) {
+        execution_kill(execution, OUTCOME_LAUNCH_FAILED, g_strdup(error.message), now_ms);
+        return;
+    }
+    execution->phase = PHASE_RUNNING;
+    execution->pid = pid;
+    execution->is_leader_alive = true;
+    execution->meter = meter_start(execution->host->cgroup ? 0 : order->memory_bytes, now_ms);
+    if (order->time_limit_ms > 0)
+        execution->deadline_ms = now_ms + order->time_limit_ms;
+    if (order->health_command->len > 0)
+        execution->health.due_ms = now_ms + order->health_interval_ms;
+}
+
+static void give_reason(struct execution *execution, const char *reason, char *message)
+{
+    if (execution->outcome.reason) {
+        g_free(message);
+        return;
+    }
+    execution->outcome.reason = reason;
+    execution->outcome.message = message;
+}
+
+static void signal_group(const struct execution *execution, int signal_number)
+{
+    /* A child that has yet to run has no group of its own. */
+    if (execution->pid > 0 && kill(-execution->pid, signal_number) != 0 && execution->is_leader_alive)
+        kill(execution->pid, signal_number);
+}
+
+void execution_kill(struct execution *execution, const char *reason, char *message, int64_t now_ms)
+{
+    give_reason(execution, reason, message);
+    if (execution->phase == PHASE_KILLED)
+        return;
+    execution->phase = PHASE_KILLED;
+    execution->deadline_ms = now_ms + STRAYS_PATIENCE_MS;
+    signal_group(execution, SIGKILL);
+    if (execution->host->cgroup && execution->pid > 0)
+        cgroup_kill(execution->host->cgroup, execution->entry->attempt);
+}
+
+void execution_stop(struct execution *execution, const char *reason, char *message, int64_t grace_ms, int64_t now_ms)
+{
+    give_reason(execution, reason, message);
+    switch (execution->phase) {
+    case PHASE_QUEUED:
+        execution_kill(execution, reason, NULL, now_ms);
+        break;
+    case PHASE_RUNNING:
+        execution->phase = PHASE_GRACE;
+        execution->deadline_ms = now_ms + grace_ms;
+        signal_group(execution, execution->order->kill_signal);
+        signal_group(execution, SIGCONT);
+        break;
+    case PHASE_GRACE:
+        execution->deadline_ms = MIN(execution->deadline_ms, now_ms + grace_ms);
+        break;
+    case PHASE_KILLED:
+        break;
+    }
+}
+
+void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure)
+{
+    give_reason(execution, launch_failure_is_of_node(failure) ? OUTCOME_LAUNCH_FAILED : OUTCOME_EXITED,
+                launch_failure_describe(failure, execution->order, execution->program));
+}
+
+static char *describe_out_of_memory(const struct order *order)
+{
+    char limit[UNITS_TEXT_SIZE];
+    if (order->memory_bytes == 0)
+        return g_strdup("the node ran out of memory: reserve some in resources.memory");
+    return g_strdup_printf("it used more than its %s of memory: ask for more in resources.memory",
+                           units_format_bytes(order->memory_bytes, limit));
+}
+
+void execution_take_exit(struct execution *execution, int status, const struct rusage *usage, int64_t now_ms)
+{
+    struct outcome *outcome = &execution->outcome;
+    execution->is_leader_alive = false;
+    outcome->has_exit_code = WIFEXITED(status);
+    outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    meter_finish(&execution->meter, usage->ru_maxrss * 1024);
+    execution->meter.due_ms = EXECUTION_NEVER;
+
+    const char *cgroup = execution->host->cgroup;
+    if (cgroup && status != 0 && cgroup_ran_out_of_memory(cgroup, execution->entry->attempt))
+        give_reason(execution, OUTCOME_OUT_OF_MEMORY, describe_out_of_memory(execution->order));
+    if (execution->phase == PHASE_RUNNING)
+        execution_kill(execution, OUTCOME_EXITED, NULL, now_ms);
+    else if (execution->phase == PHASE_KILLED)
+        execution->deadline_ms = now_ms + STRAYS_PATIENCE_MS;
+}
+
+bool execution_take_output(struct outlet *outlet)
+{
+    if (outlet->fd < 0)
+        return false;
+    char buffer[RING_APPEND_MAX];
+    ssize_t length = read(outlet->fd, buffer, sizeof buffer);
+    struct execution *execution = outlet->execution;
+    if (length > 0)
+        log_writer_append(&execution->logs, (enum log_file)(outlet - execution->outlets), buffer, (size_t)length);
+    else if (length == 0 || errno != EAGAIN)
+        close_outlet(outlet);
+    return length > 0;
+}
+
+int64_t execution_due_ms(const struct execution *execution)
+{
+    return MIN(execution->deadline_ms, execution->meter.due_ms);
+}
+
+static void pass_deadline(struct execution *execution, int64_t now_ms)
+{
+    const struct order *order = execution->order;
+    char limit[UNITS_TEXT_SIZE];
+    if (execution->phase == PHASE_RUNNING) {
+        char *message = g_strdup_printf("it ran past its time_limit of %s",
+                                        units_format_duration(order->time_limit_ms, limit));
+        execution_stop(execution, OUTCOME_TIME_LIMIT, message, order->kill_grace_ms, now_ms);
+    } else if (execution->phase == PHASE_GRACE) {
+        execution_kill(execution, NULL, NULL, now_ms);
+    } else {
+        execution->deadline_ms = EXECUTION_NEVER;
+    }
+}
+
+void execution_tick(struct execution *execution, int64_t now_ms)
+{
+    if (execution->meter.due_ms <= now_ms && !meter_sample(&execution->meter, execution->pid))
+        execution_kill(execution, OUTCOME_OUT_OF_MEMORY, describe_out_of_memory(execution->order), now_ms);
+    if (execution->deadline_ms <= now_ms)
+        pass_deadline(execution, now_ms);
+}
+
+static void finish_output(struct execution *execution)
+{
+    for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++) {
+        struct outlet *outlet = &execution->outlets[stream];
+        for (int reads = 0; reads < LAST_READS_MAX && execution_take_output(outlet);)
+            reads++;
+        close_outlet(outlet);
+    }
+    log_writer_close(&execution->logs);
+    if (execution->logs.failure && !execution->outcome.message)
+        execution->outcome.message =
+            g_strdup_printf("the node could not keep all of its output: %s", g_strerror(execution->logs.failure));
+}
+
+struct outcome execution_finish(struct execution *execution)
+{
+    struct entry *entry = execution->entry;
+    finish_output(execution);
+    struct outcome outcome = execution->outcome;
+    outcome.peak_memory_bytes = execution->meter.peak_bytes;
+    if (execution->host->cgroup) {
+        int64_t peak_bytes = cgroup_peak_memory_bytes(execution->host->cgroup, entry->attempt);
+        outcome.peak_memory_bytes = peak_bytes ? peak_bytes : outcome.peak_memory_bytes;
+        cgroup_remove(execution->host->cgroup, entry->attempt);
+    }
+    if (execution->script)
+        unlink(execution->script);
+    bool keeps_directory = execution->directory && rmdir(execution->directory) != 0;
+    entry->has_files = keeps_directory || execution->logs.has_files;
+
+    order_free(execution->order);
+    g_free(execution->directory);
+    g_free(execution->script);
+    g_free(execution->program);
+    g_free(execution);
+    return outcome;
+}

@@ -1,0 +1,57 @@
+#include "agent/keeper/health.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+/* A check has its interval to answer in, but at least this. */
+enum { TIMEOUT_MIN_MS = 2000 };
+
+/* `failure` is NULL for a check that passed. */
+static void conclude(struct execution *execution, const char *failure, int64_t now_ms)
+{
+    const struct order *order = execution->order;
+    execution->health.pid = 0;
+    execution->health.due_ms = now_ms + order->health_interval_ms;
+    execution->health.failures = failure ? execution->health.failures + 1 : 0;
+    if (!failure || execution->health.failures < order->health_failures || execution->phase != PHASE_RUNNING)
+        return;
+    char *message = g_strdup_printf("its health check %s (failures in a row: %" PRId64 ")", failure,
+                                    execution->health.failures);
+    execution_stop(execution, OUTCOME_UNHEALTHY, message, order->kill_grace_ms, now_ms);
+}
+
+static void start_check(struct execution *execution, int64_t now_ms)
+{
+    const struct order *order = execution->order;
+    struct error error;
+    pid_t pid = execution_launch_beside(execution, (char **)order->health_command->pdata, &error);
+    /* A check that the node cannot start says nothing about the service. */
+    execution->health.pid = MAX(pid, 0);
+    execution->health.due_ms = now_ms + MAX(order->health_interval_ms, TIMEOUT_MIN_MS);
+}
+
+void health_tick(struct execution *execution, int64_t now_ms)
+{
+    bool is_wanted = execution->phase == PHASE_RUNNING;
+    if (is_wanted && execution->health.due_ms > now_ms)
+        return;
+    if (execution->health.pid > 0) {
+        kill(execution->health.pid, SIGKILL);
+        conclude(execution, "did not end in time", now_ms);
+    } else if (is_wanted) {
+        start_check(execution, now_ms);
+    }
+    if (execution->phase != PHASE_RUNNING)
+        execution->health.due_ms = EXECUTION_NEVER;
+}
+
+void health_take_exit(struct execution *execution, int status, int64_t now_ms)
+{
+    g_autofree char *failure = NULL;
+    if (WIFSIGNALED(status))
+        failure = g_strdup_printf("died of signal %d", WTERMSIG(status));
+    else if (WEXITSTATUS(status) != 0)
+        failure = g_strdup_printf("exited with %d", WEXITSTATUS(status));
+    conclude(execution, failure, now_ms);
+}

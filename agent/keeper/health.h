@@ -1,0 +1,11 @@
+/* A service's health check: a command run as the task is, an interval after its start and after each check's end.
+ * Once so many in a row have failed, the task is stopped as unhealthy. */
+#pragma once
+
+#include "agent/keeper/execution.h"
+
+/* Starts a check that is due, and gives up on one that is overdue or no longer wanted: `health.pid` is then 0, and
+ * the process is a stray. */
+void health_tick(struct execution *execution, int64_t now_ms);
+/* The check's process has been reaped. */
+void health_take_exit(struct execution *execution, int status, int64_t now_ms);

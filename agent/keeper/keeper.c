@@ -1,0 +1,224 @@
+#include "agent/keeper/keeper.h"
+
+#include "agent/directory.h"
+#include "agent/keeper/cgroup.h"
+#include "agent/keeper/desk.h"
+#include "agent/keeper/retention.h"
+#include "agent/keeper/workspace.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    FIRST_AGENT_PATIENCE_MS = 30000,
+    /* An outcome that a power cut takes with it makes an attempt lost, never repeated, so its sync can wait. */
+    LAZY_SYNC_MS = 1000,
+    SWEEP_PERIOD_MS = 60000,
+};
+
+struct keeper {
+    int lock_fd, signal_fd, listener_fd;
+    struct desk desk;
+    int64_t idle_exit_ms; /* from when being idle ends it */
+    int64_t sync_due_ms, sweep_due_ms;
+    bool is_journal_failing;
+};
+
+/* Signals are blocked, never ignored, so that a task need only clear its mask to start with the defaults. */
+static bool take_signals(struct keeper *keeper, struct error *error)
+{
+    static const int blocked[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(blocked); i++)
+        sigaddset(&set, blocked[i]);
+    sigprocmask(SIG_SETMASK, &set, NULL);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            signal(number, SIG_DFL);
+    }
+    keeper->signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    return (keeper->signal_fd >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0) ||
+           error_system(error, "cannot take charge of child processes");
+}
+
+static bool take_directory(struct keeper *keeper, const char *path, struct error *error)
+{
+    return directory_make(path, error) && (keeper->lock_fd = directory_lock(path, "keeper", error)) >= 0 &&
+           (chdir(path) == 0 || error_system(error, "cannot enter %s", path)) && workspace_prepare(error);
+}
+
+static bool listen_for_agent(struct keeper *keeper, struct error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CHANNEL_SOCKET_NAME};
+    unlink(address.sun_path);
+    keeper->listener_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* Nobody can connect before listen(), and by then only this account may. */
+    return (keeper->listener_fd >= 0 && bind(keeper->listener_fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+            chmod(address.sun_path, 0600) == 0 && listen(keeper->listener_fd, 1) == 0) ||
+           error_system(error, "cannot listen on %s in the data directory", address.sun_path);
+}
+
+/* A subtree that was asked for must work. One that was only found need not. */
+static bool choose_cgroup(const struct keeper_config *config, char **cgroup, struct error *error)
+{
+    *cgroup = config->cgroup ? g_strdup(config->cgroup) : cgroup_find_delegated();
+    if (!*cgroup || cgroup_take(*cgroup, error))
+        return true;
+    if (!config->cgroup)
+        log_warn("%s", error->message);
+    g_clear_pointer(cgroup, g_free);
+    return !config->cgroup;
+}
+
+static bool open_keeper(struct keeper *keeper, const struct keeper_config *config, struct error *error)
+{
+    struct desk *desk = &keeper->desk;
+    if (!take_signals(keeper, error) || !take_directory(keeper, config->data_dir, error) ||
+        !choose_cgroup(config, &desk->cgroup, error) || !(desk->roster = roster_open("journal", error)) ||
+        !(desk->supervisor = supervisor_new(desk->roster, desk->cgroup, desk_listener(desk), error)) ||
+        !listen_for_agent(keeper, error))
+        return false;
+    if (desk->cgroup)
+        log_info("the keeper limits memory and CPU with the cgroup %s", desk->cgroup);
+    else
+        log_info("the keeper has no delegated cgroup, so it limits memory by sampling");
+    return true;
+}
+
+static void close_keeper(struct keeper *keeper)
+{
+    if (keeper->listener_fd >= 0)
+        unlink(CHANNEL_SOCKET_NAME);
+    supervisor_free(keeper->desk.supervisor);
+    roster_close(keeper->desk.roster);
+    channel_free(keeper->desk.agent);
+    g_free(keeper->desk.cgroup);
+    const int fds[] = {keeper->listener_fd, keeper->signal_fd, keeper->lock_fd};
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
+static void take_signal(struct keeper *keeper)
+{
+    struct signalfd_siginfo signals[8];
+    ssize_t length = read(keeper->signal_fd, signals, sizeof signals);
+    supervisor_reap(keeper->desk.supervisor);
+    for (ssize_t i = 0; i < length / (ssize_t)sizeof *signals; i++) {
+        if (signals[i].ssi_signo != SIGTERM && signals[i].ssi_signo != SIGINT)
+            continue;
+        log_info("the keeper is stopping its tasks");
+        keeper->desk.is_closing = true;
+        supervisor_stop_all(keeper->desk.supervisor, "the node was shut down", INT64_MAX);
+    }
+}
+
+static void accept_agent(struct keeper *keeper)
+{
+    int fd = accept4(keeper->listener_fd, NULL, NULL, SOCK_CLOEXEC);
+    if (fd < 0)
+        return;
+    desk_connect(&keeper->desk, fd);
+    if (keeper->idle_exit_ms != INT64_MAX)
+        keeper->idle_exit_ms = 0;
+}
+
+static void wait_and_listen(struct keeper *keeper, int64_t until_ms)
+{
+    struct desk *desk = &keeper->desk;
+    enum { SIGNALS, OUTPUT, AGENT, LISTENER, COUNT };
+    struct pollfd fds[COUNT] = {
+        [SIGNALS] = {keeper->signal_fd, POLLIN},
+        [OUTPUT] = {supervisor_output_fd(desk->supervisor), POLLIN},
+        [AGENT] = desk->agent ? channel_pollfd(desk->agent) : (struct pollfd){.fd = -1},
+        [LISTENER] = {keeper->listener_fd, POLLIN},
+    };
+    int64_t timeout_ms = until_ms - clock_monotonic_ms();
+    poll(fds, COUNT, (int)CLAMP(timeout_ms, 0, INT_MAX));
+    if (fds[OUTPUT].revents)
+        supervisor_take_output(desk->supervisor);
+    /* Exits come before orders, so that a task that ended by itself is not taken for one that was stopped. */
+    if (fds[SIGNALS].revents)
+        take_signal(keeper);
+    if (fds[AGENT].revents & ~POLLOUT)
+        desk_receive(desk);
+    if (fds[LISTENER].revents)
+        accept_agent(keeper);
+}
+
+static void keep_journal(struct keeper *keeper, int64_t now_ms)
+{
+    struct journal *journal = keeper->desk.roster->journal;
+    struct error error;
+    bool is_due = keeper->sync_due_ms <= now_ms;
+    bool is_kept = is_due ? journal_sync(journal, &error) : journal_write(journal, &error);
+    if (!is_kept && !keeper->is_journal_failing)
+        log_error("%s", error.message);
+    keeper->is_journal_failing = !is_kept;
+    if (journal_is_synced(journal))
+        keeper->sync_due_ms = INT64_MAX;
+    else if (is_due || keeper->sync_due_ms == INT64_MAX)
+        keeper->sync_due_ms = now_ms + LAZY_SYNC_MS;
+}
+
+static void sweep(struct keeper *keeper, int64_t now_ms)
+{
+    struct error error;
+    retention_sweep(keeper->desk.roster, clock_wall_ms(), workspace_is_short_of_room());
+    if (!roster_compact(keeper->desk.roster, &error))
+        log_warn("%s", error.message);
+    supervisor_start_janitor(keeper->desk.supervisor);
+    keeper->sweep_due_ms = now_ms + SWEEP_PERIOD_MS;
+}
+
+static bool is_done(const struct keeper *keeper, int64_t now_ms)
+{
+    const struct desk *desk = &keeper->desk;
+    return list_is_empty(&desk->roster->live) && (desk->is_closing || (!desk->agent && keeper->idle_exit_ms <= now_ms));
+}
+
+static void serve(struct keeper *keeper)
+{
+    for (;;) {
+        int64_t due_ms = supervisor_advance(keeper->desk.supervisor), now_ms = clock_monotonic_ms();
+        if (keeper->sweep_due_ms <= now_ms)
+            sweep(keeper, now_ms);
+        /* The agent hears of no outcome that the death of this process could take back. */
+        keep_journal(keeper, now_ms);
+        desk_flush(&keeper->desk);
+        if (is_done(keeper, now_ms))
+            break;
+        if (keeper->idle_exit_ms > now_ms)
+            due_ms = MIN(due_ms, keeper->idle_exit_ms);
+        wait_and_listen(keeper, MIN(due_ms, MIN(keeper->sync_due_ms, keeper->sweep_due_ms)));
+    }
+    keeper->sync_due_ms = 0;
+    keep_journal(keeper, clock_monotonic_ms());
+}
+
+bool keeper_run(const struct keeper_config *config, struct error *error)
+{
+    prctl(PR_SET_NAME, "berth-keeper");
+    struct keeper keeper = {
+        .lock_fd = -1,
+        .signal_fd = -1,
+        .listener_fd = -1,
+        .idle_exit_ms = config->exit_when_idle ? clock_monotonic_ms() + FIRST_AGENT_PATIENCE_MS : INT64_MAX,
+        .sync_due_ms = INT64_MAX,
+    };
+    bool is_open = open_keeper(&keeper, config, error);
+    if (is_open)
+        serve(&keeper);
+    close_keeper(&keeper);
+    return is_open;
+}

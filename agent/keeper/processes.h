@@ -1,0 +1,38 @@
+/* What /proc says of processes. Any of them may end at any moment, and then reads as having nothing.
+ * Lists of processes are GArrays of pid_t. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+GArray *processes_children(pid_t parent);
+/* The process, then all that descend from it. */
+GArray *processes_tree(pid_t root);
+GArray *processes_all(void);
+
+/* Cheap, but counts mapped files, and counts a shared page in full. */
+int64_t process_resident_bytes(pid_t pid);
+/* Its share of the resident memory that the kernel could not simply drop. It costs a walk of the page tables. */
+int64_t process_held_bytes(pid_t pid);
+
+/* A mark tells one attempt from all others by variables that its processes inherit, whatever becomes of their parents
+ * and sessions. Each of these gives NULL if there is none; free it. */
+char *process_mark(pid_t pid);
+char *process_mark_of_environment(char **environment);
+
+/* Enough for a later keeper to find an attempt's processes, and no others, although pids are reused. */
+struct process_trace {
+    char *mark;          /* or NULL */
+    const char *boot_id; /* interned */
+    pid_t pid;           /* of the first, or 0 before it is started */
+    int64_t started_by_ms; /* since boot */
+};
+
+struct process_trace *process_trace_new(char **environment);
+/* For a process that has just been started. */
+void process_trace_set_pid(struct process_trace *trace, pid_t pid);
+/* Whether the process that now has the trace's pid is the one that it was made for. */
+bool process_trace_is_current(const struct process_trace *trace);
+void process_trace_free(struct process_trace *trace);

@@ -1,0 +1,79 @@
+#include "agent/keeper/strays.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static void kill_tree(pid_t root)
+{
+    g_autoptr(GArray) pids = processes_tree(root);
+    /* The root goes last. While it lives, orphans below it may come to it rather than to init. */
+    for (unsigned i = pids->len; i-- > 0;)
+        kill(g_array_index(pids, pid_t, i), SIGKILL);
+}
+
+static gboolean is_gone(void *pid, G_GNUC_UNUSED void *killed_at_ms, void *strays)
+{
+    return !g_hash_table_contains(strays, pid);
+}
+
+bool strays_kill(GHashTable *killed_at, bool (*wanted)(void *context, pid_t child), void *context, int64_t now_ms)
+{
+    g_autoptr(GArray) children = processes_children(getpid());
+    g_autoptr(GHashTable) strays = g_hash_table_new(NULL, NULL);
+    bool is_waiting = false;
+    for (unsigned i = 0; i < children->len; i++) {
+        pid_t child = g_array_index(children, pid_t, i);
+        if (wanted(context, child))
+            continue;
+        kill_tree(child);
+        void *key = GINT_TO_POINTER(child);
+        g_hash_table_add(strays, key);
+        if (!g_hash_table_contains(killed_at, key))
+            g_hash_table_insert(killed_at, key, g_memdup2(&now_ms, sizeof now_ms));
+        is_waiting |= now_ms - *(int64_t *)g_hash_table_lookup(killed_at, key) < STRAYS_PATIENCE_MS;
+    }
+    g_hash_table_foreach_remove(killed_at, is_gone, strays);
+    return is_waiting;
+}
+
+/* Returns how many it found. One that has died shows no mark. */
+static unsigned kill_marked(GHashTable *marks)
+{
+    g_autoptr(GArray) pids = processes_all();
+    unsigned count = 0;
+    for (unsigned i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        g_autofree char *mark = process_mark(pid);
+        if (mark && g_hash_table_contains(marks, mark)) {
+            kill_tree(pid);
+            count++;
+        }
+    }
+    return count;
+}
+
+void strays_kill_inherited(const struct roster *roster)
+{
+    g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
+    LIST_EACH(struct entry, entry, &roster->live, link) {
+        if (!entry->trace)
+            continue;
+        if (process_trace_is_current(entry->trace)) {
+            kill_tree(entry->trace->pid);
+            kill(-entry->trace->pid, SIGKILL);
+        }
+        if (entry->trace->mark)
+            g_hash_table_add(marks, entry->trace->mark);
+    }
+    int64_t deadline_ms = clock_monotonic_ms() + STRAYS_PATIENCE_MS;
+    while (g_hash_table_size(marks) > 0 && kill_marked(marks) > 0) {
+        if (clock_monotonic_ms() > deadline_ms) {
+            log_warn("some processes of the last keeper's tasks do not die");
+            return;
+        }
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    }
+}

@@ -1,0 +1,42 @@
+/* Takes the node's attempts from their orders to their outcomes, and is the one parent of all the keeper's children.
+ *
+ * Two rules hold. No process is started before the journal has its attempt on disk, so nothing runs twice. No attempt
+ * ends while a process of it is left, so its resources are truly free when the server hears of it. */
+#pragma once
+
+#include "agent/keeper/roster.h"
+#include "agent/protocol/order.h"
+
+struct supervisor_listener {
+    void (*on_ended)(void *context, const struct entry *entry);
+    /* Once for each supervisor_watch(), at the attempt's next output or its end. */
+    void (*on_output)(void *context, const struct entry *entry);
+    void *context;
+};
+
+struct supervisor;
+
+/* Ends, as lost, the attempts that a former keeper left live. `cgroup` is a subtree to use, or NULL. */
+struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, struct supervisor_listener listener,
+                                  struct error *error);
+void supervisor_free(struct supervisor *supervisor);
+
+/* Takes the order, for an attempt that is not in the roster. */
+void supervisor_start(struct supervisor *supervisor, struct order *order);
+/* For a live entry. */
+void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, const char *reason, int64_t grace_ms);
+void supervisor_watch(const struct entry *entry);
+/* Stops every attempt as lost, each with its own grace up to `grace_max_ms`. */
+void supervisor_stop_all(struct supervisor *supervisor, const char *message, int64_t grace_max_ms);
+
+/* Readable when there is output for supervisor_take_output(). */
+int supervisor_output_fd(const struct supervisor *supervisor);
+void supervisor_take_output(struct supervisor *supervisor);
+/* To be called after each SIGCHLD. */
+void supervisor_reap(struct supervisor *supervisor);
+/* Does all that is due, in a slice of bounded length. Returns when it is next to be called, by the monotonic clock,
+ * or INT64_MAX. */
+int64_t supervisor_advance(struct supervisor *supervisor);
+
+/* Empties the trash in the background. */
+void supervisor_start_janitor(struct supervisor *supervisor);

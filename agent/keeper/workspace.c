@@ -1,0 +1,101 @@
+#include "agent/keeper/workspace.h"
+
+#include "agent/logs/files.h"
+#include "base/log.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum { FULL_BELOW_BYTES = 64 * 1024, SHORT_BELOW_PERCENT = 10 };
+
+static char *path_in(const char *folder, const char *attempt)
+{
+    return g_strconcat(folder, "/", attempt, NULL);
+}
+
+bool workspace_prepare(struct error *error)
+{
+    static const struct {
+        const char *name;
+        mode_t mode;
+    } folders[] = {{"work", 0711}, {"scripts", 0711}, {LOG_FOLDER_NAME, 0700}, {"trash", 0700}};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if ((mkdir(folders[i].name, 0700) != 0 && errno != EEXIST) || chmod(folders[i].name, folders[i].mode) != 0)
+            return error_system(error, "cannot make the folder %s in the data directory", folders[i].name);
+    return true;
+}
+
+bool workspace_check_room(struct error *error)
+{
+    struct statvfs disk;
+    if (statvfs(".", &disk) != 0 || disk.f_blocks == 0 || disk.f_bavail * disk.f_frsize >= FULL_BELOW_BYTES)
+        return true;
+    errno = ENOSPC;
+    return error_system(error, "the disk of the node's data directory is full");
+}
+
+bool workspace_is_short_of_room(void)
+{
+    struct statvfs disk;
+    return statvfs(".", &disk) == 0 && disk.f_bavail < disk.f_blocks / 100 * SHORT_BELOW_PERCENT;
+}
+
+static bool hand_over(const char *path, const struct order *order)
+{
+    return !order->changes_account || lchown(path, order->uid, order->gid) == 0;
+}
+
+char *workspace_make_directory(const struct order *order, struct error *error)
+{
+    g_autofree char *path = path_in("work", order->attempt);
+    if (mkdir(path, 0700) == 0 && hand_over(path, order))
+        return g_steal_pointer(&path);
+    error_system(error, "cannot make the task's directory on the node's disk");
+    rmdir(path);
+    return NULL;
+}
+
+char *workspace_write_script(const struct order *order, struct error *error)
+{
+    g_autofree char *relative = path_in("scripts", order->attempt);
+    g_autofree char *path = g_canonicalize_filename(relative, NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_set_contents_full(relative, order->script, -1, G_FILE_SET_CONTENTS_NONE, 0700, &failure))
+        error_set(error, ERROR_SYSTEM, "cannot save the task's script on the node's disk: %s", failure->message);
+    else if (!hand_over(relative, order))
+        error_system(error, "cannot give the task its script");
+    else
+        return g_steal_pointer(&path);
+    unlink(relative);
+    return NULL;
+}
+
+void workspace_discard(const char *attempt)
+{
+    g_autofree char *directory = path_in("work", attempt), *trash = path_in("trash", attempt);
+    g_autofree char *script = path_in("scripts", attempt);
+    log_files_remove(LOG_FOLDER_NAME, attempt);
+    unlink(script);
+    /* To be moved a directory must be writable, and its task may have left it otherwise. */
+    if (chmod(directory, 0700) == 0 && rename(directory, trash) != 0)
+        log_warn("cannot discard %s: %s", directory, g_strerror(errno));
+}
+
+pid_t workspace_start_janitor(void)
+{
+    g_autoptr(GDir) trash = g_dir_open("trash", 0, NULL);
+    if (!trash || !g_dir_read_name(trash))
+        return 0;
+    /* rm follows no link that a task has left. Only an ordinary account is stopped by a read-only directory. */
+    g_autofree char *command = g_strconcat(geteuid() == 0 ? "" : "chmod -R u+rwX trash; ",
+                                           "exec find trash -mindepth 1 -maxdepth 1 "
+                                           "-exec rm -rf --one-file-system {} +",
+                                           NULL);
+    char *arguments[] = {"sh", "-c", command, NULL}, *environment[] = {"PATH=/usr/bin:/bin", NULL};
+    pid_t pid;
+    return posix_spawn(&pid, "/bin/sh", NULL, NULL, arguments, environment) == 0 ? pid : 0;
+}

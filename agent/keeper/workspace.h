@@ -1,0 +1,25 @@
+/* The files that attempts have in the data directory, which must be the working directory:
+ *
+ *     work/ATTEMPT       its fresh directory, its account's alone; removed at its end if it is empty
+ *     scripts/ATTEMPT    its script, while it runs
+ *     logs/ATTEMPT.*     the keeper's account's alone
+ *     trash/             what has expired, until the janitor has been
+ */
+#pragma once
+
+#include "agent/protocol/order.h"
+#include "base/error.h"
+
+bool workspace_prepare(struct error *error);
+/* Fails if the disk is full. */
+bool workspace_check_room(struct error *error);
+bool workspace_is_short_of_room(void);
+
+/* These return the path to free, or NULL. The directory's is relative, and the script's absolute. */
+char *workspace_make_directory(const struct order *order, struct error *error);
+char *workspace_write_script(const struct order *order, struct error *error);
+
+/* Removes all that the attempt has, which for a directory means moving it to the trash. */
+void workspace_discard(const char *attempt);
+/* Starts a process that empties the trash, which may take long. Returns its pid, or 0 if there is none. */
+pid_t workspace_start_janitor(void);

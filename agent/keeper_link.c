@@ -1,0 +1,153 @@
+#include "agent/keeper_link.h"
+
+#include "agent/directory.h"
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOG_NAME "keeper.log"
+
+enum { OPEN_PATIENCE_MS = 60000, RETRY_MS = 2, STARTS_MAX = 3 };
+
+/* A socket's path may be only 107 bytes long, so the directory goes by its descriptor. */
+static int connect_to_keeper(const char *data_dir)
+{
+    int directory_fd = open(data_dir, O_PATH | O_CLOEXEC);
+    if (directory_fd < 0)
+        return -1;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" CHANNEL_SOCKET_NAME, directory_fd);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
+        close(fd);
+        fd = -1;
+    }
+    close(directory_fd);
+    return fd;
+}
+
+/* The agent's settings, its token above all, stay with the agent. */
+static char **keeper_environment(void)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = environ; *variable; variable++)
+        if (!g_str_has_prefix(*variable, "BERTH_"))
+            g_strv_builder_add(kept, *variable);
+    return g_strv_builder_end(kept);
+}
+
+static bool start_keeper(struct keeper_link *link, struct error *error)
+{
+    g_autofree char *log_path = g_build_filename(link->data_dir, LOG_NAME, NULL);
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+
+    char *arguments[] = {"berth", "keeper", "--data-dir", (char *)link->data_dir, "--exit-when-idle", NULL};
+    g_auto(GStrv) environment = keeper_environment();
+    int failure = posix_spawn(&link->child, "/proc/self/exe", &files, &attributes, arguments, environment);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    errno = failure;
+    return failure == 0 || error_system(error, "cannot start the keeper");
+}
+
+static bool has_child(struct keeper_link *link)
+{
+    if (link->child > 0 && waitpid(link->child, NULL, WNOHANG) != 0)
+        link->child = 0;
+    return link->child > 0;
+}
+
+/* One may hold the directory and not be listening: it is starting, or on its way out. */
+static bool has_keeper(struct keeper_link *link)
+{
+    if (has_child(link))
+        return true;
+    struct error error;
+    int fd = directory_lock(link->data_dir, "keeper", &error);
+    if (fd >= 0)
+        close(fd);
+    return fd < 0 && error.kind == ERROR_CONFLICT;
+}
+
+static bool blame_keeper(const struct keeper_link *link, struct error *error)
+{
+    g_autofree char *path = g_build_filename(link->data_dir, LOG_NAME, NULL), *log = NULL;
+    bool has_log = g_file_get_contents(path, &log, NULL, NULL) && *g_strstrip(log);
+    return error_set(error, ERROR_SYSTEM, "the keeper of %s does not start: %s", link->data_dir,
+                     has_log ? log : "it gave no reason");
+}
+
+/* Returns the keeper's version, or 0 if it went away first. */
+static int64_t greet(struct keeper_link *link, const struct message *hello,
+                     void (*take)(void *context, const struct message *message), void *context, int64_t deadline_ms)
+{
+    channel_send(link->channel, hello);
+    channel_flush(link->channel);
+    for (;;) {
+        for (struct message message; channel_next(link->channel, &message);) {
+            link->has_cgroup = message.has_cgroup;
+            if (message.kind == MESSAGE_HELLO)
+                return message.version;
+            take(context, &message);
+        }
+        struct pollfd fd = channel_pollfd(link->channel);
+        int64_t left_ms = deadline_ms - clock_monotonic_ms();
+        if (left_ms <= 0 || poll(&fd, 1, (int)left_ms) == 0 || !channel_fill(link->channel))
+            return 0;
+    }
+}
+
+bool keeper_link_open(struct keeper_link *link, bool stops_with_agent,
+                      void (*take)(void *context, const struct message *message), void *context, struct error *error)
+{
+    const struct message hello = {MESSAGE_HELLO, .version = CHANNEL_VERSION, .stops_with_agent = stops_with_agent};
+    int64_t deadline_ms = clock_monotonic_ms() + OPEN_PATIENCE_MS;
+    for (int starts = 0; clock_monotonic_ms() < deadline_ms; g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND)) {
+        int fd = connect_to_keeper(link->data_dir);
+        if (fd >= 0) {
+            link->channel = channel_new(fd);
+            int64_t version = greet(link, &hello, take, context, deadline_ms);
+            if (version == CHANNEL_VERSION)
+                return true;
+            keeper_link_close(link, 0);
+            if (version != 0)
+                return error_set(error, ERROR_CONFLICT,
+                                 "the keeper of %s speaks version %" PRId64 ", and this agent %d: drain the node with "
+                                 "the keeper's release, then stop both",
+                                 link->data_dir, version, CHANNEL_VERSION);
+        } else if (!has_keeper(link)) {
+            if (starts++ == STARTS_MAX)
+                return blame_keeper(link, error);
+            if (!start_keeper(link, error))
+                return false;
+        }
+    }
+    return error_set(error, ERROR_UNAVAILABLE, "the keeper of %s does not answer: is it stopped, or its disk hung?",
+                     link->data_dir);
+}
+
+void keeper_link_close(struct keeper_link *link, int64_t patience_ms)
+{
+    if (link->channel)
+        channel_flush(link->channel);
+    g_clear_pointer(&link->channel, channel_free);
+    int64_t deadline_ms = clock_monotonic_ms() + patience_ms;
+    while (has_child(link) && clock_monotonic_ms() < deadline_ms)
+        g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND);
+}

@@ -1,0 +1,19 @@
+/* The agent's way to its keeper. */
+#pragma once
+
+#include "agent/protocol/channel.h"
+#include "base/error.h"
+
+struct keeper_link {
+    const char *data_dir;    /* borrowed; absolute */
+    struct channel *channel; /* NULL while it is closed */
+    pid_t child;             /* the keeper, if this agent started it; else 0 */
+    bool has_cgroup;
+};
+
+/* Connects to the data directory's keeper, which it starts if there is none, and greets it. What the keeper says of
+ * its attempts goes to `take`. */
+bool keeper_link_open(struct keeper_link *link, bool stops_with_agent,
+                      void (*take)(void *context, const struct message *message), void *context, struct error *error);
+/* Then gives a keeper that this agent started so long to exit. */
+void keeper_link_close(struct keeper_link *link, int64_t patience_ms);

@@ -1,0 +1,8 @@
+/* What this machine has to offer. */
+#pragma once
+
+#include "agent/agent.h"
+
+/* The `resources`, `labels`, `address` and `version` of a heartbeat: what is detected, under what the flags say.
+ * The disk is that of `data_dir`. NULL if a flag is wrong. */
+cJSON *machine_describe(const struct agent_config *config, const char *data_dir, struct error *error);

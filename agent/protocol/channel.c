@@ -1,0 +1,134 @@
+/* The stream is a run of codec fields: the tag is the message's kind, and the bytes are its own fields. */
+#include "agent/protocol/channel.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    TAG_ATTEMPT = 1,
+    TAG_VERSION = 2,
+    TAG_STOPS_WITH_AGENT = 3,
+    TAG_REASON = 4,
+    TAG_GRACE = 5,
+    TAG_IS_LIVE = 6,
+    TAG_IS_WATCHING = 7,
+    TAG_BODY = 8,
+    TAG_HAS_CGROUP = 9,
+};
+
+struct channel *channel_new(int fd)
+{
+    struct channel *channel = g_new(struct channel, 1);
+    *channel = (struct channel){.fd = fd, .in = g_string_new(NULL), .out = g_string_new(NULL)};
+    return channel;
+}
+
+void channel_free(struct channel *channel)
+{
+    if (!channel)
+        return;
+    close(channel->fd);
+    g_string_free(channel->in, TRUE);
+    g_string_free(channel->out, TRUE);
+    g_free(channel);
+}
+
+void channel_send(struct channel *channel, const struct message *message)
+{
+    GString *out = channel->out;
+    size_t begun = codec_begin(out, message->kind);
+    codec_put_text(out, TAG_ATTEMPT, message->attempt);
+    codec_put_unless(out, TAG_VERSION, message->version, 0);
+    codec_put_unless(out, TAG_STOPS_WITH_AGENT, message->stops_with_agent, false);
+    codec_put_unless(out, TAG_HAS_CGROUP, message->has_cgroup, false);
+    codec_put_text(out, TAG_REASON, message->reason);
+    codec_put_unless(out, TAG_GRACE, message->grace_ms, 0);
+    codec_put_unless(out, TAG_IS_LIVE, message->is_live, false);
+    codec_put_unless(out, TAG_IS_WATCHING, message->is_watching, false);
+    if (message->order || message->outcome) {
+        size_t body = codec_begin(out, TAG_BODY);
+        if (message->order)
+            order_encode(message->order, out);
+        else
+            outcome_encode(message->outcome, out);
+        codec_end(out, body);
+    }
+    codec_end(out, begun);
+}
+
+void channel_flush(struct channel *channel)
+{
+    if (channel->out->len == 0)
+        return;
+    ssize_t sent = send(channel->fd, channel->out->str, channel->out->len, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent > 0)
+        g_string_erase(channel->out, 0, sent);
+}
+
+struct pollfd channel_pollfd(const struct channel *channel)
+{
+    return (struct pollfd){channel->fd, (short)(channel->out->len > 0 ? POLLIN | POLLOUT : POLLIN)};
+}
+
+bool channel_fill(struct channel *channel)
+{
+    g_string_erase(channel->in, 0, (gssize)channel->taken);
+    channel->taken = 0;
+    char buffer[64 * 1024];
+    ssize_t received = recv(channel->fd, buffer, sizeof buffer, MSG_DONTWAIT);
+    if (received <= 0)
+        return received < 0 && errno == EAGAIN;
+    g_string_append_len(channel->in, buffer, received);
+    return true;
+}
+
+static bool decode(struct bytes bytes, struct message *message)
+{
+    struct codec_reader field = codec_read(bytes);
+    while (codec_next(&field)) {
+        switch (field.tag) {
+        case TAG_ATTEMPT:
+            message->attempt = codec_text(&field);
+            break;
+        case TAG_VERSION:
+            message->version = field.number;
+            break;
+        case TAG_STOPS_WITH_AGENT:
+            message->stops_with_agent = field.number != 0;
+            break;
+        case TAG_HAS_CGROUP:
+            message->has_cgroup = field.number != 0;
+            break;
+        case TAG_REASON:
+            message->reason = codec_text(&field);
+            break;
+        case TAG_GRACE:
+            message->grace_ms = codec_number(&field, 0, INT64_MAX);
+            break;
+        case TAG_IS_LIVE:
+            message->is_live = field.number != 0;
+            break;
+        case TAG_IS_WATCHING:
+            message->is_watching = field.number != 0;
+            break;
+        case TAG_BODY:
+            message->body = field.bytes;
+            break;
+        }
+    }
+    return !field.damaged;
+}
+
+bool channel_next(struct channel *channel, struct message *message)
+{
+    struct codec_reader frame =
+        codec_read((struct bytes){channel->in->str + channel->taken, channel->in->len - channel->taken});
+    while (codec_next(&frame)) {
+        channel->taken = channel->in->len - frame.rest.length;
+        *message = (struct message){.kind = frame.tag, .attempt = ""};
+        if (decode(frame.bytes, message))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,74 @@
+/* The conversation between an agent and its keeper, over a Unix socket in the data directory.
+ *
+ *     agent                       keeper
+ *     HELLO                  ->
+ *                            <-   HOLDS for each live attempt, ENDED for each that is not acknowledged, HELLO
+ *     START, STOP            ->   either is safe to repeat, and gets ENDED again for an attempt that has ended
+ *                            <-   ENDED
+ *     ACKNOWLEDGE            ->   the server has the outcome
+ *     WATCH                  ->
+ *                            <-   OUTPUT at once and, if that said `is_watching`, again at the next output or the end
+ *
+ * A keeper may be older than its agent. Each skips the kinds and fields that it does not know, so additions need no
+ * new version; CHANNEL_VERSION rises only when an older keeper would do the wrong thing. */
+#pragma once
+
+#include "agent/protocol/order.h"
+#include "agent/protocol/outcome.h"
+
+#include <poll.h>
+
+#define CHANNEL_SOCKET_NAME "keeper.sock"
+
+enum { CHANNEL_VERSION = 1 };
+
+enum message_kind {
+    MESSAGE_HELLO = 1,
+    MESSAGE_HOLDS = 2,
+    MESSAGE_START = 3,
+    MESSAGE_STOP = 4,
+    MESSAGE_ENDED = 5,
+    MESSAGE_ACKNOWLEDGE = 6,
+    MESSAGE_WATCH = 7,
+    MESSAGE_OUTPUT = 8,
+};
+
+/* Owns nothing. What channel_next() gives lives until the next channel_fill(). */
+struct message {
+    enum message_kind kind;
+    const char *attempt; /* never NULL when received */
+
+    int64_t version;       /* HELLO */
+    bool stops_with_agent; /* HELLO: the tasks are to stop when this connection ends */
+    bool has_cgroup;       /* HELLO: the keeper limits tasks with one */
+    const char *reason;    /* STOP; in OUTPUT, why there is none to read */
+    int64_t grace_ms;      /* STOP */
+    bool is_live;          /* OUTPUT: there may be more */
+    bool is_watching;      /* OUTPUT */
+
+    /* START and ENDED are sent from these, and received as `body`. */
+    const struct order *order;
+    const struct outcome *outcome;
+    struct bytes body;
+};
+
+/* Buffers both ways, and never blocks. */
+struct channel {
+    int fd;
+    GString *in, *out;
+    size_t taken; /* of `in` */
+};
+
+/* Takes `fd`, a stream socket. */
+struct channel *channel_new(int fd);
+void channel_free(struct channel *channel);
+
+void channel_send(struct channel *channel, const struct message *message);
+/* Sends as much as the socket takes. */
+void channel_flush(struct channel *channel);
+/* What to wait for before flushing or filling again. */
+struct pollfd channel_pollfd(const struct channel *channel);
+/* False once the other end has gone, and all that it sent has been read. */
+bool channel_fill(struct channel *channel);
+/* False when no whole message is left. */
+bool channel_next(struct channel *channel, struct message *message);
