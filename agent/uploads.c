@@ -135,11 +135,10 @@ static void post(struct uploads *uploads, struct upload *upload, const char *que
 {
     g_autofree char *path = g_strconcat(upload->path, query, NULL);
     /* The server answers when its reader is ready for more, which may be never. */
-    upload->call = client_start(uploads->client, &(struct client_request){.method = "POST",
-                                                                          .path = path,
-                                                                          .body = body,
-                                                                          .server = upload->server,
-                                                                          .timeout_ms = CLIENT_NO_TIMEOUT});
+    upload->call = client_start(
+        uploads->client,
+        &(struct client_request){
+            .method = "POST", .path = path, .body = body, .server = upload->server, .timeout_ms = CLIENT_NO_TIMEOUT});
     upload->chunk_due_ms = now_ms + QUIET_MAX_MS;
 }
 

@@ -7,7 +7,7 @@
 struct desk {
     struct roster *roster;
     struct supervisor *supervisor;
-    char *cgroup; /* the subtree in use, or NULL */
+    char *cgroup;          /* the subtree in use, or NULL */
     struct channel *agent; /* NULL while there is none */
     bool is_greeted;       /* until then it is told nothing */
     bool stops_with_agent;

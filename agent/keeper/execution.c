@@ -255,8 +255,8 @@ static void pass_deadline(struct execution *execution, int64_t now_ms)
     const struct order *order = execution->order;
     char limit[UNITS_TEXT_SIZE];
     if (execution->phase == PHASE_RUNNING) {
-        char *message = g_strdup_printf("it ran past its time_limit of %s",
-                                        units_format_duration(order->time_limit_ms, limit));
+        char *message =
+            g_strdup_printf("it ran past its time_limit of %s", units_format_duration(order->time_limit_ms, limit));
         execution_stop(execution, OUTCOME_TIME_LIMIT, message, order->kill_grace_ms, now_ms);
     } else if (execution->phase == PHASE_GRACE) {
         execution_kill(execution, NULL, NULL, now_ms);

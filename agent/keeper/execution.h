@@ -9,8 +9,8 @@
 #pragma once
 
 #include "agent/keeper/launch.h"
-#include "agent/keeper/roster.h"
 #include "agent/keeper/meter.h"
+#include "agent/keeper/roster.h"
 #include "agent/logs/writer.h"
 #include "base/heap.h"
 
@@ -50,7 +50,7 @@ struct execution {
     struct meter meter;
 
     struct {
-        pid_t pid; /* of the check that is running, or 0 */
+        pid_t pid;      /* of the check that is running, or 0 */
         int64_t due_ms; /* when it runs out of time, or else when the next starts */
         int64_t failures;
     } health;

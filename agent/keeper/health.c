@@ -16,8 +16,8 @@ static void conclude(struct execution *execution, const char *failure, int64_t n
     execution->health.failures = failure ? execution->health.failures + 1 : 0;
     if (!failure || execution->health.failures < order->health_failures || execution->phase != PHASE_RUNNING)
         return;
-    char *message = g_strdup_printf("its health check %s (failures in a row: %" PRId64 ")", failure,
-                                    execution->health.failures);
+    char *message =
+        g_strdup_printf("its health check %s (failures in a row: %" PRId64 ")", failure, execution->health.failures);
     execution_stop(execution, OUTCOME_UNHEALTHY, message, order->kill_grace_ms, now_ms);
 }
 

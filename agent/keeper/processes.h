@@ -24,9 +24,9 @@ char *process_mark_of_environment(char **environment);
 
 /* Enough for a later keeper to find an attempt's processes, and no others, although pids are reused. */
 struct process_trace {
-    char *mark;          /* or NULL */
-    const char *boot_id; /* interned */
-    pid_t pid;           /* of the first, or 0 before it is started */
+    char *mark;            /* or NULL */
+    const char *boot_id;   /* interned */
+    pid_t pid;             /* of the first, or 0 before it is started */
     int64_t started_by_ms; /* since boot */
 };
 

@@ -9,8 +9,8 @@
 struct execution;
 
 struct entry {
-    struct list link; /* in `live`, or else in `ended` */
-    struct execution *execution;       /* not stored; NULL once it has ended, and in what a former keeper left */
+    struct list link;            /* in `live`, or else in `ended` */
+    struct execution *execution; /* not stored; NULL once it has ended, and in what a former keeper left */
     struct process_trace *trace; /* owned; how to find its processes until it has ended, if it may have any */
 
     struct outcome outcome;

@@ -8,10 +8,8 @@ enum { TURNS_KEPT = 32768 };
 
 void log_writer_init(struct log_writer *writer, const char *folder, const char *attempt, int64_t cap_bytes)
 {
-    *writer = (struct log_writer){.folder = folder,
-                                  .attempt = attempt,
-                                  .cap_bytes = cap_bytes,
-                                  .rings = {RING_CLOSED, RING_CLOSED, RING_CLOSED}};
+    *writer = (struct log_writer){
+        .folder = folder, .attempt = attempt, .cap_bytes = cap_bytes, .rings = {RING_CLOSED, RING_CLOSED, RING_CLOSED}};
 }
 
 static void append(struct log_writer *writer, enum log_file file, const void *data, size_t length)

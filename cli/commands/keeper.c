@@ -6,6 +6,7 @@ static bool keep(struct invocation *invocation, struct error *error)
 {
     struct keeper_config config = {
         .data_dir = invocation_text(invocation, "data-dir"),
+        .cgroup = invocation_text(invocation, "cgroup"),
         .exit_when_idle = invocation_switch(invocation, "exit-when-idle"),
     };
     if (!config.data_dir)
@@ -22,6 +23,8 @@ const struct command command_keeper = {
     .flags =
         (const struct flag[]){
             {"data-dir", "DIR", "The agent's data directory", .from_environment = true},
+            {"cgroup", "DIR", "A cgroup v2 subtree to limit tasks in (default: its own, if systemd delegated it)",
+             .from_environment = true},
             {"exit-when-idle", NULL, "Exit when there is no task and no agent"},
             {0},
         },
