@@ -3,13 +3,13 @@
 #include "base/text.h"
 
 /* Lua's unpack() takes fewer than 8,000 values. */
-enum { RUN_WORDS_MAX = 4000, FIXED_KEYS = 3 };
+enum { RUN_WORDS_MAX = 4000 };
 
-/* Every key after the third has a run of arguments: a command, a count, and that many words. The field of a log entry
- * is named after its leadership. XADD goes first, being the one write that can fail. */
+/* Every key after the fourth has a run of arguments: a kind, a command, a count, and that many words. The field of a
+ * log entry is named after its leadership. XADD goes first, being the one write that can fail. */
 static struct store_script script = {
     "#!lua flags=allow-oom\n"
-    "local meta, log, leader = unpack(KEYS, 1, 3)\n"
+    "local meta, log, leader, kinds = unpack(KEYS, 1, 4)\n"
     "local format, old_leadership, old_sequence, leadership, sequence, entry, lease, lease_ms, trim_below =\n"
     "  unpack(ARGV, 1, 9)\n"
     "local head = redis.call('HMGET', meta, 'format', 'leadership', 'sequence')\n"
@@ -23,9 +23,10 @@ static struct store_script script = {
     "if entry ~= '' then\n"
     "  redis.call('XADD', log, sequence .. '-0', leadership, entry)\n"
     "  local at = 10\n"
-    "  for key = 4, #KEYS do\n"
-    "    local last = at + 1 + ARGV[at + 1]\n"
-    "    redis.call(ARGV[at], KEYS[key], unpack(ARGV, at + 2, last))\n"
+    "  for key = 5, #KEYS do\n"
+    "    local last = at + 2 + ARGV[at + 2]\n"
+    "    redis.call('SADD', kinds, ARGV[at])\n"
+    "    redis.call(ARGV[at + 1], KEYS[key], unpack(ARGV, at + 3, last))\n"
     "    at = last + 1\n"
     "  end\n"
     "  redis.call('HSET', meta, 'leadership', leadership, 'sequence', sequence)\n"
@@ -52,7 +53,7 @@ static const char *const outcome_names[] = {
 
 struct call {
     GArray *keys, *arguments; /* of struct bytes */
-    GStringChunk *numbers;
+    GStringChunk *texts;
 };
 
 static void add_word(GArray *words, struct bytes word)
@@ -62,23 +63,23 @@ static void add_word(GArray *words, struct bytes word)
 
 static struct bytes keep_number(struct call *call, uint64_t number)
 {
-    return store_word(g_string_chunk_insert(call->numbers, STORE_NUMBER(number).data));
+    return store_word(g_string_chunk_insert(call->texts, STORE_NUMBER(number).data));
 }
 
-/* Adds the records of the first one's kind that the same command can write, and returns the index after the last. */
+/* Adds the records from `index` on that one command can write, and returns the index after the last. */
 static guint add_run(struct call *call, const struct store *store, const GArray *records, guint index)
 {
     const struct store_record *first = &g_array_index(records, struct store_record, index);
-    add_word(call->keys, store_word(store->keys.records[first->kind]));
+    g_autofree char *key = store_records_key(store, first->kind);
+    add_word(call->keys, store_word(g_string_chunk_insert(call->texts, key)));
+    add_word(call->arguments, store_word(first->kind));
     add_word(call->arguments, store_word(first->value.data ? "HSET" : "HDEL"));
     add_word(call->arguments, (struct bytes){0});
 
     guint begun = call->arguments->len;
     for (; index < records->len && call->arguments->len - begun < RUN_WORDS_MAX; index++) {
         const struct store_record *record = &g_array_index(records, struct store_record, index);
-        if (record->kind != first->kind)
-            continue;
-        if (!record->value.data != !first->value.data)
+        if (!g_str_equal(record->kind, first->kind) || !record->value.data != !first->value.data)
             break;
         add_word(call->arguments, record->key);
         if (record->value.data)
@@ -88,22 +89,12 @@ static guint add_run(struct call *call, const struct store *store, const GArray 
     return index;
 }
 
-static void add_records(struct call *call, const struct store *store, const GArray *records)
-{
-    guint written_before[STORE_KINDS] = {0};
-    for (guint i = 0; i < records->len; i++) {
-        unsigned kind = g_array_index(records, struct store_record, i).kind;
-        if (i >= written_before[kind])
-            written_before[kind] = add_run(call, store, records, i);
-    }
-}
-
 static void add_commit(struct call *call, const struct store *store, const struct store_commit *commit)
 {
     const struct store_entry *entry = commit->entry;
     struct store_position next = entry ? entry->position : commit->head;
-    struct bytes keys[FIXED_KEYS] = {store_word(store->keys.meta), store_word(store->keys.log),
-                                     store_word(store->keys.leader)};
+    struct bytes keys[] = {store_word(store->keys.meta), store_word(store->keys.log), store_word(store->keys.leader),
+                           store_word(store->keys.kinds)};
     struct bytes arguments[] = {
         keep_number(call, STORE_FORMAT),          keep_number(call, commit->head.leadership),
         keep_number(call, commit->head.sequence), keep_number(call, next.leadership),
@@ -113,8 +104,8 @@ static void add_commit(struct call *call, const struct store *store, const struc
     };
     g_array_append_vals(call->keys, keys, G_N_ELEMENTS(keys));
     g_array_append_vals(call->arguments, arguments, G_N_ELEMENTS(arguments));
-    if (entry)
-        add_records(call, store, entry->records);
+    for (guint i = 0; entry && i < entry->records->len;)
+        i = add_run(call, store, entry->records, i);
 }
 
 bool store_commit(struct store_connection *connection, const struct store_commit *commit, enum store_outcome *outcome,
@@ -122,8 +113,8 @@ bool store_commit(struct store_connection *connection, const struct store_commit
 {
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
     g_autoptr(GArray) arguments = g_array_new(false, false, sizeof(struct bytes));
-    g_autoptr(GStringChunk) numbers = g_string_chunk_new(256);
-    add_commit(&(struct call){words, arguments, numbers}, connection->store, commit);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    add_commit(&(struct call){words, arguments, texts}, connection->store, commit);
     unsigned key_count = words->len;
     g_array_append_vals(words, arguments->data, arguments->len);
 

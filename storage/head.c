@@ -14,7 +14,7 @@ static struct store_script read_script = {
 static struct store_script create_script = {
     "#!lua flags=allow-oom\n"
     "local meta = KEYS[1]\n"
-    "for _, command in ipairs{'XADD', 'XTRIM', 'XRANGE', 'HSET', 'HDEL', 'SET', 'DEL'} do\n"
+    "for _, command in ipairs{'XADD', 'XTRIM', 'XRANGE', 'HSET', 'HDEL', 'SADD', 'SET', 'DEL'} do\n"
     "  for _, key in ipairs(KEYS) do\n"
     "    if not redis.acl_check_cmd(command, key, key, key, key) then\n"
     "      return redis.error_reply('NOPERM ' .. command .. ' on ' .. key)\n"
@@ -50,17 +50,13 @@ bool store_head_read(struct store_connection *connection, struct store_head *hea
 
 bool store_head_create(struct store_connection *connection, struct error *error)
 {
-    enum { KEY_COUNT = 3 + STORE_KINDS };
     const struct store *store = connection->store;
     g_autofree char *cluster = g_strdup_printf("%016" PRIx64, store_new_id());
     struct bytes words[] = {
-        store_word(store->keys.meta),      store_word(store->keys.log), store_word(store->keys.leader),
-        [KEY_COUNT] = store_word(cluster), STORE_NUMBER(STORE_FORMAT),  STORE_NUMBER(store_new_id()),
+        store_word(store->keys.meta), store_word(store->keys.log), store_word(store->keys.kinds),
+        store_word(cluster),          STORE_NUMBER(STORE_FORMAT),  STORE_NUMBER(store_new_id()),
     };
-    for (unsigned kind = 0; kind < STORE_KINDS; kind++)
-        words[3 + kind] = store_word(store->keys.records[kind]);
-    g_autoptr(redisReply) reply =
-        store_call_script(connection, &create_script, KEY_COUNT, words, G_N_ELEMENTS(words), error);
+    g_autoptr(redisReply) reply = store_call_script(connection, &create_script, 3, words, G_N_ELEMENTS(words), error);
     return reply != NULL;
 }
 

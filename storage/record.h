@@ -3,14 +3,11 @@
 
 #include "base/codec.h"
 
-enum {
-    STORE_KINDS = 32,
-    /* Raised by the first release that writes something which an older one would misread. */
-    STORE_FORMAT = 1,
-};
+/* Raised by the first release that writes something which an older one would misread. */
+enum { STORE_FORMAT = 1 };
 
 struct store_record {
-    unsigned kind; /* below STORE_KINDS */
+    const char *kind; /* a word, such as "jobs" */
     struct bytes key;
     struct bytes value; /* `data` is NULL when the record is deleted */
 };

@@ -28,23 +28,19 @@ static bool watch_empty(struct store_connection *connection, struct error *error
     const struct store *store = connection->store;
     if (!succeeded(store_call(connection, error, "WATCH %s", store->keys.meta)))
         return false;
-    g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
-    add_word(words, store_word("EXISTS"));
-    add_word(words, store_word(store->keys.meta));
-    add_word(words, store_word(store->keys.log));
-    for (unsigned kind = 0; kind < STORE_KINDS; kind++)
-        add_word(words, store_word(store->keys.records[kind]));
-    g_autoptr(redisReply) found = store_call_words(connection, words, error);
+    g_autoptr(redisReply) found =
+        store_call(connection, error, "EXISTS %s %s %s", store->keys.meta, store->keys.log, store->keys.kinds);
     return found && (reply_number(found) == 0 || refuse_used(store, error));
 }
 
 static bool queue_records(struct store_connection *connection, const GArray *records, struct error *error)
 {
     for (guint i = 0; i < records->len;) {
-        unsigned kind = g_array_index(records, struct store_record, i).kind;
+        const char *kind = g_array_index(records, struct store_record, i).kind;
+        g_autofree char *key = store_records_key(connection->store, kind);
         g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
         add_word(words, store_word("HSET"));
-        add_word(words, store_word(connection->store->keys.records[kind]));
+        add_word(words, store_word(key));
         for (guint end = MIN(i + PAGE_RECORDS, records->len); i < end; i++) {
             const struct store_record *record = &g_array_index(records, struct store_record, i);
             if (record->kind != kind)
@@ -52,7 +48,8 @@ static bool queue_records(struct store_connection *connection, const GArray *rec
             add_word(words, record->key);
             add_word(words, record->value);
         }
-        if (!succeeded(store_call_words(connection, words, error)))
+        if (!succeeded(store_call_words(connection, words, error)) ||
+            !succeeded(store_call(connection, error, "SADD %s %s", connection->store->keys.kinds, kind)))
             return false;
     }
     return true;

@@ -34,7 +34,8 @@ static struct bytes keep(struct store_snapshot *snapshot, struct bytes bytes)
 
 void store_snapshot_add(struct store_snapshot *snapshot, const struct store_record *record)
 {
-    struct store_record copy = {record->kind, keep(snapshot, record->key), keep(snapshot, record->value)};
+    struct store_record copy = {g_string_chunk_insert_const(snapshot->bytes, record->kind), keep(snapshot, record->key),
+                                keep(snapshot, record->value)};
     g_array_append_val(snapshot->records, copy);
 }
 
@@ -42,7 +43,7 @@ static int compare_records(const void *one_record, const void *other_record)
 {
     const struct store_record *one = one_record, *other = other_record;
     if (one->kind != other->kind)
-        return one->kind < other->kind ? -1 : 1;
+        return strcmp(one->kind, other->kind);
     int order = memcmp(one->key.data, other->key.data, MIN(one->key.length, other->key.length));
     return order ? order : (one->key.length > other->key.length) - (one->key.length < other->key.length);
 }
@@ -57,6 +58,19 @@ void store_snapshot_settle(struct store_snapshot *snapshot)
         if (records[i].value.data && (i + 1 == count || compare_records(&records[i], &records[i + 1]) != 0))
             records[kept++] = records[i];
     g_array_set_size(snapshot->records, kept);
+}
+
+guint store_snapshot_find(const struct store_snapshot *snapshot, const char *kind)
+{
+    guint low = 0, high = snapshot->records->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (strcmp(g_array_index(snapshot->records, struct store_record, middle).kind, kind) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 struct scan {
@@ -84,12 +98,13 @@ static bool read_log(struct scan *scan, struct error *error)
     }
 }
 
-static bool scan_kind(struct scan *scan, unsigned kind, struct error *error)
+static bool scan_kind(struct scan *scan, const char *kind, struct error *error)
 {
+    g_autofree char *key = store_records_key(scan->connection->store, kind);
     char cursor[24] = "0";
     do {
-        g_autoptr(redisReply) page = store_call(scan->connection, error, "HSCAN %s %s COUNT %d",
-                                                scan->connection->store->keys.records[kind], cursor, PAGE_RECORDS);
+        g_autoptr(redisReply) page =
+            store_call(scan->connection, error, "HSCAN %s %s COUNT %d", key, cursor, PAGE_RECORDS);
         if (!page)
             return false;
         g_strlcpy(cursor, reply_text(reply_item(page, 0)), sizeof cursor);
@@ -110,8 +125,12 @@ static bool scan_store(struct scan *scan, const char *cluster, struct error *err
     struct store_head *head = &scan->snapshot->head, last;
     if (!store_head_read(connection, head, error) || !store_head_check(connection->store, head, cluster, error))
         return false;
-    for (unsigned kind = 0; kind < STORE_KINDS; kind++)
-        if (!scan_kind(scan, kind, error))
+    /* A kind that is first written after this is wholly in the log. */
+    g_autoptr(redisReply) kinds = store_call(connection, error, "SMEMBERS %s", connection->store->keys.kinds);
+    if (!kinds)
+        return false;
+    for (size_t i = 0; i < kinds->elements; i++)
+        if (!scan_kind(scan, reply_text(kinds->element[i]), error))
             return false;
     if (!store_head_read(connection, &last, error) ||
         !store_head_check(connection->store, &last, head->cluster, error) || !read_log(scan, error))

@@ -15,8 +15,8 @@ static bool name_keys(struct store *store, const char *prefix, struct error *err
     store->keys.leader = g_strdup_printf("{%s}:leader", prefix);
     store->keys.inbox = g_strdup_printf("{%s}:inbox", prefix);
     store->keys.touch = g_strdup_printf("{%s}:touch", prefix);
-    for (unsigned kind = 0; kind < STORE_KINDS; kind++)
-        store->keys.records[kind] = g_strdup_printf("{%s}:records:%u", prefix, kind);
+    store->keys.kinds = g_strdup_printf("{%s}:kinds", prefix);
+    store->keys.records = g_strdup_printf("{%s}:records", prefix);
     /* Redis's databases share their channels. */
     store->keys.relay = g_strdup_printf("{%s}:relay:%u", prefix, store->url->database);
     return true;
@@ -68,6 +68,11 @@ struct store *store_open(const struct store_config *config, struct error *error)
     return NULL;
 }
 
+char *store_records_key(const struct store *store, const char *kind)
+{
+    return g_strconcat(store->keys.records, ":", kind, NULL);
+}
+
 void store_interrupt(struct store *store)
 {
     eventfd_write(store->interrupt_fd, 1);
@@ -82,8 +87,8 @@ void store_close(struct store *store)
         gnutls_certificate_free_credentials(store->authorities);
     if (store->interrupt_fd >= 0)
         close(store->interrupt_fd);
-    for (unsigned kind = 0; kind < STORE_KINDS; kind++)
-        g_free(store->keys.records[kind]);
+    g_free(store->keys.kinds);
+    g_free(store->keys.records);
     g_free(store->keys.meta);
     g_free(store->keys.log);
     g_free(store->keys.leader);

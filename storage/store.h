@@ -4,7 +4,8 @@
  * Every key starts with the hash tag {PREFIX}:
  *
  *     meta         hash     the format, the cluster's id and the head of the log
- *     records:N    hash     the current records of kind N
+ *     kinds        set      the kinds of record ever written
+ *     records:KIND hash     the current records of one kind
  *     log          stream   one entry for each recent commit
  *     leader       string   the lease, which expires
  *     inbox:ID     list     writes that wait for the leadership ID; expires
@@ -30,7 +31,7 @@ struct store {
     int interrupt_fd;
 
     struct {
-        char *meta, *log, *leader, *inbox, *touch, *relay, *records[STORE_KINDS];
+        char *meta, *log, *leader, *inbox, *touch, *relay, *kinds, *records;
     } keys;
 
     /* The primary that the Sentinels last named, and how often that has changed. */
@@ -42,6 +43,8 @@ struct store {
 
 /* Starts the private Redis if there is to be one. Connects to nothing. */
 struct store *store_open(const struct store_config *config, struct error *error);
+/* The key of the hash of one kind. Free it. */
+char *store_records_key(const struct store *store, const char *kind);
 /* Makes every call to Redis, on any thread, fail from now on. */
 void store_interrupt(struct store *store);
 /* Accepts NULL. No connection may be left. */
