@@ -90,8 +90,6 @@ const char *replica_cluster(const struct replica *replica);
 /* Call for every heartbeat that is accepted, wherever it is: answered from memory, in `run` or in `execute`. It keeps
  * the node alive, on whichever replica leads. */
 void replica_heard(struct replica *replica, struct node *node);
-/* By the wall clock, when any replica last heard the node; 0 if none has since this one loaded the state. */
-int64_t replica_heard_at_ms(const struct replica *replica, const struct node *node);
 
 /* Sends up to 1 MiB to the replica with the id `to`, or with NULL to all the others. Messages are never stored: they
  * arrive in order, or not at all. */

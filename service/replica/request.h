@@ -31,6 +31,7 @@ enum replica_access { REPLICA_READ, REPLICA_WRITE, REPLICA_SHOW };
 
 struct replica_request {
     const struct replica_request_type *type;
+    size_t size_bytes; /* of a write's body, so that large ones fill a commit sooner */
 
     /* The replica's own. */
     enum replica_access access;

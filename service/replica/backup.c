@@ -1,0 +1,121 @@
+#include "service/replica/backup.h"
+
+#include "base/clock.h"
+#include "service/replica/core.h"
+#include "storage/archive.h"
+#include "storage/restore.h"
+
+enum { LOADING_PATIENCE_MS = 10000, LOADING_PAUSE_US = 20000 };
+
+struct taking {
+    struct errand errand;
+    char cluster[STORE_CLUSTER_SIZE];
+    GBytes *archive;
+    backup_taken *taken;
+    void *context;
+};
+
+static bool run_taking(struct store_errand *errand, struct store_connection *connection, struct error *error)
+{
+    struct taking *taking = CONTAINER_OF(errand, struct taking, errand.store);
+    struct store_snapshot *snapshot = store_snapshot_read(connection, taking->cluster, error);
+    if (!snapshot)
+        return false;
+    taking->archive = store_archive_encode(snapshot, clock_wall_ms());
+    store_snapshot_free(snapshot);
+    return true;
+}
+
+static void deliver(struct replica *replica, struct errand *errand)
+{
+    g_autofree struct taking *taking = CONTAINER_OF(errand, struct taking, errand);
+    replica->backups--;
+    taking->taken(taking->context, taking->archive, errand->store.succeeded ? NULL : &errand->store.error);
+}
+
+void backup_take(struct replica *replica, backup_taken *taken, void *context)
+{
+    static const struct errand_type type = {LANE_BACKUP, run_taking, deliver};
+    struct taking *taking = g_new(struct taking, 1);
+    *taking = (struct taking){.taken = taken, .context = context};
+    g_strlcpy(taking->cluster, replica->cluster, sizeof taking->cluster);
+    replica->backups++;
+    errand_send(replica, &taking->errand, &type);
+}
+
+static struct store_snapshot *open_backup(struct bytes backup, struct backup_summary *summary, struct error *error)
+{
+    *summary = (struct backup_summary){0};
+    struct store_snapshot *snapshot = store_archive_decode(backup, &summary->taken_at_ms, error);
+    if (snapshot) {
+        g_strlcpy(summary->cluster, snapshot->head.cluster, sizeof summary->cluster);
+        summary->records = snapshot->records->len;
+    }
+    return snapshot;
+}
+
+bool backup_check(struct bytes backup, struct backup_summary *summary, struct error *error)
+{
+    struct store_snapshot *snapshot = open_backup(backup, summary, error);
+    bool is_sound = snapshot != NULL;
+    store_snapshot_free(snapshot);
+    return is_sound;
+}
+
+static gboolean cordon_each(void *name G_GNUC_UNUSED, void *node, void *model)
+{
+    node_cordon(model, node);
+    return false;
+}
+
+static void add_record(void *snapshot, const struct record *record)
+{
+    struct store_record stored = records_to_store(record);
+    store_snapshot_add(snapshot, &stored);
+}
+
+/* Tasks that wait in the backup may have run since, so nothing is placed until the operator has looked. */
+static bool cordon_nodes(struct store_snapshot *snapshot, struct error *error)
+{
+    struct model *model = model_create(clock_wall_ms());
+    bool loaded = records_load(model, snapshot, &(struct records_cursor){0}, SIZE_MAX, error);
+    if (loaded) {
+        g_tree_foreach(model->nodes, cordon_each, model);
+        record_changes_take(model, add_record, snapshot);
+        store_snapshot_settle(snapshot);
+    }
+    model_destroy(model);
+    return loaded;
+}
+
+/* A private Redis has only just been started, and may be reading its files. */
+static bool connect_patiently(struct store_connection *connection, struct error *error)
+{
+    int64_t deadline_ms = clock_monotonic_ms() + (connection->store->private_redis ? LOADING_PATIENCE_MS : 0);
+    while (!store_connect(connection, error)) {
+        if (clock_monotonic_ms() >= deadline_ms)
+            return false;
+        g_usleep(LOADING_PAUSE_US);
+    }
+    return true;
+}
+
+static bool write_snapshot(const struct store_config *config, const struct store_snapshot *snapshot,
+                           struct error *error)
+{
+    struct store_connection connection = {.store = store_open(config, error)};
+    bool written = connection.store && connect_patiently(&connection, error) &&
+                   store_info_vet(&connection, true, error) && store_restore(&connection, snapshot, error);
+    store_disconnect(&connection);
+    store_close(connection.store);
+    return written;
+}
+
+bool backup_restore(const struct store_config *config, struct bytes backup, struct backup_summary *summary,
+                    struct error *error)
+{
+    struct store_snapshot *snapshot = open_backup(backup, summary, error);
+    bool restored = snapshot && cordon_nodes(snapshot, error) && write_snapshot(config, snapshot, error);
+    store_snapshot_free(snapshot);
+    return restored;
+}

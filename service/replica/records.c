@@ -1,0 +1,39 @@
+#include "service/replica/records.h"
+
+struct store_record records_to_store(const struct record *record)
+{
+    struct bytes value = record->value.length ? record->value : (struct bytes){0};
+    return (struct store_record){record_kind_name(record->kind), record->key, value};
+}
+
+static bool apply(struct model *model, enum record_kind kind, const struct store_record *record, struct error *error)
+{
+    return record_apply(model, &(struct record){kind, record->key, record->value}, error) ||
+           error_set_code(error, ERROR_UNAVAILABLE, "store_damaged", "the store's record %s/%.*s cannot be read: %s",
+                          record->kind, (int)MIN(record->key.length, 100), record->key.data, error->message);
+}
+
+bool records_apply(struct model *model, const struct store_record *record, struct error *error)
+{
+    int kind = record_kind_find(record->kind);
+    return kind < 0 || apply(model, (enum record_kind)kind, record, error);
+}
+
+bool records_load(struct model *model, const struct store_snapshot *snapshot, struct records_cursor *cursor,
+                  size_t most, struct error *error)
+{
+    for (; cursor->kind < RECORD_KIND_COUNT; cursor->kind++, cursor->done = 0) {
+        const char *name = record_kind_name(cursor->kind);
+        for (guint i = store_snapshot_find(snapshot, name) + cursor->done; i < snapshot->records->len; i++) {
+            const struct store_record *record = &g_array_index(snapshot->records, struct store_record, i);
+            if (!g_str_equal(record->kind, name))
+                break;
+            if (most-- == 0)
+                return true;
+            if (!apply(model, cursor->kind, record, error))
+                return false;
+            cursor->done++;
+        }
+    }
+    return true;
+}
