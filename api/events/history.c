@@ -90,19 +90,20 @@ static struct job *note_record(struct history *history, struct model *model, siz
                                const struct store_record *record)
 {
     char key[TEXT_NAME_MAX + 1];
-    if (record->key.length >= sizeof key || (!record->value.data && record->kind != RECORD_NODE))
+    int kind = record_kind_find(record->kind);
+    if (record->key.length >= sizeof key || (!record->value.data && kind != RECORD_NODE))
         return NULL;
     *(char *)mempcpy(key, record->key.data, record->key.length) = '\0';
 
     struct id id;
     uint32_t index;
-    if (record->kind == RECORD_NODE) {
+    if (kind == RECORD_NODE) {
         struct node *node = node_find(model, key);
         if (!node || event_is_node_news(node))
             add(history, place, event_of_node(model, key, node));
-    } else if (record->kind == RECORD_JOB && id_parse(key, &id)) {
+    } else if (kind == RECORD_JOB && id_parse(key, &id)) {
         return job_find(model, id);
-    } else if (record->kind == RECORD_TASK && id_parse_task(key, &id, &index)) {
+    } else if (kind == RECORD_TASK && id_parse_task(key, &id, &index)) {
         struct job *job = job_find(model, id);
         if (job)
             add(history, place, event_of_task(model, job, index));

@@ -3,8 +3,8 @@
 #include "service/replica/pool.h"
 #include "storage/inbox.h"
 
-/* What timers and rounds may add to a commit that writes have filled, so that no flood of writes starves them. */
-enum { OWN_SHARE_RECORDS = WRITER_FULL_RECORDS / 2 };
+/* What timers, and then a round, may each add once to a commit that is full, so that neither can be starved. */
+enum { OWN_SHARE_RECORDS = WRITER_FULL_RECORDS / 4 };
 
 static bool run_collection(struct store_errand *errand, struct store_connection *connection, struct error *error)
 {
@@ -93,23 +93,25 @@ static bool has_own_work(struct replica *replica)
            is_due_by_wall(replica, scheduler_next_due_ms(replica->scheduler));
 }
 
+static size_t most_changes(const struct replica *replica, bool is_first_turn)
+{
+    return MAX(WRITER_FULL_RECORDS, is_first_turn ? record_changes_count(replica->model) + OWN_SHARE_RECORDS : 0);
+}
+
 static void do_own_work(struct replica *replica)
 {
     struct leader *leader = &replica->leader;
-    struct model *model = replica->model;
-    size_t most_changes = WRITER_FULL_RECORDS;
-    if (leader->worked_into != replica->writer.sealed_count)
-        most_changes = MAX(most_changes, record_changes_count(model) + OWN_SHARE_RECORDS);
-    else if (writer_is_full(replica))
+    bool is_first_turn = leader->worked_into != replica->writer.sealed_count;
+    if (!is_first_turn && writer_is_full(replica))
         return;
     leader->worked_into = replica->writer.sealed_count;
 
-    liveness_lose_overdue(replica, most_changes);
-    if (is_due_by_wall(replica, model_next_due_ms(model, &leader->retention)))
-        model_advance(model, &leader->retention, most_changes - OWN_SHARE_RECORDS / 2);
+    liveness_lose_overdue(replica, most_changes(replica, is_first_turn));
+    if (is_due_by_wall(replica, model_next_due_ms(replica->model, &leader->retention)))
+        model_advance(replica->model, &leader->retention, most_changes(replica, is_first_turn));
     if (is_due_by_wall(replica, scheduler_next_due_ms(replica->scheduler))) {
         int64_t began_us = clock_monotonic_us();
-        pool_run(replica->pool, run_round, &(struct round){replica->scheduler, most_changes});
+        pool_run(replica->pool, run_round, &(struct round){replica->scheduler, most_changes(replica, is_first_turn)});
         core_report_time(replica, REPLICA_ROUND, began_us);
     }
     if (has_own_work(replica))
