@@ -138,10 +138,10 @@ static bool check_operands(const struct invocation *invocation, struct error *er
     g_auto(GStrv) names = g_strsplit(form ? form : "", " ", -1);
     int least = 0, most = 0;
     for (char **name = names; *name; name++) {
-        least += **name != '[' && **name != '-';
+        least += g_ascii_isalpha(**name) && !g_str_has_suffix(*name, "]");
         most += g_strrstr(*name, "...") ? G_MAXINT / 2 : 1;
     }
-    least -= form && strchr(form, '|') ? 2 : 0;
+    least -= form && strchr(form, '|');
     if (invocation->operand_count < least)
         return invocation_misuse(error, "berth %s needs %s", invocation->command->name, form);
     if (invocation->operand_count > most)

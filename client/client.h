@@ -15,6 +15,7 @@
 #include <poll.h>
 
 #define CLIENT_UNREACHABLE "unreachable"
+#define CLIENT_BROKEN "broken_off" /* the server may have acted */
 #define CLIENT_UNTRUSTED "untrusted_certificate"
 #define CLIENT_INTERRUPTED "interrupted"
 

@@ -31,8 +31,8 @@ bool failure_of_transfer(const char *server, CURLcode code, const char *detail, 
     }
     bool may_want_tls = g_str_has_prefix(server, "http://") &&
                         (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_UNSUPPORTED_PROTOCOL);
-    return error_set_code(error, ERROR_UNAVAILABLE, CLIENT_UNREACHABLE, "no whole answer came from %s (%s)%s", server,
-                          cause, may_want_tls ? ": it may have stopped, or it may want https://" : "");
+    return error_set_code(error, ERROR_UNAVAILABLE, CLIENT_BROKEN, "no whole answer came from %s (%s)%s", server, cause,
+                          may_want_tls ? ": it may have stopped, or it may want https://" : "");
 }
 
 static const char *text_of(const cJSON *object, const char *name)

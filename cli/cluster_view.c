@@ -1,0 +1,149 @@
+#include "cli/cluster_view.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum { BAR_COLUMNS = 30 };
+
+static void node_cpu(GString *out, const cJSON *node)
+{
+    cell_use(out, node, "resources", "cpu");
+}
+
+static void node_memory(GString *out, const cJSON *node)
+{
+    cell_use(out, node, "resources", "memory");
+}
+
+static void node_gpu(GString *out, const cJSON *node)
+{
+    cell_use(out, node, "resources", "gpu");
+}
+
+const struct listing cluster_view_nodes = {
+    "nodes",
+    "name",
+    (const struct column[]){
+        {"NODE", "name"},
+        {"STATE", "state", .traits = COLUMN_STATE},
+        {"TASKS", "tasks", .traits = COLUMN_RIGHT},
+        {"CPU", NULL, node_cpu, COLUMN_RIGHT},
+        {"MEMORY", NULL, node_memory, COLUMN_RIGHT},
+        {"GPU", NULL, node_gpu, COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"HEARD", "last_heartbeat_at", cell_age, COLUMN_RIGHT},
+        {"NOTE", "note", .traits = COLUMN_OPTIONAL | COLUMN_LONG},
+        {0},
+    },
+};
+
+static void add_cell(cJSON *row, const char *key, GString *text)
+{
+    cJSON_AddStringToObject(row, key, text->str);
+    g_string_truncate(text, 0);
+}
+
+static void add_capacity(GString *out, const cJSON *cluster)
+{
+    static const struct column columns[] = {
+        {"RESOURCE", "name"},
+        {"USED", "use", .traits = COLUMN_RIGHT},
+        {"SHARE", "bar"},
+        {0},
+    };
+    g_autoptr(cJSON) rows = cJSON_CreateArray();
+    g_autoptr(GString) text = g_string_new(NULL);
+    JSON_EACH(total, json_get(cluster, "capacity")) {
+        if (cell_number(total) <= 0 || !total->string)
+            continue;
+        double used = cell_number(json_get(json_get(cluster, "used"), total->string));
+        cJSON *row = cJSON_CreateObject();
+        cJSON_AddItemToArray(rows, row);
+        cJSON_AddStringToObject(row, "name", total->string);
+        cell_use(text, cluster, "capacity", total->string);
+        add_cell(row, "use", text);
+        cell_bar(text, used, cell_number(total), BAR_COLUMNS);
+        g_string_append_printf(text, " %3.0f%%", 100 * used / cell_number(total));
+        add_cell(row, "bar", text);
+    }
+    if (rows->child)
+        table_draw(g_string_append_c(out, '\n'), columns, rows);
+}
+
+static void identity(GString *out, const cJSON *cluster)
+{
+    g_string_append_printf(out, "%s, Berth %s", json_get_text(cluster, "id", ""),
+                           json_get_text(cluster, "version", ""));
+}
+
+static void tally_or_none(GString *out, const cJSON *counts)
+{
+    cell_tally(out, counts);
+    g_string_append(out, out->len ? "" : "none");
+}
+
+void cluster_view_summary(GString *out, const cJSON *cluster)
+{
+    static const struct column columns[] = {
+        {"Cluster", NULL, identity},
+        {"Nodes", "nodes", tally_or_none},
+        {"Tasks", "tasks", tally_or_none},
+        {0},
+    };
+    table_draw_item(out, columns, cluster);
+    add_capacity(out, cluster);
+}
+
+static void queue_state(GString *out, const cJSON *queue)
+{
+    g_string_append(out, json_get_bool(queue, "closed") ? "closed" : "");
+}
+
+static const struct column queue_columns[] = {
+    {"QUEUE", "drawn"},
+    {"WEIGHT", "weight", .traits = COLUMN_RIGHT},
+    {"USED", "used", cell_resources},
+    {"GUARANTEED", "min", cell_resources},
+    {"FAIR SHARE", "fair_share", cell_resources},
+    {"DEMAND", "demand", cell_resources},
+    {"MAX", "max", cell_resources, COLUMN_OPTIONAL},
+    {"STATE", NULL, queue_state, COLUMN_OPTIONAL},
+    {0},
+};
+
+/* Adds a row for the queue and for each below it. `children` maps a path to an array of the queues directly below. */
+static void add_branch(cJSON *rows, GHashTable *children, const cJSON *queue, const char *stem, const char *joint)
+{
+    const char *path = json_get_text(queue, "path", ""), *dot = strrchr(path, '.');
+    cJSON *row = cJSON_Duplicate(queue, true);
+    g_autofree char *drawn = g_strconcat(stem, joint, dot ? dot + 1 : path, NULL);
+    cJSON_AddStringToObject(row, "drawn", drawn);
+    cJSON_AddItemToArray(rows, row);
+
+    g_autofree char *below = g_strconcat(stem, !joint[0] ? "" : g_str_has_prefix(joint, "├") ? "│  " : "   ", NULL);
+    const GPtrArray *own = g_hash_table_lookup(children, path);
+    for (guint index = 0; own && index < own->len; index++)
+        add_branch(rows, children, own->pdata[index], below, index + 1 < own->len ? "├─ " : "└─ ");
+}
+
+void cluster_view_queues(GString *out, const cJSON *queues)
+{
+    g_autoptr(GHashTable) children =
+        g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    const cJSON *root = NULL;
+    JSON_EACH(queue, queues) {
+        const char *path = json_get_text(queue, "path", ""), *dot = strrchr(path, '.');
+        if (g_str_equal(path, "root")) {
+            root = queue;
+            continue;
+        }
+        g_autofree char *parent = dot ? g_strndup(path, dot - path) : g_strdup("root");
+        if (!g_hash_table_contains(children, parent))
+            g_hash_table_insert(children, g_strdup(parent), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(children, parent), (void *)queue);
+    }
+    g_autoptr(cJSON) rows = cJSON_CreateArray();
+    if (root)
+        add_branch(rows, children, root, "", "");
+    table_draw(out, queue_columns, rows);
+}

@@ -1,0 +1,11 @@
+/* The cluster, its nodes and its queues as text, for the commands that show them. */
+#pragma once
+
+#include "cli/view.h"
+
+extern const struct listing cluster_view_nodes;
+
+/* The answer of /v1/cluster: a few lines, and a bar for each resource. */
+void cluster_view_summary(GString *out, const cJSON *cluster);
+/* The items of /v1/queues, as a tree. */
+void cluster_view_queues(GString *out, const cJSON *queues);

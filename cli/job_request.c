@@ -1,0 +1,237 @@
+#include "cli/job_request.h"
+
+#include "cli/fields.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static cJSON *array_of(cJSON *item)
+{
+    cJSON *array = cJSON_CreateArray();
+    cJSON_AddItemToArray(array, item);
+    return array;
+}
+
+static cJSON *encode_constraint(const char *text, struct error *error)
+{
+    size_t length = strcspn(text, "!<=");
+    const char *rest = text + length;
+    const char *key = rest[0] == '=' ? "in" : g_str_has_prefix(rest, "!=") ? "not_in" : "limit";
+    if (length == 0 || !rest[0] || (rest[0] != '=' && rest[1] != '=')) {
+        invocation_misuse(error, "\"%s\" is none of LABEL=A,B, LABEL!=A,B and LABEL<=N", text);
+        return NULL;
+    }
+    const char *operand = rest + (rest[1] == '=' ? 2 : 1);
+    cJSON *value = rest[0] == '<' ? fields_number(operand, error) : fields_list(operand, error);
+    if (!value)
+        return NULL;
+    g_autofree char *label = g_strndup(text, length);
+    cJSON *constraint = fields_object_of("label", cJSON_CreateString(label));
+    cJSON_AddItemToObject(constraint, key, value);
+    return array_of(constraint);
+}
+
+static cJSON *encode_after(const char *text, struct error *error)
+{
+    cJSON *list = cJSON_CreateArray();
+    g_auto(GStrv) jobs = g_strsplit(text, ",", -1);
+    for (char **job = jobs; *job; job++) {
+        g_auto(GStrv) parts = g_strsplit(*job, ":", 2);
+        cJSON *after = fields_object_of("job", cJSON_CreateString(parts[0] ? parts[0] : ""));
+        if (parts[0] && parts[1])
+            cJSON_AddStringToObject(after, "on", parts[1]);
+        cJSON_AddItemToArray(list, after);
+    }
+    if (list->child)
+        return list;
+    cJSON_Delete(list);
+    invocation_misuse(error, "the job's id is empty: did its submission fail?");
+    return NULL;
+}
+
+cJSON *job_request_variable(const char *text, struct error *error)
+{
+    if (strchr(text, '='))
+        return fields_pair(text, error);
+    if (g_getenv(text))
+        return fields_object_of(text, cJSON_CreateString(g_getenv(text)));
+    invocation_misuse(error, "%s is not set here: give it as %s=VALUE", text, text);
+    return NULL;
+}
+
+const struct flag_group job_request_flags = {
+    "Job flags",
+    (const struct flag[]){
+        {"name", "TEXT", "The job's name (default: from its command)", "name"},
+        {"count", "N", "How many tasks; each gets its own BERTH_TASK_INDEX", "count", fields_number, .letter = 'n'},
+        {"max-parallel", "N", "The most tasks at once", "max_parallel", fields_number},
+        {"cpu", "CORES", "For each task, such as 4 or 0.5", "resources.cpu", .letter = 'c'},
+        {"memory", "SIZE", "For each task, such as 8Gi; it is killed past that", "resources.memory", .letter = 'm'},
+        {"disk", "SIZE", "For each task", "resources.disk"},
+        {"gpu", "N", "For each task: whole devices, or a share of one such as 0.25", "resources.gpu", .letter = 'g'},
+        {"resources", "NAME=AMOUNT,...", "Any resources, such as fpga=1", "resources", fields_resources,
+         .repeats = true},
+        {"time-limit", "DURATION", "For each attempt, such as 90m or 1-12:00:00", "time_limit", fields_duration,
+         .letter = 't'},
+        {"queue", "QUEUE", "The queue to wait in", "queue", .from_environment = true},
+        {"priority", "N", "Higher goes first among your jobs", "priority", fields_number},
+        {"tier", "TIER", "Whether it may be evicted", "tier",
+         .choices = (const char *const[]){"preemptible", "production", NULL}},
+        {"constraint", "RULE", "Nodes with LABEL=A,B or LABEL!=A,B, or at most N tasks to a value with 'LABEL<=N'",
+         "constraints", encode_constraint, .repeats = true},
+        {"gang", NULL, "Start all tasks together, or none", "gang"},
+        {"after", "JOB[:ON]", "Wait for a job's success, or for its :failure or :end", "after", encode_after,
+         .repeats = true},
+        {"held", NULL, "Wait for `berth release`", "held"},
+        {"retries", "N", "Further attempts after a task fails", "retries", fields_number},
+        {"requeue", NULL, "With =false, a task that is lost, preempted or drained fails", "requeue"},
+        {"kill-signal", "SIGNAL", "What asks a task to stop (default TERM)", "kill_signal"},
+        {"kill-grace", "DURATION", "How long it then has (default 30s)", "kill_grace", fields_duration},
+        {"env", "NAME[=VALUE]", "Set a variable", "env", job_request_variable, .letter = 'e', .repeats = true},
+        {"clean-env", NULL, "Do not send your environment"},
+        {"cwd", "DIR", "Where tasks start, or none for a fresh directory (default: here)"},
+        {"output", "FILE", "Append output to this file; %j, %a and %r are the job, the index and the attempt", "output",
+         .letter = 'o'},
+        {"label", "KEY=VALUE", "A label to find the job by", "labels", fields_pair, .letter = 'l', .repeats = true},
+        {"user", "NAME", "As an admin, submit for another user", "user"},
+        {"kind", "KIND", "A service is restarted whenever it ends", "kind",
+         .choices = (const char *const[]){"batch", "service", NULL}},
+        {"port", "NAME", "Give each task a port, as BERTH_PORT_NAME", "ports", fields_list, .repeats = true},
+        {"health-command", "TEXT", "For a service: a shell command that fails when it is unhealthy", "health.command"},
+        {"health-interval", "DURATION", "The time between checks", "health.interval", fields_duration},
+        {"health-failures", "N", "Restart after so many fail in a row", "health.failures", fields_number},
+        {"update-batch", "N", "For a service: how many tasks an update replaces at a time", "update.batch",
+         fields_number},
+        {"healthy-after", "DURATION", "How long a replacement must last to count", "update.healthy_after",
+         fields_duration},
+        {0},
+    },
+};
+
+cJSON *job_request_words(char *const *words, struct error *error)
+{
+    for (char *const *word = words; *word; word++) {
+        if (!g_utf8_validate(*word, -1, NULL)) {
+            error_invalid(error, NULL, "the command's word \"%s\" is not UTF-8", *word);
+            return NULL;
+        }
+    }
+    return cJSON_CreateStringArray((const char *const *)words, (int)g_strv_length((char **)words));
+}
+
+static cJSON *caller_environment(void)
+{
+    cJSON *variables = cJSON_CreateObject();
+    for (char **entry = environ; *entry; entry++) {
+        size_t length = strcspn(*entry, "=");
+        g_autofree char *name = g_strndup(*entry, length);
+        if (length == 0 || !(*entry)[length] || g_str_has_prefix(name, "BERTH_") || json_get(variables, name))
+            continue;
+        if (g_utf8_validate(*entry, -1, NULL))
+            cJSON_AddStringToObject(variables, name, *entry + length + 1);
+        else
+            terminal_note("berth: the variable %s is left out, as it is not UTF-8", name);
+    }
+    return variables;
+}
+
+/* `wanted` is relative to the caller's directory, or "none". */
+static bool set_directory(cJSON *job, const char *wanted, struct error *error)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(job, "cwd");
+    if (g_str_equal(wanted, "none"))
+        return true;
+    g_autofree char *here = g_path_is_absolute(wanted) ? g_strdup("/") : get_current_dir_name();
+    if (!here)
+        return error_system(error, "cannot tell the current directory; change to another, or give --cwd");
+    g_autofree char *directory = g_canonicalize_filename(wanted, here);
+    if (!g_utf8_validate(directory, -1, NULL))
+        return error_invalid(error, NULL, "the directory's name is not UTF-8; give another with --cwd");
+    cJSON_AddStringToObject(job, "cwd", directory);
+    return true;
+}
+
+static bool add_flags(const struct invocation *invocation, cJSON *job, struct error *error)
+{
+    const char *directory = invocation_text(invocation, "cwd");
+    return fields_apply(invocation, job, error) && (!directory || set_directory(job, directory, error));
+}
+
+/* Takes `command`. */
+static cJSON *make_job(const struct invocation *invocation, cJSON *command, const char *name, struct error *error)
+{
+    g_autoptr(cJSON) job = fields_object_of("command", command);
+    if (name && g_utf8_validate(name, -1, NULL))
+        cJSON_AddStringToObject(job, "name", name);
+    if (!invocation_switch(invocation, "clean-env"))
+        cJSON_AddItemToObject(job, "env", caller_environment());
+    bool placed = invocation_text(invocation, "cwd") || set_directory(job, ".", error);
+    return placed && add_flags(invocation, job, error) ? g_steal_pointer(&job) : NULL;
+}
+
+cJSON *job_request_of_command(const struct invocation *invocation, char *const *words, struct error *error)
+{
+    cJSON *command = job_request_words(words, error);
+    return command ? make_job(invocation, command, NULL, error) : NULL;
+}
+
+/* The first line shows how the file ends its lines; a script of Unix lines keeps any CR that it holds. */
+static cJSON *job_of_script(const struct invocation *invocation, const char *path, const char *text,
+                            struct error *error)
+{
+    g_autoptr(GString) script = g_string_new(text);
+    const char *line_end = text + strcspn(text, "\r\n");
+    if (line_end[0] == '\r')
+        g_string_replace(script, line_end[1] == '\n' ? "\r\n" : "\r", "\n", 0);
+    if (strstr(script->str, "\n#SBATCH"))
+        terminal_note("berth: the #SBATCH lines of %s are only comments here: give their settings as flags",
+                      input_name(path));
+    g_autofree char *name = g_str_equal(path, "-") ? NULL : g_path_get_basename(path);
+    return make_job(invocation, cJSON_CreateString(script->str), name, error);
+}
+
+static cJSON *jobs_of_json(const struct invocation *invocation, const char *path, const char *text, struct error *error)
+{
+    g_autoptr(cJSON) jobs = json_parse(text, strlen(text), error);
+    if (!jobs) {
+        error_invalid(error, NULL, "%s: %s", input_name(path), error->message);
+        return NULL;
+    }
+    for (cJSON *job = cJSON_IsArray(jobs) ? jobs->child : jobs; job; job = job->next)
+        if (cJSON_IsObject(job) && !add_flags(invocation, job, error))
+            return NULL;
+    return g_steal_pointer(&jobs);
+}
+
+static cJSON *job_of_file(const struct invocation *invocation, const char *path, struct error *error)
+{
+    g_autofree char *text = input_read(path, error);
+    if (!text) {
+        g_autofree char *program = g_find_program_in_path(path);
+        if (program)
+            error_invalid(error, NULL, "%s is a program, not a script or a job file: put -- before a command", path);
+        return NULL;
+    }
+    const char *start = text + strspn(text, " \t\r\n");
+    if (g_str_has_prefix(start, "#!"))
+        return job_of_script(invocation, path, start, error);
+    if (start[0] == '{' || start[0] == '[')
+        return jobs_of_json(invocation, path, text, error);
+    error_invalid(error, NULL, "%s is %s: a script starts with a line such as #!/bin/sh, and a JSON job with { or [",
+                  input_name(path), start[0] ? "neither a script nor a job" : "empty");
+    return NULL;
+}
+
+cJSON *job_request_of_operands(const struct invocation *invocation, int skipped, struct error *error)
+{
+    char *const *words = invocation->operands + skipped;
+    if (invocation->dashes_at >= 0 && invocation->dashes_at <= skipped)
+        return job_request_of_command(invocation, words, error);
+    if (!words[1])
+        return job_of_file(invocation, words[0], error);
+    invocation_misuse(error, "a file takes no arguments; to run a command put -- before it, as in: -- %s %s", words[0],
+                      words[1]);
+    return NULL;
+}
