@@ -1,6 +1,7 @@
 /* The server and the agent each have a thread. The first thread starts them in that order, and ends them in the other,
  * so that the agent can report the tasks that it stops. */
 #include "base/clock.h"
+#include "cli/cells.h"
 #include "cli/daemon.h"
 #include "cli/remote.h"
 #include "cli/signals.h"
@@ -59,8 +60,9 @@ static bool hears_a_node(struct client *client, int64_t since_ms)
 
 static char *shell_word(const char *text)
 {
-    bool is_plain = text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-:@")] == '\0';
-    return is_plain ? g_strdup(text) : g_shell_quote(text);
+    GString *word = g_string_new(NULL);
+    cell_shell_word(word, text);
+    return g_string_free(word, FALSE);
 }
 
 static char *ca_option(const char *option, const char *ca_cert)

@@ -1,0 +1,89 @@
+#include "cli/follow/follow.h"
+#include "cli/job_request.h"
+#include "cli/job_view.h"
+#include "cli/signals.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+enum { SIGNAL_STATUS = 128, STATUS_MAX = 255 };
+
+static bool find_status(struct invocation *invocation, const char *id, struct error *error)
+{
+    g_autofree char *path = remote_path("jobs", id, "/tasks?state=failed&limit=1");
+    g_autoptr(cJSON) failed = remote_get(invocation, path, error);
+    const cJSON *attempt = job_view_last_attempt(json_first(json_get(failed, "items")));
+    int64_t signal_number = json_get_integer(attempt, "signal", 0);
+    int64_t status = signal_number ? SIGNAL_STATUS + signal_number : json_get_integer(attempt, "exit_code", 0);
+    invocation->exit_status = status > 0 && status <= STATUS_MAX ? (int)status : EXIT_NO_TASK_CODE;
+    return failed != NULL;
+}
+
+struct submission {
+    struct client *client;
+    atomic_int signals;
+};
+
+static void on_signal(void *context)
+{
+    struct submission *submission = context;
+    if (submission->signals++ > 0)
+        client_interrupt(submission->client);
+}
+
+/* A job cannot be cancelled before its id is known, so a first signal is kept until then. A second gives up. */
+static cJSON *submit(struct invocation *invocation, const cJSON *request, struct error *error)
+{
+    struct submission submission = {remote_client(invocation, error)};
+    if (!submission.client)
+        return NULL;
+    signals_on_stop(on_signal, &submission);
+    cJSON *job = remote_create(invocation, "/v1/jobs", request, error);
+    signals_defer();
+    if (submission.signals > 0)
+        raise(SIGINT);
+    if (!job && submission.signals > 1)
+        error_set(error, ERROR_UNAVAILABLE, "interrupted; `berth jobs` shows whether the job was taken");
+    return job;
+}
+
+static bool run(struct invocation *invocation, struct error *error)
+{
+    g_autoptr(cJSON) request = job_request_of_command(invocation, invocation->operands, error);
+    if (!request)
+        return false;
+    g_autoptr(cJSON) submitted = submit(invocation, request, error);
+    g_autoptr(cJSON) job = submitted ? follow_job(invocation, submitted, error) : NULL;
+    if (!job)
+        return false;
+    view_json(invocation, job);
+    const char *state = json_get_text(job, "state", "");
+    if (g_str_equal(state, "succeeded"))
+        return true;
+    if (!g_str_equal(state, "failed") || json_get_integer(job, "count", 1) > 1)
+        job_view_note_end(job);
+    return find_status(invocation, json_get_text(job, "id", ""), error);
+}
+
+const struct command command_run = {
+    .name = "run",
+    .operands = "-- COMMAND...",
+    .summary = "Run a command on the cluster and show its output",
+    .details = "The command runs in this directory, with this environment, and reads no input. The lines of several "
+               "tasks are never mixed. Ctrl-C cancels the job.\n"
+               "Exits 0 if the job succeeded; otherwise with the code of the first task that failed, or 128 plus its "
+               "signal, or 125.",
+    .examples = "berth run -- echo hello\n"
+                "berth run --gpu 1 --memory 16Gi --time-limit 2h -- python train.py\n"
+                "berth run --count 100 --prefix -- sh -c 'convert $BERTH_TASK_INDEX.png $BERTH_TASK_INDEX.jpg'",
+    .flags =
+        (const struct flag[]){
+            {"prefix", NULL, "Start each line with its task's index"},
+            {"json", NULL, "Print the job when it has ended, in place of its output"},
+            {0},
+        },
+    .groups = {&job_request_flags, &remote_flags},
+    .flags_end_at_operand = true,
+    .failure_status = EXIT_NO_TASK_CODE,
+    .run = run,
+};

@@ -1,0 +1,170 @@
+/* A job may have a million tasks, which start in the order of their indices. So they are read in pages; a page whose
+ * tasks have all ended is not read again, and a look stops at the first page of which none has been placed. */
+#include "cli/follow/attempts.h"
+
+#include "base/clock.h"
+#include "cli/cells.h"
+#include "cli/remote.h"
+
+#define PAGE_TASKS "250"
+
+enum { NOTES_MAX = 20, LOOK_ANYWAY_MS = 2000 };
+
+struct page {
+    char *after; /* its cursor */
+    bool is_settled;
+};
+
+/* Counts of a task's attempts, from its first. */
+struct seen {
+    uint32_t handed_over, judged;
+};
+
+struct attempts {
+    struct invocation *invocation;
+    struct output *output;
+    char *path;
+    bool has_logs, has_many;
+    GArray *pages, *seen;
+    unsigned notes;
+
+    /* While a job's counts stay the same, a look is worth it only if the last left an attempt for later. */
+    cJSON *counts;
+    bool left_some;
+    int64_t looked_at_ms;
+};
+
+static void clear_page(void *page)
+{
+    g_free(((struct page *)page)->after);
+}
+
+struct attempts *attempts_create(struct invocation *invocation, const cJSON *job, struct output *output)
+{
+    struct attempts *attempts = g_new(struct attempts, 1);
+    *attempts = (struct attempts){
+        .invocation = invocation,
+        .output = output,
+        .path = remote_path("jobs", json_get_text(job, "id", ""), "/tasks?limit=" PAGE_TASKS),
+        .has_logs = !json_get(job, "output") && !invocation_switch(invocation, "json"),
+        .has_many = json_get_integer(job, "count", 1) > 1,
+        .pages = g_array_new(FALSE, TRUE, sizeof(struct page)),
+        .seen = g_array_new(FALSE, TRUE, sizeof(struct seen)),
+    };
+    g_array_set_clear_func(attempts->pages, clear_page);
+    g_array_set_size(attempts->pages, 1);
+    return attempts;
+}
+
+void attempts_destroy(struct attempts *attempts)
+{
+    g_array_unref(attempts->pages);
+    g_array_unref(attempts->seen);
+    cJSON_Delete(attempts->counts);
+    g_free(attempts->path);
+    g_free(attempts);
+}
+
+static bool has_ended(const cJSON *task)
+{
+    const char *state = json_get_text(task, "state", "");
+    return g_str_equal(state, "succeeded") || g_str_equal(state, "failed") || g_str_equal(state, "cancelled");
+}
+
+static void judge(struct attempts *attempts, const cJSON *task, const cJSON *attempt, uint32_t index)
+{
+    bool is_last = !attempt->next && has_ended(task);
+    if (is_last && !g_str_equal(json_get_text(task, "state", ""), "failed"))
+        return;
+    if (attempts->has_many && ++attempts->notes > NOTES_MAX) {
+        if (attempts->notes == NOTES_MAX + 1)
+            output_add_note(attempts->output, index, g_strdup("further failures are not noted here"));
+        return;
+    }
+    GString *note = g_string_new(attempts->has_many ? NULL : "the task");
+    if (attempts->has_many)
+        g_string_append_printf(note, "task %u", index);
+    g_string_append_printf(note, " %s on %s: ", is_last ? "failed" : "ended", json_get_text(attempt, "node", "?"));
+    cell_outcome(note, attempt);
+    if (json_get(attempt, "message"))
+        g_string_append_printf(note, " (%s)", json_get_text(attempt, "message", ""));
+    g_string_append(note, is_last ? "" : "; it will run again");
+    output_add_note(attempts->output, index, g_string_free(note, FALSE));
+}
+
+/* Returns false if the attempt must wait for a later look. */
+static bool hand_over(struct attempts *attempts, const cJSON *attempt, uint32_t index, uint32_t number)
+{
+    bool is_running = !json_get(attempt, "finished_at");
+    const char *reason = json_get_text(attempt, "reason", "");
+    bool ran = json_get(attempt, "started_at") || g_str_equal(reason, "exited");
+    if (attempts->has_logs && is_running && (!ran || !output_can_follow(attempts->output)))
+        return false;
+    if (attempts->has_logs && ran && !g_str_equal(reason, "lost"))
+        output_add(attempts->output, index, number, is_running);
+    return true;
+}
+
+static void look_at_task(struct attempts *attempts, const cJSON *task)
+{
+    uint32_t index = (uint32_t)json_get_integer(task, "index", 0), number = 0;
+    if (index >= attempts->seen->len)
+        g_array_set_size(attempts->seen, index + 1);
+    struct seen *seen = &g_array_index(attempts->seen, struct seen, index);
+    JSON_EACH(attempt, json_get(task, "attempts")) {
+        number = (uint32_t)json_get_integer(attempt, "number", number);
+        if (number >= seen->handed_over && !hand_over(attempts, attempt, index, number)) {
+            attempts->left_some = true;
+            return;
+        }
+        seen->handed_over = MAX(seen->handed_over, number + 1);
+        if (number >= seen->judged && json_get(attempt, "finished_at")) {
+            seen->judged = number + 1;
+            if (g_str_equal(json_get_text(attempt, "reason", ""), "lost"))
+                output_abandon(attempts->output, index, number);
+            judge(attempts, task, attempt, index);
+        }
+        number++;
+    }
+}
+
+static bool look_at_page(struct attempts *attempts, guint number, bool *has_attempts, struct error *error)
+{
+    struct page *page = &g_array_index(attempts->pages, struct page, number);
+    g_autoptr(GString) path = g_string_new(attempts->path);
+    remote_query(path, "after", page->after);
+    g_autoptr(cJSON) answer = remote_get(attempts->invocation, path->str, error);
+    if (!answer)
+        return false;
+    page->is_settled = true;
+    *has_attempts = false;
+    JSON_EACH(task, json_get(answer, "items")) {
+        look_at_task(attempts, task);
+        page->is_settled &= has_ended(task);
+        *has_attempts |= json_first(json_get(task, "attempts")) != NULL;
+    }
+    if (number + 1 == attempts->pages->len && json_get(answer, "next")) {
+        struct page following = {g_strdup(json_get_text(answer, "next", ""))};
+        g_array_append_val(attempts->pages, following);
+    }
+    output_step(attempts->output);
+    return true;
+}
+
+bool attempts_look(struct attempts *attempts, const cJSON *job, struct error *error)
+{
+    const cJSON *counts = json_get(job, "tasks");
+    if (!attempts->left_some && cJSON_Compare(counts, attempts->counts, true) &&
+        clock_monotonic_ms() - attempts->looked_at_ms < LOOK_ANYWAY_MS)
+        return true;
+    g_clear_pointer(&attempts->counts, cJSON_Delete);
+    attempts->left_some = false;
+    bool all_ran = remote_job_has_ended(job) && json_get_integer(counts, "cancelled", 0) == 0, has_attempts = true;
+    for (guint number = 0; number < attempts->pages->len && (has_attempts || all_ran); number++)
+        if (!g_array_index(attempts->pages, struct page, number).is_settled &&
+            !look_at_page(attempts, number, &has_attempts, error))
+            return false;
+    attempts->counts = cJSON_Duplicate(counts, true);
+    attempts->looked_at_ms = clock_monotonic_ms();
+    return true;
+}

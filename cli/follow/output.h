@@ -1,0 +1,27 @@
+/* Copies the output of a job's attempts to the screen, each byte once, with stdout and stderr kept apart.
+ *
+ * Several attempts are read at a time, but what belongs to one task, notes included, appears in the order in which it
+ * was added. A read that breaks off is taken up where it stopped. Reads advance in client_wait(), after which
+ * output_step() must be called. */
+#pragma once
+
+#include "cli/follow/screen.h"
+#include "client/client.h"
+
+enum output_style { OUTPUT_AS_IT_COMES, OUTPUT_WHOLE_LINES, OUTPUT_LINES_WITH_INDEX };
+
+struct output;
+
+struct output *output_create(struct client *client, struct screen *screen, const char *job_id, enum output_style style);
+void output_destroy(struct output *output);
+
+/* Only so many running attempts are followed at a time: the rest are added when there is room, or they have ended. */
+bool output_can_follow(const struct output *output);
+void output_add(struct output *output, uint32_t task, uint32_t attempt, bool is_running);
+/* Takes the text. */
+void output_add_note(struct output *output, uint32_t task, char *text);
+/* Gives up on an attempt whose node is lost. */
+void output_abandon(struct output *output, uint32_t task, uint32_t attempt);
+
+void output_step(struct output *output);
+bool output_is_done(const struct output *output);
