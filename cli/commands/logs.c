@@ -1,0 +1,127 @@
+#include "cli/job_view.h"
+#include "cli/terminal.h"
+#include "json/write.h"
+
+#include <unistd.h>
+
+struct copy {
+    bool is_filtered;
+    struct terminal_filter filter;
+    GString *kept; /* for --json */
+};
+
+static bool copy_out(void *context, struct bytes data)
+{
+    struct copy *copy = context;
+    if (copy->kept) {
+        g_string_append_len(copy->kept, data.data, (gssize)data.length);
+        return true;
+    }
+    g_autoptr(GString) filtered = copy->is_filtered ? g_string_new(NULL) : NULL;
+    if (filtered) {
+        terminal_filter(&copy->filter, data.data, data.length, filtered);
+        data = bytes_of(filtered);
+    }
+    return fwrite(data.data, 1, data.length, stdout) == data.length && fflush(stdout) == 0;
+}
+
+static bool note_if_waiting(struct invocation *invocation, const char *id, struct error *error)
+{
+    g_autofree char *path = remote_path("tasks", id, NULL);
+    g_autoptr(cJSON) task = remote_get(invocation, path, error);
+    if (g_str_equal(json_get_text(task, "state", ""), "pending") && !job_view_last_attempt(task))
+        terminal_note("%s has not started; `berth why %s` says why.", id, json_get_text(task, "job", ""));
+    return task != NULL;
+}
+
+static bool show_task(struct invocation *invocation, const char *id, struct error *error)
+{
+    if (!note_if_waiting(invocation, id, error))
+        return false;
+    g_autofree char *logs = remote_path("tasks", id, "/logs");
+    g_autoptr(GString) path = g_string_new(logs);
+    remote_query_flags(path, invocation, invocation->command->flags);
+    g_autoptr(GString) kept = invocation_switch(invocation, "json") ? g_string_new(NULL) : NULL;
+    struct copy copy = {.is_filtered = isatty(STDOUT_FILENO) && !invocation_switch(invocation, "raw"), .kept = kept};
+    struct client_request request = {
+        .path = path->str, .timeout_ms = CLIENT_NO_TIMEOUT, .on_data = copy_out, .context = &copy};
+    bool copied = client_send(invocation->client, &request, NULL, error);
+    if (copy.is_filtered && !kept && terminal_has_colour(stdout))
+        fputs(TERMINAL_PLAIN, stdout);
+    if (copied && kept) {
+        g_autofree char *text = g_utf8_make_valid(kept->str, (gssize)kept->len);
+        g_autoptr(cJSON) answer = json_object();
+        json_put(answer, "task", json_text(id));
+        json_put(answer, "text", json_text(text));
+        view_json(invocation, answer);
+    }
+    return copied;
+}
+
+/* One task's missing output does not hide the others'. */
+static bool show_one_of_many(struct invocation *invocation, const char *id, struct error *error)
+{
+    terminal_note("==> %s <==", id);
+    if (show_task(invocation, id, error))
+        return true;
+    if (error->kind == ERROR_UNAVAILABLE && !g_str_equal(error->code, "node_unreachable"))
+        return false;
+    terminal_error(error);
+    invocation->exit_status = EXIT_FAILED;
+    return true;
+}
+
+static bool show_job(struct invocation *invocation, const char *id, struct error *error)
+{
+    bool all = invocation_switch(invocation, "all");
+    g_autofree char *path = remote_path("jobs", id, "/tasks"), *first = g_strconcat(id, ".0", NULL);
+    g_autoptr(cJSON) page = remote_list(invocation, path, all ? REMOTE_ALL : 1, error);
+    if (!page)
+        return false;
+    if (!all && json_get(page, "next"))
+        terminal_note("This is task 0; name another as %s.INDEX, or give --all.", id);
+    if (!all)
+        return show_task(invocation, first, error);
+    JSON_EACH(task, json_get(page, "items"))
+        if (job_view_last_attempt(task) && !show_one_of_many(invocation, json_get_text(task, "id", ""), error))
+            return false;
+    return true;
+}
+
+static bool show_logs(struct invocation *invocation, struct error *error)
+{
+    bool has_many = invocation->operand_count > 1;
+    if (invocation_switch(invocation, "follow") && (has_many || invocation_switch(invocation, "all")))
+        return invocation_misuse(error, "--follow takes one task; `berth run` follows all of a job's");
+    for (char **id = invocation->operands; *id; id++) {
+        bool shown = !remote_is_task_id(*id) ? show_job(invocation, *id, error)
+                     : has_many              ? show_one_of_many(invocation, *id, error)
+                                             : show_task(invocation, *id, error);
+        if (!shown)
+            return false;
+    }
+    return true;
+}
+
+const struct command command_logs = {
+    .name = "logs",
+    .operands = "JOB...",
+    .summary = "Print a task's output",
+    .details = "A job's id means its task 0; JOB.INDEX names any other. On a terminal, colours pass and other control "
+               "sequences are spelled out.",
+    .examples = "berth logs --follow $job\nberth logs --tail 20 $(berth tasks $job --state failed --quiet)",
+    .flags =
+        (const struct flag[]){
+            {"follow", NULL, "Wait for it to start, and go on until it ends", "follow", .letter = 'f'},
+            {"tail", "LINES", "Only the last so many", "tail"},
+            {"stream", "STREAM", "Which output", "stream",
+             .choices = (const char *const[]){"both", "stdout", "stderr", NULL}},
+            {"attempt", "N", "From 0 (default: the newest)", "attempt"},
+            {"all", NULL, "Every task of the job that has started, in order", .letter = 'a'},
+            {"raw", NULL, "Send control sequences to the terminal as they are"},
+            {"json", NULL, "Print an object for each task, with its output as \"text\""},
+            {0},
+        },
+    .groups = {&remote_flags},
+    .run = show_logs,
+};

@@ -1,0 +1,83 @@
+#include "cli/fields.h"
+#include "cli/job_request.h"
+#include "cli/terminal.h"
+#include "cli/view.h"
+
+static bool send_changes(struct invocation *invocation, const cJSON *changes, struct error *error)
+{
+    g_autofree char *path = remote_path("jobs", invocation->operands[0], NULL);
+    g_autoptr(cJSON) job = remote_send(invocation, "PATCH", path, changes, error);
+    if (job && !view_json(invocation, job))
+        terminal_note("Updated %s.", invocation->operands[0]);
+    return job != NULL;
+}
+
+/* The API replaces `env` and `resources` whole, while a flag names one part: the other parts are the job's own. */
+static bool keep_other_parts(struct invocation *invocation, cJSON *changes, struct error *error)
+{
+    if (!json_get(changes, "env") && !json_get(changes, "resources"))
+        return true;
+    g_autofree char *path = remote_path("jobs", invocation->operands[0], NULL);
+    g_autoptr(cJSON) job = remote_get(invocation, path, error);
+    for (cJSON *change = changes->child; change; change = change->next)
+        JSON_EACH(part, cJSON_IsObject(change) ? json_get(job, change->string) : NULL)
+            if (!cJSON_GetObjectItemCaseSensitive(change, part->string))
+                cJSON_AddItemToObject(change, part->string, cJSON_Duplicate(part, true));
+    return job != NULL;
+}
+
+static bool update(struct invocation *invocation, struct error *error)
+{
+    bool has_command = invocation->operand_count > 1;
+    if (has_command && invocation->dashes_at != 1)
+        return invocation_misuse(error, "give one job, and put -- before a new command");
+    cJSON *command = has_command ? job_request_words(invocation->operands + 1, error) : NULL;
+    if (has_command && !command)
+        return false;
+    g_autoptr(cJSON) changes = command ? fields_object_of("command", command) : fields_changes(invocation, error);
+    return changes && (!command || fields_apply(invocation, changes, error)) &&
+           keep_other_parts(invocation, changes, error) && send_changes(invocation, changes, error);
+}
+
+const struct command command_update = {
+    .name = "update",
+    .operands = "JOB [-- COMMAND...]",
+    .summary = "Change a job, or roll out a change to a service",
+    .details = "A service's new command, variables or resources reach its tasks a batch at a time, and are rolled back "
+               "if a replacement fails.",
+    .examples = "berth update $job --priority 10 --max-parallel 50\nberth update $service -- ./serve --model v2",
+    .flags =
+        (const struct flag[]){
+            {"priority", "N", "Higher goes first among your jobs", "priority", fields_number},
+            {"max-parallel", "N", "The most tasks at once, or none", "max_parallel", fields_number},
+            {"time-limit", "DURATION", "For later attempts; only an admin raises it", "time_limit", fields_duration,
+             .letter = 't'},
+            {"count", "N", "For a service: how many tasks", "count", fields_number, .letter = 'n'},
+            {"cpu", "CORES", "For a service: each task's", "resources.cpu", .letter = 'c'},
+            {"memory", "SIZE", "For a service: each task's", "resources.memory", .letter = 'm'},
+            {"gpu", "N", "For a service: each task's", "resources.gpu", .letter = 'g'},
+            {"resources", "NAME=AMOUNT,...", "For a service: any resources", "resources", fields_resources,
+             .repeats = true},
+            {"env", "NAME[=VALUE]", "For a service: set a variable", "env", job_request_variable, .letter = 'e',
+             .repeats = true},
+            {0},
+        },
+    .groups = {&view_flags, &remote_flags},
+    .run = update,
+};
+
+static bool scale(struct invocation *invocation, struct error *error)
+{
+    cJSON *count = fields_number(invocation->operands[1], error);
+    g_autoptr(cJSON) changes = count ? fields_object_of("count", count) : NULL;
+    return changes && send_changes(invocation, changes, error);
+}
+
+const struct command command_scale = {
+    .name = "scale",
+    .operands = "JOB COUNT",
+    .summary = "Set how many tasks a service has",
+    .examples = "berth scale $service 5",
+    .groups = {&view_flags, &remote_flags},
+    .run = scale,
+};
