@@ -15,4 +15,5 @@ extern const struct route log_routes[];
 extern const struct route log_upload_routes[];
 extern const struct route event_routes[];
 extern const struct route token_routes[];
+extern const struct route backup_routes[];
 extern const struct route health_routes[];

@@ -1,0 +1,193 @@
+/* The store's own operations, against a real Redis. */
+#include <stdatomic.h>
+#include <string.h>
+
+#include "storage/commit.h"
+#include "storage/history.h"
+#include "storage/snapshot.h"
+#include "support/redis.h"
+#include "support/wait.h"
+
+static struct redis *redis;
+static struct store_connection connection;
+static struct store_position head;
+static struct error error;
+
+static struct store_head read_head(void)
+{
+    struct store_head read;
+    cr_assert(store_head_read(&connection, &read, &error), "%s", error.message);
+    return read;
+}
+
+static void open_store(void)
+{
+    redis = redis_start(WORDS("--appendfsync", "no"));
+    connection.store = store_open(&(struct store_config){redis->url}, &error);
+    cr_assert(store_connect(&connection, &error) && store_head_create(&connection, &error), "%s", error.message);
+    head = read_head().position;
+}
+
+TestSuite(store_commit, .init = open_store, .timeout = 120);
+
+static void put(GString *draft, const char *kind, const char *key, const char *value)
+{
+    store_entry_put_record(
+        draft, &(struct store_record){kind, store_word(key), value ? store_word(value) : (struct bytes){0}});
+}
+
+static GString *draft_of(const char *value)
+{
+    GString *draft = g_string_new(NULL);
+    put(draft, "things", "key", value);
+    return draft;
+}
+
+/* Takes the draft. Moves `head` if it is committed. */
+static enum store_outcome send_commit(GString *draft, uint64_t leadership, struct store_commit commit)
+{
+    commit.entry = store_entry_seal(draft, commit.head, leadership, false);
+    enum store_outcome outcome;
+    cr_assert(store_commit(&connection, &commit, &outcome, &error), "%s", error.message);
+    if (outcome == STORE_COMMITTED && commit.entry->position.sequence > head.sequence)
+        head = commit.entry->position;
+    store_entry_free(commit.entry);
+    return outcome;
+}
+
+static enum store_outcome commit_at(struct store_position at, uint64_t leadership, const char *value)
+{
+    return send_commit(draft_of(value), leadership, (struct store_commit){at, .lease = STORE_LEASE_TAKE});
+}
+
+static const char *stored_value(void)
+{
+    return redis_call(redis, "HGET {berth}:records:things key");
+}
+
+Test(store_commit, one_that_is_sent_again_is_applied_once_even_under_a_later_leader)
+{
+    struct store_position start = head;
+    cr_assert_eq(commit_at(start, 1, "first"), STORE_COMMITTED);
+    cr_expect_eq(commit_at(start, 1, "first"), STORE_COMMITTED);
+    cr_assert_eq(commit_at(head, 2, "second"), STORE_COMMITTED);
+    cr_expect_eq(commit_at(start, 1, "first"), STORE_COMMITTED);
+    cr_expect_str_eq(stored_value(), "second");
+    cr_expect_eq(read_head().position.sequence, 2);
+}
+
+Test(store_commit, an_overtaken_leader_is_fenced_and_changes_nothing)
+{
+    commit_at(head, 1, "first");
+    struct store_position stale = head;
+    commit_at(head, 2, "second");
+    cr_expect_eq(commit_at(stale, 1, "late"), STORE_FENCED);
+    cr_expect_eq(commit_at((struct store_position){1, 2}, 1, "forked"), STORE_FENCED);
+
+    enum store_outcome outcome;
+    cr_assert(store_commit(&connection, &(struct store_commit){stale}, &outcome, &error));
+    cr_expect_eq(outcome, STORE_FENCED);
+    cr_expect_str_eq(stored_value(), "second");
+}
+
+Test(store_commit, a_claim_succeeds_only_once_the_lease_is_free)
+{
+    commit_at(head, 1, "first");
+    redis_call(redis, "PEXPIRE {berth}:leader 600000");
+    cr_expect_eq(send_commit(draft_of("claimed"), 2, (struct store_commit){head, .lease = STORE_LEASE_CLAIM}),
+                 STORE_LEASED);
+    send_commit(draft_of("last"), 1, (struct store_commit){head, .lease = STORE_LEASE_FREE});
+    cr_expect_eq(read_head().lease_ms, 0);
+    cr_expect_eq(send_commit(draft_of("claimed"), 2, (struct store_commit){head, .lease = STORE_LEASE_CLAIM}),
+                 STORE_COMMITTED);
+}
+
+Test(store_commit, a_trimmed_log_is_a_gap_to_its_reader_and_leaves_an_old_commit_in_doubt)
+{
+    struct store_position start = head;
+    commit_at(head, 1, "first");
+    send_commit(draft_of("second"), 2, (struct store_commit){head, .trim_below = 2});
+    cr_expect_eq(commit_at(start, 1, "first"), STORE_FORGOTTEN);
+
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
+    bool broken = false;
+    cr_assert(store_history_read(&connection, &start, 0, entries, &broken, &error));
+    cr_expect(broken && entries->len == 0);
+}
+
+Test(store_commit, records_apply_in_order_however_many_there_are)
+{
+    GString *draft = draft_of("deleted later");
+    for (unsigned i = 0; i < 10000; i++)
+        put(draft, "many", STORE_NUMBER(i).data, "value");
+    put(draft, "things", "key", NULL);
+    put(draft, "things", "other", NULL);
+    put(draft, "things", "other", "made again");
+    cr_assert_eq(send_commit(draft, 1, (struct store_commit){head}), STORE_COMMITTED);
+    cr_expect_str_eq(redis_call(redis, "HLEN {berth}:records:many"), "10000");
+    cr_expect_str_eq(redis_call(redis, "HGETALL {berth}:records:things"), "other\nmade again\n");
+}
+
+Test(store_commit, it_goes_through_when_redis_is_full_or_has_forgotten_the_script)
+{
+    commit_at(head, 1, "first");
+    redis_call(redis, "CONFIG SET maxmemory 1");
+    redis_call(redis, "SCRIPT FLUSH");
+    cr_expect_eq(commit_at(head, 1, "second"), STORE_COMMITTED);
+}
+
+Test(store_commit, a_sequence_too_large_for_lua_to_print_is_kept_exactly)
+{
+    redis_call(redis, "HSET {berth}:meta sequence 100000000000000");
+    head = read_head().position;
+    cr_assert_eq(commit_at(head, INT64_MAX, "first"), STORE_COMMITTED);
+    struct store_position position = read_head().position;
+    cr_expect(position.sequence == 100000000000001 && position.leadership == INT64_MAX);
+}
+
+enum { WINDOW = 20000 };
+
+struct reader {
+    struct store_snapshot *snapshot;
+    atomic_bool is_done;
+};
+
+static void *read_snapshot(void *context)
+{
+    struct reader *reader = context;
+    struct store_connection own = {connection.store};
+    struct error failure;
+    reader->snapshot = store_connect(&own, &failure) ? store_snapshot_read(&own, "", &failure) : NULL;
+    store_disconnect(&own);
+    reader->is_done = true;
+    return NULL;
+}
+
+/* After commit N the keys are the WINDOW numbers from N on. */
+Test(store_commit, a_snapshot_of_a_store_that_is_being_written_is_the_state_after_one_commit)
+{
+    GString *draft = g_string_new(NULL);
+    for (unsigned key = 1; key <= WINDOW; key++)
+        put(draft, "window", STORE_NUMBER(key).data, "value");
+    send_commit(draft, 1, (struct store_commit){head});
+
+    struct reader reader = {0};
+    GThread *thread = g_thread_new("reader", read_snapshot, &reader);
+    while (!reader.is_done) {
+        draft = g_string_new(NULL);
+        put(draft, "window", STORE_NUMBER(head.sequence).data, NULL);
+        put(draft, "window", STORE_NUMBER(head.sequence + WINDOW).data, "value");
+        send_commit(draft, 1, (struct store_commit){head});
+    }
+    g_thread_join(thread);
+
+    cr_assert_not_null(reader.snapshot);
+    cr_assert_eq(reader.snapshot->records->len, WINDOW);
+    uint64_t first = reader.snapshot->head.position.sequence, strays = 0;
+    for (guint i = 0; i < WINDOW; i++)
+        strays += g_ascii_strtoull(g_array_index(reader.snapshot->records, struct store_record, i).key.data, NULL, 10) -
+                      first >=
+                  WINDOW;
+    cr_expect_eq(strays, 0);
+    store_snapshot_free(reader.snapshot);
+}
