@@ -30,15 +30,13 @@ static bool set_queue(struct call *call, const cJSON *object)
 {
     struct kinds_draft kinds = kinds_draft(call->model);
     __attribute__((cleanup(queue_settings_release))) struct queue_settings settings;
-    if (!queue_fields_read(object, &kinds, &settings, call->error))
-        return false;
-    bool is_new = !queue_find(call->model, call->parameters[0]);
-    const struct queue *queue = queue_put(call->model, call->parameters[0], &settings, call->error);
-    if (!queue)
+    const char *path = call->parameters[0];
+    if (!queue_fields_read(object, &kinds, &settings, call->error) ||
+        !queue_check(call->model, path, &settings, &kinds.kinds, call->error))
         return false;
     kinds_adopt(call->model, &kinds);
-    call->status = is_new ? 201 : 200;
-    call->answer = queue_view_json(call, queue);
+    call->status = queue_find(call->model, path) ? 200 : 201;
+    call->answer = queue_view_json(call, queue_put(call->model, path, &settings, call->error));
     return true;
 }
 

@@ -29,8 +29,7 @@ static bool check_queue(const struct queue *queue, const char *path, const struc
     if (!queue)
         return error_invalid(error, NULL, "there is no queue \"%.300s\"; `berth queues` lists them", path);
     if (!queue_is_leaf(queue))
-        return error_invalid(error, NULL, "queue %s has child queues; submit to one of those, such as %s", queue->path,
-                             CONTAINER_OF(queue->children.next, struct queue, sibling)->path);
+        return error_invalid(error, NULL, "queue %s only holds other queues; submit to one below it", queue->path);
     if (!may_submit(queue, caller))
         return error_set(error, ERROR_FORBIDDEN,
                          "%s is not among the submitters of queue %s; ask an admin, or choose "

@@ -137,17 +137,21 @@ static bool may_take_child(const struct model *model, const char *path, struct e
                      "the %s of queue '%s' is for a queue without children; unset it there first", setting, above);
 }
 
+bool queue_check(const struct model *model, const char *path, const struct queue_settings *settings,
+                 const struct resource_kinds *kinds, struct error *error)
+{
+    const struct queue *queue = queue_find(model, path);
+    path = without_root(path);
+    return (queue || (queue_path_is_valid(path, error) && may_take_child(model, path, error))) &&
+           queue_settings_check(settings, kinds, !queue || queue_is_leaf(queue), error);
+}
+
 struct queue *queue_put(struct model *model, const char *path, const struct queue_settings *settings,
                         struct error *error)
 {
-    struct queue *queue = queue_find(model, path);
-    path = without_root(path);
-    if (!queue && !(queue_path_is_valid(path, error) && may_take_child(model, path, error)))
+    if (!queue_check(model, path, settings, &model->kinds, error))
         return NULL;
-    bool is_leaf = !queue || queue_is_leaf(queue);
-    if (!queue_settings_check(settings, &model->kinds, is_leaf, error))
-        return NULL;
-    queue = queue_intern(model, path);
+    struct queue *queue = queue_intern(model, without_root(path));
     queue_configure(model, queue, queue_settings_copy(settings));
     changes_note(model, RECORD_QUEUE, queue, &queue->stored);
     return queue;

@@ -123,6 +123,9 @@ struct queue *queue_find(const struct model *model, const char *path);
  * Checks the path, and what depends on the tree or on other settings. NULL on failure. */
 struct queue *queue_put(struct model *model, const char *path, const struct queue_settings *settings,
                         struct error *error);
+/* Those checks alone, for settings whose kinds of resource are still a draft. */
+bool queue_check(const struct model *model, const char *path, const struct queue_settings *settings,
+                 const struct resource_kinds *kinds, struct error *error);
 bool queue_delete(struct model *model, struct queue *queue, struct error *error);
 void queue_bounds_refresh(struct model *model);
 
