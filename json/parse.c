@@ -26,7 +26,7 @@ static bool refuse(const struct scan *scan, const char *cause)
 /* NUL at the end of the text. */
 static char peek(const struct scan *scan)
 {
-    return scan->at < scan->end ? *scan->at : (char)0;
+    return *(scan->at < scan->end ? scan->at : "");
 }
 
 static bool take(struct scan *scan, const char *word)
