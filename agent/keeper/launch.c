@@ -154,8 +154,6 @@ bool launch_failure_is_of_node(const struct launch_failure *failure)
 
 static char *describe_program(const char *program, int error_number)
 {
-    if (error_number == ENOENT && g_str_has_suffix(program, "\r"))
-        return g_strdup("cannot run the command, whose name ends in a carriage return: save it with Unix line ends");
     if (error_number == ENOENT && !strchr(program, '/'))
         return g_strdup_printf("cannot run \"%.200s\": it is not on the task's PATH on this node", program);
     return g_strdup_printf("cannot run \"%.200s\": %s", program, g_strerror(error_number));

@@ -1,0 +1,163 @@
+/* How the keeper stops a task, and holds it to its limits. */
+#include "integration/agent/bench.h"
+#include "integration/agent/shell.h"
+#include "support/folder.h"
+#include "support/server.h"
+#include "support/wait.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define MIB (INT64_C(1) << 20)
+
+static void start(void)
+{
+    bench_start(NULL);
+}
+
+TestSuite(agent_ending, .init = start, .fini = bench_stop, .timeout = 120);
+
+static void stop(const char *attempt, const char *reason, int64_t grace_ms)
+{
+    bench_send((struct message){MESSAGE_STOP, attempt, .reason = reason, .grace_ms = grace_ms});
+}
+
+/* Shell for a daemon that has left its parent and its session. `wrapper` is a command to run it under, or "". */
+static const char *daemon_writing_pid(const char *wrapper, const char *name)
+{
+    const char *path = folder_path("%s", name);
+    return textf("(setsid %s sh -c 'echo $$ > %s; %s' &); until [ -s %s ]; do sleep 0.01; done", wrapper, path,
+                 gate_wait(), path);
+}
+
+Test(agent_ending, a_daemon_has_gone_by_the_time_that_its_task_is_reported)
+{
+    bench_run(bench_order("a", daemon_writing_pid("env -i", "daemon")));
+    cr_assert_not(pid_is_alive(pid_written_to("daemon")));
+}
+
+Test(agent_ending, a_running_tasks_daemon_outlasts_the_end_of_another_task)
+{
+    bench_launch(bench_order("long", textf("%s; %s", daemon_writing_pid("", "daemon"), gate_wait())));
+    pid_t daemon = pid_written_to("daemon");
+    bench_run(bench_order("short", daemon_writing_pid("", "other")));
+    cr_assert(pid_is_alive(daemon));
+
+    stop("long", "cancelled", 600000);
+    cr_assert_str_eq(bench_outcome("long")->reason, "cancelled");
+    cr_assert_not(pid_is_alive(daemon));
+}
+
+Test(agent_ending, the_group_and_its_helpers_have_the_whole_grace_after_the_shell_has_died)
+{
+    folder_write("trainer", textf("trap 'echo $$ > $T/saving; %s; touch $T/saved; exit' TERM; echo $$ > $T/ready; %s",
+                                  gate_wait(), gate_wait()));
+    bench_launch(bench_order("a", textf("echo $$ > $T/shell; %s; sh $T/trainer; true", daemon_writing_pid("", "db"))));
+    pid_written_to("ready");
+    stop("a", "preempted", 600000);
+    pid_t trainer = pid_written_to("saving");
+    WAIT_UNTIL(!pid_is_alive(pid_written_to("shell")));
+
+    bench_run(bench_order("other", "true"));
+    cr_assert(pid_is_alive(trainer) && pid_is_alive(pid_written_to("db")));
+    cr_assert_not(bench_has_heard(MESSAGE_ENDED, "a"));
+    gate_open();
+    cr_assert_str_eq(bench_outcome("a")->reason, "preempted");
+    cr_assert(g_file_test(folder_path("saved"), G_FILE_TEST_EXISTS));
+}
+
+Test(agent_ending, a_later_stop_shortens_the_grace_and_keeps_the_first_reason)
+{
+    bench_launch(bench_order("a", textf("trap '' TERM; echo $$ > $T/ready; %s", gate_wait())));
+    pid_written_to("ready");
+    stop("a", "drained", 600000);
+    stop("a", "cancelled", 0);
+    const struct outcome *outcome = bench_outcome("a");
+    cr_assert_str_eq(outcome->reason, "drained");
+    cr_assert_eq(outcome->signal, SIGKILL);
+}
+
+Test(agent_ending, the_jobs_own_signal_reaches_even_a_task_that_is_suspended)
+{
+    struct order *order = bench_order("a", textf("trap 'exit 9' USR1; echo $$ > $T/ready; %s", gate_wait()));
+    order->kill_signal = SIGUSR1;
+    bench_launch(order);
+    kill(pid_written_to("ready"), SIGSTOP);
+    stop("a", "cancelled", 600000);
+    cr_assert_eq(bench_outcome("a")->exit_code, 9);
+}
+
+Test(agent_ending, a_task_past_its_time_limit_is_told_what_the_limit_was)
+{
+    struct order *order = bench_order("a", gate_wait());
+    order->time_limit_ms = order->kill_grace_ms = 100;
+    const struct outcome *outcome = bench_run(order);
+    cr_assert_str_eq(outcome->reason, "time_limit");
+    cr_assert(strstr(outcome->message, "100ms"), "%s", outcome->message);
+}
+
+/* dd fills its buffer, and then holds it while the pipe is full. */
+static const char *holding_mib(int mib)
+{
+    return textf("dd if=/dev/zero bs=%dM count=1 2>/dev/null | { head -c 1 >/dev/null; echo $$ > $T/full; %s; }", mib,
+                 gate_wait());
+}
+
+Test(agent_ending, processes_that_together_pass_the_memory_limit_are_killed)
+{
+    struct order *order = bench_order("a", textf("%s & %s & %s", holding_mib(24), holding_mib(24), holding_mib(24)));
+    order->memory_bytes = 64 * MIB;
+    const struct outcome *outcome = bench_run(order);
+    cr_assert_str_eq(outcome->reason, "out_of_memory");
+    cr_assert_gt(outcome->peak_memory_bytes, 64 * MIB);
+    cr_assert(strstr(outcome->message, "64Mi"), "%s", outcome->message);
+}
+
+Test(agent_ending, memory_that_workers_share_with_their_parent_counts_once)
+{
+    const char *worker = textf("(%s) &", gate_wait());
+    struct order *order = bench_order("sharing", textf("held=$(head -c 16000000 /dev/zero | tr '\\0' x); "
+                                                       "for n in $(seq 10); do %s done; echo $$ > $T/ready; wait",
+                                                       worker));
+    order->memory_bytes = 128 * MIB;
+    bench_launch(order);
+    pid_written_to("ready");
+    /* Its end shows that the time for several samples has passed. */
+    order = bench_order("clock", gate_wait());
+    order->time_limit_ms = 1200;
+    order->kill_grace_ms = 0;
+    bench_run(order);
+    gate_open();
+    cr_assert_str_eq(bench_outcome("sharing")->reason, "exited");
+}
+
+Test(agent_ending, a_peak_between_samples_is_still_reported)
+{
+    const struct outcome *outcome = bench_run(bench_order("a", "dd if=/dev/zero of=/dev/null bs=200M count=1"));
+    cr_assert(outcome->peak_memory_bytes >= 200 * MIB && outcome->peak_memory_bytes < 250 * MIB);
+}
+
+static struct order *service(const char *check, int failures)
+{
+    struct order *order = bench_order("a", textf("touch here; %s", gate_wait()));
+    bench_set_command(order->health_command, WORDS("sh", "-c", check));
+    order->health_interval_ms = 20;
+    order->health_failures = failures;
+    return order;
+}
+
+Test(agent_ending, only_failed_health_checks_in_a_row_stop_a_service)
+{
+    /* It passes the 3rd and the 6th time. */
+    const struct outcome *outcome =
+        bench_run(service("echo >> $T/checks; n=$(wc -l < $T/checks); [ $n = 3 -o $n = 6 ] || exit 4", 3));
+    cr_assert_str_eq(outcome->reason, "unhealthy");
+    cr_assert_eq(strlen(folder_read(folder_path("checks"))), 9);
+    cr_assert(strstr(outcome->message, "exited with 4"), "%s", outcome->message);
+}
+
+Test(agent_ending, a_health_check_that_hangs_fails_and_is_killed)
+{
+    cr_assert_str_eq(bench_run(service(textf("echo $$ > $T/check; %s", gate_wait()), 1))->reason, "unhealthy");
+    cr_assert_not(pid_is_alive(pid_written_to("check")));
+}

@@ -1,0 +1,169 @@
+/* How the keeper starts a task. */
+#include "integration/agent/bench.h"
+#include "support/folder.h"
+#include "support/server.h"
+#include "support/wait.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SOME_UID = 61234, SOME_GID = 61235, SOME_GROUP = 61236 };
+
+static void start(void)
+{
+    bench_start(NULL);
+}
+
+TestSuite(agent_launch, .init = start, .fini = bench_stop, .timeout = 120);
+
+static struct order *order_of_words(const char *attempt, const char *const *words)
+{
+    struct order *order = bench_order(attempt, "");
+    bench_set_command(order->command, words);
+    return order;
+}
+
+static struct order *order_of_script(const char *attempt, const char *script)
+{
+    struct order *order = order_of_words(attempt, WORDS(NULL));
+    order->script = g_strdup(script);
+    return order;
+}
+
+static void expect_own_failure(const struct outcome *outcome, int exit_code, const char *words)
+{
+    cr_assert_str_eq(outcome->reason, "exited");
+    cr_assert_eq(outcome->exit_code, exit_code);
+    cr_assert(outcome->message && strstr(outcome->message, words), "%s", outcome->message);
+}
+
+Test(agent_launch, an_exit_gives_its_code_and_a_signal_its_number)
+{
+    const struct outcome *exited = bench_run(bench_order("a", "echo out; exit 3"));
+    cr_assert_str_eq(exited->reason, "exited");
+    cr_assert(exited->has_exit_code && exited->exit_code == 3 && exited->signal == 0 && !exited->message);
+    cr_assert_str_eq(bench_logs("a"), "out\n");
+
+    const struct outcome *signalled = bench_run(bench_order("b", "kill -USR1 $$"));
+    cr_assert_str_eq(signalled->reason, "exited");
+    cr_assert(!signalled->has_exit_code && signalled->signal == SIGUSR1);
+}
+
+Test(agent_launch, a_task_inherits_no_descriptor_signal_mask_or_raised_limit)
+{
+    bench_run(order_of_words("fds", WORDS("ls", "/proc/self/fd")));
+    cr_assert_str_eq(bench_logs("fds"), "0\n1\n2\n3\n", "3 is ls's own");
+    bench_run(order_of_words("signals", WORDS("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status")));
+    cr_assert(g_regex_match_simple("^SigBlk:\t0+\nSigIgn:\t.*[08]0000000\n$", bench_logs("signals"), 0, 0), "%s",
+              bench_logs("signals"));
+    struct rlimit own;
+    getrlimit(RLIMIT_NOFILE, &own);
+    bench_run(bench_order("limit", "ulimit -n; cat"));
+    cr_assert_str_eq(bench_logs("limit"), textf("%ju\n", (uintmax_t)own.rlim_cur));
+}
+
+Test(agent_launch, the_program_is_found_on_the_tasks_own_path)
+{
+    chmod(folder_write("greet", "#!/bin/sh\necho hello\n"), 0755);
+    struct order *order = order_of_words("a", WORDS("greet"));
+    bench_set_command(order->environment, WORDS(textf("PATH=/nowhere:%s", folder_root())));
+    cr_assert_eq(bench_run(order)->exit_code, 0);
+    cr_assert_str_eq(bench_logs("a"), "hello\n");
+}
+
+Test(agent_launch, what_the_job_got_wrong_is_its_own_failure_and_is_named)
+{
+    expect_own_failure(bench_run(order_of_words("missing", WORDS("no-such-program"))), 127, "no-such-program");
+    expect_own_failure(bench_run(order_of_words("plain", WORDS(folder_write("plain", "")))), 126, "Permission denied");
+
+    struct order *order = bench_order("cwd", "true");
+    order->cwd = g_strdup(folder_path("absent"));
+    expect_own_failure(bench_run(order), 126, "cwd");
+    order = bench_order("output", "true");
+    order->output = g_strdup(folder_path("absent/out"));
+    expect_own_failure(bench_run(order), 126, "output");
+}
+
+Test(agent_launch, an_output_that_is_a_fifo_with_no_reader_fails_and_does_not_wait)
+{
+    cr_assert_eq(mkfifo(folder_path("fifo"), 0600), 0);
+    struct order *order = bench_order("a", "true");
+    order->output = g_strdup(folder_path("fifo"));
+    expect_own_failure(bench_run(order), 126, "output");
+}
+
+Test(agent_launch, output_is_appended_to_a_file_relative_to_the_cwd)
+{
+    const char *path = folder_write("out.txt", "before\n");
+    struct order *order = bench_order("a", "echo out; echo err >&2");
+    order->cwd = g_strdup(folder_root());
+    order->output = g_strdup("out.txt");
+    bench_run(order);
+    cr_assert_str_eq(folder_read(path), "before\nout\nerr\n");
+}
+
+Test(agent_launch, a_script_runs_under_the_interpreter_and_argument_of_its_first_line)
+{
+    cr_assert_eq(bench_run(order_of_script("a", "#! /bin/sh -e \necho one\nfalse\necho two\n"))->exit_code, 1);
+    cr_assert_str_eq(bench_logs("a"), "one\n");
+    cr_assert_not(g_file_test(folder_path("data/scripts/a"), G_FILE_TEST_EXISTS));
+}
+
+Test(agent_launch, a_fresh_directory_is_kept_only_if_the_task_left_something_in_it)
+{
+    bench_run(bench_order("tidy", "true"));
+    bench_run(bench_order("messy", "echo kept > result"));
+    cr_assert_not(g_file_test(folder_path("data/work/tidy"), G_FILE_TEST_EXISTS));
+    cr_assert_str_eq(folder_read(folder_path("data/work/messy/result")), "kept\n");
+}
+
+Test(agent_launch, a_data_directory_that_takes_no_more_is_the_nodes_fault)
+{
+    cr_assert_eq(rmdir(folder_path("data/work")), 0);
+    const struct outcome *outcome = bench_run(bench_order("a", "true"));
+    cr_assert_str_eq(outcome->reason, "launch_failed");
+    cr_assert(strstr(outcome->message, "disk"), "%s", outcome->message);
+}
+
+Test(agent_launch, a_log_that_cannot_be_written_does_not_stall_the_task)
+{
+    cr_assert_eq(symlink("/dev/full", folder_path("data/logs/a.stdout")), 0);
+    const struct outcome *outcome = bench_run(bench_order("a", "head -c 1000000 /dev/zero"));
+    cr_assert(outcome->has_exit_code && outcome->exit_code == 0);
+    cr_assert(strstr(outcome->message, "No space left"), "%s", outcome->message);
+}
+
+static struct order *as_another_account(struct order *order)
+{
+    order->changes_account = true;
+    order->uid = SOME_UID;
+    order->gid = SOME_GID;
+    g_array_append_vals(order->groups, &(gid_t){SOME_GROUP}, 1);
+    return order;
+}
+
+Test(agent_launch, a_task_has_only_its_accounts_rights_or_does_not_start)
+{
+    const struct outcome *outcome =
+        bench_run(as_another_account(order_of_script("a", "#!/bin/sh\nid -u; id -G; touch mine")));
+    if (geteuid() != 0) {
+        cr_assert_str_eq(outcome->reason, "launch_failed");
+        return;
+    }
+    cr_assert_eq(outcome->exit_code, 0, "%s", bench_logs("a"));
+    cr_assert_str_eq(bench_logs("a"), "61234\n61235 61236\n");
+
+    cr_assert_eq(chmod(folder_root(), 0711), 0);
+    bench_run(as_another_account(bench_order("b", "cd $T/data; for f in logs/a.stdout journal keeper.sock . work; do "
+                                                  "[ -r $f -o -w $f ] && echo $f; done; echo checked")));
+    cr_assert_str_eq(bench_logs("b"), "checked\n");
+
+    struct order *order = as_another_account(bench_order("c", "true"));
+    order->output = g_strdup(folder_path("roots"));
+    expect_own_failure(bench_run(order), 126, "Permission denied");
+    order = as_another_account(bench_order("d", "true"));
+    order->cwd = g_strdup(folder_path("data/logs"));
+    expect_own_failure(bench_run(order), 126, "Permission denied");
+}
