@@ -15,7 +15,7 @@ static void start(void)
     bench_start(NULL);
 }
 
-TestSuite(agent_ending, .init = start, .fini = bench_stop, .timeout = 120);
+TestSuite(agent_ending, .init = start, .timeout = 120);
 
 static void stop(const char *attempt, const char *reason, int64_t grace_ms)
 {
@@ -34,6 +34,7 @@ Test(agent_ending, a_daemon_has_gone_by_the_time_that_its_task_is_reported)
 {
     bench_run(bench_order("a", daemon_writing_pid("env -i", "daemon")));
     cr_assert_not(pid_is_alive(pid_written_to("daemon")));
+    bench_stop();
 }
 
 Test(agent_ending, a_running_tasks_daemon_outlasts_the_end_of_another_task)
@@ -46,6 +47,7 @@ Test(agent_ending, a_running_tasks_daemon_outlasts_the_end_of_another_task)
     stop("long", "cancelled", 600000);
     cr_assert_str_eq(bench_outcome("long")->reason, "cancelled");
     cr_assert_not(pid_is_alive(daemon));
+    bench_stop();
 }
 
 Test(agent_ending, the_group_and_its_helpers_have_the_whole_grace_after_the_shell_has_died)
@@ -64,6 +66,7 @@ Test(agent_ending, the_group_and_its_helpers_have_the_whole_grace_after_the_shel
     gate_open();
     cr_assert_str_eq(bench_outcome("a")->reason, "preempted");
     cr_assert(g_file_test(folder_path("saved"), G_FILE_TEST_EXISTS));
+    bench_stop();
 }
 
 Test(agent_ending, a_later_stop_shortens_the_grace_and_keeps_the_first_reason)
@@ -75,6 +78,7 @@ Test(agent_ending, a_later_stop_shortens_the_grace_and_keeps_the_first_reason)
     const struct outcome *outcome = bench_outcome("a");
     cr_assert_str_eq(outcome->reason, "drained");
     cr_assert_eq(outcome->signal, SIGKILL);
+    bench_stop();
 }
 
 Test(agent_ending, the_jobs_own_signal_reaches_even_a_task_that_is_suspended)
@@ -85,6 +89,7 @@ Test(agent_ending, the_jobs_own_signal_reaches_even_a_task_that_is_suspended)
     kill(pid_written_to("ready"), SIGSTOP);
     stop("a", "cancelled", 600000);
     cr_assert_eq(bench_outcome("a")->exit_code, 9);
+    bench_stop();
 }
 
 Test(agent_ending, a_task_past_its_time_limit_is_told_what_the_limit_was)
@@ -94,6 +99,7 @@ Test(agent_ending, a_task_past_its_time_limit_is_told_what_the_limit_was)
     const struct outcome *outcome = bench_run(order);
     cr_assert_str_eq(outcome->reason, "time_limit");
     cr_assert(strstr(outcome->message, "100ms"), "%s", outcome->message);
+    bench_stop();
 }
 
 /* dd fills its buffer, and then holds it while the pipe is full. */
@@ -111,6 +117,7 @@ Test(agent_ending, processes_that_together_pass_the_memory_limit_are_killed)
     cr_assert_str_eq(outcome->reason, "out_of_memory");
     cr_assert_gt(outcome->peak_memory_bytes, 64 * MIB);
     cr_assert(strstr(outcome->message, "64Mi"), "%s", outcome->message);
+    bench_stop();
 }
 
 Test(agent_ending, memory_that_workers_share_with_their_parent_counts_once)
@@ -129,12 +136,14 @@ Test(agent_ending, memory_that_workers_share_with_their_parent_counts_once)
     bench_run(order);
     gate_open();
     cr_assert_str_eq(bench_outcome("sharing")->reason, "exited");
+    bench_stop();
 }
 
 Test(agent_ending, a_peak_between_samples_is_still_reported)
 {
     const struct outcome *outcome = bench_run(bench_order("a", "dd if=/dev/zero of=/dev/null bs=200M count=1"));
     cr_assert(outcome->peak_memory_bytes >= 200 * MIB && outcome->peak_memory_bytes < 250 * MIB);
+    bench_stop();
 }
 
 static struct order *service(const char *check, int failures)
@@ -154,10 +163,12 @@ Test(agent_ending, only_failed_health_checks_in_a_row_stop_a_service)
     cr_assert_str_eq(outcome->reason, "unhealthy");
     cr_assert_eq(strlen(folder_read(folder_path("checks"))), 9);
     cr_assert(strstr(outcome->message, "exited with 4"), "%s", outcome->message);
+    bench_stop();
 }
 
 Test(agent_ending, a_health_check_that_hangs_fails_and_is_killed)
 {
     cr_assert_str_eq(bench_run(service(textf("echo $$ > $T/check; %s", gate_wait()), 1))->reason, "unhealthy");
     cr_assert_not(pid_is_alive(pid_written_to("check")));
+    bench_stop();
 }

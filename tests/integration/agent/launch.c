@@ -16,7 +16,7 @@ static void start(void)
     bench_start(NULL);
 }
 
-TestSuite(agent_launch, .init = start, .fini = bench_stop, .timeout = 120);
+TestSuite(agent_launch, .init = start, .timeout = 120);
 
 static struct order *order_of_words(const char *attempt, const char *const *words)
 {
@@ -49,6 +49,7 @@ Test(agent_launch, an_exit_gives_its_code_and_a_signal_its_number)
     const struct outcome *signalled = bench_run(bench_order("b", "kill -USR1 $$"));
     cr_assert_str_eq(signalled->reason, "exited");
     cr_assert(!signalled->has_exit_code && signalled->signal == SIGUSR1);
+    bench_stop();
 }
 
 Test(agent_launch, a_task_inherits_no_descriptor_signal_mask_or_raised_limit)
@@ -62,6 +63,7 @@ Test(agent_launch, a_task_inherits_no_descriptor_signal_mask_or_raised_limit)
     getrlimit(RLIMIT_NOFILE, &own);
     bench_run(bench_order("limit", "ulimit -n; cat"));
     cr_assert_str_eq(bench_logs("limit"), textf("%ju\n", (uintmax_t)own.rlim_cur));
+    bench_stop();
 }
 
 Test(agent_launch, the_program_is_found_on_the_tasks_own_path)
@@ -71,6 +73,7 @@ Test(agent_launch, the_program_is_found_on_the_tasks_own_path)
     bench_set_command(order->environment, WORDS(textf("PATH=/nowhere:%s", folder_root())));
     cr_assert_eq(bench_run(order)->exit_code, 0);
     cr_assert_str_eq(bench_logs("a"), "hello\n");
+    bench_stop();
 }
 
 Test(agent_launch, what_the_job_got_wrong_is_its_own_failure_and_is_named)
@@ -84,6 +87,7 @@ Test(agent_launch, what_the_job_got_wrong_is_its_own_failure_and_is_named)
     order = bench_order("output", "true");
     order->output = g_strdup(folder_path("absent/out"));
     expect_own_failure(bench_run(order), 126, "output");
+    bench_stop();
 }
 
 Test(agent_launch, an_output_that_is_a_fifo_with_no_reader_fails_and_does_not_wait)
@@ -92,6 +96,7 @@ Test(agent_launch, an_output_that_is_a_fifo_with_no_reader_fails_and_does_not_wa
     struct order *order = bench_order("a", "true");
     order->output = g_strdup(folder_path("fifo"));
     expect_own_failure(bench_run(order), 126, "output");
+    bench_stop();
 }
 
 Test(agent_launch, output_is_appended_to_a_file_relative_to_the_cwd)
@@ -102,6 +107,7 @@ Test(agent_launch, output_is_appended_to_a_file_relative_to_the_cwd)
     order->output = g_strdup("out.txt");
     bench_run(order);
     cr_assert_str_eq(folder_read(path), "before\nout\nerr\n");
+    bench_stop();
 }
 
 Test(agent_launch, a_script_runs_under_the_interpreter_and_argument_of_its_first_line)
@@ -109,6 +115,7 @@ Test(agent_launch, a_script_runs_under_the_interpreter_and_argument_of_its_first
     cr_assert_eq(bench_run(order_of_script("a", "#! /bin/sh -e \necho one\nfalse\necho two\n"))->exit_code, 1);
     cr_assert_str_eq(bench_logs("a"), "one\n");
     cr_assert_not(g_file_test(folder_path("data/scripts/a"), G_FILE_TEST_EXISTS));
+    bench_stop();
 }
 
 Test(agent_launch, a_fresh_directory_is_kept_only_if_the_task_left_something_in_it)
@@ -117,6 +124,7 @@ Test(agent_launch, a_fresh_directory_is_kept_only_if_the_task_left_something_in_
     bench_run(bench_order("messy", "echo kept > result"));
     cr_assert_not(g_file_test(folder_path("data/work/tidy"), G_FILE_TEST_EXISTS));
     cr_assert_str_eq(folder_read(folder_path("data/work/messy/result")), "kept\n");
+    bench_stop();
 }
 
 Test(agent_launch, a_data_directory_that_takes_no_more_is_the_nodes_fault)
@@ -125,6 +133,7 @@ Test(agent_launch, a_data_directory_that_takes_no_more_is_the_nodes_fault)
     const struct outcome *outcome = bench_run(bench_order("a", "true"));
     cr_assert_str_eq(outcome->reason, "launch_failed");
     cr_assert(strstr(outcome->message, "disk"), "%s", outcome->message);
+    bench_stop();
 }
 
 Test(agent_launch, a_log_that_cannot_be_written_does_not_stall_the_task)
@@ -133,6 +142,7 @@ Test(agent_launch, a_log_that_cannot_be_written_does_not_stall_the_task)
     const struct outcome *outcome = bench_run(bench_order("a", "head -c 1000000 /dev/zero"));
     cr_assert(outcome->has_exit_code && outcome->exit_code == 0);
     cr_assert(strstr(outcome->message, "No space left"), "%s", outcome->message);
+    bench_stop();
 }
 
 static struct order *as_another_account(struct order *order)
@@ -150,6 +160,7 @@ Test(agent_launch, a_task_has_only_its_accounts_rights_or_does_not_start)
         bench_run(as_another_account(order_of_script("a", "#!/bin/sh\nid -u; id -G; touch mine")));
     if (geteuid() != 0) {
         cr_assert_str_eq(outcome->reason, "launch_failed");
+        bench_stop();
         return;
     }
     cr_assert_eq(outcome->exit_code, 0, "%s", bench_logs("a"));
@@ -166,4 +177,5 @@ Test(agent_launch, a_task_has_only_its_accounts_rights_or_does_not_start)
     order = as_another_account(bench_order("d", "true"));
     order->cwd = g_strdup(folder_path("data/logs"));
     expect_own_failure(bench_run(order), 126, "Permission denied");
+    bench_stop();
 }

@@ -1,4 +1,6 @@
 /* What the keeper remembers when its agent, or it itself, goes away. */
+#include "agent/identity.h"
+#include "agent/keeper/roster.h"
 #include "integration/agent/bench.h"
 #include "integration/agent/shell.h"
 #include "support/folder.h"
@@ -9,7 +11,7 @@
 
 static const struct message hello = {.version = CHANNEL_VERSION};
 
-TestSuite(agent_restart, .fini = bench_stop, .timeout = 120);
+TestSuite(agent_restart, .timeout = 120);
 
 Test(agent_restart, a_repeated_start_gets_the_outcome_and_runs_nothing)
 {
@@ -23,6 +25,7 @@ Test(agent_restart, a_repeated_start_gets_the_outcome_and_runs_nothing)
     bench_restart();
     cr_assert_eq(bench_run(bench_order("a", shell))->exit_code, 7);
     cr_assert_str_eq(folder_read(folder_path("runs")), "ran\n");
+    bench_stop();
 }
 
 Test(agent_restart, an_attempt_that_was_stopped_before_its_start_never_runs)
@@ -32,6 +35,7 @@ Test(agent_restart, an_attempt_that_was_stopped_before_its_start_never_runs)
     cr_assert_str_eq(bench_outcome("a")->reason, "cancelled");
     cr_assert_str_eq(bench_run(bench_order("a", "touch $T/ran"))->reason, "cancelled");
     cr_assert_not(g_file_test(folder_path("ran"), G_FILE_TEST_EXISTS));
+    bench_stop();
 }
 
 Test(agent_restart, a_new_agent_hears_of_what_is_live_and_what_is_unacknowledged)
@@ -44,6 +48,7 @@ Test(agent_restart, a_new_agent_hears_of_what_is_live_and_what_is_unacknowledged
     bench_connect(hello);
     cr_assert(bench_has_heard(MESSAGE_HOLDS, "live") && bench_has_heard(MESSAGE_ENDED, "ended"));
     cr_assert_not(bench_has_heard(MESSAGE_ENDED, "acknowledged"));
+    bench_stop();
 }
 
 Test(agent_restart, the_tasks_of_a_killed_keeper_are_killed_and_lost)
@@ -63,6 +68,7 @@ Test(agent_restart, the_tasks_of_a_killed_keeper_are_killed_and_lost)
     cr_assert_str_eq(bench_outcome("marked")->reason, "lost");
     cr_assert_str_eq(bench_outcome("unmarked")->reason, "lost");
     WAIT_UNTIL(!pid_is_alive(pids[0]) && !pid_is_alive(pids[1]));
+    bench_stop();
 }
 
 Test(agent_restart, sigterm_gives_the_tasks_their_signal_and_keeps_their_outcomes)
@@ -74,6 +80,7 @@ Test(agent_restart, sigterm_gives_the_tasks_their_signal_and_keeps_their_outcome
     bench_restart();
     cr_assert_str_eq(bench_outcome("a")->reason, "lost");
     cr_assert(strstr(bench_logs("a"), "saved\n"));
+    bench_stop();
 }
 
 Test(agent_restart, an_agents_own_keeper_exits_once_the_agent_and_the_last_task_have_gone)
@@ -86,6 +93,7 @@ Test(agent_restart, an_agents_own_keeper_exits_once_the_agent_and_the_last_task_
     cr_assert_eq(process_wait(bench_keeper), 0);
     bench_restart();
     cr_assert_eq(bench_outcome("a")->exit_code, 5);
+    bench_stop();
 }
 
 Test(agent_restart, in_development_the_tasks_stop_when_the_agent_goes)
@@ -96,6 +104,7 @@ Test(agent_restart, in_development_the_tasks_stop_when_the_agent_goes)
     pid_t task = pid_written_to("ready");
     bench_disconnect();
     WAIT_UNTIL(!pid_is_alive(task));
+    bench_stop();
 }
 
 Test(agent_restart, an_agent_of_another_version_is_told_ours_and_not_obeyed)
@@ -106,6 +115,7 @@ Test(agent_restart, an_agent_of_another_version_is_told_ours_and_not_obeyed)
     bench_connect(hello);
     bench_send((struct message){.kind = 99, .attempt = "a"});
     cr_assert_eq(bench_run(bench_order("a", "exit 2"))->exit_code, 2);
+    bench_stop();
 }
 
 Test(agent_restart, a_second_keeper_is_refused_the_directory)
@@ -116,4 +126,31 @@ Test(agent_restart, a_second_keeper_is_refused_the_directory)
     cr_assert_neq(process_wait(second), 0);
     cr_assert(process_printed(second, "in use"), "%s", process_log(second));
     bench_connect(hello);
+    bench_stop();
+}
+
+/* The fixture is never made again: it is what the first release wrote, with a task live at a power cut. */
+Test(agent_restart, a_data_directory_of_format_1_opens)
+{
+    const char *fixture = BERTH_SOURCE_DIR "/tests/fixtures/format-1/agent", *copy = folder_path("data");
+    cr_assert_eq(process_wait(process_start("cp", WORDS("cp", "-r", "--no-preserve=mode", fixture, copy), NULL)), 0);
+    struct identity identity;
+    struct error error;
+    cr_assert(identity_load(&identity, copy, &error), "%s", error.message);
+    cr_assert(g_str_equal(identity.session, "session-1") && g_str_equal(identity.cluster, "cluster-1"));
+    identity_clear(&identity);
+
+    struct roster *roster = roster_open(folder_path("data/journal"), &error);
+    cr_assert(roster, "%s", error.message);
+    const struct entry *entry = roster_find(roster, "acknowledged");
+    cr_assert(entry->is_acknowledged && entry->has_files && entry->outcome.exit_code == 3);
+    roster_close(roster);
+    cr_assert_str_eq(bench_logs("acknowledged"), "one\ntwo\nthree\n");
+
+    bench_start(NULL);
+    const struct outcome *outcome = bench_outcome("unacknowledged");
+    cr_assert(g_str_equal(outcome->reason, "time_limit") && outcome->signal == SIGTERM);
+    cr_assert_str_eq(bench_outcome("live")->reason, "lost");
+    cr_assert_str_eq(bench_logs("live"), "started\n");
+    bench_stop();
 }

@@ -1,0 +1,105 @@
+#include "agent/keeper/processes.h"
+#include "agent/start_order.h"
+#include "support/server.h"
+
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <unistd.h>
+
+TestSuite(agent_orders, .timeout = 120);
+
+static struct error error;
+
+/* As the keeper gets it. */
+static struct order *read_order(const char *fields, bool is_development)
+{
+    static struct order *last;
+    g_autoptr(cJSON) json = cJSON_Parse(jsonf("{'id': 'a-1', %s}", fields));
+    struct accounts *accounts = accounts_new(NULL, is_development, &error);
+    struct order *order = start_order_read(json, accounts, 4096);
+    g_autoptr(GString) encoded = g_string_new(NULL);
+    order_encode(order, encoded);
+    order_free(order);
+    accounts_free(accounts);
+    order_free(last);
+    last = order_decode(bytes_of(encoded));
+    cr_assert(last);
+    return last;
+}
+
+static const char *variable(const struct order *order, const char *name)
+{
+    return g_environ_getenv((char **)order->environment->pdata, name);
+}
+
+Test(agent_orders, every_field_reaches_the_keeper)
+{
+    const struct order *order =
+        read_order("'command': ['a', ''], 'cwd': '/c', 'output': 'o', 'resources': {'cpu': 0.25, 'memory': 8589934592},"
+                   "'time_limit': 1.5, 'kill_grace': 30, 'kill_signal': 'USR2', 'of_a_later_release': 1,"
+                   "'health': {'command': ['h'], 'interval': 2, 'failures': 3}",
+                   true);
+    cr_assert(g_strv_equal((const char *const *)order->command->pdata, WORDS("a", "")));
+    cr_assert(!order->refusal && g_str_equal(order->cwd, "/c") && g_str_equal(order->output, "o"));
+    cr_assert(order->cpu_millicores == 250 && order->memory_bytes == INT64_C(8) << 30 && order->log_cap_bytes == 4096);
+    cr_assert(order->time_limit_ms == 1500 && order->kill_grace_ms == 30000 && order->kill_signal == SIGUSR2);
+    cr_assert(order->health_command->len == 1 && order->health_interval_ms == 2000 && order->health_failures == 3);
+}
+
+Test(agent_orders, only_home_user_and_path_are_added_and_the_job_may_set_those)
+{
+    const struct order *order = read_order("'command': ['a'], 'env': {'PATH': '/mine', 'A': 'b=c'}", true);
+    cr_assert_eq(order->environment->len, 4);
+    cr_assert_str_eq(variable(order, "PATH"), "/mine");
+    cr_assert_str_eq(variable(order, "A"), "b=c");
+    cr_assert(variable(order, "HOME") && variable(order, "USER"));
+}
+
+Test(agent_orders, an_order_that_makes_no_sense_is_refused_not_dropped)
+{
+    cr_assert(read_order("'command': []", true)->refusal);
+    cr_assert(read_order("'command': [1]", true)->refusal);
+    cr_assert(read_order("'command': ['a'], 'kill_signal': 'NEW'", true)->refusal);
+}
+
+Test(agent_orders, root_refuses_system_accounts_and_unknown_users_and_others_run_all_as_themselves)
+{
+    const char *const users[] = {"root", "daemon", "nobody", "no-such-user"};
+    for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
+        const struct order *order = read_order(textf("'command': ['a'], 'user': '%s'", users[i]), false);
+        if (geteuid() == 0)
+            cr_assert(order->refusal && strstr(order->refusal, users[i]) && strstr(order->refusal, "--run-as"));
+        else
+            cr_assert(!order->refusal && !order->changes_account);
+    }
+}
+
+Test(agent_orders, run_as_needs_an_account_that_exists_and_root_to_change_to_it)
+{
+    cr_assert_null(accounts_new("no-such-user", false, &error));
+    cr_assert_str_eq(error.field, "run-as");
+    struct accounts *accounts = accounts_new("daemon", false, &error);
+    cr_assert_eq(accounts != NULL, geteuid() == 0);
+    if (accounts)
+        cr_assert_str_eq(accounts_choose(accounts, "anyone", &error)->name, "daemon");
+    accounts_free(accounts);
+}
+
+Test(agent_orders, an_id_that_could_leave_the_data_directory_is_not_an_id)
+{
+    cr_assert(order_is_attempt_id("k3x9-17"));
+    const char *const bad[] = {"", ".", "..", "../x", "a/b", "a\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        cr_assert_not(order_is_attempt_id(bad[i]), "%s", bad[i]);
+}
+
+Test(agent_orders, a_pid_from_another_boot_or_an_earlier_start_is_not_taken_for_a_task)
+{
+    struct process_trace trace = {0};
+    process_trace_set_pid(&trace, getpid());
+    cr_assert(process_trace_is_current(&trace));
+    struct process_trace rebooted = trace, reused = trace;
+    rebooted.boot_id = g_intern_string("another");
+    reused.started_by_ms -= 61000;
+    cr_assert_not(process_trace_is_current(&rebooted) || process_trace_is_current(&reused));
+}

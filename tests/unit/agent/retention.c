@@ -1,0 +1,97 @@
+#include "agent/keeper/retention.h"
+#include "agent/keeper/workspace.h"
+#include "support/folder.h"
+#include "support/server.h"
+
+#include <criterion/criterion.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct roster *roster;
+static struct error error;
+
+static void reopen(void)
+{
+    cr_assert(!roster || journal_write(roster->journal, &error));
+    roster_close(roster);
+    roster = roster_open("journal", &error);
+    cr_assert(roster, "%s", error.message);
+}
+
+static void enter_folder(void)
+{
+    cr_assert(chdir(folder_root()) == 0 && workspace_prepare(&error));
+    reopen();
+}
+
+TestSuite(agent_retention, .init = enter_folder, .timeout = 120);
+
+static void end(const char *attempt, int64_t wall_ms, bool is_acknowledged, bool has_files)
+{
+    struct entry *entry = roster_add(roster, attempt);
+    entry->is_acknowledged = is_acknowledged;
+    if ((entry->has_files = has_files)) {
+        folder_write(textf("logs/%s.stdout", attempt), "");
+        cr_assert_eq(mkdir(textf("work/%s", attempt), 0700), 0);
+    }
+    roster_end(roster, entry, (struct outcome){.reason = OUTCOME_EXITED}, wall_ms);
+}
+
+static bool exists(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+Test(agent_retention, an_old_attempt_goes_with_its_files_but_an_undelivered_outcome_stays)
+{
+    end("undelivered", 1000, false, true);
+    end("old", 1000, true, true);
+    end("new", 1001, true, true);
+    retention_sweep(roster, 1000 + RETENTION_MS, false);
+    cr_assert(!roster_find(roster, "old") && !exists("logs/old.stdout") && !exists("work/old"));
+    cr_assert(roster_find(roster, "new") && exists("logs/new.stdout") && exists("work/new"));
+    cr_assert(roster_find(roster, "undelivered") && !exists("work/undelivered"));
+}
+
+Test(agent_retention, a_short_disk_loses_files_sooner_but_no_attempt_is_forgotten)
+{
+    end("old", 1000, true, true);
+    end("new", 1001, true, true);
+    retention_sweep(roster, 1000 + RETENTION_SHORT_MS, true);
+    reopen();
+    cr_assert(roster_find(roster, "old")->has_lost_files && !exists("work/old"));
+    cr_assert(roster_find(roster, "new")->has_files && exists("work/new"));
+}
+
+Test(agent_retention, past_the_count_the_oldest_go_and_the_journal_shrinks_after_them)
+{
+    roster_note(roster, roster_add(roster, "live"));
+    for (int n = 0; n <= RETENTION_COUNT; n++) {
+        char attempt[16];
+        g_snprintf(attempt, sizeof attempt, "%d", n);
+        end(attempt, n, true, false);
+    }
+    retention_sweep(roster, RETENTION_COUNT, false);
+    cr_assert(!roster_find(roster, "1") && roster_find(roster, "2"));
+
+    retention_sweep(roster, RETENTION_MS + RETENTION_COUNT - 1, false);
+    cr_assert(roster_compact(roster, &error));
+    reopen();
+    cr_assert_eq(g_hash_table_size(roster->by_attempt), 2);
+    cr_assert_null(roster_find(roster, "live")->outcome.reason);
+}
+
+Test(agent_retention, the_janitor_removes_read_only_folders_and_follows_no_link)
+{
+    const char *outside = folder_write("outside", "precious");
+    end("a", 0, true, true);
+    cr_assert(mkdir("work/a/cache", 0700) == 0 && symlink(folder_root(), "work/a/cache/link") == 0);
+    cr_assert(chmod("work/a/cache", 0500) == 0 && chmod("work/a", 0) == 0);
+    retention_sweep(roster, RETENTION_MS, false);
+    pid_t janitor = workspace_start_janitor();
+    cr_assert(janitor > 0 && waitpid(janitor, NULL, 0) == janitor);
+    cr_assert_not(exists("trash/a") || exists("work/a"));
+    cr_assert_str_eq(folder_read(outside), "precious");
+    cr_assert_eq(workspace_start_janitor(), 0);
+}
