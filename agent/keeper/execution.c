@@ -121,8 +121,8 @@ static pid_t start_leader(struct execution *execution, struct error *error)
     if (!order->cwd && !(execution->directory = workspace_make_directory(order, error)))
         return -1;
     struct launch launch = plain_launch(execution, (char **)order->command->pdata);
-    g_auto(GStrv) script_command = NULL;
-    if (order->script && !(launch.arguments = script_command = prepare_script(execution, &launch, error)))
+    g_auto(GStrv) script_command = order->script ? prepare_script(execution, &launch, error) : NULL;
+    if (order->script && !(launch.arguments = script_command))
         return -1;
     execution->program = g_strdup(launch.arguments[0]);
     return start(execution, &launch, prepare_output(execution, &launch, error), error);

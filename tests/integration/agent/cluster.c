@@ -195,7 +195,7 @@ Test(agent_cluster, a_killed_keeper_is_replaced_and_its_task_runs_again_as_a_new
 
 Test(agent_cluster, the_agent_leaves_a_dead_replica_and_a_frozen_one_for_the_next)
 {
-    const char *const *flags = WORDS("--redis", test_redis_start(NULL)->url, "--node-timeout", "6s");
+    const char *const *flags = WORDS("--redis", redis_start(NULL)->url, "--node-timeout", "6s");
     server = test_server_start(flags);
     struct test_server *frozen = test_server_start(flags);
     agent = launch_agent("agent", textf("127.0.0.1:%d,%s,%s", port_reserve(), frozen->url, server->url), NULL, NULL);
