@@ -2,9 +2,6 @@
 #include "service/model/ledger.h"
 #include "service/model/transitions.h"
 
-/* Below Linux's ephemeral ports, so that no outgoing connection holds one by chance. */
-enum { GANG_PORT_FIRST = 20000, GANG_PORT_COUNT = 10000 };
-
 const char *const END_REASON_NAMES[] = {
     "",          "exited",  "launch_failed", "time_limit",  "out_of_memory", "unhealthy", "cancelled",
     "preempted", "drained", "lost",          "gang_broken", "replaced",      NULL};
@@ -62,27 +59,10 @@ void attempt_free(struct model *model, struct attempt *attempt)
         g_clear_pointer(&attempt->node_name, g_ref_string_release);
         g_clear_pointer(&attempt->address, g_ref_string_release);
         g_free((char *)attempt->outcome.message);
+        g_free(attempt->ports);
         g_free(attempt);
         attempt = previous;
     }
-}
-
-static bool port_is_taken(const struct node *node, uint16_t port)
-{
-    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-        if (attempt->gang_port == port)
-            return true;
-    return false;
-}
-
-/* The search starts from the attempt's id, as several nodes may share one machine. */
-static uint16_t choose_port(const struct node *node, struct id id)
-{
-    uint64_t offset = id.origin + id.counter;
-    for (int tried = 0; tried < GANG_PORT_COUNT && port_is_taken(node, GANG_PORT_FIRST + offset % GANG_PORT_COUNT);
-         tried++)
-        offset++;
-    return GANG_PORT_FIRST + offset % GANG_PORT_COUNT;
 }
 
 static void forget_oldest(struct model *model, struct attempt *attempt)
@@ -110,12 +90,12 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
         .address = node->address ? g_ref_string_acquire(node->address) : NULL,
         .gpus = gpus,
         .number = task->attempt ? task->attempt->number + 1 : 0,
+        .revision = job_service(job) ? job_service(job)->revision : 0,
         .time_limit_ms = job->settings.time_limit_ms,
         .assigned_at_ms = model->now_ms,
         .outcome.exit_code = NO_EXIT_CODE,
     };
-    if (job->settings.gang && task->index == 0)
-        attempt->gang_port = choose_port(node, attempt->id);
+    ports_assign(attempt, node);
     forget_oldest(model, attempt);
     task->attempt = attempt;
     task->retry_at_ms = 0;
@@ -162,8 +142,9 @@ void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason 
     struct job *job = attempt->task->job;
     bool interrupted = reason != REASON_CANCELLED;
     order_stop(model, attempt, reason, NEVER, interrupted);
+    bool is_shared = reason == REASON_DRAINED || reason == REASON_REPLACED;
     if (job->settings.gang)
-        attempt_stop_gang(model, job, reason == REASON_DRAINED ? reason : REASON_GANG_BROKEN, interrupted);
+        attempt_stop_gang(model, job, is_shared ? reason : REASON_GANG_BROKEN, interrupted);
 }
 
 static void evict_one(struct model *model, struct attempt *attempt, enum eviction_ground ground, int64_t max_grace_ms)

@@ -6,6 +6,7 @@
 enum {
     BACKOFF_FIRST_MS = 1000,
     BACKOFF_MAX_MS = 300000,
+    SERVICE_STEADY_MS = 300000,
     /* On so many different nodes, the common cause is the task. */
     LAUNCH_FAILURE_NODES = 3,
     LOSS_NODES = 5,
@@ -49,7 +50,8 @@ static enum fault find_fault(const struct attempt *attempt)
     }
     if (attempt->interrupted)
         return attempt->stop_reason == REASON_GANG_BROKEN ? FAULT_OTHER_MEMBER : FAULT_INTERRUPTED;
-    if (attempt->outcome.reason == REASON_EXITED && attempt->outcome.exit_code == 0)
+    if (attempt->outcome.reason == REASON_EXITED && attempt->outcome.exit_code == 0 &&
+        !job_is_service(attempt->task->job))
         return FAULT_NONE;
     return attempt->stop_reason == REASON_GANG_BROKEN ? FAULT_OTHER_MEMBER : FAULT_OWN;
 }
@@ -88,6 +90,28 @@ static bool is_cancelled(const struct task *task)
     return task->cancel_wanted || task->job->cancelled_at_ms;
 }
 
+/* A task's count of failures once this attempt is among them. A service that had run steadily starts afresh. */
+static uint32_t count_failures(const struct attempt *failed)
+{
+    bool was_steady = failed->started_at_ms && failed->finished_at_ms - failed->started_at_ms >= SERVICE_STEADY_MS;
+    return job_is_service(failed->task->job) && was_steady ? 0 : MIN(failed->task->failures + 1, INT32_MAX);
+}
+
+static int64_t retry_at_ms(const struct model *model, uint32_t failures, const struct attempt *failed)
+{
+    return failures > 0 ? model->now_ms + backoff_ms(failures, failed->id) : 0;
+}
+
+static void judge_service_task(const struct model *model, struct task *task, enum fault fault)
+{
+    if (is_cancelled(task)) {
+        finish(model, task, TASK_CANCELLED);
+    } else if (fault == FAULT_OWN && task->attempt->stop_reason != REASON_CANCELLED) {
+        task->failures = count_failures(task->attempt);
+        task->retry_at_ms = retry_at_ms(model, task->failures, task->attempt);
+    }
+}
+
 static void judge_alone(const struct model *model, struct task *task, enum fault fault)
 {
     const struct job_settings *settings = &task->job->settings;
@@ -99,7 +123,7 @@ static void judge_alone(const struct model *model, struct task *task, enum fault
     else if (fails || (!settings->requeue && (fault == FAULT_INTERRUPTED || reason == REASON_LOST)))
         finish(model, task, TASK_FAILED);
     else if (fault == FAULT_OWN)
-        task->retry_at_ms = model->now_ms + backoff_ms(task->failures, task->attempt->id);
+        task->retry_at_ms = retry_at_ms(model, task->failures, task->attempt);
 }
 
 /* The members that have not ended share one fate, as they share one count of failures. */
@@ -117,19 +141,20 @@ void gang_judge(struct model *model, struct job *job)
             culprit = task->attempt;
         fails = fault == FAULT_INTERRUPTED && !job->settings.requeue;
     }
-    uint32_t failures = culprit ? culprit->task->failures + 1 : 0;
-    fails |= failures > job->settings.retries;
+    uint32_t failures = culprit ? count_failures(culprit) : 0;
+    fails |= failures > job->settings.retries && !job_is_service(job);
 
     for (uint32_t index = 0; index < job->settings.count && (fails || culprit); index++) {
         struct task *task = task_materialise(job, index);
         if (task->end != TASK_PENDING)
             continue;
         task_uncount(model, task);
-        task->failures = MAX(task->failures, failures);
+        if (culprit)
+            task->failures = failures;
         if (fails)
             finish(model, task, TASK_FAILED);
         else
-            task->retry_at_ms = model->now_ms + backoff_ms(failures, culprit->id);
+            task->retry_at_ms = retry_at_ms(model, failures, culprit);
         task_count(model, task);
         task_changed(model, task);
     }
@@ -145,12 +170,15 @@ void attempt_end(struct model *model, struct attempt *attempt, const struct outc
     attempt->finished_at_ms = model->now_ms;
     task_uncount(model, task);
     attempt_vacate(model, attempt);
+    usage_charge(model, attempt);
     if (outcome->reason == REASON_LAUNCH_FAILED || outcome->reason == REASON_EXITED)
         node_judge_launch(model, node, outcome->reason == REASON_LAUNCH_FAILED);
 
     enum fault fault = find_fault(attempt);
     if (fault == FAULT_NONE)
         finish(model, task, TASK_SUCCEEDED);
+    else if (!job->settings.gang && job_is_service(job))
+        judge_service_task(model, task, fault);
     else if (!job->settings.gang)
         judge_alone(model, task, fault);
     else if (is_cancelled(task))
@@ -162,5 +190,7 @@ void attempt_end(struct model *model, struct attempt *attempt, const struct outc
         attempt_stop_gang(model, job, REASON_GANG_BROKEN, fault != FAULT_OWN);
     if (job->settings.gang && job->run->live == 0)
         gang_judge(model, job);
+    if (fault == FAULT_OWN)
+        revision_judge_failure(model, attempt);
     job_settle(model, job);
 }

@@ -151,6 +151,11 @@ static bool take_absence(struct model *model, struct attempt *attempt, int64_t n
                                       .message = stopped ? NULL : "its node no longer holds it"});
         return true;
     }
+    if (attempt->stop_reason == REASON_NONE && ports_are_lacking(attempt)) {
+        attempt_end(model, attempt,
+                    &(struct outcome){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .message = "its node has no free port"});
+        return true;
+    }
     if (!attempt->omitted_since_ms)
         attempt->omitted_since_ms = model->now_ms;
     if (attempt->stop_reason != REASON_NONE || model->now_ms - attempt->omitted_since_ms < node_timeout_ms)
@@ -221,7 +226,7 @@ struct orders heartbeat_orders(struct model *model, struct node *node, const str
         if (attempt->stop_reason != REASON_NONE) {
             add_order(&orders.stop, attempt);
             orders.urgent |= attempt->mark != seen;
-        } else if (!attempt->started_at_ms && !orders.strays) {
+        } else if (!attempt->started_at_ms && !orders.strays && !ports_are_lacking(attempt)) {
             add_order(&orders.start, attempt);
             orders.urgent = true;
         }

@@ -9,6 +9,7 @@
 #include "service/model/transitions.h"
 
 const char *const JOB_STATE_NAMES[] = {"pending", "running", "succeeded", "failed", "cancelled", NULL};
+const char *const JOB_KIND_NAMES[] = {"batch", "service", NULL};
 const char *const TIER_NAMES[] = {"preemptible", "production", NULL};
 
 struct job_settings job_settings_default(void)
@@ -17,12 +18,18 @@ struct job_settings job_settings_default(void)
         .time_limit_ms = NEVER, .kill_grace_ms = 30000, .count = 1, .kill_signal = SIGTERM, .requeue = true};
 }
 
+static uint32_t count_skipped(const struct job *job)
+{
+    return job_rerun(job) ? job_rerun(job)->done_count : 0;
+}
+
 struct task_counts job_counts(const struct job *job)
 {
     const struct job_run *run = job->run;
     struct task_counts counts = {0};
     if (run)
-        counts = (struct task_counts){0, run->live, run->succeeded, run->failed, run->cancelled};
+        counts = (struct task_counts){0, run->live - run->surplus_live, run->succeeded, run->failed, run->cancelled};
+    counts.succeeded += count_skipped(job);
     uint32_t rest = job->settings.count - counts.running - counts.succeeded - counts.failed - counts.cancelled;
     if (job->cancelled_at_ms || job->is_trimmed)
         counts.cancelled += rest;
@@ -34,7 +41,7 @@ struct task_counts job_counts(const struct job *job)
 enum job_state job_state(const struct job *job)
 {
     struct task_counts counts = job_counts(job);
-    if (counts.running > 0)
+    if (job_live(job) > 0)
         return JOB_RUNNING;
     if (counts.pending > 0)
         return JOB_PENDING;
@@ -46,15 +53,15 @@ enum job_state job_state(const struct job *job)
 static uint32_t count_ready(const struct job *job, struct task_counts counts)
 {
     const struct job_settings *settings = &job->settings;
-    if (counts.pending == 0 || settings->held)
+    if (counts.pending == 0 || settings->held || job_awaits(job))
         return 0;
-    uint32_t ready = settings->count;
+    uint32_t ready = settings->count - count_skipped(job);
     if (job->run)
-        ready += job->run->ready.count - g_hash_table_size(job->run->tasks);
+        ready += job->run->ready.count + job->run->surplus - g_hash_table_size(job->run->tasks);
     if (settings->gang)
         return ready == settings->count ? ready : 0;
     if (settings->max_parallel)
-        return MIN(ready, settings->max_parallel - MIN(counts.running, settings->max_parallel));
+        return MIN(ready, settings->max_parallel - MIN(job_live(job), settings->max_parallel));
     return ready;
 }
 
@@ -73,6 +80,25 @@ static void update_totals(struct job *job, uint32_t ready, uint32_t pending, boo
     job->is_unfinished = is_unfinished;
 }
 
+void job_set_request(struct model *model, struct job *job, struct request *request)
+{
+    struct request *old = job->request;
+    if (request == old)
+        return;
+    uint32_t ready = job->ready;
+    update_totals(job, 0, job->pending, job->is_unfinished);
+    job->request = request_retain(request);
+    update_totals(job, ready, job->pending, job->is_unfinished);
+    ANNOUNCE(model, job_changed, job);
+    request_release(model, old);
+}
+
+static int64_t last_change_ms(const struct job *job)
+{
+    int64_t by_user_ms = MAX(job->submitted_at_ms, job->cancelled_at_ms);
+    return job->run ? MAX(by_user_ms, job->run->ended_at_ms) : by_user_ms;
+}
+
 void job_settle(struct model *model, struct job *job)
 {
     job_settle_since(model, job, model->now_ms);
@@ -81,7 +107,7 @@ void job_settle(struct model *model, struct job *job)
 void job_settle_since(struct model *model, struct job *job, int64_t ready_since_ms)
 {
     struct task_counts counts = job_counts(job);
-    bool is_unfinished = counts.pending + counts.running > 0;
+    bool is_unfinished = counts.pending + job_live(job) > 0, was_unfinished = job->is_unfinished;
     uint32_t ready = count_ready(job, counts);
     if (ready > 0 && job->ready == 0)
         job->ready_since_ms = ready_since_ms;
@@ -93,19 +119,31 @@ void job_settle_since(struct model *model, struct job *job, int64_t ready_since_
         ledger_count_running_job(job, is_running ? 1 : -1);
     job->is_running = is_running;
 
-    job->finished_at_ms = is_unfinished ? 0 : MAX(job->cancelled_at_ms, run ? run->ended_at_ms : 0);
+    job->finished_at_ms = is_unfinished ? 0 : last_change_ms(job);
+    if (job_is_service(job) && is_unfinished != was_unfinished)
+        service_index(model, job);
+    if (!is_unfinished)
+        dependency_note_end(model, job);
     trim_track(model, job, !is_unfinished);
     ANNOUNCE(model, job_changed, job);
+}
+
+struct id job_coming_id(const struct model *model, size_t earlier)
+{
+    return (struct id){model->origin, model->last_job + 1 + earlier};
 }
 
 struct job *job_imagine(struct model *model, const struct job_spec *spec)
 {
     struct job *job = g_new0(struct job, 1);
-    job->id = (struct id){model->origin, model->last_job + 1};
+    job->id = job_coming_id(model, 0);
     job->account = account_acquire(spec->queue, spec->user);
     job->request = request_intern(model, &spec->resources, spec->constraints, spec->constraint_count);
     job->settings = spec->settings;
     job->submitted_at_ms = model->now_ms;
+    dependency_attach(model, job, spec->after, spec->after_count);
+    rerun_attach(job, spec->rerun_of);
+    service_attach(job, &spec->service);
     struct task_counts counts = job_counts(job);
     job->ready = count_ready(job, counts);
     job->pending = counts.pending;
@@ -121,7 +159,11 @@ struct job *job_submit(struct model *model, const struct job_spec *spec)
     job_set_details(job, bytes_of(details));
 
     job_index(model, job);
-    mix_count(model, job->request, job->settings.count);
+    dependency_listen(model, job);
+    if (job_awaits(job) && job_dependencies(job)->verdict == DEPENDENCY_FAILED)
+        job->cancelled_at_ms = model->now_ms;
+    if (job->settings.count > count_skipped(job))
+        mix_count(model, job->request, job->settings.count - count_skipped(job));
     model->counters.submitted_jobs++;
     changes_note(model, RECORD_JOB, job, &job->stored);
     job_settle(model, job);
@@ -136,6 +178,7 @@ void job_update(struct model *model, struct job *job, const struct job_settings 
     job->settings.time_limit_ms = settings->time_limit_ms;
     if (job->settings.held)
         reservation_release_all(model, job);
+    rollout_note_change(model, job);
     changes_note(model, RECORD_JOB, job, &job->stored);
     job_settle(model, job);
 }
@@ -171,8 +214,16 @@ struct job_run *job_run(struct job *job)
         job->run->tasks = g_hash_table_new(g_direct_hash, NULL);
         list_init(&job->run->attempts);
         list_init(&job->run->reservations);
+        task_find_first_fresh(job);
     }
     return job->run;
+}
+
+struct job_extras *job_extras(struct job *job)
+{
+    if (!job->extras)
+        job->extras = g_new0(struct job_extras, 1);
+    return job->extras;
 }
 
 void job_free(struct model *model, struct job *job)
@@ -187,6 +238,13 @@ void job_free(struct model *model, struct job *job)
         g_hash_table_unref(job->run->tasks);
         heap_release(&job->run->ready);
         g_free(job->run);
+    }
+    if (job->extras) {
+        dependency_stop_listening(model, job);
+        service_free(model, job->extras->service);
+        g_free(job->extras->dependencies);
+        g_free(job->extras->rerun);
+        g_free(job->extras);
     }
     request_release(model, job->request);
     account_release(model, job->account);

@@ -1,10 +1,13 @@
 /* Jobs. A job is `count` identical tasks; a task has no object of its own until something has happened to it. */
 #pragma once
 
+#include "service/model/dependency.h"
 #include "service/model/queue.h"
 #include "service/model/request.h"
+#include "service/model/service.h"
 
 enum { JOB_COUNT_MAX = 1000000, GANG_COUNT_MAX = 4096, JOB_PRIORITY_MAX = 1000000, JOB_RETRIES_MAX = 1000000 };
+enum { JOB_PORTS_MAX = 32 };
 
 /* Longer durations are refused, so that sums of times cannot overflow: 100 years. */
 #define DURATION_MAX_MS (INT64_C(36525) * 86400 * 1000)
@@ -13,7 +16,7 @@ enum job_state { JOB_PENDING, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCEL
 enum job_kind { JOB_BATCH, JOB_SERVICE };
 enum tier { TIER_PREEMPTIBLE, TIER_PRODUCTION };
 /* Indexed by the enum; each ends with NULL. */
-extern const char *const JOB_STATE_NAMES[], *const TIER_NAMES[];
+extern const char *const JOB_STATE_NAMES[], *const JOB_KIND_NAMES[], *const TIER_NAMES[];
 
 /* What the scheduler never reads. A job keeps it encoded. Lists end with NULL; in a spec, NULL is an empty list. */
 struct job_details {
@@ -23,6 +26,9 @@ struct job_details {
     const char **labels; /* name, value, name, value... */
     const char **env;    /* the same */
     const char *cwd, *output;
+    const char **ports;      /* their names */
+    const char *health_text; /* a service's check, if it has one: a shell command, or else the words below */
+    const char **health_command;
 };
 
 struct job_settings {
@@ -43,6 +49,10 @@ struct job_spec {
     size_t constraint_count;
     struct job_settings settings;
     struct job_details details;
+    const struct dependency *after; /* on jobs that exist when this one is submitted */
+    size_t after_count;
+    struct service_settings service; /* of a service, whose name the caller has checked with service_find() */
+    const struct job *rerun_of;      /* NULL, or an ended job of the same count, whose successes this one inherits */
 };
 
 struct task_counts {
@@ -54,15 +64,29 @@ struct job_run {
     struct job *job;
     GHashTable *tasks;    /* index to task */
     struct heap ready;    /* the tasks that wait again and are past their backoff, by index */
-    uint32_t first_fresh; /* every lower index has an object */
+    uint32_t first_fresh; /* every lower index has an object, or is skipped by a rerun */
     uint32_t live, succeeded, failed, cancelled;
-    struct list attempts; /* the live ones */
+    uint32_t surplus, surplus_live; /* among `tasks` and `live`: those past a service's count */
+    struct list attempts;           /* the live ones */
     struct list reservations;
     uint32_t reserved[2];              /* tasks, by reservation_kind */
     int64_t placed_at_ms, ended_at_ms; /* the latest of its attempts and of its tasks */
     bool displaced;                    /* it has lost a task to another queue or tier */
     uint32_t retained;                 /* its task objects beyond the first, as last added to ended_tasks */
     struct list busy;
+};
+
+struct rerun {
+    struct id original;
+    uint32_t bits, done_count;
+    uint8_t done[]; /* a bit for each index that had succeeded */
+};
+
+/* What only some jobs have. Each may be NULL. */
+struct job_extras {
+    struct dependencies *dependencies;
+    struct rerun *rerun;
+    struct service *service;
 };
 
 /* The scheduler's own. */
@@ -80,6 +104,7 @@ struct job {
     int64_t submitted_at_ms, cancelled_at_ms, finished_at_ms;
     int64_t ready_since_ms; /* when it last went from having no task ready to having one */
     struct job_run *run;
+    struct job_extras *extras;
     char *details;
     uint32_t details_length;
 
@@ -88,6 +113,7 @@ struct job {
     uint32_t pending; /* those and the ones held back */
     bool is_unfinished, is_running /* as max_running_jobs counts */;
     bool is_trimmed; /* gone for every reader; its tasks are being deleted in batches */
+    uint8_t port_count;
 
     struct job_seat seat;
     struct heap_link ended;
@@ -97,7 +123,9 @@ struct job {
 /* One task, 30 s of grace, SIGTERM, requeued, and nothing else. */
 struct job_settings job_settings_default(void);
 
-/* The jobs of consecutive calls have consecutive counters. */
+/* The id that a job gets if so many others are submitted before it. */
+struct id job_coming_id(const struct model *model, size_t earlier);
+/* The jobs of consecutive calls have consecutive counters. One whose dependencies have already failed is cancelled. */
 struct job *job_submit(struct model *model, const struct job_spec *spec);
 /* Takes `priority`, `held`, `max_parallel` and `time_limit_ms` from the settings. */
 void job_update(struct model *model, struct job *job, const struct job_settings *settings);
@@ -126,6 +154,27 @@ struct job_details *job_details(const struct job *job);
 /* These allocate nothing, for filters. NULL when absent. */
 const char *job_given_name(const struct job *job);
 const char *job_label(const struct job *job, const char *name);
+
+static inline struct dependencies *job_dependencies(const struct job *job)
+{
+    return job->extras ? job->extras->dependencies : NULL;
+}
+
+static inline struct rerun *job_rerun(const struct job *job)
+{
+    return job->extras ? job->extras->rerun : NULL;
+}
+
+static inline struct service *job_service(const struct job *job)
+{
+    return job->extras ? job->extras->service : NULL;
+}
+
+/* Whether its dependencies keep its tasks from being ready. */
+static inline bool job_awaits(const struct job *job)
+{
+    return job_dependencies(job) && job_dependencies(job)->verdict != DEPENDENCY_MET;
+}
 
 static inline uint32_t job_live(const struct job *job)
 {

@@ -1,7 +1,9 @@
-/* A job's record is written when a user changes the job, and never for a change of its tasks. */
+/* A job's record is written when a user changes the job, when its dependencies are decided and when a service's
+ * update ends; never for a change of its tasks. */
 #include <signal.h>
 #include <string.h>
 
+#include "service/model/reservation.h"
 #include "service/model/transitions.h"
 
 enum {
@@ -24,6 +26,10 @@ enum {
     TAG_RETRIES,
     TAG_REQUEUE,
     TAG_HELD,
+    TAG_KIND,
+    TAG_DEPENDENCIES,
+    TAG_RERUN,
+    TAG_SERVICE,
 };
 
 /* What an absent field means. It is part of the format, whatever the defaults of new jobs become. */
@@ -67,11 +73,15 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_RETRIES, settings->retries, ABSENT.retries);
     codec_put_unless(out, TAG_REQUEUE, settings->requeue, ABSENT.requeue);
     codec_put_unless(out, TAG_HELD, settings->held, ABSENT.held);
+    codec_put_unless(out, TAG_KIND, settings->kind, ABSENT.kind);
+    dependency_encode(out, TAG_DEPENDENCIES, job);
+    rerun_encode(out, TAG_RERUN, job);
+    service_encode(out, TAG_SERVICE, job);
 }
 
 struct job_fields {
     const char *queue, *user;
-    struct bytes request, details;
+    struct bytes request, details, dependencies, rerun, service;
     int64_t submitted_at_ms, cancelled_at_ms, ready_since_ms;
     bool is_trimmed;
     struct job_settings settings;
@@ -101,6 +111,8 @@ static void take_setting(struct codec_reader *field, struct job_settings *settin
         settings->requeue = field->number;
     else if (field->tag == TAG_HELD)
         settings->held = field->number;
+    else if (field->tag == TAG_KIND)
+        settings->kind = (uint8_t)codec_number(field, JOB_BATCH, JOB_SERVICE);
 }
 
 static bool decode(struct bytes value, struct job_fields *fields)
@@ -124,6 +136,12 @@ static bool decode(struct bytes value, struct job_fields *fields)
             fields->ready_since_ms = record_time(&field);
         else if (field.tag == TAG_TRIMMED)
             fields->is_trimmed = field.number;
+        else if (field.tag == TAG_DEPENDENCIES)
+            fields->dependencies = field.bytes;
+        else if (field.tag == TAG_RERUN)
+            fields->rerun = field.bytes;
+        else if (field.tag == TAG_SERVICE)
+            fields->service = field.bytes;
         else
             take_setting(&field, &fields->settings);
     }
@@ -141,7 +159,22 @@ static struct job *create(struct model *model, struct id id, const struct job_fi
     job->account = account_acquire(queue_intern(model, fields->queue), fields->user);
     job->settings = fields->settings;
     job_index(model, job);
-    return job;
+    return rerun_apply(job, fields->rerun) ? job : NULL;
+}
+
+/* The leader released the reservations before it changed the request, but their deletions come last in a commit. */
+static bool follow_service(struct model *model, struct job *job, const struct job_fields *fields)
+{
+    struct request *request = request_decode(model, fields->request);
+    if (!request)
+        return false;
+    if (request != job->request && job->run)
+        LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+            reservation_discard(model, reservation);
+    job_set_request(model, job, request);
+    request_release(model, request);
+    service_set_count(model, job, fields->settings.count);
+    return service_apply(model, job, fields->service);
 }
 
 static bool apply(struct model *model, const char *key, struct bytes value)
@@ -154,7 +187,10 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     struct job *job = model->jobs_unsorted ? NULL : job_lookup(model, id);
     if (!job && !(job = create(model, id, &fields)))
         return false;
-    if (job->settings.count != fields.settings.count || job->settings.tier != fields.settings.tier)
+    if (job->settings.kind != fields.settings.kind || (job_is_service(job) && !follow_service(model, job, &fields)))
+        return false;
+    if (job->settings.count != fields.settings.count || job->settings.tier != fields.settings.tier ||
+        !dependency_apply(model, job, fields.dependencies))
         return false;
 
     job->settings = fields.settings;

@@ -53,9 +53,14 @@ struct model *model_create(int64_t now_ms)
         .requests = g_hash_table_new(hash_string, strings_equal),
         .live_attempts = g_hash_table_new(hash_id, ids_equal),
         .receipts = g_hash_table_new_full(text_hash, g_str_equal, NULL, receipt_free),
+        .awaited = g_hash_table_new_full(hash_id, ids_equal, NULL, g_free),
+        .services = service_index_create(),
+        .schedules = schedule_tree_create(),
+        .usage = usage_totals_create(),
         .changes = changes_create(),
     };
     list_init(&model->reservations);
+    list_init(&model->awaited_news);
     list_init(&model->observers);
     for (int slot = 0; slot < MIX_SLOTS; slot++)
         model->mix->entries[slot].slot = slot;
@@ -76,15 +81,15 @@ void model_destroy(struct model *model)
     for (int slot = 0; slot < MIX_SLOTS; slot++)
         request_release(model, model->mix->entries[slot].request);
 
-    GTree *trees[] = {model->queues, model->nodes, model->tokens};
+    GTree *trees[] = {model->queues, model->nodes, model->tokens, model->services, model->schedules, model->usage};
     for (size_t index = 0; index < G_N_ELEMENTS(trees); index++)
         g_tree_unref(trees[index]);
-    GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path, model->tokens_by_hash,
-                            model->requests,      model->live_attempts,  model->receipts};
+    GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path, model->tokens_by_hash, model->requests,
+                            model->live_attempts, model->receipts,       model->awaited};
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         g_hash_table_unref(tables[index]);
-    struct heap *heaps[] = {&model->backoffs, &model->rests, &model->drains, &model->ended_jobs,
-                            &model->receipt_expiries};
+    struct heap *heaps[] = {&model->backoffs,         &model->rests,    &model->drains,       &model->ended_jobs,
+                            &model->receipt_expiries, &model->rollouts, &model->due_schedules};
     for (size_t index = 0; index < G_N_ELEMENTS(heaps); index++)
         heap_release(heaps[index]);
     g_array_unref(model->jobs);
@@ -114,14 +119,18 @@ void model_set_time(struct model *model, int64_t now_ms)
 void model_advance(struct model *model, const struct retention *retention, size_t most_changes)
 {
     node_enforce_drains(model, most_changes);
+    dependency_spread_news(model, most_changes);
+    rollout_advance(model, most_changes);
     receipt_expire(model, most_changes);
-    trim_jobs(model, retention, most_changes);
+    if (!dependency_has_news(model))
+        trim_jobs(model, retention, most_changes);
 }
 
 int64_t model_next_due_ms(const struct model *model, const struct retention *retention)
 {
-    int64_t due[] = {task_next_backoff_end_ms(model), node_next_due_ms(model), receipt_next_due_ms(model),
-                     trim_next_due_ms(model, retention)};
+    int64_t due[] = {task_next_backoff_end_ms(model), node_next_due_ms(model),
+                     receipt_next_due_ms(model),      trim_next_due_ms(model, retention),
+                     rollout_next_due_ms(model),      dependency_has_news(model) ? model->now_ms : NEVER};
     int64_t first = NEVER;
     for (size_t index = 0; index < G_N_ELEMENTS(due); index++)
         first = MIN(first, due[index]);

@@ -78,6 +78,7 @@ struct model {
     GTree *queues;             /* path to queue, without the deleted */
     GTree *nodes;              /* name to node */
     GTree *tokens;             /* id to token */
+    GTree *schedules;          /* name to schedule */
     struct list reservations;
     struct mix *mix;
     uint64_t bounds_version; /* rises when queue_bounds_refresh() finds the queues or the capacity changed */
@@ -90,6 +91,10 @@ struct model {
     uint64_t last_job, last_attempt, last_reservation, last_mark;
     GHashTable *nodes_by_name, *queues_by_path, *tokens_by_hash, *requests, *live_attempts, *receipts;
     struct heap backoffs, rests, drains, ended_jobs, receipt_expiries;
+    struct heap rollouts, due_schedules;
+    GTree *services, *usage;
+    GHashTable *awaited;
+    struct list awaited_news;
     uint64_t ended_tasks; /* task records of ended jobs; at least one for each job */
     struct changes *changes;
     struct stored stored_kinds;
@@ -115,8 +120,8 @@ struct retention {
     uint64_t keep_finished_tasks;
 };
 
-/* On the leader: does what has come due (drain deadlines, trimming, old idempotency keys) until about `most_changes`
- * records wait for a commit. */
+/* On the leader: does what has come due (dependencies, services' moves, drain deadlines, trimming, old idempotency
+ * keys) until about `most_changes` records wait for a commit. */
 void model_advance(struct model *model, const struct retention *retention, size_t most_changes);
 /* When model_set_time() or model_advance() next has work; not after now_ms if some is left; or NEVER. */
 int64_t model_next_due_ms(const struct model *model, const struct retention *retention);

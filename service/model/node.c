@@ -85,6 +85,9 @@ void node_count(struct model *model, struct node *node)
         heap_place(&model->rests, &node->in_rests, rested_before);
     if (node->drain_deadline_ms != NEVER)
         heap_place(&model->drains, &node->in_drains, drained_before);
+    if (node->draining)
+        LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+            rollout_attend(model, attempt->task->job);
     ANNOUNCE(model, node_changed, node);
 }
 
@@ -126,6 +129,8 @@ void node_cordon(struct model *model, struct node *node)
 
 void node_uncordon(struct model *model, struct node *node)
 {
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        rollout_note_change(model, attempt->task->job);
     node_uncount(model, node);
     node->cordoned = node->draining = false;
     node->drain_deadline_ms = NEVER;

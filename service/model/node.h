@@ -46,7 +46,7 @@ bool node_takes_tasks(const struct node *node);
 void node_cordon(struct model *model, struct node *node);
 /* Ends a drain too, and a rest. */
 void node_uncordon(struct model *model, struct node *node);
-/* What still runs after `deadline_ms` from now (NEVER for none) is stopped. */
+/* Services move off it, a batch at a time. What still runs after `deadline_ms` from now (NEVER for none) is stopped. */
 void node_drain(struct model *model, struct node *node, int64_t deadline_ms);
 /* Sets both. The note is copied, and may be NULL. */
 void node_annotate(struct model *model, struct node *node, uint64_t disabled_gpus, const char *note);

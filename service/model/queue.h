@@ -114,6 +114,7 @@ struct account {
     struct list busy_jobs; /* of job_run: the jobs with a live attempt */
     struct list link;
     uint32_t references;
+    struct usage *usage;   /* the total that it last added to, or NULL */
     struct branch *branch; /* the scheduler's */
 };
 

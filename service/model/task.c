@@ -16,8 +16,16 @@ static bool is_live(const struct task *task)
     return task->attempt && task->attempt->node;
 }
 
-enum task_state task_state(const struct job *job, const struct task *task)
+bool task_is_surplus(const struct task *task)
 {
+    return task->index >= task->job->settings.count;
+}
+
+enum task_state task_state(const struct job *job, uint32_t index)
+{
+    if (rerun_skips(job, index))
+        return TASK_SUCCEEDED;
+    const struct task *task = task_find(job, index);
     if (task && is_live(task)) {
         if (task->attempt->stop_reason != REASON_NONE)
             return TASK_STOPPING;
@@ -25,7 +33,7 @@ enum task_state task_state(const struct job *job, const struct task *task)
     }
     if (task && task->end != TASK_PENDING)
         return task->end;
-    return job->cancelled_at_ms ? TASK_CANCELLED : TASK_PENDING;
+    return job->cancelled_at_ms || index >= job->settings.count ? TASK_CANCELLED : TASK_PENDING;
 }
 
 static bool index_before(const struct heap_link *one, const struct heap_link *other)
@@ -40,6 +48,12 @@ static bool retried_before(const struct heap_link *one, const struct heap_link *
     return first->retry_at_ms < second->retry_at_ms;
 }
 
+void task_find_first_fresh(struct job *job)
+{
+    while (rerun_skips(job, job->run->first_fresh) || task_find(job, job->run->first_fresh))
+        job->run->first_fresh++;
+}
+
 struct task *task_materialise(struct job *job, uint32_t index)
 {
     struct task *task = task_find(job, index);
@@ -50,18 +64,18 @@ struct task *task_materialise(struct job *job, uint32_t index)
     task->index = index;
     struct job_run *run = job_run(job);
     g_hash_table_insert(run->tasks, GUINT_TO_POINTER(index), task);
-    if (index == run->first_fresh) {
-        run->first_fresh++;
-        while (g_hash_table_size(run->tasks) > run->first_fresh && task_find(job, run->first_fresh))
-            run->first_fresh++;
-    }
+    run->surplus += task_is_surplus(task);
+    if (index == run->first_fresh)
+        task_find_first_fresh(job);
     return task;
 }
 
-static void count_ended(const struct task *task, int tasks)
+static void tally(const struct task *task, int tasks)
 {
     struct job_run *run = task->job->run;
-    if (task->end == TASK_SUCCEEDED)
+    if (task_is_surplus(task))
+        run->surplus_live += is_live(task) ? tasks : 0;
+    else if (task->end == TASK_SUCCEEDED)
         run->succeeded += tasks;
     else if (task->end == TASK_FAILED)
         run->failed += tasks;
@@ -71,7 +85,7 @@ static void count_ended(const struct task *task, int tasks)
 
 void task_uncount(struct model *model, struct task *task)
 {
-    count_ended(task, -1);
+    tally(task, -1);
     heap_remove(&task->job->run->ready, &task->in_ready, index_before);
     heap_remove(&model->backoffs, &task->in_backoff, retried_before);
 }
@@ -79,9 +93,9 @@ void task_uncount(struct model *model, struct task *task)
 void task_count(struct model *model, struct task *task)
 {
     struct job_run *run = task->job->run;
-    count_ended(task, 1);
+    tally(task, 1);
     run->ended_at_ms = MAX(run->ended_at_ms, task->ended_at_ms);
-    if (task->end != TASK_PENDING || is_live(task))
+    if (task->end != TASK_PENDING || is_live(task) || task_is_surplus(task))
         return;
     if (task->retry_at_ms > model->now_ms)
         heap_place(&model->backoffs, &task->in_backoff, retried_before);
@@ -92,6 +106,7 @@ void task_count(struct model *model, struct task *task)
 void task_changed(struct model *model, struct task *task)
 {
     changes_note(model, RECORD_TASK, task, &task->stored);
+    rollout_note_change(model, task->job);
     ANNOUNCE(model, task_changed, task);
 }
 
@@ -120,7 +135,7 @@ struct task *task_next(const struct job *job)
 
 void task_cancel(struct model *model, struct job *job, uint32_t index)
 {
-    enum task_state state = task_state(job, task_find(job, index));
+    enum task_state state = task_state(job, index);
     if (state >= TASK_SUCCEEDED)
         return;
     struct task *task = task_materialise(job, index);
@@ -142,6 +157,7 @@ void task_cancel(struct model *model, struct job *job, uint32_t index)
 void task_discard(struct model *model, struct task *task)
 {
     task_uncount(model, task);
+    task->job->run->surplus -= task_is_surplus(task);
     if (is_live(task))
         attempt_vacate(model, task->attempt);
     task_free(model, task);

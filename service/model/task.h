@@ -3,7 +3,7 @@
  *     pending -> assigned -> running -> stopping -> pending again, or succeeded, failed or cancelled
  *
  * `running` and `stopping` may be skipped. In the middle three the newest attempt is live: it holds resources. A task
- * that has ended stays ended. */
+ * that has ended stays ended; a service's surplus tasks only read as cancelled (service.h). */
 #pragma once
 
 #include "service/model/job.h"
@@ -59,7 +59,10 @@ struct attempt {
     char *node_name, *address; /* GRefString; the address may be NULL */
     uint64_t gpus;             /* a bit for each device */
     uint32_t number;           /* from 0 */
-    uint16_t gang_port;        /* of a gang's first member: where the others meet it */
+    uint32_t revision;         /* of a service; otherwise 0 */
+    uint16_t *ports;           /* in the order of the job's names */
+    uint8_t port_count;
+    uint16_t gang_port; /* of a gang's first member: where the others meet it */
     int64_t time_limit_ms;
     int64_t assigned_at_ms, started_at_ms, finished_at_ms;
 
@@ -83,6 +86,7 @@ struct task {
     uint32_t index;
     enum task_state end; /* TASK_PENDING until it has ended */
     bool cancel_wanted;
+    bool is_moving;    /* an update or a drain stopped it, and no later attempt has proved healthy */
     uint32_t failures; /* its own */
     int64_t retry_at_ms, ended_at_ms;
     struct heap_link in_ready, in_backoff;
@@ -91,8 +95,9 @@ struct task {
 
 /* NULL for a task that has no object: it has no attempts. */
 struct task *task_find(const struct job *job, uint32_t index);
-/* `task` is the result of task_find(), NULL or not. */
-enum task_state task_state(const struct job *job, const struct task *task);
+enum task_state task_state(const struct job *job, uint32_t index);
+/* Whether it lies past the count of a service that was scaled down. */
+bool task_is_surplus(const struct task *task);
 /* Does nothing to a task that has ended. */
 void task_cancel(struct model *model, struct job *job, uint32_t index);
 
@@ -106,6 +111,8 @@ int64_t task_shuns_until_ms(const struct task *task);
 
 /* Only live attempts are found. */
 struct attempt *attempt_find(const struct model *model, struct id id);
+/* Like job_details(), with the command and environment that a live attempt was placed with. */
+struct job_details *attempt_details(const struct attempt *attempt);
 /* Orders a live attempt to stop, and the rest of its gang with it. An earlier order stands. */
 void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason reason);
 /* The same, as preempted, with at most so much grace. */

@@ -1,7 +1,7 @@
 /* A task's record holds its attempts, oldest first. */
 #include "service/model/transitions.h"
 
-enum { TAG_ATTEMPT = 1, TAG_END, TAG_ENDED_AT, TAG_FAILURES, TAG_RETRY_AT, TAG_CANCEL_WANTED };
+enum { TAG_ATTEMPT = 1, TAG_END, TAG_ENDED_AT, TAG_FAILURES, TAG_RETRY_AT, TAG_CANCEL_WANTED, TAG_MOVING };
 enum {
     TAG_ORIGIN = 1,
     TAG_COUNTER,
@@ -24,6 +24,8 @@ enum {
     TAG_SIGNAL,
     TAG_PEAK_MEMORY,
     TAG_MESSAGE,
+    TAG_REVISION,
+    TAG_PORT,
 };
 
 static void write_key(GString *out, const void *object)
@@ -60,6 +62,9 @@ static void put_attempts(GString *out, const struct attempt *attempt)
     codec_put_unless(out, TAG_SIGNAL, attempt->outcome.signal, 0);
     codec_put_unless(out, TAG_PEAK_MEMORY, attempt->outcome.peak_memory_bytes, 0);
     codec_put_text(out, TAG_MESSAGE, attempt->outcome.message);
+    codec_put_unless(out, TAG_REVISION, attempt->revision, 0);
+    for (unsigned index = 0; index < attempt->port_count; index++)
+        codec_put_number(out, TAG_PORT, attempt->ports[index]);
     codec_end(out, begun);
 }
 
@@ -72,6 +77,7 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_FAILURES, task->failures, 0);
     codec_put_unless(out, TAG_RETRY_AT, task->retry_at_ms, 0);
     codec_put_unless(out, TAG_CANCEL_WANTED, task->cancel_wanted, false);
+    codec_put_unless(out, TAG_MOVING, task->is_moving, false);
 }
 
 static enum end_reason take_reason(struct codec_reader *field)
@@ -105,6 +111,13 @@ static void take_ending(struct codec_reader *field, struct attempt *attempt)
         record_text(field, (char **)&attempt->outcome.message);
 }
 
+static void take_port(struct codec_reader *field, struct attempt *attempt)
+{
+    field->damaged |= attempt->port_count == attempt->task->job->port_count;
+    attempt->ports = g_renew(uint16_t, attempt->ports, attempt->port_count + 1);
+    attempt->ports[attempt->port_count++] = (uint16_t)codec_number(field, 1, UINT16_MAX);
+}
+
 /* Shares the node's own copy where it has one. */
 static char *share_text(char *known, const char *text)
 {
@@ -116,10 +129,7 @@ static char *share_text(char *known, const char *text)
 static struct attempt *take_attempt(const struct model *model, struct codec_reader *outer, struct task *task)
 {
     struct attempt *attempt = g_new(struct attempt, 1);
-    *attempt = (struct attempt){.task = task,
-                                .request = request_retain(task->job->request),
-                                .time_limit_ms = NEVER,
-                                .outcome.exit_code = NO_EXIT_CODE};
+    *attempt = (struct attempt){.task = task, .time_limit_ms = NEVER, .outcome.exit_code = NO_EXIT_CODE};
     const char *node_name = "", *address = NULL;
     struct codec_reader field = codec_read(outer->bytes);
     while (codec_next(&field)) {
@@ -143,9 +153,15 @@ static struct attempt *take_attempt(const struct model *model, struct codec_read
             attempt->assigned_at_ms = record_time(&field);
         else if (field.tag == TAG_STARTED_AT)
             attempt->started_at_ms = record_time(&field);
+        else if (field.tag == TAG_REVISION)
+            attempt->revision = (uint32_t)codec_number(&field, 0, UINT32_MAX);
+        else if (field.tag == TAG_PORT)
+            take_port(&field, attempt);
         else
             take_ending(&field, attempt);
     }
+    const struct revision *earlier = revision_find(job_service(task->job), attempt->revision);
+    attempt->request = request_retain(earlier ? earlier->request : task->job->request);
     const struct node *node = node_find(model, node_name);
     attempt->node_name = share_text(node ? node->name : NULL, node_name);
     attempt->address = share_text(node ? node->address : NULL, address);
@@ -174,6 +190,8 @@ static bool decode(const struct model *model, struct bytes value, struct task *o
             read->retry_at_ms = record_time(&field);
         } else if (field.tag == TAG_CANCEL_WANTED) {
             read->cancel_wanted = field.number;
+        } else if (field.tag == TAG_MOVING) {
+            read->is_moving = field.number;
         }
     }
     const struct attempt *newest = read->attempt;
@@ -224,7 +242,9 @@ static struct job *find_owner(struct model *model, const char *key, uint32_t *in
 {
     struct id id;
     struct job *job = id_parse_task(key, &id, index) ? job_lookup(model, id) : NULL;
-    return job && *index < job->settings.count ? job : NULL;
+    if (!job || *index >= (job_is_service(job) ? JOB_COUNT_MAX : job->settings.count) || rerun_skips(job, *index))
+        return NULL;
+    return job;
 }
 
 static bool apply(struct model *model, const char *key, struct bytes value)
@@ -245,6 +265,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     task->failures = read.failures;
     task->retry_at_ms = read.retry_at_ms;
     task->cancel_wanted = read.cancel_wanted;
+    task->is_moving = read.is_moving;
     task_count(model, task);
 
     for (const struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous) {

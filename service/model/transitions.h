@@ -32,7 +32,11 @@ void job_unindex(struct model *model, const struct job *job);
 void job_set_details(struct job *job, struct bytes details);
 void job_details_encode(GString *out, const struct job_details *details);
 bool job_details_are_sound(struct bytes details);
+/* Both make it if it is missing. */
 struct job_run *job_run(struct job *job);
+struct job_extras *job_extras(struct job *job);
+/* For a job that holds no reservation. Announces it. */
+void job_set_request(struct model *model, struct job *job, struct request *request);
 /* Brings the job's state and every total that depends on it up to date, and announces it. Ends each transition. */
 void job_settle(struct model *model, struct job *job);
 /* The same, where a job that becomes ready has been so since an earlier time. */
@@ -43,6 +47,59 @@ void job_stop_cancelled(struct model *model, struct job *job);
 struct job *job_lookup(struct model *model, struct id id);
 void job_remove(struct model *model, struct job *job);
 
+void dependency_attach(struct model *model, struct job *job, const struct dependency *after, size_t count);
+/* A job listens for the ends of those that it awaits, from when it enters the model until its verdict or its end. */
+void dependency_listen(struct model *model, struct job *job);
+void dependency_stop_listening(struct model *model, struct job *job);
+void dependency_note_end(struct model *model, struct job *job);
+bool dependency_has_news(const struct model *model);
+/* Notes the changes. */
+void dependency_spread_news(struct model *model, size_t most_changes);
+
+void rerun_attach(struct job *job, const struct job *original);
+bool rerun_skips(const struct job *job, uint32_t index);
+
+void service_attach(struct job *job, const struct service_settings *settings);
+void service_free(struct model *model, struct service *service);
+GTree *service_index_create(void);
+/* Puts an unfinished service in the index of names, and takes an ended one out. */
+void service_index(struct model *model, struct job *job);
+void service_set_count(struct model *model, struct job *job, uint32_t count);
+
+/* A job's extras are each one field of its record, absent (and then applied as empty) if the job has none. */
+void dependency_encode(GString *out, unsigned tag, const struct job *job);
+bool dependency_apply(struct model *model, struct job *job, struct bytes encoded);
+void rerun_encode(GString *out, unsigned tag, const struct job *job);
+bool rerun_apply(struct job *job, struct bytes encoded);
+void service_encode(GString *out, unsigned tag, const struct job *job);
+bool service_apply(struct model *model, struct job *job, struct bytes encoded);
+
+/* Among the earlier ones. `service` may be NULL. */
+const struct revision *revision_find(const struct service *service, uint32_t number);
+void revision_release(struct model *model, struct revision *revision);
+/* Rolls back the change, if any, that this attempt's own failure speaks against. This and the next note the change. */
+void revision_judge_failure(struct model *model, const struct attempt *attempt);
+void revision_forget_unused(struct model *model, struct service *service);
+
+/* Both take any job. The first has a service reviewed; the second only one that still has something under way. */
+void rollout_attend(struct model *model, const struct job *job);
+void rollout_note_change(struct model *model, const struct job *job);
+void rollout_forget(struct model *model, struct service *service);
+/* Notes the changes. */
+void rollout_advance(struct model *model, size_t most_changes);
+int64_t rollout_next_due_ms(const struct model *model);
+
+/* Before the attempt occupies the node. If the node has too few left, the attempt lacks ports and fails to launch. */
+void ports_assign(struct attempt *attempt, const struct node *node);
+bool ports_are_lacking(const struct attempt *attempt);
+
+GTree *usage_totals_create(void);
+/* Adds an attempt that has just ended, and notes the changes. */
+void usage_charge(struct model *model, const struct attempt *attempt);
+
+GTree *schedule_tree_create(void);
+
+void task_find_first_fresh(struct job *job);
 struct task *task_materialise(struct job *job, uint32_t index);
 /* A task's `end` and `retry_at_ms`, and whether it is live, change only between these two. */
 void task_uncount(struct model *model, struct task *task);

@@ -1,0 +1,142 @@
+/* What a service runs: a change makes a new revision current, and a rollback an earlier one. */
+#include "service/model/transitions.h"
+
+const struct revision *revision_find(const struct service *service, uint32_t number)
+{
+    for (guint index = 0; service && index < service->earlier->len; index++)
+        if (g_array_index(service->earlier, struct revision, index).number == number)
+            return &g_array_index(service->earlier, struct revision, index);
+    return NULL;
+}
+
+void revision_release(struct model *model, struct revision *revision)
+{
+    request_release(model, revision->request);
+    g_bytes_unref(revision->details);
+}
+
+static bool is_same(const struct revision *one, const struct revision *other)
+{
+    return one->request == other->request && g_bytes_equal(one->details, other->details);
+}
+
+/* Puts the current revision last among the earlier ones. */
+static void shelve_current(struct service *service)
+{
+    const struct job *job = service->job;
+    struct revision current = {service->revision, request_retain(job->request),
+                               g_bytes_new(job->details, job->details_length)};
+    g_array_append_val(service->earlier, current);
+}
+
+/* Takes one of the earlier revisions, and makes it the job's. */
+static void unshelve(struct model *model, struct service *service, const struct revision *shelved)
+{
+    struct revision revision = *shelved;
+    struct job *job = service->job;
+    g_array_remove_index(service->earlier, (guint)(shelved - (const struct revision *)(void *)service->earlier->data));
+    service->revision = revision.number;
+    job_set_details(job, (struct bytes){g_bytes_get_data(revision.details, NULL), g_bytes_get_size(revision.details)});
+    if (revision.request != job->request)
+        reservation_release_all(model, job);
+    job_set_request(model, job, revision.request);
+    revision_release(model, &revision);
+}
+
+static void announce_change(struct model *model, struct service *service, char *rollback_cause)
+{
+    g_free(service->rollback_cause);
+    service->rollback_cause = rollback_cause;
+    rollout_attend(model, service->job);
+    changes_note(model, RECORD_JOB, service->job, &service->job->stored);
+}
+
+/* A revision that is still kept keeps its number, so that going back to it restarts nothing that runs it. */
+static const struct revision *shelve_wanted(struct model *model, struct service *service, struct revision wanted)
+{
+    for (guint index = 0; index < service->earlier->len; index++) {
+        const struct revision *known = &g_array_index(service->earlier, struct revision, index);
+        if (is_same(known, &wanted)) {
+            revision_release(model, &wanted);
+            return known;
+        }
+    }
+    wanted.number = ++service->last_revision;
+    g_array_append_val(service->earlier, wanted);
+    return revision_find(service, wanted.number);
+}
+
+void service_change(struct model *model, struct job *job, const struct resources *resources,
+                    const struct job_details *details)
+{
+    struct service *service = job_service(job);
+    GString *encoded = g_string_new(NULL);
+    job_details_encode(encoded, details);
+    struct revision wanted = {
+        .request = request_intern(model, resources, job->request->constraints, job->request->constraint_count),
+        .details = g_string_free_to_bytes(encoded)};
+    uint32_t before = service->revision;
+    shelve_current(service);
+    unshelve(model, service, shelve_wanted(model, service, wanted));
+    if (service->revision != before)
+        announce_change(model, service, NULL);
+    job_settle(model, job);
+}
+
+static char *describe_failure(const struct attempt *attempt)
+{
+    const struct outcome *outcome = &attempt->outcome;
+    GString *cause = g_string_new(NULL);
+    g_string_printf(cause, "revision %u failed in task %u on %s: ", attempt->revision, attempt->task->index,
+                    attempt->node_name);
+    if (outcome->reason == REASON_EXITED && outcome->signal)
+        g_string_append_printf(cause, "killed by signal %d", outcome->signal);
+    else if (outcome->reason == REASON_EXITED && outcome->exit_code != NO_EXIT_CODE)
+        g_string_append_printf(cause, "exit code %d", outcome->exit_code);
+    else
+        g_string_append(cause, END_REASON_NAMES[outcome->reason]);
+    return g_string_free(cause, FALSE);
+}
+
+void revision_judge_failure(struct model *model, const struct attempt *attempt)
+{
+    struct service *service = job_service(attempt->task->job);
+    /* Every revision meets the time limit sooner or later. */
+    if (!service || attempt->revision != service->revision || service->revision == service->stable_revision ||
+        attempt->stop_reason != REASON_NONE || attempt->outcome.reason == REASON_TIME_LIMIT)
+        return;
+    shelve_current(service);
+    unshelve(model, service, revision_find(service, service->stable_revision));
+    announce_change(model, service, describe_failure(attempt));
+}
+
+static bool is_running(const struct job *job, uint32_t revision)
+{
+    if (job->run)
+        LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
+            if (attempt->revision == revision)
+                return true;
+    return false;
+}
+
+void revision_forget_unused(struct model *model, struct service *service)
+{
+    for (guint index = service->earlier->len; index-- > 0;) {
+        struct revision *revision = &g_array_index(service->earlier, struct revision, index);
+        if (revision->number == service->stable_revision || is_running(service->job, revision->number))
+            continue;
+        revision_release(model, revision);
+        g_array_remove_index(service->earlier, index);
+        changes_note(model, RECORD_JOB, service->job, &service->job->stored);
+    }
+}
+
+uint32_t service_count_outdated(const struct job *job)
+{
+    const struct service *service = job_service(job);
+    uint32_t outdated = 0;
+    if (job->run && service->earlier->len > 0)
+        LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
+            outdated += attempt->revision != service->revision;
+    return outdated;
+}
