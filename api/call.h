@@ -61,6 +61,8 @@ struct call {
 const char *call_query(const struct call *call, const char *name);
 /* Whether the caller may change, and see the private parts of, what belongs to `user`. */
 bool call_acts_for(const struct call *call, const char *user);
+/* Fails with `no_room`, if there is one. */
+bool call_check_room(struct call *call);
 
 /* Asks that the request be held until the job has ended or gone, or until `wait_ms` after it arrived. The handler then
  * runs again. After true, return true without an answer; false means that the time is up, so answer now. For handlers

@@ -6,6 +6,7 @@
 #include "api/forward.h"
 #include "api/logs/logs.h"
 #include "api/metrics/metrics.h"
+#include "api/routes/firing.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/replica.h"
@@ -31,6 +32,13 @@ struct server {
 static void on_execute(void *api, struct bytes write, GString *answer)
 {
     forward_execute(api, write, answer);
+}
+
+static void on_fire(void *context, struct schedule *schedule)
+{
+    const struct replica *replica = ((struct api *)context)->replica;
+    struct error full;
+    firing_run(replica_model(replica), schedule, replica_has_room(replica, &full) ? NULL : &full);
 }
 
 static void on_changed(void *context, uint64_t sequence, const struct store_record *records, size_t count)
@@ -106,6 +114,7 @@ static bool start_replica(struct server *server, struct error *error)
     struct replica_hooks hooks = {
         .context = &server->api,
         .execute = on_execute,
+        .fire = on_fire,
         .changed = on_changed,
         .committed = on_committed,
         .dropped = on_dropped,

@@ -12,7 +12,7 @@ struct event event_of_job(const struct model *model, const struct job *job)
 struct event event_of_task(const struct model *model, const struct job *job, uint32_t index)
 {
     const struct task *task = task_find(job, index);
-    struct event event = {EVENT_TASK, TASK_STATE_NAMES[task_state(job, task)], model->now_ms, job->id,
+    struct event event = {EVENT_TASK, TASK_STATE_NAMES[task_state(job, index)], model->now_ms, job->id,
                           .task = {index, .exit_code = NO_EXIT_CODE}};
     const struct attempt *attempt = task ? task->attempt : NULL;
     if (attempt) {

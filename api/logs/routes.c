@@ -49,7 +49,7 @@ static bool is_to_come(const struct job *job, const struct wish *wish)
     const struct attempt *attempt = wished_attempt(task, wish->number);
     if (attempt)
         return attempt->node && !attempt->started_at_ms;
-    return task_state(job, task) < TASK_SUCCEEDED && !was_forgotten(task, wish->number);
+    return task_state(job, wish->index) < TASK_SUCCEEDED && !was_forgotten(task, wish->number);
 }
 
 static bool locate(struct call *call, const struct attempt *attempt, struct wish *wish)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/routes/ports.h"
 #include "base/units.h"
 #include "json/write.h"
 
@@ -13,7 +14,7 @@ static void put_number(cJSON *env, const char *name, int64_t number)
 {
     char text[UNITS_TEXT_SIZE];
     snprintf(text, sizeof text, "%" PRId64, number);
-    json_put(env, name, json_text(text));
+    json_put_copy(env, name, json_text(text));
 }
 
 /* One for each whole GPU, and at least one. */
@@ -29,6 +30,14 @@ static void put_devices(cJSON *env, uint64_t devices)
         g_string_append_printf(numbers, numbers->len ? ",%u" : "%u", (unsigned)device);
     json_put(env, "CUDA_VISIBLE_DEVICES", json_text(numbers->str));
     json_put(env, "CUDA_DEVICE_ORDER", json_text("PCI_BUS_ID"));
+}
+
+static void put_ports(cJSON *env, const struct attempt *attempt, const char *const *names)
+{
+    for (unsigned index = 0; index < attempt->port_count; index++) {
+        g_autofree char *variable = ports_variable(names[index]);
+        put_number(env, variable, attempt->ports[index]);
+    }
 }
 
 static const char *address_of(const struct attempt *attempt)
@@ -81,6 +90,7 @@ cJSON *environment_json(const struct attempt *attempt, const struct job_details 
     put_number(env, "BERTH_ATTEMPT", attempt->number);
     json_put(env, "BERTH_NODE", json_text(attempt->node_name));
     put_devices(env, attempt->gpus);
+    put_ports(env, attempt, details->ports);
     if (job->settings.gang)
         put_gang(env, attempt);
 

@@ -5,5 +5,5 @@
 
 #include "service/model/task.h"
 
-/* For a live attempt of the job that has these details. */
+/* For a live attempt, and its attempt_details(). */
 cJSON *environment_json(const struct attempt *attempt, const struct job_details *details);

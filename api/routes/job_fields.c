@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "api/routes/constraints.h"
+#include "api/routes/ports.h"
+#include "api/routes/service_fields.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -19,18 +21,24 @@ static bool check_script(const char *text, struct error *error)
     return true;
 }
 
-static bool read_command(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+bool job_fields_read_command(const struct json_field *field, const cJSON *value, const char **text, const char ***words,
+                             struct error *error)
 {
-    struct job_details *details = place;
     if (cJSON_IsString(value) && value->valuestring[strspn(value->valuestring, BLANKS)]) {
-        details->command_text = value->valuestring;
-        return check_script(details->command_text, error);
+        *text = value->valuestring;
+        return check_script(*text, error);
     }
     if (!cJSON_IsArray(value) || !value->child)
         return json_refuse(value, error, "a program and its arguments as an array, or a shell command as a string");
-    if (!json_read_texts(field, value, &details->command, error))
+    if (!json_read_texts(field, value, words, error))
         return false;
-    return *details->command[0] || error_invalid(error, "[0]", "the program's name is empty");
+    return *(*words)[0] || error_invalid(error, "[0]", "the program's name is empty");
+}
+
+static bool read_command(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    struct job_details *details = place;
+    return job_fields_read_command(field, value, &details->command_text, &details->command, error);
 }
 
 static bool read_name(const struct json_field *field, const cJSON *value, void *place, struct error *error)
@@ -101,22 +109,8 @@ static bool read_signal(G_GNUC_UNUSED const struct json_field *field, const cJSO
     return true;
 }
 
-static bool refuse(const struct json_field *field, G_GNUC_UNUSED const cJSON *value, G_GNUC_UNUSED void *place,
-                   struct error *error)
-{
-    return error_invalid(error, NULL, "\"%s\" %s", field->name, (const char *)field->detail);
-}
-
-static bool read_kind(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, G_GNUC_UNUSED void *place,
-                      struct error *error)
-{
-    return g_strcmp0(cJSON_GetStringValue(value), "batch") == 0 ||
-           json_refuse(value, error, "\"batch\", the only kind that this release runs");
-}
-
 #define SETTING(member) JSON_AT(struct job_form, spec.settings.member)
 #define DETAIL(member) JSON_AT(struct job_form, spec.details.member)
-#define UNSUPPORTED .detail = "is not supported by this release; leave it out"
 
 static const struct json_field job_fields[] = {
     {"command", read_command, JSON_AT(struct job_form, spec.details), .required = true},
@@ -140,27 +134,26 @@ static const struct json_field job_fields[] = {
     {"cwd", read_cwd, DETAIL(cwd), .least = 1, .most = PATH_BYTES_MAX},
     {"output", json_read_text, DETAIL(output), .least = 1, .most = PATH_BYTES_MAX},
     {"held", json_read_bool, SETTING(held)},
-    {"kind", read_kind},
-    {"after", refuse, UNSUPPORTED},
-    {"ports", refuse, UNSUPPORTED},
-    {"health", refuse, UNSUPPORTED},
-    {"update", refuse, UNSUPPORTED},
+    {"after", json_read_array, JSON_AT(struct job_form, after), .most = DEPENDENCIES_MAX},
+    {"kind", json_read_choice, SETTING(kind), .detail = JOB_KIND_NAMES},
+    {"ports", ports_read, DETAIL(ports), .most = JOB_PORTS_MAX},
+    {"health", json_read_any, JSON_AT(struct job_form, health)},
+    {"update", json_read_any, JSON_AT(struct job_form, update)},
     {NULL},
 };
 
-#define CHANGE(member) JSON_AT(struct job_settings, member)
-#define OF_SERVICES .detail = "can be changed only in a service; cancel this job and submit another"
+static const char *const CHANGES_OF_SERVICES[] = {"count", "command", "env", "resources", NULL};
 
 static const struct json_field change_fields[] = {
-    {"priority", json_read_integer, CHANGE(priority), .least = -JOB_PRIORITY_MAX, .most = JOB_PRIORITY_MAX},
-    {"held", json_read_bool, CHANGE(held)},
-    {"max_parallel", json_read_integer, CHANGE(max_parallel), .least = 1, .most = JOB_COUNT_MAX, .clearable = true},
-    {"time_limit", json_read_duration, CHANGE(time_limit_ms), .least = 1, .most = UNITS_DURATION_MAX_MS,
+    {"priority", json_read_integer, SETTING(priority), .least = -JOB_PRIORITY_MAX, .most = JOB_PRIORITY_MAX},
+    {"held", json_read_bool, SETTING(held)},
+    {"max_parallel", json_read_integer, SETTING(max_parallel), .least = 1, .most = JOB_COUNT_MAX, .clearable = true},
+    {"time_limit", json_read_duration, SETTING(time_limit_ms), .least = 1, .most = UNITS_DURATION_MAX_MS,
      .clearable = true, .cleared = NEVER},
-    {"count", refuse, OF_SERVICES},
-    {"command", refuse, OF_SERVICES},
-    {"env", refuse, OF_SERVICES},
-    {"resources", refuse, OF_SERVICES},
+    {"count", json_read_integer, SETTING(count), .least = 1, .most = JOB_COUNT_MAX},
+    {"command", read_command, JSON_AT(struct job_form, spec.details)},
+    {"env"}, /* null has a meaning here, so merge_env() reads it */
+    {"resources", json_read_any, JSON_AT(struct job_form, resources)},
     {NULL},
 };
 
@@ -202,7 +195,8 @@ bool job_fields_read(const cJSON *object, struct job_form *form, struct error *e
 {
     *form = (struct job_form){.spec.settings = job_settings_default()};
     form->spec.settings.time_limit_ms = UNSET;
-    if (!json_read_fields(object, job_fields, form, error) || !check_gang(&form->spec.settings, error))
+    if (!json_read_fields(object, job_fields, form, error) || !check_gang(&form->spec.settings, error) ||
+        !service_fields_read(form, error))
         return false;
     if (!form->spec.details.name)
         form->spec.details.name = derive_name(&form->spec.details);
@@ -216,6 +210,9 @@ void job_fields_release(struct job_spec *spec)
     g_free(spec->details.command);
     g_free(spec->details.labels);
     g_free(spec->details.env);
+    g_free(spec->details.ports);
+    g_free(spec->details.health_command);
+    g_free((struct dependency *)spec->after);
 }
 
 static bool is_fixed(const char *name)
@@ -228,13 +225,65 @@ static bool is_fixed(const char *name)
     return known;
 }
 
-bool job_fields_read_change(const cJSON *object, struct job_settings *settings, struct error *error)
+static bool check_changeable(const cJSON *member, const struct job *job, struct error *error)
 {
+    const char *name = member->string;
+    if (is_fixed(name))
+        return error_invalid(
+            error, name,
+            "\"%s\" is fixed at submission; what can change is priority, held, max_parallel and time_limit%s", name,
+            job_is_service(job) ? ", and count, command, env and resources" : "");
+    return job_is_service(job) || cJSON_IsNull(member) || text_index(name, CHANGES_OF_SERVICES) < 0 ||
+           error_invalid(error, name, "\"%s\" can be changed only in a service; cancel this job and submit another",
+                         name);
+}
+
+/* As in a merge patch, null removes a variable. Those that stay keep their order, so that nothing seems to change that
+ * has not. */
+static bool merge_env(const cJSON *change, const struct job *job, const char ***merged, struct error *error)
+{
+    if (!cJSON_IsObject(change) && !cJSON_IsNull(change))
+        return json_refuse(change, error, "an object of strings, such as {\"NAME\": \"value\"}");
+    g_autoptr(GHashTable) changed = g_hash_table_new(text_hash, g_str_equal);
+    JSON_EACH(member, change) {
+        if (!check_variable(member->string, error) ||
+            !(cJSON_IsString(member) || cJSON_IsNull(member) || json_refuse(member, error, "a string, or null")))
+            return json_blame(change, member, error);
+        g_hash_table_insert(changed, member->string, member->valuestring);
+    }
+    g_autofree struct job_details *details = job_details(job);
+    const char **next = *merged =
+        g_new0(const char *, g_strv_length((char **)details->env) + 2 * g_hash_table_size(changed) + 1);
+    for (const char **pair = details->env; *pair && !cJSON_IsNull(change); pair += 2) {
+        gpointer value;
+        if (!g_hash_table_steal_extended(changed, pair[0], NULL, &value))
+            value = (char *)pair[1];
+        if (value) {
+            *next++ = pair[0];
+            *next++ = value;
+        }
+    }
+    JSON_EACH(member, change) {
+        if (g_hash_table_lookup(changed, member->string)) {
+            *next++ = member->string;
+            *next++ = member->valuestring;
+        }
+    }
+    return true;
+}
+
+bool job_fields_read_change(const cJSON *object, const struct job *job, struct job_form *form, struct error *error)
+{
+    *form = (struct job_form){.spec.settings = job->settings};
     JSON_EACH(member, object)
-        if (member->string && is_fixed(member->string))
-            return error_invalid(error, member->string,
-                                 "\"%s\" is fixed at submission; what can change is priority, held, max_parallel and "
-                                 "time_limit",
-                                 member->string);
-    return json_read_fields(object, change_fields, settings, error) && check_gang(settings, error);
+        if (member->string && !check_changeable(member, job, error))
+            return false;
+    if (!json_read_fields(object, change_fields, form, error))
+        return false;
+    if (job->settings.gang && form->spec.settings.count != job->settings.count)
+        return error_invalid(error, "count", "a gang keeps its size; cancel this service and submit another");
+    const cJSON *env = cJSON_GetObjectItemCaseSensitive(object, "env");
+    if (env && !merge_env(env, job, &form->spec.details.env, error))
+        return error_within(error, "env");
+    return check_gang(&form->spec.settings, error);
 }

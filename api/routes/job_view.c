@@ -1,7 +1,9 @@
 #include "api/routes/job_view.h"
 
+#include "api/routes/after.h"
 #include "api/routes/amounts.h"
 #include "api/routes/constraints.h"
+#include "api/routes/service_fields.h"
 #include "base/units.h"
 #include "json/write.h"
 
@@ -39,6 +41,23 @@ static void put_settings(cJSON *object, const struct job_settings *settings)
     json_put(object, "held", json_bool(settings->held));
 }
 
+static const char *reason_of(const struct job *job)
+{
+    const struct dependencies *dependencies = job_dependencies(job);
+    return dependencies && dependencies->verdict == DEPENDENCY_FAILED ? "dependency_failed" : NULL;
+}
+
+static void put_extras(cJSON *object, const struct job *job, const struct job_details *details)
+{
+    char id[ID_TEXT_SIZE];
+    json_put(object, "after", after_json(job));
+    json_put(object, "rerun_of", json_text(job_rerun(job) ? id_format(job_rerun(job)->original, id) : NULL));
+    json_put(object, "ports", json_texts(details->ports));
+    json_put(object, "health", service_health_json(job, details, false));
+    json_put(object, "update", service_update_json(job));
+    json_put(object, "rollout", service_rollout_json(job));
+}
+
 cJSON *job_view_json(const struct call *call, const struct job *job)
 {
     g_autofree struct job_details *details = job_details(job);
@@ -47,17 +66,18 @@ cJSON *job_view_json(const struct call *call, const struct job *job)
     json_put(object, "id", json_text(id_format(job->id, id)));
     json_put(object, "name", json_text(details->name));
     json_put(object, "state", json_text(JOB_STATE_NAMES[job_state(job)]));
-    json_put(object, "reason", json_null());
+    json_put(object, "reason", json_text(reason_of(job)));
     json_put(object, "tasks", counts_json(job_counts(job)));
     json_put(object, "user", json_text(job->account->user));
     json_put(object, "queue", json_text(job->account->queue->path));
-    json_put(object, "kind", json_text("batch"));
+    json_put(object, "kind", json_text(JOB_KIND_NAMES[job->settings.kind]));
     json_put(object, "command",
              details->command_text ? json_text(details->command_text) : json_texts(details->command));
     json_put(object, "resources", amounts_json(&call->model->kinds, &job->request->resources, 0));
     json_put(object, "constraints", constraints_json(job->request));
     json_put(object, "labels", pairs_json(details->labels));
     put_settings(object, &job->settings);
+    put_extras(object, job, details);
     if (call_acts_for(call, job->account->user)) {
         json_put(object, "env", pairs_json(details->env));
         json_put(object, "cwd", json_text(details->cwd));

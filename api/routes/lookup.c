@@ -18,7 +18,7 @@ struct job *lookup_task(struct call *call, uint32_t *index)
 {
     struct id id;
     struct job *job = id_parse_task(call->parameters[0], &id, index) ? job_find(call->model, id) : NULL;
-    return found(call, job && *index < job->settings.count ? job : NULL, "task",
+    return found(call, job && (*index < job->settings.count || task_find(job, *index)) ? job : NULL, "task",
                  "a task's id is its job's, a dot, and an index from 0");
 }
 
@@ -30,6 +30,11 @@ struct node *lookup_node(struct call *call)
 struct queue *lookup_queue(struct call *call)
 {
     return found(call, queue_find(call->model, call->parameters[0]), "queue", "`berth queues` lists them");
+}
+
+struct schedule *lookup_schedule(struct call *call)
+{
+    return found(call, schedule_find(call->model, call->parameters[0]), "schedule", "`berth schedules` lists them");
 }
 
 bool lookup_check_owner(struct call *call, const struct job *job, const char *action)

@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "service/model/node.h"
+#include "service/model/schedule.h"
 #include "service/model/task.h"
 
 struct job *lookup_job(struct call *call);
@@ -10,6 +11,7 @@ struct job *lookup_job(struct call *call);
 struct job *lookup_task(struct call *call, uint32_t *index);
 struct node *lookup_node(struct call *call);
 struct queue *lookup_queue(struct call *call);
+struct schedule *lookup_schedule(struct call *call);
 
 /* A 403 unless the caller acts for the job's user. `action` ends the sentence "only they or an admin may ...". */
 bool lookup_check_owner(struct call *call, const struct job *job, const char *action);

@@ -5,6 +5,7 @@
 #include "api/routes/amounts.h"
 #include "api/routes/environment.h"
 #include "api/routes/report.h"
+#include "api/routes/service_fields.h"
 #include "base/units.h"
 #include "json/write.h"
 
@@ -40,7 +41,7 @@ static void put_command(cJSON *order, const struct job_details *details)
 static cJSON *start_json(const struct model *model, const struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
-    g_autofree struct job_details *details = job_details(job);
+    g_autofree struct job_details *details = attempt_details(attempt);
     char id[TASK_ID_TEXT_SIZE];
     cJSON *order = json_object();
     json_put(order, "id", json_text(id_format(attempt->id, id)));
@@ -58,7 +59,7 @@ static cJSON *start_json(const struct model *model, const struct attempt *attemp
     json_put(order, "time_limit", amounts_duration_json(attempt->time_limit_ms));
     json_put(order, "kill_signal", json_text(units_signal_name(job->settings.kill_signal)));
     json_put(order, "kill_grace", json_thousandths(job->settings.kill_grace_ms));
-    json_put(order, "health", json_null());
+    json_put(order, "health", service_health_json(job, details, true));
     return order;
 }
 

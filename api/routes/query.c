@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "json/read.h"
@@ -34,6 +36,21 @@ bool query_duration(struct call *call, const char *name, int64_t *duration_ms)
 {
     const char *text = call_query(call, name);
     return !text || units_parse_duration(text, duration_ms, call->error) || error_within(call->error, "%s", name);
+}
+
+bool query_time(struct call *call, const char *name, int64_t *wall_ms)
+{
+    const char *text = call_query(call, name);
+    if (!text || !*text)
+        return true;
+    /* The "+" of an offset is a space in a query that was not escaped. */
+    g_autofree char *time =
+        strchr(text, 'T') ? g_strdelimit(g_strdup(text), " ", '+') : g_strconcat(text, "T00:00:00Z", NULL);
+    return (clock_parse(time, wall_ms) && *wall_ms >= 0) ||
+           error_invalid(
+               call->error, name,
+               "expected a date or a time since 1970, such as 2026-03-01 or 2026-03-01T09:20:00Z, but got \"%.64s\"",
+               text);
 }
 
 static bool choose(struct call *call, const char *name, const char *text, const char *const *names, int *index)

@@ -7,6 +7,8 @@
 bool query_bool(struct call *call, const char *name, bool *value);
 bool query_integer(struct call *call, const char *name, int64_t least, int64_t most, int64_t *value);
 bool query_duration(struct call *call, const char *name, int64_t *duration_ms);
+/* RFC 3339, or a date, which is its midnight in UTC. An empty one is absent. */
+bool query_time(struct call *call, const char *name, int64_t *wall_ms);
 /* The index of one of `names`, a list that ends with NULL. */
 bool query_choice(struct call *call, const char *name, const char *const *names, int *index);
 /* Any of `names` with commas between, as one bit for each index. */

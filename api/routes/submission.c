@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/routes/after.h"
 #include "api/routes/amounts.h"
 #include "api/routes/job_fields.h"
 #include "base/text.h"
@@ -48,21 +49,30 @@ static bool choose_queue(struct job_form *form, const struct model *model, const
     return check_queue(form->spec.queue, path, caller, error) || error_within(error, "queue");
 }
 
-static bool choose_resources(struct job_form *form, struct kinds_draft *kinds, struct error *error)
+bool submission_read_resources(const cJSON *resources, struct job_spec *spec, struct kinds_draft *kinds,
+                               struct error *error)
 {
-    const struct queue *queue = form->spec.queue;
-    struct bound_setting asked = {.amounts.amount[RESOURCE_CPU] = 1000};
-    BITS_EACH(kind, queue->inherited.defaults_named)
-        asked.amounts.amount[kind] = queue->inherited.defaults.amount[kind];
-    bool reserves_memory = asked.amounts.amount[RESOURCE_MEMORY] > 0;
-    if (form->resources && !amounts_read(form->resources, AMOUNTS_OF_TASK, kinds, &asked, error))
+    const struct inheritable *inherited = &spec->queue->inherited;
+    struct bound_setting asked = {.amounts = spec->resources};
+    if (!amounts_read(resources, AMOUNTS_OF_TASK, kinds, &asked, error))
         return error_within(error, "resources");
+    bool reserves_memory =
+        (inherited->defaults_named & RESOURCE_BIT(RESOURCE_MEMORY)) && inherited->defaults.amount[RESOURCE_MEMORY] > 0;
     if (reserves_memory && asked.amounts.amount[RESOURCE_MEMORY] == 0)
         return error_invalid(error, "resources.memory",
                              "queue %s allows no unlimited memory; ask for an amount, or leave it out for the default",
-                             queue->path);
-    form->spec.resources = asked.amounts;
+                             spec->queue->path);
+    spec->resources = asked.amounts;
     return true;
+}
+
+static bool choose_resources(struct job_form *form, struct kinds_draft *kinds, struct error *error)
+{
+    struct job_spec *spec = &form->spec;
+    spec->resources.amount[RESOURCE_CPU] = 1000;
+    BITS_EACH(kind, spec->queue->inherited.defaults_named)
+        spec->resources.amount[kind] = spec->queue->inherited.defaults.amount[kind];
+    return !form->resources || submission_read_resources(form->resources, spec, kinds, error);
 }
 
 bool submission_check_priority(const struct queue *queue, int64_t priority, struct error *error)
@@ -80,7 +90,7 @@ bool submission_check_time_limit(const struct queue *queue, int64_t time_limit_m
                          units_format_duration(queue->inherited.max_time_limit_ms, most));
 }
 
-static bool check_tier(const struct job_spec *spec, struct error *error)
+bool submission_check_tier(const struct job_spec *spec, struct error *error)
 {
     if (spec->settings.tier != TIER_PRODUCTION ||
         queue_min_suits(queue_min_named(spec->queue), resources_present(&spec->resources)))
@@ -110,6 +120,13 @@ static bool check_dedication(const struct job_spec *spec, const struct model *mo
     return true;
 }
 
+static bool check_limits(const struct job_spec *spec, const struct model *model, struct error *error)
+{
+    return submission_check_priority(spec->queue, spec->settings.priority, error) &&
+           submission_check_time_limit(spec->queue, spec->settings.time_limit_ms, error) &&
+           submission_check_tier(spec, error) && check_dedication(spec, model, error);
+}
+
 static bool admit(struct job_form *form, const struct model *model, const struct caller *caller,
                   struct kinds_draft *kinds, struct error *error)
 {
@@ -119,16 +136,57 @@ static bool admit(struct job_form *form, const struct model *model, const struct
         return false;
     if (spec->settings.time_limit_ms == UNSET)
         spec->settings.time_limit_ms = spec->queue->inherited.default_time_limit_ms;
-    return submission_check_priority(spec->queue, spec->settings.priority, error) &&
-           submission_check_time_limit(spec->queue, spec->settings.time_limit_ms, error) && check_tier(spec, error) &&
-           check_dedication(spec, model, error);
+    return check_limits(spec, model, error);
 }
 
-static bool add_job(struct submission *submission, const struct model *model, const struct caller *caller,
-                    const cJSON *job, struct error *error)
+static bool check_name(const struct job_spec *spec, const struct model *model, struct error *error)
+{
+    const struct job *namesake =
+        spec->settings.kind == JOB_SERVICE ? service_find(model, spec->user, spec->details.name) : NULL;
+    if (!namesake)
+        return true;
+    char id[ID_TEXT_SIZE];
+    error_set_code(error, ERROR_CONFLICT, "service_exists",
+                   "%s already has a service of this name, %s; update or cancel that one, or choose another name",
+                   spec->user, id_format(namesake->id, id));
+    return error_within(error, "name");
+}
+
+bool submission_check_names(const struct submission *submission, const struct model *model, struct error *error)
+{
+    g_autoptr(GHashTable) seen = NULL;
+    for (size_t index = 0; index < submission->count; index++) {
+        const struct job_spec *spec = &submission->specs[index];
+        if (spec->settings.kind != JOB_SERVICE)
+            continue;
+        seen = seen ? seen : g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+        if (!g_hash_table_add(seen, g_strconcat(spec->user, ":", spec->details.name, NULL))) {
+            error_set_code(error, ERROR_CONFLICT, "service_exists",
+                           "an earlier service of the array has this name; choose another");
+            return error_within(error, "[%zu].name", index);
+        }
+        if (!check_name(spec, model, error))
+            return submission->is_array && error_within(error, "[%zu]", index);
+    }
+    return true;
+}
+
+bool submission_check_again(struct job_spec *spec, const char *path, const struct model *model,
+                            const struct caller *caller, struct error *error)
+{
+    spec->queue = queue_find(model, path);
+    if (!check_queue(spec->queue, path, caller, error))
+        return error_within(error, "queue");
+    return check_limits(spec, model, error) && check_name(spec, model, error);
+}
+
+static bool add_job(struct submission *submission, struct model *model, const struct caller *caller, const cJSON *job,
+                    struct error *error)
 {
     struct job_form form;
     bool valid = job_fields_read(job, &form, error) && admit(&form, model, caller, &submission->kinds, error);
+    if (valid && form.after && !after_read(form.after, model, submission->count, &form.spec, error))
+        valid = error_within(error, "after");
     submission->specs[submission->count++] = form.spec;
     return valid;
 }
@@ -136,7 +194,7 @@ static bool add_job(struct submission *submission, const struct model *model, co
 bool submission_read(struct submission *submission, struct model *model, const struct caller *caller, const cJSON *jobs,
                      struct error *error)
 {
-    *submission = (struct submission){.kinds = kinds_draft(model)};
+    *submission = (struct submission){.is_array = cJSON_IsArray(jobs), .kinds = kinds_draft(model)};
     int count = cJSON_IsArray(jobs) ? cJSON_GetArraySize(jobs) : 1;
     if (count < 1 || count > SUBMISSION_JOBS_MAX)
         return json_refuse(jobs, error, "1 to %d jobs at a time", SUBMISSION_JOBS_MAX);

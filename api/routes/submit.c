@@ -1,8 +1,9 @@
-/* POST /v1/jobs: a submission, its repeat under an idempotency key, or a dry run. */
+/* The routes that add jobs: a submission or a rerun, its repeat under an idempotency key, or a dry run. */
 #include <string.h>
 
 #include "api/routes/amounts.h"
 #include "api/routes/job_view.h"
+#include "api/routes/lookup.h"
 #include "api/routes/query.h"
 #include "api/routes/submission.h"
 #include "api/routes/tables.h"
@@ -80,11 +81,15 @@ static bool answer_with_jobs(struct call *call, const struct receipt *receipt)
     return true;
 }
 
-static bool submit(struct call *call)
+/* Adds jobs, and says which in the receipt. */
+typedef bool job_maker(struct call *call, struct receipt *receipt);
+
+/* `request` is what tells this request from another under the same key. */
+static bool make_once(struct call *call, const cJSON *request, job_maker *make)
 {
     struct receipt receipt = {0};
     if (call->idempotency_key) {
-        digest_body(call->body, receipt.digest);
+        digest_body(request, receipt.digest);
         const struct receipt *earlier = receipt_find(call->model, call->caller.user, call->idempotency_key);
         if (earlier && memcmp(earlier->digest, receipt.digest, sizeof receipt.digest) != 0)
             return error_set_code(call->error, ERROR_CONFLICT, "idempotency_conflict",
@@ -92,19 +97,44 @@ static bool submit(struct call *call)
         if (earlier)
             return answer_with_jobs(call, earlier);
     }
-    __attribute__((cleanup(submission_release))) struct submission submission;
-    if (!submission_read(&submission, call->model, &call->caller, call->body, call->error))
+    if (!make(call, &receipt))
         return false;
-    if (call->no_room) {
-        *call->error = *call->no_room;
-        return false;
-    }
-    receipt.first_job = submission_apply(&submission, call->model);
-    receipt.job_count = (uint32_t)submission.count;
     if (call->idempotency_key)
         receipt_put(call->model, call->caller.user, call->idempotency_key, &receipt);
     call->status = 201;
     return answer_with_jobs(call, &receipt);
+}
+
+static bool read_jobs(struct call *call, struct submission *submission)
+{
+    return submission_read(submission, call->model, &call->caller, call->body, call->error) &&
+           submission_check_names(submission, call->model, call->error);
+}
+
+static bool submit(struct call *call, struct receipt *receipt)
+{
+    __attribute__((cleanup(submission_release))) struct submission submission;
+    if (!read_jobs(call, &submission) || !call_check_room(call))
+        return false;
+    receipt->first_job = submission_apply(&submission, call->model);
+    receipt->job_count = (uint32_t)submission.count;
+    return true;
+}
+
+static bool rerun(struct call *call, struct receipt *receipt)
+{
+    const struct job *job = lookup_job(call);
+    if (!job || !lookup_check_owner(call, job, "rerun it"))
+        return false;
+    if (job->is_unfinished)
+        return error_set(call->error, ERROR_CONFLICT, "the job has not ended; wait for it, or cancel it first");
+    g_autofree struct job_spec *spec = job_rerun_spec(call->model, job);
+    if (!submission_check_again(spec, job->account->queue->path, call->model, &call->caller, call->error) ||
+        !call_check_room(call))
+        return false;
+    receipt->first_job = job_submit(call->model, spec)->id;
+    receipt->job_count = 1;
+    return true;
 }
 
 static cJSON *placement_json(const struct dry_placement *placement)
@@ -131,7 +161,7 @@ static cJSON *eviction_json(const struct dry_eviction *eviction)
 static bool rehearse(struct call *call)
 {
     __attribute__((cleanup(submission_release))) struct submission submission;
-    if (!submission_read(&submission, call->model, &call->caller, call->body, call->error))
+    if (!read_jobs(call, &submission))
         return false;
     const struct resource_kinds *kinds = &submission.kinds.kinds;
     struct dry_run run = scheduler_dry_run(call->scheduler, submission.specs, submission.count, kinds);
@@ -151,10 +181,17 @@ static bool rehearse(struct call *call)
 static bool post_jobs(struct call *call)
 {
     bool dry_run = false;
-    return query_bool(call, "dry_run", &dry_run) && (dry_run ? rehearse(call) : submit(call));
+    return query_bool(call, "dry_run", &dry_run) && (dry_run ? rehearse(call) : make_once(call, call->body, submit));
+}
+
+static bool post_rerun(struct call *call)
+{
+    g_autoptr(cJSON) request = cJSON_CreateString(call->parameters[0]);
+    return query_refuse_body(call) && make_once(call, request, rerun);
 }
 
 const struct route submit_routes[] = {
     {"POST", "/v1/jobs", ROUTE_USERS, post_jobs, "dry_run"},
+    {"POST", "/v1/jobs/{id}/rerun", ROUTE_USERS, post_rerun},
     {NULL},
 };

@@ -6,9 +6,12 @@
 extern const struct route submit_routes[];
 extern const struct route job_list_routes[];
 extern const struct route job_routes[];
+extern const struct route job_change_routes[];
 extern const struct route task_routes[];
 extern const struct route node_routes[];
 extern const struct route queue_routes[];
+extern const struct route schedule_routes[];
+extern const struct route usage_routes[];
 extern const struct route cluster_routes[];
 extern const struct route heartbeat_routes[];
 extern const struct route log_routes[];

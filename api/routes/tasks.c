@@ -1,6 +1,7 @@
 /* The routes of tasks. */
 #include "api/routes/amounts.h"
 #include "api/routes/lookup.h"
+#include "api/routes/ports.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
 #include "json/write.h"
@@ -34,7 +35,8 @@ static cJSON *attempt_json(const struct attempt *attempt)
     json_put(object, "node", json_text(attempt->node_name));
     json_put(object, "address", json_text(attempt->address));
     json_put(object, "gpus", amounts_devices_json(attempt->gpus));
-    json_put(object, "ports", json_object());
+    json_put(object, "ports", ports_json(attempt));
+    json_put(object, "revision", integer_unless(attempt->revision, 0));
     json_put(object, "assigned_at", json_time(attempt->assigned_at_ms));
     json_put(object, "started_at", json_time(attempt->started_at_ms));
     json_put(object, "finished_at", json_time(attempt->finished_at_ms));
@@ -62,7 +64,7 @@ static cJSON *task_json(const struct job *job, uint32_t index)
 {
     const struct task *task = task_find(job, index);
     const struct attempt *newest = task ? task->attempt : NULL;
-    enum task_state state = task_state(job, task);
+    enum task_state state = task_state(job, index);
     struct outcome outcome = outcome_of(newest);
     if (state == TASK_CANCELLED)
         outcome.reason = REASON_CANCELLED;
@@ -90,7 +92,7 @@ static bool list_tasks(struct call *call)
         return false;
     for (uint32_t index = (uint32_t)(after + 1); index < job->settings.count; index++) {
         const struct task *task = task_find(job, index);
-        enum task_state state = task_state(job, task);
+        enum task_state state = task_state(job, index);
         if (!(states & 1U << state) || (node && g_strcmp0(node_of(task, state), node) != 0))
             continue;
         if (page_is_full(&page))

@@ -132,6 +132,10 @@ void job_update(struct model *model, struct job *job, const struct job_settings 
 /* Does nothing to a job that has ended. It is one record, however many tasks it stops. */
 void job_cancel(struct model *model, struct job *job);
 
+/* The spec that runs an ended job again: not held, and after only those of its dependencies that have not ended. It is
+ * one block, for g_free(), and points into the job. */
+struct job_spec *job_rerun_spec(struct model *model, const struct job *job);
+
 /* A job that is in no index and no total, for asking what would become of it. */
 struct job *job_imagine(struct model *model, const struct job_spec *spec);
 /* Outside the model, only for such a job. Accepts NULL. */

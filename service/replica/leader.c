@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "service/model/schedule.h"
 #include "service/replica/core.h"
 #include "service/replica/pool.h"
 #include "storage/inbox.h"
@@ -87,10 +88,22 @@ static bool is_due_by_wall(struct replica *replica, int64_t wall_ms)
     return wall_ms != NEVER && core_is_due(replica, replica->now_ms + (wall_ms - replica->model->now_ms));
 }
 
+static struct schedule *due_schedule(struct replica *replica)
+{
+    struct schedule *first = replica->hooks.fire ? schedule_first(replica->model) : NULL;
+    return first && is_due_by_wall(replica, first->due_at_ms) ? first : NULL;
+}
+
+static void fire_schedules(struct replica *replica, size_t most_changes)
+{
+    for (struct schedule *due; record_changes_count(replica->model) < most_changes && (due = due_schedule(replica));)
+        replica->hooks.fire(replica->hooks.context, due);
+}
+
 static bool has_own_work(struct replica *replica)
 {
     return is_due_by_wall(replica, model_next_due_ms(replica->model, &replica->leader.retention)) ||
-           is_due_by_wall(replica, scheduler_next_due_ms(replica->scheduler));
+           is_due_by_wall(replica, scheduler_next_due_ms(replica->scheduler)) || due_schedule(replica);
 }
 
 static size_t most_changes(const struct replica *replica, bool is_first_turn)
@@ -107,6 +120,7 @@ static void do_own_work(struct replica *replica)
     leader->worked_into = replica->writer.sealed_count;
 
     liveness_lose_overdue(replica, most_changes(replica, is_first_turn));
+    fire_schedules(replica, most_changes(replica, is_first_turn));
     if (is_due_by_wall(replica, model_next_due_ms(replica->model, &leader->retention)))
         model_advance(replica->model, &leader->retention, most_changes(replica, is_first_turn));
     if (is_due_by_wall(replica, scheduler_next_due_ms(replica->scheduler))) {

@@ -18,6 +18,7 @@
 
 struct model;
 struct node;
+struct schedule;
 struct scheduler;
 
 struct replica_config {
@@ -36,6 +37,8 @@ struct replica_hooks {
 
     /* On the leader: runs a write that another replica encoded, and appends the answer for its `accept`. */
     void (*execute)(void *context, struct bytes write, GString *answer);
+    /* On the leader: acts on a schedule that is due, so that it no longer is. */
+    void (*fire)(void *context, struct schedule *schedule);
 
     /* Memory shows exactly the state after commit `sequence`, which changed these records. The leader may yet be
      * fenced, so what is rendered here leaves the process only through replica_show(), or after `committed`. Every

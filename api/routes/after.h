@@ -1,0 +1,10 @@
+/* A job's `after`, in and out. */
+#pragma once
+
+#include "service/model/job.h"
+#include "json/read.h"
+
+/* Reads the array for the job that has `position` others before it in its request. The list is for g_free(), after
+ * failure too. */
+bool after_read(const cJSON *array, struct model *model, size_t position, struct job_spec *spec, struct error *error);
+cJSON *after_json(const struct job *job);
