@@ -1,0 +1,197 @@
+#include "oracle/plain/rules.h"
+
+static void count_attempts(gpointer index G_GNUC_UNUSED, gpointer task, gpointer context)
+{
+    struct plain_job *plain = context;
+    for (const struct attempt *attempt = ((struct task *)task)->attempt; attempt; attempt = attempt->previous) {
+        plain->live += attempt->node != NULL;
+        plain->placed_at_ms = MAX(plain->placed_at_ms, attempt->assigned_at_ms);
+        plain->displaced |= attempt->displaced;
+    }
+}
+
+static void count_task(struct plain_job *plain, uint32_t index, int64_t now_ms)
+{
+    const struct task *task = task_find(plain->job, index);
+    enum task_state state = task_state(plain->job, index);
+    plain->counts.succeeded += state == TASK_SUCCEEDED;
+    plain->counts.failed += state == TASK_FAILED;
+    plain->counts.cancelled += state == TASK_CANCELLED;
+    plain->counts.running += state > TASK_PENDING && state < TASK_SUCCEEDED;
+    plain->counts.pending += state == TASK_PENDING;
+    if (state != TASK_PENDING)
+        return;
+    if (task && task->retry_at_ms > now_ms)
+        plain->backing_off++;
+    else if (plain->ready++ == 0)
+        plain->next_index = index;
+}
+
+struct plain_job census_count_tasks(struct job *job, int64_t now_ms)
+{
+    const struct job_settings *settings = &job->settings;
+    struct plain_job plain = {.job = job,
+                              .leaf = job->account->queue,
+                              .step = settings->gang ? settings->count : 1,
+                              .waiting_number = UINT64_MAX,
+                              .start_ms = NEVER};
+    for (uint32_t index = 0; index < settings->count; index++)
+        count_task(&plain, index, now_ms);
+    if (job->run)
+        g_hash_table_foreach(job->run->tasks, count_attempts, &plain);
+    if (settings->held || job_awaits(job) || plain.ready < plain.step)
+        plain.ready = 0;
+    while (!settings->gang && settings->max_parallel && plain.ready > 0 &&
+           plain.ready + plain.live > settings->max_parallel)
+        plain.ready--;
+    plain.is_unfinished = plain.counts.pending + plain.live > 0;
+    plain.is_running = plain.is_unfinished && plain.placed_at_ms > 0;
+    return plain;
+}
+
+static void note_launch_failures(struct plain_job *plain)
+{
+    for (uint32_t member = 0; plain->ready > 0 && member < plain->step; member++) {
+        struct task *task = task_find(plain->job, plain->next_index + member);
+        if (!task || !task_shuns_until_ms(task))
+            continue;
+        plain->shunning = plain->shunning ? plain->shunning : g_ptr_array_new();
+        g_ptr_array_add(plain->shunning, task);
+        plain->shuns_until_ms = MAX(plain->shuns_until_ms, task_shuns_until_ms(task));
+    }
+}
+
+static void take_jobs(struct census *census, struct model *model)
+{
+    GArray *jobs = g_array_sized_new(FALSE, FALSE, sizeof(struct plain_job), 16);
+    struct job_walk walk = job_walk_before(model, UINT64_MAX);
+    for (struct job *job; (job = job_walk_next(&walk));) {
+        struct plain_job plain = census_count_tasks(job, model->now_ms);
+        if (!plain.is_unfinished && !(job->run && !list_is_empty(&job->run->reservations)))
+            continue;
+        plain.attempts = g_ptr_array_new();
+        note_launch_failures(&plain);
+        g_array_prepend_val(jobs, plain);
+    }
+    census->job_count = jobs->len;
+    census->jobs = (struct plain_job *)(void *)g_array_free(jobs, FALSE);
+}
+
+static void take_attempt(struct census *census, struct plain_node *host, const struct attempt *attempt)
+{
+    struct claim *claim = &census->claims[census->claim_count++];
+    *claim = (struct claim){.kind = attempt->stop_reason == REASON_NONE ? CLAIM_RUNNING : CLAIM_STOPPING,
+                            .owner = census_job(census, attempt->task->job),
+                            .host = host,
+                            .request = attempt->request,
+                            .tasks = 1,
+                            .attempt = attempt,
+                            .gpus = attempt->gpus,
+                            .ends_by_ms = attempt_ends_by_ms(attempt)};
+    g_ptr_array_add(claim->owner->attempts, claim);
+}
+
+static void take_reservation(struct census *census, struct plain_node *host, const struct reservation *reservation)
+{
+    struct plain_job *owner = census_job(census, reservation->job);
+    bool waits = reservation->kind == RESERVATION_WAITING;
+    census->claims[census->claim_count++] = (struct claim){.kind = waits ? CLAIM_WAITING : CLAIM_PREEMPTION,
+                                                           .owner = owner,
+                                                           .host = host,
+                                                           .request = reservation->job->request,
+                                                           .tasks = reservation->tasks,
+                                                           .number = reservation->number,
+                                                           .expires_at_ms = reservation->expires_at_ms};
+    owner->reserved[reservation->kind] += reservation->tasks;
+    owner->is_running |= owner->is_unfinished && !waits;
+    if (waits)
+        owner->waiting_number = MIN(owner->waiting_number, reservation->number);
+}
+
+static size_t count_claims(const struct model *model)
+{
+    size_t claims = 0;
+    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry)) {
+        const struct node *node = g_tree_node_value(entry);
+        for (const struct list *link = node->attempts.next; link != &node->attempts; link = link->next)
+            claims++;
+        for (const struct list *link = node->reservations.next; link != &node->reservations; link = link->next)
+            claims++;
+    }
+    return claims;
+}
+
+static void take_node(struct census *census, struct node *node)
+{
+    struct plain_node *host = &census->nodes[census->node_count++];
+    host->node = node;
+    host->takes_tasks =
+        !node->lost && !node->cordoned && !node->draining && !node->silent && node->rested_until_ms <= census->now_ms;
+    host->claims = census->claims + census->claim_count;
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        take_attempt(census, host, attempt);
+    LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
+        take_reservation(census, host, reservation);
+    host->claim_count = (size_t)(census->claims + census->claim_count - host->claims);
+    if (!node->lost)
+        resources_add(&census->capacity, &node->capacity, 1);
+}
+
+static bool starts_by(const struct census *census, const struct plain_job *job, int64_t at_ms)
+{
+    struct view then = {census, job, STANCE_PLAIN, at_ms};
+    return view_reservation_fits(&then) && view_limit_reached(&then) == WHY_NOTHING_WAITS;
+}
+
+static int64_t find_start_ms(const struct census *census, const struct plain_job *job)
+{
+    int64_t start_ms = NEVER;
+    PLAIN_EACH(claim, census->claims, census->claim_count)
+        if (claim->attempt && claim->ends_by_ms < start_ms && starts_by(census, job, claim->ends_by_ms))
+            start_ms = claim->ends_by_ms;
+    return starts_by(census, job, 0) ? census->now_ms : start_ms;
+}
+
+struct census *census_take(struct model *model)
+{
+    struct census *census = g_new(struct census, 1);
+    *census = (struct census){.model = model,
+                              .now_ms = model->now_ms,
+                              .nodes = g_new(struct plain_node, g_tree_nnodes(model->nodes) + 1),
+                              .claims = g_new(struct claim, count_claims(model) + 1)};
+    take_jobs(census, model);
+    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry))
+        take_node(census, g_tree_node_value(entry));
+    PLAIN_EACH(job, census->jobs, census->job_count)
+        if (job->reserved[RESERVATION_WAITING] > 0)
+            job->start_ms = find_start_ms(census, job);
+    return census;
+}
+
+void census_free(struct census *census)
+{
+    PLAIN_EACH(job, census->jobs, census->job_count) {
+        g_ptr_array_unref(job->attempts);
+        g_clear_pointer(&job->shunning, g_ptr_array_unref);
+    }
+    g_free(census->jobs);
+    g_free(census->nodes);
+    g_free(census->claims);
+    g_free(census);
+}
+
+struct plain_job *census_job(const struct census *census, const struct job *job)
+{
+    PLAIN_EACH(plain, census->jobs, census->job_count)
+        if (plain->job == job)
+            return plain;
+    return NULL;
+}
+
+struct plain_node *census_node(const struct census *census, const struct node *node)
+{
+    PLAIN_EACH(host, census->nodes, census->node_count)
+        if (host->node == node)
+            return host;
+    return NULL;
+}

@@ -1,0 +1,64 @@
+/* Constraints and dedicated nodes. */
+#include <string.h>
+
+#include "oracle/plain/rules.h"
+
+static bool has_value(const struct plain_node *host, const char *label, const char *value)
+{
+    const char *const *values = labels_find(host->node->labels, label);
+    return values && g_strv_contains(values, value);
+}
+
+static bool has_any(const struct plain_node *host, const struct constraint *constraint)
+{
+    for (const char **value = constraint->values; *value; value++)
+        if (has_value(host, constraint->label, *value))
+            return true;
+    return false;
+}
+
+static int64_t count_tasks_on(const struct view *view, const char *label, const char *value)
+{
+    int64_t tasks = 0;
+    const struct plain_job *job = view->job;
+    for (guint index = 0; index < job->attempts->len; index++) {
+        const struct claim *claim = job->attempts->pdata[index];
+        tasks += view_counts(view, claim) && has_value(claim->host, label, value);
+    }
+    if (view->stance == STANCE_PREEMPTING && job->reserved[RESERVATION_PREEMPTION] > 0)
+        PLAIN_EACH(claim, view->census->claims, view->census->claim_count)
+            if (claim->owner == job && claim->kind == CLAIM_PREEMPTION && has_value(claim->host, label, value))
+                tasks += claim->tasks;
+    return tasks;
+}
+
+static bool is_below_limit(const struct view *view, const struct plain_node *host, const struct constraint *constraint,
+                           const struct plain_place *planned, size_t count)
+{
+    const char *const *values = labels_find(host->node->labels, constraint->label);
+    for (const char *const *value = values; value && *value; value++) {
+        int64_t tasks = count_tasks_on(view, constraint->label, *value);
+        for (size_t index = 0; index < count; index++)
+            tasks += has_value(planned[index].host, constraint->label, *value);
+        if (tasks >= constraint->limit)
+            return false;
+    }
+    return values != NULL;
+}
+
+bool plain_labels_admit(const struct view *view, const struct plain_node *host, const struct plain_place *planned,
+                        size_t count)
+{
+    const struct request *request = view->job->job->request;
+    bool is_welcome = !labels_find(host->node->labels, LABEL_DEDICATED);
+    for (uint32_t index = 0; index < request->constraint_count; index++) {
+        const struct constraint *constraint = &request->constraints[index];
+        bool holds = constraint->rule == CONSTRAINT_LIMIT
+                         ? is_below_limit(view, host, constraint, planned, count)
+                         : has_any(host, constraint) == (constraint->rule == CONSTRAINT_IN);
+        if (!holds)
+            return false;
+        is_welcome |= constraint->rule == CONSTRAINT_IN && strcmp(constraint->label, LABEL_DEDICATED) == 0;
+    }
+    return is_welcome;
+}

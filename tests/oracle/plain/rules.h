@@ -1,0 +1,45 @@
+/* Private to the plain scheduler. */
+#pragma once
+
+#include "oracle/plain/plain.h"
+
+/* One job's view of the claims at one time. */
+struct view {
+    const struct census *census;
+    const struct plain_job *job;
+    enum stance stance;
+    int64_t at_ms; /* attempts that are sure to have ended by then are gone; 0 for now */
+};
+
+/* The views in each of which a placement must hold. */
+struct outlook {
+    struct view views[64];
+    size_t count;
+};
+
+void outlook_from(struct outlook *outlook, const struct census *census, const struct plain_job *job,
+                  enum stance stance);
+/* Whether the claim counts against the viewer on its node. */
+bool view_counts(const struct view *view, const struct claim *claim);
+/* What counts against the viewer under a bound. */
+struct resources view_held(const struct view *view, struct scope scope);
+enum why_reason view_limit_reached(const struct view *view);
+/* Whether the nodes of the job's waiting reservation have room for it. */
+bool view_reservation_fits(const struct view *view);
+
+static inline int64_t step_amount(const struct plain_job *job, unsigned kind)
+{
+    return job->job->request->resources.amount[kind] * job->step;
+}
+
+double plain_user_weight(const struct plain_job *job);
+/* Whether the queue's `min` covers a request, given the queue's usage with that request in it. */
+bool plain_covers(const struct census *census, const struct queue *queue, const struct request *request,
+                  const struct resources *usage);
+/* Whether `top`, or a queue below it on the job's path, would cover its next task beside these kinds of claim. */
+bool plain_would_be_covered(const struct census *census, const struct plain_job *job, const struct queue *top,
+                            unsigned claim_kinds);
+bool plain_is_within_turn(const struct census *census, const struct plain_job *job);
+/* The labels' say, given where more of the job's tasks are to go. */
+bool plain_labels_admit(const struct view *view, const struct plain_node *host, const struct plain_place *planned,
+                        size_t count);
