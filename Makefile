@@ -1,8 +1,9 @@
 # A thin front to CMake. `make test FILTER='suite/*'` runs some of the tests.
 JOBS ?= $(shell nproc)
 FILTER ?= *
+TIME ?= 1m
 
-.PHONY: build run test test-build lint format clean
+.PHONY: build run test test-build soak lint format clean
 
 build:
 	@scripts/install-packages run
@@ -23,6 +24,13 @@ test: export G_SLICE = always-malloc
 test: test-build
 	build/test/unit-tests --filter '$(FILTER)'
 	build/test/integration-tests --filter '$(FILTER)' --jobs 4
+
+# Random histories against the plain scheduler, optimised but with assertions: `make soak TIME=1h [SEED=first]`.
+soak:
+	@scripts/install-packages run test
+	@cmake -S . -B build/soak -G Ninja -DCMAKE_C_FLAGS='-O2 -g' -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
+	@cmake --build build/soak -j $(JOBS) --target soak
+	build/soak/soak $(TIME) $(SEED)
 
 lint:
 	@scripts/install-packages run test lint

@@ -21,6 +21,15 @@ target_compile_definitions(test_support PUBLIC BERTH_PROGRAM="$<TARGET_FILE:bert
 berth_suite(unit)
 berth_suite(integration)
 
+# The plain scheduler, and the scripted cluster in which it judges the tuned one.
+file(GLOB_RECURSE oracle CONFIGURE_DEPENDS oracle/*.c)
+add_library(test_oracle STATIC ${oracle})
+target_link_libraries(test_oracle PUBLIC berth_scheduler)
+target_include_directories(test_oracle PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(unit-tests PRIVATE test_oracle)
+add_executable(soak soak/main.c)
+target_link_libraries(soak PRIVATE test_oracle)
+
 # What the agent loads in place of NVIDIA's library, from the folder that BERTH_NVML_DIR names.
 add_library(nvml_stand_in MODULE fixtures/nvml/nvml.c)
 set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml)

@@ -1,0 +1,127 @@
+/* Replicas are compared twice: by their records, and in memory for what a record might have left out. */
+#include <string.h>
+
+#include "oracle/checks/checks.h"
+
+#define SAME(field)                     \
+    do {                                \
+        if (one->field != other->field) \
+            return #field;              \
+    } while (0)
+
+/* Each of these returns the first field that differs, or NULL. */
+
+static const char *compare_attempts(const struct attempt *one, const struct attempt *other)
+{
+    if (!one || !other)
+        return one || other ? "the number of attempts" : NULL;
+    SAME(id.counter);
+    SAME(gpus);
+    SAME(number);
+    SAME(revision);
+    SAME(request->resources.amount[RESOURCE_CPU]);
+    SAME(gang_port);
+    SAME(time_limit_ms);
+    SAME(started_at_ms);
+    SAME(finished_at_ms);
+    SAME(stop_reason);
+    SAME(stop_grace_ms);
+    SAME(stopped_at_ms);
+    SAME(displaced);
+    SAME(interrupted);
+    SAME(outcome.reason);
+    SAME(outcome.exit_code);
+    return compare_attempts(one->previous, other->previous);
+}
+
+static const char *compare_tasks(const struct task *one, const struct task *other)
+{
+    if (!one || !other)
+        return one || other ? "the set of tasks" : NULL;
+    SAME(end);
+    SAME(cancel_wanted);
+    SAME(is_moving);
+    SAME(failures);
+    SAME(retry_at_ms);
+    return compare_attempts(one->attempt, other->attempt);
+}
+
+static const char *compare_jobs(const struct job *one, const struct job *other)
+{
+    if (!other)
+        return "the set of jobs";
+    SAME(settings.priority);
+    SAME(settings.held);
+    SAME(settings.max_parallel);
+    SAME(settings.time_limit_ms);
+    SAME(finished_at_ms);
+    SAME(ready);
+    SAME(pending);
+    SAME(is_running);
+    SAME(account->weight);
+    const char *field = NULL;
+    for (uint32_t index = 0; index < one->settings.count && !field; index++)
+        field = compare_tasks(task_find(one, index), task_find(other, index));
+    return field;
+}
+
+static const char *compare_nodes(const struct node *one, const struct node *other)
+{
+    if (!other)
+        return "the set of nodes";
+    SAME(disabled_gpus);
+    SAME(cordoned);
+    SAME(draining);
+    SAME(drain_deadline_ms);
+    SAME(lost);
+    SAME(launch_failures);
+    SAME(rests);
+    SAME(rested_until_ms);
+    if (memcmp(&one->capacity, &other->capacity, sizeof one->capacity) != 0)
+        return "capacity";
+    return g_string_equal(one->labels->encoded, other->labels->encoded) ? NULL : "labels";
+}
+
+static const char *compare_memory(struct model *one, struct model *other)
+{
+    SAME(ended_tasks);
+    const char *field = NULL;
+    struct job_walk walk = job_walk_before(one, UINT64_MAX);
+    for (const struct job *job; !field && (job = job_walk_next(&walk));)
+        field = compare_jobs(job, job_find(other, job->id));
+    for (GTreeNode *entry = g_tree_node_first(one->nodes); entry && !field; entry = g_tree_node_next(entry))
+        field = compare_nodes(g_tree_node_value(entry), node_find(other, g_tree_node_key(entry)));
+    return field;
+}
+
+/* Of a node only the name: when it was last heard is each replica's own. */
+static void list_record(void *context, const struct record *record)
+{
+    GPtrArray *records = context;
+    GString *text = g_string_new_len(record->key.data, (gssize)record->key.length);
+    g_string_append_len(text, "", 1);
+    if (record->kind != RECORD_NODE)
+        g_string_append_len(text, record->value.data, (gssize)record->value.length);
+    g_ptr_array_add(records, g_string_free_to_bytes(text));
+}
+
+static GPtrArray *list_records(struct model *model)
+{
+    GPtrArray *records = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    record_each(model, list_record, records);
+    return records;
+}
+
+bool check_equals_leader(struct world *world, struct model *copy, const char *name)
+{
+    const char *field = compare_memory(world->leader.model, copy);
+    if (field)
+        return world_fail(world, "%s differs from the leader in %s", name, field);
+    g_autoptr(GPtrArray) expected = list_records(world->leader.model);
+    g_autoptr(GPtrArray) found = list_records(copy);
+    for (guint index = 0; index < MIN(expected->len, found->len); index++)
+        if (!g_bytes_equal(expected->pdata[index], found->pdata[index]))
+            return world_fail(world, "%s differs from the leader in the record '%s'", name,
+                              (const char *)g_bytes_get_data(expected->pdata[index], NULL));
+    return expected->len == found->len || world_fail(world, "%s has other records than the leader", name);
+}

@@ -1,0 +1,314 @@
+/* The plot of a history: a cluster, a run of random events, and an end in which all plays itself out. */
+#include "oracle/history/author.h"
+
+#include <string.h>
+
+enum { EVERY_THEME = THEME_COUNT, UNFINISHED_JOBS_MAX = 14, QUEUES_MAX = 12, SEEDS_PER_LARGE_CLUSTER = 200 };
+
+int author_draw(struct author *author, int least, int most)
+{
+    return g_rand_int_range(author->chance, least, most + 1);
+}
+
+bool author_dares(struct author *author, int percent)
+{
+    return author_draw(author, 1, 100) <= percent;
+}
+
+bool author_uses(struct author *author, enum theme theme, int percent)
+{
+    return author->themes[theme] && author_dares(author, percent);
+}
+
+void author_say(struct author *author, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(author->line, format, arguments);
+    va_end(arguments);
+}
+
+void author_pick(struct author *author, const char *before, const char *choices)
+{
+    g_auto(GStrv) each = g_strsplit(choices, "|", -1);
+    author_say(author, "%s%s", before, each[author_draw(author, 0, (int)g_strv_length(each) - 1)]);
+}
+
+/* Keeps each of the candidates that it is shown with the same chance. */
+struct lottery {
+    void *winner;
+    int entries;
+};
+
+static void enter(struct author *author, struct lottery *lottery, void *candidate)
+{
+    if (author_draw(author, 0, lottery->entries++) == 0)
+        lottery->winner = candidate;
+}
+
+static const struct queue *some_queue(struct author *author, bool leaf_only)
+{
+    struct lottery lottery = {author->world->leader.model->root};
+    for (GTreeNode *entry = g_tree_node_first(author->world->leader.model->queues); entry;
+         entry = g_tree_node_next(entry))
+        if (!leaf_only || queue_is_leaf(g_tree_node_value(entry)))
+            enter(author, &lottery, g_tree_node_value(entry));
+    return lottery.winner;
+}
+
+static struct job *some_job(struct author *author, bool live_only)
+{
+    struct lottery lottery = {0};
+    struct job_walk walk = job_walk_before(author->world->leader.model, UINT64_MAX);
+    for (struct job *job; (job = job_walk_next(&walk));)
+        if (live_only ? job_live(job) > 0 : job->is_unfinished)
+            enter(author, &lottery, job);
+    return lottery.winner;
+}
+
+/* Each event below says one command, or nothing if it finds nothing to act on. */
+
+static bool say_live_task(struct author *author, const char *verb, int whole_job_percent)
+{
+    struct job *job = some_job(author, true);
+    if (!job)
+        return false;
+    author_say(author, "%s %s", verb, job_given_name(job));
+    struct lottery lottery = {0};
+    LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
+        enter(author, &lottery, attempt->task);
+    if (!author_dares(author, whole_job_percent))
+        author_say(author, ".%u", ((struct task *)lottery.winner)->index);
+    return true;
+}
+
+static void cancel(struct author *author)
+{
+    const struct job *job = some_job(author, false);
+    if (job)
+        author_say(author, "cancel %s", job_given_name(job));
+    if (job && author_dares(author, 30))
+        author_say(author, ".%d", author_draw(author, 0, (int)MAX(job->settings.count, 1) - 1));
+}
+
+static void submit(struct author *author)
+{
+    if (author->world->leader.model->root->unfinished_jobs < UNFINISHED_JOBS_MAX)
+        author_job(author, some_queue(author, true));
+    else
+        cancel(author);
+}
+
+static void succeed(struct author *author)
+{
+    say_live_task(author, "end", 20);
+}
+
+static void fail(struct author *author)
+{
+    if (say_live_task(author, "end", 15))
+        author_pick(author, " ",
+                    "exit=1|exit=1|exit=0 reason=exited|reason=launch_failed|reason=launch_failed|reason=time_limit|"
+                    "reason=out_of_memory|reason=lost");
+}
+
+static void vanish(struct author *author)
+{
+    say_live_task(author, "vanish", 0);
+}
+
+static void patch(struct author *author)
+{
+    const struct job *job = some_job(author, false);
+    if (!job)
+        return;
+    author_say(author, "patch %s ", job_given_name(job));
+    if (job->settings.held)
+        author_say(author, "held=0");
+    else if (!job->settings.gang && author_dares(author, 25))
+        author_pick(author, "max_parallel=", "0|1|3");
+    else
+        author_pick(author, "", "priority=0|priority=2|priority=5|held=1|time_limit=5s|time_limit=1h|time_limit=never");
+}
+
+static void obey(struct author *author)
+{
+    author_say(author, "obey");
+}
+
+static void pass_time(struct author *author)
+{
+    author_pick(author, "wait ", "1ms|300ms|1s|1s|1s|5s|10s|30s|1m|1m|5m|1h|12h");
+}
+
+static void describe_node(struct author *author)
+{
+    author_node(author, author_draw(author, 1, author->nodes + 1));
+}
+
+static void say_node(struct author *author, const char *verbs)
+{
+    author_pick(author, "", verbs);
+    author_say(author, " n%d", author_draw(author, 1, author->nodes));
+}
+
+static void beat(struct author *author)
+{
+    say_node(author, "beat");
+}
+
+static void take_node_out(struct author *author)
+{
+    say_node(author, "cordon|silence|lose|lose|delete-node");
+}
+
+static void bring_node_back(struct author *author)
+{
+    say_node(author, "uncordon");
+}
+
+static void drain(struct author *author)
+{
+    say_node(author, "drain");
+    author_pick(author, " deadline=", "0|0|10s|never");
+}
+
+static void disable_gpus(struct author *author)
+{
+    say_node(author, "disable");
+    author_pick(author, " gpus=", "0|0|1|2|5");
+}
+
+static void change_queue(struct author *author)
+{
+    const struct queue *queue = some_queue(author, false);
+    author_queue(author, queue->path, queue_is_leaf(queue));
+}
+
+static void add_queue(struct author *author)
+{
+    const struct model *model = author->world->leader.model;
+    const struct queue *parent = author_uses(author, THEME_TREE, 85) ? some_queue(author, false) : model->root;
+    if (g_tree_nnodes(model->queues) >= QUEUES_MAX)
+        return;
+    char name = (char)('a' + author_draw(author, 0, 3));
+    g_autofree char *path =
+        g_strdup_printf("%s%s%c", parent->parent ? parent->path : "", parent->parent ? "." : "", name);
+    author_queue(author, path, !author_uses(author, THEME_TREE, 40));
+}
+
+static void delete_queue(struct author *author)
+{
+    author_say(author, "delete-queue %s", some_queue(author, true)->path);
+}
+
+static void retain(struct author *author)
+{
+    author_pick(author, "retain ", "time=0|time=1m|tasks=3|time=1h tasks=20");
+}
+
+static void change_leader(struct author *author)
+{
+    author_pick(author, "", "fail-over|restart");
+}
+
+static const struct event {
+    void (*say)(struct author *author);
+    int weight;
+    int theme;
+} EVENTS[] = {
+    {submit, 44, EVERY_THEME},
+    {succeed, 40, EVERY_THEME},
+    {obey, 16, EVERY_THEME},
+    {pass_time, 26, EVERY_THEME},
+    {cancel, 5, EVERY_THEME},
+    {patch, 8, EVERY_THEME},
+    {beat, 6, EVERY_THEME},
+    {change_queue, 6, EVERY_THEME},
+    {retain, 2, EVERY_THEME},
+    {add_queue, 2, THEME_TREE},
+    {delete_queue, 2, THEME_TREE},
+    {fail, 18, THEME_FAILURES},
+    {vanish, 3, THEME_FAILURES},
+    {describe_node, 8, THEME_CHURN},
+    {take_node_out, 5, THEME_CHURN},
+    {drain, 2, THEME_CHURN},
+    {bring_node_back, 7, THEME_CHURN},
+    {disable_gpus, 2, THEME_GPUS},
+    {change_leader, 4, THEME_REPLICAS},
+};
+
+static void say_event(struct author *author)
+{
+    for (size_t said = author->line->len; author->line->len == said;) {
+        const struct event *event = &EVENTS[author_draw(author, 0, G_N_ELEMENTS(EVENTS) - 1)];
+        if ((event->theme == EVERY_THEME || author->themes[event->theme]) &&
+            author_draw(author, 1, 50) <= event->weight)
+            event->say(author);
+    }
+}
+
+static void play(struct author *author, GString *script)
+{
+    if (!author->world->failure && author->line->len > 0) {
+        g_string_append_printf(script, "%s\n", author->line->str);
+        world_play(author->world, author->line->str);
+    }
+    g_string_truncate(author->line, 0);
+}
+
+static void set_the_scene(struct author *author, GString *script)
+{
+    author_queue(author, "root", false);
+    play(author, script);
+    author_queue(author, "default", true);
+    play(author, script);
+    for (int queues = author_draw(author, 0, author->themes[THEME_TREE] ? 10 : 3); queues > 0; queues--) {
+        add_queue(author);
+        play(author, script);
+    }
+    for (int number = 1; number <= author->nodes; number++) {
+        author_node(author, number);
+        if (author->scale > 1 && number % 10 != 0 && number < author->nodes)
+            author_say(author, "; ");
+        else
+            play(author, script);
+    }
+}
+
+static void say_line(struct author *author)
+{
+    if (author_dares(author, 2)) {
+        author_say(author, "quiet");
+        return;
+    }
+    for (say_event(author); author_dares(author, 15); say_event(author))
+        author_say(author, "; ");
+    if (author_dares(author, 10))
+        author_pick(author, "; rounds ", "0|1|2");
+}
+
+GString *author_play(struct world *world, uint32_t seed)
+{
+    g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct author author = {world, chance, line};
+    for (int theme = 0; theme < THEME_COUNT; theme++)
+        author.themes[theme] =
+            author_dares(&author, theme == THEME_PREEMPTION || theme == THEME_RESERVATIONS ? 75 : 55);
+    bool is_large = seed % SEEDS_PER_LARGE_CLUSTER == 0;
+    author.nodes = is_large ? author_draw(&author, 100, 600) : author_draw(&author, 1, 5);
+    author.scale = is_large ? author.nodes / 5 : 1;
+
+    GString *script = g_string_new(NULL);
+    set_the_scene(&author, script);
+    for (int lines = is_large ? 40 : author_draw(&author, 30, 150); lines > 0 && !world->failure; lines--) {
+        say_line(&author);
+        play(&author, script);
+    }
+    author_say(&author, "quiet");
+    play(&author, script);
+    author_say(&author, "finish-all");
+    play(&author, script);
+    return script;
+}
