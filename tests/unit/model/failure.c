@@ -1,0 +1,134 @@
+/* Retries, launch failures and losses of single tasks. */
+#include "unit/scenario.h"
+
+SCENARIO_SUITE(failure);
+
+static void wait_until(int64_t time_ms)
+{
+    world_set_time(scenario, time_ms);
+    PLAY("wait 0");
+}
+
+Test(failure, a_task_without_retries_fails_with_its_first_attempt)
+{
+    PLAY("node n1 cpu=2", "submit job count=2", "end job.0 exit=3", "end job.1");
+    EXPECT_TASKS("job", "failed succeeded");
+    cr_assert_eq(job_state(scenario_job("job")), JOB_FAILED);
+    cr_assert_eq(scenario_task("job", 0)->attempt->outcome.exit_code, 3);
+}
+
+Test(failure, backoff_doubles_from_a_second_to_five_minutes_less_a_jitter_of_up_to_half)
+{
+    PLAY("node n1 cpu=1", "submit job retries=11");
+    for (int failure = 0; failure < 11; failure++) {
+        PLAY("end job exit=1");
+        int64_t full_ms = MIN(1000 << failure, 300000), retry_at_ms = scenario_task("job", 0)->retry_at_ms;
+        cr_assert(retry_at_ms - scenario_now_ms() <= full_ms && retry_at_ms - scenario_now_ms() >= full_ms / 2);
+        wait_until(retry_at_ms - 1);
+        EXPECT_WHY("job", "backoff");
+        wait_until(retry_at_ms);
+        EXPECT_RUNNING("job=1");
+    }
+    PLAY("end job exit=1");
+    EXPECT_TASKS("job", "failed");
+}
+
+Test(failure, a_task_in_backoff_lets_the_next_index_go_first_and_then_takes_its_turn)
+{
+    PLAY("node n1 cpu=1", "submit job count=3 retries=1", "end job.0 exit=1");
+    EXPECT_TASKS("job", "pending assigned pending");
+    PLAY("wait 1s", "end job.1");
+    EXPECT_TASKS("job", "assigned succeeded pending");
+}
+
+Test(failure, a_backoff_outlasts_a_restart)
+{
+    PLAY("node n1 cpu=1", "submit job retries=1", "end job exit=1", "restart");
+    EXPECT_WHY("job", "backoff");
+    PLAY("wait 1s", "end job exit=1");
+    EXPECT_TASKS("job", "failed");
+}
+
+Test(failure, passing_the_time_limit_or_the_memory_uses_a_retry)
+{
+    PLAY("node n1 cpu=1", "submit job retries=1", "end job reason=time_limit", "wait 1s",
+         "end job reason=out_of_memory");
+    EXPECT_TASKS("job", "failed");
+    EXPECT_ATTEMPTS("job", 0, "n1:time_limit n1:out_of_memory");
+}
+
+Test(failure, a_failed_launch_uses_no_retry_and_the_task_goes_elsewhere_at_once)
+{
+    PLAY("node n1 cpu=1", "submit job", "node n2 cpu=1", "end job reason=launch_failed");
+    EXPECT_ATTEMPTS("job", 0, "n1:launch_failed n2:live");
+}
+
+Test(failure, a_task_returns_to_the_node_of_a_failed_launch_only_after_a_while)
+{
+    PLAY("node n1 cpu=1", "submit job", "end job reason=launch_failed");
+    EXPECT_RUNNING("");
+    PLAY("wait 2s");
+    EXPECT_ATTEMPTS("job", 0, "n1:launch_failed n1:live");
+}
+
+Test(failure, a_failed_launch_on_a_third_node_is_the_tasks_own_failure)
+{
+    PLAY("node n1 cpu=1; node n2 cpu=1; node n3 cpu=1; node n4 cpu=1", "submit job");
+    PLAY("end job reason=launch_failed", "end job reason=launch_failed");
+    EXPECT_TASKS("job", "assigned");
+    PLAY("end job reason=launch_failed");
+    EXPECT_TASKS("job", "failed");
+}
+
+Test(failure, a_node_that_fails_every_launch_rests_for_a_growing_time)
+{
+    PLAY("node n1 cpu=3", "submit job count=3", "end job reason=launch_failed");
+    int64_t first_ms = scenario_node("n1")->rested_until_ms - scenario_now_ms();
+    cr_assert_gt(first_ms, 0);
+    PLAY("submit other");
+    EXPECT_RUNNING("");
+    wait_until(scenario_node("n1")->rested_until_ms);
+    PLAY("end job reason=launch_failed");
+    cr_assert_eq(scenario_node("n1")->rested_until_ms - scenario_now_ms(), 2 * first_ms);
+}
+
+Test(failure, a_launch_that_works_forgives_the_node)
+{
+    PLAY("node n1 cpu=5", "submit job count=5", "end job.0 reason=launch_failed", "end job.1 reason=launch_failed");
+    PLAY("end job.2", "end job.3 reason=launch_failed", "end job.4 reason=launch_failed");
+    cr_assert_not(node_is_resting(scenario_node("n1")));
+}
+
+Test(failure, a_lost_task_waits_again_at_once_unless_requeue_is_off)
+{
+    PLAY("node n1 cpu=2", "submit again", "submit once requeue=0 retries=5", "node n2 cpu=2", "lose n1");
+    EXPECT_ATTEMPTS("again", 0, "n1:lost n2:live");
+    EXPECT_TASKS("once", "failed");
+}
+
+Test(failure, a_loss_on_a_fifth_node_is_the_tasks_own_failure)
+{
+    PLAY("submit job", "node n1 cpu=1", "lose n1", "node n2 cpu=1", "lose n2", "node n3 cpu=1", "lose n3");
+    PLAY("node n4 cpu=1", "lose n4");
+    EXPECT_TASKS("job", "pending");
+    PLAY("node n5 cpu=1", "lose n5");
+    EXPECT_TASKS("job", "failed");
+}
+
+Test(failure, one_node_that_is_lost_again_and_again_is_not_blamed_on_the_task)
+{
+    PLAY("node n1 cpu=1", "submit job");
+    for (int loss = 0; loss < TASK_ATTEMPTS_KEPT + 5; loss++)
+        PLAY("lose n1", "beat n1");
+    EXPECT_TASKS("job", "assigned");
+    cr_assert_eq(scenario_task("job", 0)->attempt->number, TASK_ATTEMPTS_KEPT + 5);
+}
+
+Test(failure, a_cancelled_task_is_not_retried_and_one_that_had_just_succeeded_stays_so)
+{
+    PLAY("node n1 cpu=2", "submit job count=3 retries=5", "cancel job");
+    EXPECT_TASKS("job", "stopping stopping cancelled");
+    PLAY("end job.0 exit=143", "end job.1 exit=0 reason=exited");
+    EXPECT_TASKS("job", "cancelled succeeded cancelled");
+    cr_assert_eq(job_state(scenario_job("job")), JOB_CANCELLED);
+}

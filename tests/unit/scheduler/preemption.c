@@ -1,0 +1,171 @@
+#include "unit/scenario.h"
+
+SCENARIO_SUITE(preemption);
+
+#define PREEMPTION_ON "queue root preempt_after=0 reserve_after=never"
+#define FAIR_SHARES_ON PREEMPTION_ON " threshold=1"
+
+Test(preemption, the_wait_begins_anew_when_a_held_job_is_released)
+{
+    PLAY("queue root preempt_after=10s", "node n1 cpu=1", "submit low", "submit high priority=1", "wait 9s");
+    PLAY("patch high held=1", "patch high held=0", "fail-over", "wait 9s");
+    EXPECT_STOPPING("");
+    PLAY("wait 1s");
+    EXPECT_STOPPING("low=1");
+}
+
+Test(preemption, a_victim_gets_no_more_grace_than_the_evicting_leaf_allows)
+{
+    PLAY(PREEMPTION_ON, "queue web min.cpu=2 max_grace=1m", "node n1 cpu=2",
+         "submit slow grace=1h; submit quick grace=5s");
+    PLAY("submit web queue=web cpu=2");
+    cr_assert_eq(scenario_task("slow", 0)->attempt->stop_grace_ms, 60000);
+    cr_assert_eq(scenario_task("quick", 0)->attempt->stop_grace_ms, 5000);
+}
+
+Test(preemption, of_equal_victims_the_one_that_loses_least_work_goes)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=2", "submit old", "wait 1h", "submit young", "node n2 cpu=1", "wait 1m");
+    PLAY("submit youngest", "wait 1m", "submit high priority=1 count=2");
+    EXPECT_STOPPING("young=1 youngest=1");
+}
+
+Test(preemption, nothing_is_evicted_for_a_task_that_would_still_not_fit)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=4 gpu=1", "submit low count=3", "submit top gpu=1 priority=9");
+    PLAY("submit high gpu=1 priority=1", "submit wide gang count=4 priority=1", "submit picky priority=1 @rack=r1");
+    EXPECT_STOPPING("");
+}
+
+Test(preemption, a_whole_gpu_is_freed_on_the_device_with_the_fewest_sharers)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=9 gpu=2", "submit many gpu=0.25 count=4", "submit few gpu=0.5 count=2");
+    PLAY("submit high gpu=1 priority=1");
+    EXPECT_STOPPING("few=2");
+}
+
+Test(preemption, a_victim_on_a_disabled_gpu_is_spared)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=9 gpu=2", "submit lowest gpu=1", "submit low gpu=1 priority=1",
+         "disable n1 gpus=1");
+    PLAY("submit high gpu=1 priority=2");
+    EXPECT_STOPPING("low=1");
+}
+
+Test(preemption, priority_evicts_to_get_under_a_max_although_nodes_are_free)
+{
+    PLAY(PREEMPTION_ON, "queue default max.cpu=2", "node n1 cpu=2", "submit low count=2", "node n2 cpu=9 @fast=yes");
+    PLAY("submit high priority=1 @fast=yes");
+    EXPECT_STOPPING("low=1");
+    PLAY("obey");
+    EXPECT_RUNNING("low=1 high=1");
+}
+
+Test(preemption, a_queue_at_its_max_or_quota_evicts_nobody_else)
+{
+    PLAY(PREEMPTION_ON, "queue web min.cpu=2", "node n1 cpu=6", "submit batch count=6");
+    PLAY("submit web queue=web production count=5", "quiet");
+    EXPECT_RUNNING("batch=4 web=2");
+    cr_assert_eq(scenario->leader.model->counters.evictions[GROUND_TIER], 2);
+}
+
+Test(preemption, a_gang_evicts_on_several_nodes_at_once_and_holds_them_all)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=2; node n2 cpu=2", "submit low cpu=2 count=2");
+    PLAY("submit gang gang cpu=2 count=2 priority=1", "end low.0 exit=143", "submit small user=bob");
+    EXPECT_RESERVED("gang:preemption:n1=1 gang:preemption:n2=1");
+    PLAY("obey");
+    EXPECT_RUNNING("gang=2");
+}
+
+Test(preemption, a_single_task_is_evicted_rather_than_a_gang)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=4", "submit single", "wait 1h", "submit gang gang count=3",
+         "submit high priority=1");
+    EXPECT_STOPPING("single=1");
+}
+
+Test(preemption, a_job_with_a_limit_evicts_on_as_many_hosts_as_it_has_tasks)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=2; node n2 cpu=2", "submit low count=4", "submit high count=3 priority=1 @host<1");
+    EXPECT_RESERVED("high:preemption:n1=1 high:preemption:n2=1");
+    EXPECT_STOPPING("low=2");
+}
+
+Test(preemption, a_guarantee_is_taken_only_from_what_another_queue_has_borrowed)
+{
+    PLAY(PREEMPTION_ON, "queue a min.cpu=3", "queue b min.cpu=3", "node n1 cpu=4", "submit a queue=a count=4");
+    PLAY("submit b queue=b count=3", "quiet");
+    EXPECT_RUNNING("a=3 b=1");
+}
+
+Test(preemption, a_parents_guarantee_shields_its_children_from_outsiders_but_not_from_each_other)
+{
+    PLAY(PREEMPTION_ON, "queue lab min.cpu=4", "queue lab.a", "queue lab.b min.cpu=1", "queue web min.cpu=4");
+    PLAY("node n1 cpu=4", "submit a queue=lab.a count=4", "submit web queue=web", "submit b queue=lab.b count=2",
+         "quiet");
+    EXPECT_RUNNING("a=3 b=1");
+}
+
+Test(preemption, a_fair_share_is_taken_from_the_child_that_exceeds_its_own)
+{
+    PLAY(FAIR_SHARES_ON, "queue lab", "queue lab.greedy", "queue lab.modest", "node n1 cpu=8");
+    PLAY("submit greedy queue=lab.greedy count=6 priority=9", "submit modest queue=lab.modest count=2");
+    PLAY("submit late count=9", "quiet");
+    EXPECT_RUNNING("greedy=2 modest=2 late=4");
+}
+
+Test(preemption, a_job_that_has_lost_a_task_to_another_queue_no_longer_evicts_by_priority)
+{
+    PLAY(PREEMPTION_ON, "queue web min.cpu=2", "node n1 cpu=2", "submit high cpu=2 priority=1",
+         "node n2 cpu=2 @old=yes");
+    PLAY("submit low cpu=2", "submit web queue=web cpu=2 @old!=yes", "obey", "restart");
+    EXPECT_RUNNING("low=1 web=1");
+    EXPECT_STOPPING("");
+}
+
+Test(preemption, a_hold_outlasts_a_restart_and_nobody_more_is_evicted)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=4", "submit low count=4", "submit high cpu=2 priority=1", "restart");
+    EXPECT_STOPPING("low=2");
+    EXPECT_WHY("high", "preempting");
+    PLAY("obey");
+    EXPECT_RUNNING("low=2 high=1");
+}
+
+Test(preemption, a_hold_does_not_run_out_while_a_victim_lingers)
+{
+    PLAY(PREEMPTION_ON " hold=1s", "node n1 cpu=2", "submit quick; submit slow", "submit high cpu=2 priority=1");
+    PLAY("end quick exit=143", "wait 1h");
+    EXPECT_RUNNING("slow=1");
+    EXPECT_RESERVED("high:preemption:n1=1");
+}
+
+Test(preemption, a_job_that_finds_room_elsewhere_gives_up_its_hold)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=1", "submit low", "submit high priority=1", "node n2 cpu=1");
+    EXPECT_ATTEMPTS("high", 0, "n2:live");
+    EXPECT_RESERVED("");
+}
+
+Test(preemption, a_job_whose_reserved_node_is_cordoned_evicts_elsewhere)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=1", "submit lowest", "node n2 cpu=1", "submit low priority=1");
+    PLAY("submit high priority=2", "cordon n1");
+    EXPECT_RESERVED("high:preemption:n2=1");
+}
+
+Test(preemption, a_victim_without_requeue_fails)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=1", "submit low requeue=0 retries=3", "submit high priority=1", "obey");
+    EXPECT_TASKS("low", "failed");
+}
+
+Test(preemption, preemption_overrides_a_waiting_reservation)
+{
+    PLAY("queue root preempt_after=0 reserve_after=0", "queue web min.cpu=1", "node n1 cpu=4", "submit small count=4");
+    PLAY("submit large cpu=4", "end small.0", "submit web queue=web production");
+    EXPECT_RUNNING("small=3 web=1");
+    EXPECT_STOPPING("");
+    EXPECT_RESERVED("large:waiting:n1=1");
+}

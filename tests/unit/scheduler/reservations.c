@@ -1,0 +1,140 @@
+/* Waiting reservations, and backfill. */
+#include "unit/scenario.h"
+
+SCENARIO_SUITE(reservations);
+
+#define RESERVING_ON "queue root reserve_after=0"
+
+Test(reservations, a_job_reserves_after_a_minute_unless_its_queue_says_never)
+{
+    PLAY("queue lab reserve_after=never", "node n1 cpu=2", "submit small", "submit shy queue=lab cpu=2");
+    PLAY("submit large cpu=2", "wait 59s");
+    EXPECT_RESERVED("");
+    PLAY("wait 1s");
+    EXPECT_RESERVED("large:waiting:n1=1");
+}
+
+Test(reservations, a_job_that_could_never_run_does_not_use_up_its_leafs_reservation)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2", "submit small", "submit huge cpu=3", "submit large cpu=2");
+    EXPECT_RESERVED("large:waiting:n1=1");
+}
+
+Test(reservations, a_reservation_holds_an_amount_and_not_the_whole_node)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=4 gpu=1", "submit old gpu=1", "submit next gpu=1", "submit cores count=9");
+    EXPECT_RUNNING("old=1 cores=2");
+}
+
+Test(reservations, room_is_reserved_where_it_will_be_free_soonest)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=4; node n2 cpu=4", "submit long @host=n1 time_limit=2h");
+    PLAY("submit short cpu=4 time_limit=1h grace=1m", "submit large cpu=4");
+    EXPECT_RESERVED("large:waiting:n2=1");
+    cr_assert_eq(scenario_why("large").estimated_start_ms - scenario_now_ms(), 61 * 60000);
+}
+
+Test(reservations, without_time_limits_room_is_reserved_where_least_must_be_freed)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=4; node n2 cpu=4", "submit three cpu=3 @host=n1", "submit one @host=n2");
+    PLAY("submit large cpu=4");
+    EXPECT_RESERVED("large:waiting:n2=1");
+}
+
+Test(reservations, a_reservation_stays_with_its_job_whatever_the_order_becomes)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2", "submit small", "submit first cpu=2", "submit urgent cpu=2 priority=9");
+    PLAY("restart", "end small");
+    EXPECT_RUNNING("first=1");
+    EXPECT_RESERVED("urgent:waiting:n1=1");
+}
+
+Test(reservations, a_gang_reserves_all_of_its_nodes_and_starts_over_when_one_is_lost)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2; node n2 cpu=2", "submit small count=2 @host<1",
+         "submit gang gang cpu=2 count=2");
+    EXPECT_RESERVED("gang:waiting:n1=1 gang:waiting:n2=1");
+    PLAY("lose n2");
+    EXPECT_RUNNING("small=1");
+    cr_assert_eq(scenario_job("gang")->run->reserved[1], 0);
+}
+
+Test(reservations, a_reservation_ends_when_its_job_is_held_or_its_node_shrinks)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=4", "submit small", "submit large cpu=4", "patch large held=1");
+    EXPECT_RESERVED("");
+    PLAY("patch large held=0", "submit next", "node n1 cpu=3");
+    EXPECT_RUNNING("small=1 next=1");
+}
+
+Test(reservations, a_reservation_under_a_cap_keeps_the_users_small_tasks_back_and_nobody_elses)
+{
+    PLAY(RESERVING_ON, "queue default user.max.cpu=2", "node n1 cpu=9", "submit old", "submit large cpu=2");
+    PLAY("submit small", "submit bobs user=bob");
+    EXPECT_RUNNING("old=1 bobs=1");
+    PLAY("end old");
+    EXPECT_RUNNING("large=1 bobs=1");
+}
+
+Test(reservations, a_leaf_above_its_fair_share_reserves_nothing_while_a_poorer_one_waits)
+{
+    PLAY("queue default reserve_after=1m", "queue poor reserve_after=never", "node n1 cpu=4", "submit rich count=4");
+    PLAY("submit more cpu=2", "submit poor queue=poor cpu=2", "wait 1h");
+    EXPECT_RESERVED("");
+    PLAY("cancel poor");
+    EXPECT_RESERVED("more:waiting:n1=1");
+}
+
+Test(reservations, a_job_that_has_waited_twelve_hours_gets_past_a_stream_of_higher_priorities)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2", "submit stream cpu=2 count=99 priority=1", "submit starved cpu=2");
+    PLAY("end stream", "end stream", "end stream", "wait 12h");
+    EXPECT_RUNNING("stream=1");
+    for (int ends = 0; ends < 3 && job_live(scenario_job("starved")) == 0; ends++)
+        PLAY("end stream");
+    EXPECT_RUNNING("starved=1");
+}
+
+Test(reservations, a_task_backfills_if_it_ends_exactly_at_the_start_and_not_a_moment_later)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=4", "submit old time_limit=10m grace=0", "submit large cpu=4");
+    PLAY("submit exact time_limit=9m grace=1m", "wait 1ms", "submit late time_limit=9m grace=1m");
+    EXPECT_RUNNING("old=1 exact=1");
+}
+
+Test(reservations, the_start_moves_up_when_a_task_ends_early)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=3", "submit long time_limit=9h; submit short time_limit=1h", "submit large cpu=3");
+    PLAY("end long", "submit medium time_limit=2h");
+    EXPECT_RUNNING("short=1");
+}
+
+Test(reservations, backfill_opens_when_the_last_task_without_a_time_limit_ends)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=3", "submit endless; submit timed time_limit=1h", "submit large cpu=3");
+    PLAY("submit quick time_limit=1m");
+    EXPECT_WHY("quick", "resources");
+    PLAY("end endless");
+    EXPECT_RUNNING("timed=1 quick=1");
+}
+
+Test(reservations, a_shortened_time_limit_lets_a_waiting_job_backfill)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2", "submit old time_limit=1h", "submit large cpu=2", "submit next time_limit=2h");
+    PLAY("patch next time_limit=10m");
+    EXPECT_RUNNING("old=1 next=1");
+}
+
+Test(reservations, a_short_task_backfills_under_a_max_as_it_does_on_a_node)
+{
+    PLAY(RESERVING_ON, "queue default max.cpu=3", "node n1 cpu=9", "submit old time_limit=1h", "submit large cpu=3");
+    PLAY("submit long time_limit=2h", "submit short time_limit=1m");
+    EXPECT_RUNNING("old=1 short=1");
+}
+
+Test(reservations, a_gang_backfills_like_a_single_task)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=3", "submit old time_limit=1h", "submit large cpu=3");
+    PLAY("submit gang gang count=2 time_limit=1m");
+    EXPECT_RUNNING("old=1 gang=2");
+}
