@@ -1,0 +1,35 @@
+/* The four grounds on which one job may take room from another. */
+#pragma once
+
+#include "service/model/job.h"
+
+struct scheduler;
+
+/* What a job's next task or gang may invoke. It depends on usage, so it is found anew for each. */
+struct grounds {
+    const struct job *job;
+    bool tier, priority;
+    /* Bit d: against queues that part from the job's path below its ancestor of depth d. */
+    uint32_t guarantee, fair_share;
+};
+
+/* What a search has chosen to evict so far, by leaf. Zeroed, it is nothing. */
+struct evicted {
+    GArray *leaves;
+};
+
+void evicted_add(struct evicted *evicted, const struct job *job, const struct request *request, int64_t tasks);
+void evicted_release(struct evicted *evicted);
+
+/* `tasks` is how many more the job's usage would rise by. Fair shares must be current. */
+struct grounds grounds_of(const struct job *job, uint32_t tasks);
+/* Whether anything runs or is reserved that the grounds might apply to. Cheap, and never wrongly false. */
+bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *grounds);
+/* The ground for evicting a task of `victim` now, or -1. Threads may ask at once. */
+int grounds_against(const struct grounds *grounds, const struct job *victim, const struct request *request,
+                    const struct evicted *evicted);
+/* Whether it would have a ground against the tasks that the job's waiting reservation is for. */
+bool grounds_against_waiter(const struct grounds *grounds, const struct job *waiter);
+
+/* Usage as preemption sees it: with preemption reservations, and without what is stopping. */
+struct resources grounds_usage(const struct holdings *holdings);

@@ -1,0 +1,31 @@
+#include "service/scheduler/guarantee.h"
+
+bool guarantee_covers(const struct queue *queue, const struct resources *usage, const struct request *request,
+                      int64_t tasks)
+{
+    if (!queue_min_suits(queue->min.named, request->asked))
+        return false;
+    BITS_EACH(kind, queue->min.named & request->asked)
+        if (usage->amount[kind] + request->resources.amount[kind] * tasks > queue->min.amounts.amount[kind])
+            return false;
+    return true;
+}
+
+bool guarantee_covers_next(const struct job *job, const struct queue *top)
+{
+    for (const struct queue *queue = job->account->queue; queue != top->parent; queue = queue->parent)
+        if (guarantee_covers(queue, &queue->all.of[HOLDING_USED], job->request, job_step(job)))
+            return true;
+    return false;
+}
+
+double guarantee_ratio(const struct queue *queue, resource_set kinds)
+{
+    double ratio = 0;
+    BITS_EACH(kind, queue->min.named & kinds) {
+        int64_t min = queue->min.amounts.amount[kind];
+        if (min > 0)
+            ratio = MAX(ratio, (double)queue->all.of[HOLDING_USED].amount[kind] / (double)min);
+    }
+    return ratio;
+}

@@ -1,0 +1,146 @@
+#include "service/scheduler/observe.h"
+
+#include "service/scheduler/place.h"
+#include "service/scheduler/sleep.h"
+#include "service/scheduler/state.h"
+#include "service/scheduler/turn.h"
+#include "service/scheduler/waiter.h"
+
+static struct scheduler *note_change(void *context)
+{
+    struct scheduler *scheduler = context;
+    scheduler->changed = scheduler->cycle_wanted = scheduler->shares_stale = true;
+    return scheduler;
+}
+
+/* For a change that may also move the start of a waiting reservation. */
+static struct scheduler *note_outlook(void *context)
+{
+    struct scheduler *scheduler = note_change(context);
+    scheduler->outlook_version++;
+    return scheduler;
+}
+
+static void job_changed(void *context, struct job *job)
+{
+    struct scheduler *scheduler = note_change(context);
+    lanes_seat(scheduler, job);
+    turn_follow(job->account);
+    if (job->run && !job->is_running)
+        sleep_wake_above(scheduler, job->account);
+}
+
+static void attempt_began(void *context, struct attempt *attempt)
+{
+    fleet_refresh(&note_outlook(context)->fleet, attempt->node, FLEET_TIGHTENED);
+    place_count_attempt(attempt, 1);
+}
+
+static void attempt_ended(void *context, struct attempt *attempt)
+{
+    struct scheduler *scheduler = note_outlook(context);
+    fleet_refresh(&scheduler->fleet, attempt->node, FLEET_GAINED);
+    place_count_attempt(attempt, -1);
+    sleep_wake_above(scheduler, attempt->task->job->account);
+}
+
+/* It may now end before a reservation's start, and a preemptor no longer has to wait for it under a limit. */
+static void attempt_stopping(void *context, struct attempt *attempt)
+{
+    struct scheduler *scheduler = note_outlook(context);
+    sleep_wake_hopefuls(scheduler);
+    if (!list_is_empty(&scheduler->model->reservations))
+        sleep_wake_above(scheduler, attempt->task->job->account);
+}
+
+static void node_changed(void *context, struct node *node)
+{
+    fleet_update(&note_outlook(context)->fleet, node);
+}
+
+static void node_removed(void *context, struct node *node)
+{
+    fleet_remove(&note_outlook(context)->fleet, node);
+}
+
+static void queue_changed(void *context, struct queue *queue)
+{
+    if (!queue->branch)
+        order_add_queue(queue);
+    lanes_follow_settings(note_outlook(context), queue);
+}
+
+static void queue_removed(void *context, struct queue *queue)
+{
+    lanes_vacate(note_outlook(context), queue);
+    LIST_EACH(struct account, account, &queue->accounts, link)
+        order_remove(account->branch);
+    order_remove(queue->branch);
+}
+
+static void account_removed(void *context G_GNUC_UNUSED, struct account *account)
+{
+    order_remove(account->branch);
+}
+
+static void reservation_changed(void *context, struct reservation *reservation, uint32_t before)
+{
+    struct scheduler *scheduler = note_outlook(context);
+    bool eased = reservation->tasks < before;
+    /* A new preemption can ease things for the others on its node too: they need not wait for its victims. */
+    fleet_refresh(&scheduler->fleet, reservation->node,
+                  eased || reservation->kind == RESERVATION_PREEMPTION ? FLEET_GAINED : FLEET_TIGHTENED);
+    if (reservation->kind == RESERVATION_WAITING)
+        waiters_update(scheduler, reservation->job);
+    if (eased)
+        sleep_wake_above(scheduler, reservation->job->account);
+}
+
+static void add_queues(struct scheduler *scheduler, struct queue *queue)
+{
+    queue_changed(scheduler, queue);
+    LIST_EACH(struct queue, child, &queue->children, sibling)
+        add_queues(scheduler, child);
+}
+
+void observe_begin(struct scheduler *scheduler)
+{
+    struct model *model = scheduler->model;
+    add_queues(scheduler, model->root);
+    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry))
+        node_changed(scheduler, g_tree_node_value(entry));
+    LIST_EACH(struct reservation, reservation, &model->reservations, in_model)
+        reservation_changed(scheduler, reservation, 0);
+    struct job_walk walk = job_walk_before(model, UINT64_MAX);
+    for (struct job *job; (job = job_walk_next(&walk));)
+        if (job->is_unfinished)
+            job_changed(scheduler, job);
+
+    scheduler->observer = (struct model_observer){
+        .context = scheduler,
+        .job_changed = job_changed,
+        .attempt_began = attempt_began,
+        .attempt_ended = attempt_ended,
+        .attempt_stopping = attempt_stopping,
+        .node_changed = node_changed,
+        .node_removed = node_removed,
+        .queue_changed = queue_changed,
+        .queue_removed = queue_removed,
+        .account_removed = account_removed,
+        .reservation_changed = reservation_changed,
+    };
+    model_observe(model, &scheduler->observer);
+}
+
+static void remove_queues(struct scheduler *scheduler, struct queue *queue)
+{
+    LIST_EACH(struct queue, child, &queue->children, sibling)
+        remove_queues(scheduler, child);
+    queue_removed(scheduler, queue);
+}
+
+void observe_end(struct scheduler *scheduler)
+{
+    list_remove(&scheduler->observer.link);
+    remove_queues(scheduler, scheduler->model->root);
+}

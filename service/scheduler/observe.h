@@ -1,0 +1,9 @@
+/* Keeps the scheduler's indexes in step with the model. */
+#pragma once
+
+struct scheduler;
+
+/* Indexes all that the model holds, and follows it from then on. */
+void observe_begin(struct scheduler *scheduler);
+/* Leaves no trace of the scheduler in the model. */
+void observe_end(struct scheduler *scheduler);

@@ -1,0 +1,353 @@
+#include "service/scheduler/preempt.h"
+
+#include "base/log.h"
+#include "service/model/record.h"
+#include "service/scheduler/fair_share.h"
+#include "service/scheduler/lane.h"
+#include "service/scheduler/seek.h"
+#include "service/scheduler/state.h"
+#include "service/scheduler/victims.h"
+
+enum { SHARED_FROM_NODES = 256, AWAITED_UNDER_LIMITS_MAX = 256 };
+
+struct prospect {
+    struct heap_link link;
+    struct node *node;
+    bool possible;
+    struct victim_cost cost;
+};
+
+/* The cost of every node, found once for all the tasks of a job. An eviction makes no other node cheaper, unless it
+ * reaches beyond its own, so a node's cost is checked again only when it comes first. */
+struct survey {
+    struct hunt hunt;
+    struct spread *spread;
+    GArray *prospects, *chosen, *scratch;
+    struct heap cheapest;
+    unsigned parts;
+    bool is_current;
+};
+
+static GArray *victim_array(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct victim));
+}
+
+static bool costs_less(const struct heap_link *one, const struct heap_link *other)
+{
+    const struct prospect *first = (const struct prospect *)one, *second = (const struct prospect *)other;
+    if (victim_cost_below(&first->cost, &second->cost))
+        return true;
+    return !victim_cost_below(&second->cost, &first->cost) && first->node->slot < second->node->slot;
+}
+
+static void price(const struct survey *survey, struct prospect *prospect, GArray *chosen, GArray *scratch)
+{
+    const struct hunt *hunt = &survey->hunt;
+    struct room empty = room_when_empty(prospect->node);
+    prospect->possible = room_lacks(&empty, hunt->job->request) < 0 &&
+                         spread_headroom(survey->spread, prospect->node) > 0 &&
+                         !seek_shuns(hunt->scheduler, hunt->job, prospect->node) &&
+                         victims_choose(hunt, prospect->node, chosen, scratch, &prospect->cost);
+}
+
+static void price_part(void *argument, unsigned part)
+{
+    const struct survey *survey = argument;
+    g_autoptr(GArray) chosen = victim_array();
+    g_autoptr(GArray) scratch = victim_array();
+    size_t count = survey->prospects->len;
+    for (size_t at = count * part / survey->parts; at < count * (part + 1) / survey->parts; at++)
+        price(survey, &g_array_index(survey->prospects, struct prospect, at), chosen, scratch);
+}
+
+static void list_prospects(struct survey *survey)
+{
+    struct scheduler *scheduler = survey->hunt.scheduler;
+    struct fleet *fleet = &scheduler->fleet;
+    const uint64_t *matches = fleet_match(fleet, survey->hunt.job->request);
+    heap_release(&survey->cheapest);
+    g_array_set_size(survey->prospects, 0);
+    for (uint32_t word = 0; word < fleet->words; word++)
+        BITS_EACH(bit, fleet->sets[FLEET_AVAILABLE][word] & matches[word])
+            g_array_append_vals(survey->prospects, &(struct prospect){.node = fleet_node(fleet, word, bit)}, 1);
+}
+
+static uint64_t work_to_price(const struct node *node)
+{
+    return 20 + 10 * (uint64_t)node->attempt_count;
+}
+
+static void price_all(struct survey *survey)
+{
+    struct scheduler *scheduler = survey->hunt.scheduler;
+    list_prospects(survey);
+    survey->parts = survey->prospects->len < SHARED_FROM_NODES ? 1 : scheduler_parts(scheduler);
+    scheduler_share(scheduler, price_part, survey, survey->parts);
+    for (guint at = 0; at < survey->prospects->len; at++) {
+        struct prospect *prospect = &g_array_index(survey->prospects, struct prospect, at);
+        scheduler->work += work_to_price(prospect->node);
+        if (prospect->possible)
+            heap_place(&survey->cheapest, &prospect->link, costs_less);
+    }
+    survey->is_current = true;
+}
+
+/* Leaves the node's victims in `chosen`. */
+static struct node *cheapest_node(struct survey *survey)
+{
+    if (!survey->is_current)
+        price_all(survey);
+    while (survey->cheapest.count > 0) {
+        struct prospect *first = (struct prospect *)heap_first(&survey->cheapest);
+        heap_remove(&survey->cheapest, &first->link, costs_less);
+        price(survey, first, survey->chosen, survey->scratch);
+        survey->hunt.scheduler->work += work_to_price(first->node);
+        if (!first->possible)
+            continue;
+        heap_place(&survey->cheapest, &first->link, costs_less);
+        if (heap_first(&survey->cheapest) == &first->link)
+            return first->node;
+    }
+    return NULL;
+}
+
+static struct survey survey_begin(struct spread *spread)
+{
+    return (struct survey){.spread = spread,
+                           .prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect)),
+                           .chosen = victim_array(),
+                           .scratch = victim_array()};
+}
+
+static void survey_end(struct survey *survey)
+{
+    heap_release(&survey->cheapest);
+    g_array_unref(survey->prospects);
+    g_array_unref(survey->chosen);
+    g_array_unref(survey->scratch);
+}
+
+/* `tasks` is the size of the step that this task is part of. */
+static bool plan_task(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
+{
+    bool possible = hunt_begin(&survey->hunt, plan->scheduler, job, tasks);
+    survey->is_current &= !survey->hunt.short_limits;
+    struct node *node = possible ? cheapest_node(survey) : NULL;
+    for (guint at = 0; node && at < survey->chosen->len; at++) {
+        const struct victim *victim = &g_array_index(survey->chosen, struct victim, at);
+        plan_evict(plan, victim->attempt, victim->ground);
+        survey->is_current &= victim->tasks == 1 && !survey->hunt.short_limits;
+    }
+    if (node) {
+        plan_claim(plan, job, node, RESERVATION_PREEMPTION);
+        spread_count(survey->spread, node, 1);
+    }
+    hunt_end(&survey->hunt);
+    return node != NULL;
+}
+
+static bool plan_step_of(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
+{
+    guint first = plan->steps->len;
+    for (uint32_t member = 0; member < tasks; member++) {
+        if (plan_task(plan, survey, job, tasks))
+            continue;
+        for (guint at = first; at < plan->steps->len; at++)
+            if (plan_step(plan, at)->kind == STEP_CLAIM)
+                spread_count(survey->spread, plan_step(plan, at)->node, -1);
+        plan_abandon(plan, first);
+        return false;
+    }
+    plan_charge(plan, job, tasks);
+    return true;
+}
+
+static bool has_planned_claim(const struct node *node, const struct job *job)
+{
+    LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
+        if (reservation->job == job && reservation->number == UINT64_MAX)
+            return true;
+    return false;
+}
+
+static bool still_holds(const struct node *node, const struct job *job)
+{
+    return !has_planned_claim(node, job) || victims_suffice_on(node, job->request->asked);
+}
+
+/* `last_step` tasks are charged to the job already. */
+static bool can_do_without(const struct attempt *victim, const struct job *job, const struct limits *limits,
+                           uint32_t last_step)
+{
+    for (int at = 0; at < limits->count; at++) {
+        struct resources usage = grounds_usage(limits->items[at].holdings);
+        resources_add(&usage, &job->request->resources, -(int64_t)last_step);
+        if (limit_exceeded(&limits->items[at], &usage, job->request, last_step) >= 0)
+            return false;
+    }
+    if (!victim->task->job->settings.gang)
+        return still_holds(victim->node, job);
+    LIST_EACH(struct attempt, member, &victim->task->job->run->attempts, of_job)
+        if (!still_holds(member->node, job))
+            return false;
+    return true;
+}
+
+/* A large victim that a later task needs can make an earlier task's victims spare. */
+static void spare_the_needless(struct plan *plan, guint first, const struct job *job, uint32_t last_step)
+{
+    struct limits limits;
+    limits_of(plan->scheduler, job, &limits);
+    for (guint at = plan->steps->len; at-- > first;) {
+        struct step *step = plan_step(plan, at);
+        if (step->kind != STEP_EVICT)
+            continue;
+        plan->scheduler->work += work_to_price(step->victim->node);
+        plan_doom(step->victim, false);
+        if (can_do_without(step->victim, job, &limits, last_step))
+            step->victim = NULL;
+        else
+            plan_doom(step->victim, true);
+    }
+}
+
+uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
+{
+    fair_share_refresh(plan->scheduler);
+    struct survey survey = survey_begin(spread);
+    guint first = plan->steps->len;
+    uint32_t served = 0, step = job->settings.gang ? wanted : 1;
+    while (served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &survey, job, step))
+        served += step;
+    if (served > 1)
+        spare_the_needless(plan, first, job, step);
+    survey_end(&survey);
+    return served;
+}
+
+static uint32_t unserved(const struct job *job)
+{
+    return job->ready - MIN(job->ready, reservation_tasks(job, RESERVATION_PREEMPTION));
+}
+
+static struct spread *spread_with_reservations(const struct job *job)
+{
+    struct spread *spread = spread_create(job);
+    if (spread && job->run)
+        LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+            if (reservation->kind == RESERVATION_PREEMPTION)
+                spread_count(spread, reservation->node, reservation->tasks);
+    return spread;
+}
+
+/* Stops at the first node that would do, which is all that the order needs to know. */
+static bool any_node_would_do(struct scheduler *scheduler, const struct job *job, struct spread *spread)
+{
+    struct survey survey = survey_begin(spread);
+    struct prospect *prospect = NULL;
+    if (hunt_begin(&survey.hunt, scheduler, job, 1))
+        list_prospects(&survey);
+    for (guint at = 0; at < survey.prospects->len && !(prospect && prospect->possible); at++) {
+        prospect = &g_array_index(survey.prospects, struct prospect, at);
+        price(&survey, prospect, survey.chosen, survey.scratch);
+        scheduler->work += work_to_price(prospect->node);
+    }
+    bool would = prospect && prospect->possible;
+    hunt_end(&survey.hunt);
+    survey_end(&survey);
+    return would;
+}
+
+static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, void *unused G_GNUC_UNUSED)
+{
+    struct job *job = lane_first(lane);
+    if (unserved(job) == 0)
+        return PROBE_NO;
+    fair_share_refresh(scheduler);
+    g_autoptr(spread_t) spread = spread_with_reservations(job);
+    if (!job->settings.gang)
+        return any_node_would_do(scheduler, job, spread) ? PROBE_YES : PROBE_NO;
+    struct plan plan = plan_begin(scheduler);
+    uint32_t served = preempt_plan(&plan, job, spread, unserved(job), SIZE_MAX);
+    plan_end(&plan);
+    return served ? PROBE_YES : PROBE_NO;
+}
+
+static void await_under_limit(void *context, struct attempt *attempt)
+{
+    GPtrArray *stopping = context;
+    if (attempt->stop_reason != REASON_NONE && stopping->len < AWAITED_UNDER_LIMITS_MAX)
+        g_ptr_array_add(stopping, attempt);
+}
+
+/* Where a limit is what lacks room, the job waits for attempts on other nodes too. */
+static void await_limits(struct scheduler *scheduler, struct reservation *reservation)
+{
+    const struct job *job = reservation->job;
+    g_autoptr(GPtrArray) stopping = g_ptr_array_new();
+    struct limits limits;
+    limits_of(scheduler, job, &limits);
+    for (const struct limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
+        struct resources usage = limit->holdings->of[HOLDING_USED];
+        resources_add(&usage, &limit->holdings->of[HOLDING_PREEMPTION], 1);
+        if (limit_exceeded(limit, &usage, job->request, 0) >= 0)
+            limit_each_attempt(scheduler, limit, await_under_limit, stopping);
+    }
+    for (guint at = 0; at < stopping->len; at++)
+        reservation_await(scheduler->model, reservation, stopping->pdata[at]);
+}
+
+static void carry_out(struct scheduler *scheduler, struct job *job, const struct plan *plan)
+{
+    struct model *model = scheduler->model;
+    char id[ID_TEXT_SIZE], victim_id[ID_TEXT_SIZE];
+    for (guint at = 0; at < plan->steps->len; at++) {
+        const struct step *step = plan_step(plan, at);
+        if (step->kind != STEP_EVICT || !step->victim)
+            continue;
+        log_debug("evicting attempt %s for job %s: %s", id_format(step->victim->id, victim_id), id_format(job->id, id),
+                  EVICTION_GROUND_NAMES[step->ground]);
+        attempt_evict(model, step->victim, step->ground, job->account->queue->inherited.max_grace_ms);
+    }
+    if (job->run)
+        LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+            if (reservation->kind == RESERVATION_WAITING)
+                reservation_release(model, reservation, reservation->tasks);
+
+    struct reservation *reservation = NULL;
+    for (guint at = 0; at < plan->steps->len; at++) {
+        const struct step *step = plan_step(plan, at);
+        if (step->kind != STEP_CLAIM)
+            continue;
+        bool is_known = reservation && reservation->node == step->node;
+        reservation = reservation_add(model, job, step->node, RESERVATION_PREEMPTION, 1);
+        LIST_EACH(struct attempt, attempt, &step->node->attempts, on_node)
+            if (!is_known && attempt->stop_reason != REASON_NONE)
+                reservation_await(model, reservation, attempt);
+    }
+    if (reservation)
+        await_limits(scheduler, reservation);
+}
+
+bool preempt_next(struct scheduler *scheduler, size_t most_changes)
+{
+    struct lane *lane = order_next(scheduler, PASS_PREEMPT, probe, NULL);
+    if (!lane)
+        return false;
+    struct job *job = lane_first(lane);
+    g_autoptr(spread_t) spread = spread_with_reservations(job);
+    struct plan plan = plan_begin(scheduler);
+    size_t room_in_commit = most_changes - MIN(most_changes - 1, record_changes_count(scheduler->model));
+    uint32_t served = preempt_plan(&plan, job, spread, unserved(job), room_in_commit);
+    plan_take_back(&plan);
+    if (served)
+        carry_out(scheduler, job, &plan);
+    else
+        order_sleep(&lane->rank, PASS_PREEMPT);
+    /* The job has moved to a lane of its own, and keeps its turn until all of its tasks are served. */
+    if (served && job->seat.lane)
+        order_wake(&job->seat.lane->rank, PASS_PREEMPT);
+    plan_end(&plan);
+    return true;
+}

@@ -1,0 +1,274 @@
+#include "service/scheduler/score.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "service/scheduler/filter.h"
+#include "service/scheduler/vector.h"
+
+enum {
+    LANES = 8,
+    /* The mix is read again once it has grown by one part in so many. */
+    DRIFT_PARTS = 64,
+    /* Costs are rounded to this part of an average node, so that rounding errors break no ties. */
+    COST_STEPS = 100000,
+};
+
+static const float PLENTY = 1e6F;
+
+/* The requests that compete for one kind of node, as columns padded with weight 0 to a multiple of LANES. */
+struct classes {
+    int count, padded, gpu_size_count;
+    resource_set asked, valued;
+    struct request *requests[MIX_SLOTS];
+    float need[RESOURCE_KINDS_MAX][MIX_SLOTS], per_unit[RESOURCE_KINDS_MAX][MIX_SLOTS];
+    float weight[RESOURCE_KINDS_MAX][MIX_SLOTS]; /* for each kind they sum to 1 over an average node's amount */
+    int32_t gpu_sizes[MIX_SLOTS];
+    uint8_t gpu_size_of[MIX_SLOTS];
+    uint64_t constrained[MIX_SLOTS / 64];
+    uint64_t members_version;
+};
+
+struct scorer {
+    struct classes plain, scarce;
+    int64_t counted;
+    uint64_t version, bounds_version;
+};
+
+struct scorer *scorer_create(void)
+{
+    return g_new0(struct scorer, 1);
+}
+
+void scorer_destroy(struct scorer *scorer, struct model *model)
+{
+    for (int at = 0; at < MIX_SLOTS; at++) {
+        request_release(model, scorer->plain.requests[at]);
+        request_release(model, scorer->scarce.requests[at]);
+    }
+    g_free(scorer);
+}
+
+static void set_member(struct classes *classes, struct model *model, int at, struct request *request, uint64_t version)
+{
+    uint64_t bit = UINT64_C(1) << at % 64, *constrained = &classes->constrained[at / 64];
+    bool is_constrained = request && request->constraint_count > 0;
+    /* Only a request with constraints is kept, as only that is looked at again. */
+    struct request *kept = is_constrained ? request : NULL;
+    if (classes->requests[at] == kept)
+        return;
+    request_release(model, classes->requests[at]);
+    classes->requests[at] = kept ? request_retain(kept) : NULL;
+    *constrained = is_constrained ? *constrained | bit : *constrained & ~bit;
+    classes->members_version = version;
+}
+
+static void add_class(struct classes *classes, const struct mix_entry *entry)
+{
+    int at = classes->count++;
+    const struct request *request = entry->request;
+    classes->asked |= request->asked;
+    BITS_EACH(kind, request->asked) {
+        classes->need[kind][at] = (float)request->resources.amount[kind];
+        classes->weight[kind][at] = (float)entry->tasks;
+    }
+    int32_t gpu = (int32_t)request->resources.amount[RESOURCE_GPU];
+    int size = 0;
+    while (size < classes->gpu_size_count && classes->gpu_sizes[size] != gpu)
+        size++;
+    classes->gpu_sizes[size] = gpu;
+    classes->gpu_size_count = MAX(classes->gpu_size_count, size + 1);
+    classes->gpu_size_of[at] = (uint8_t)size;
+}
+
+static void normalise(struct classes *classes, unsigned kind, double average_amount)
+{
+    double total = 0;
+    for (int at = 0; at < classes->padded; at++)
+        total += classes->weight[kind][at];
+    for (int at = 0; at < classes->padded; at++) {
+        float need = classes->need[kind][at];
+        classes->per_unit[kind][at] = need > 0 ? 1 / need : 2 * PLENTY;
+        classes->weight[kind][at] *= total > 0 && average_amount > 0 ? (float)(1 / total / average_amount) : 0;
+    }
+}
+
+static void read_mix(struct classes *classes, bool scarce, struct model *model, uint32_t node_count, uint64_t version)
+{
+    BITS_EACH(kind, classes->asked) {
+        memset(classes->need[kind], 0, sizeof classes->need[kind]);
+        memset(classes->weight[kind], 0, sizeof classes->weight[kind]);
+    }
+    memset(classes->gpu_size_of, 0, sizeof classes->gpu_size_of);
+    classes->count = classes->gpu_size_count = 0;
+    classes->asked = 0;
+    for (const struct mix_entry *entry = model->mix->entries; entry < model->mix->entries + MIX_SLOTS; entry++) {
+        if (entry->request && ((entry->request->asked & RESOURCES_SCARCE) != 0) == scarce) {
+            set_member(classes, model, classes->count, entry->request, version);
+            add_class(classes, entry);
+        }
+    }
+    for (int at = classes->count; at < MIX_SLOTS; at++)
+        set_member(classes, model, at, NULL, version);
+    classes->padded = (classes->count + LANES - 1) / LANES * LANES;
+    classes->valued = classes->asked & (scarce ? RESOURCES_SCARCE : RESOURCES_ALL);
+    BITS_EACH(kind, classes->asked)
+        normalise(classes, kind, (double)model->capacity.amount[kind] / MAX(node_count, 1));
+}
+
+uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet)
+{
+    if (model->mix->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
+        scorer->bounds_version != model->bounds_version) {
+        scorer->version++;
+        read_mix(&scorer->plain, false, model, fleet->node_count, scorer->version);
+        read_mix(&scorer->scarce, true, model, fleet->node_count, scorer->version);
+        scorer->counted = model->mix->counted;
+        scorer->bounds_version = model->bounds_version;
+    }
+    return scorer->version;
+}
+
+/* For each class: how many tasks the devices allow, and how much GPU is in pieces too small for one. */
+static void measure_devices(const struct classes *classes, const struct room *room, float *copies, float *unusable)
+{
+    float size_copies[MIX_SLOTS], size_unusable[MIX_SLOTS];
+    for (int size = 0; size < classes->gpu_size_count; size++) {
+        int32_t amount = classes->gpu_sizes[size], share = MIN(amount, GPU_WHOLE), shares = 0, crumbs = 0;
+        BITS_EACH(device, amount ? room->devices : 0) {
+            shares += room->gpu_free[device] / share;
+            crumbs += room->gpu_free[device] < share ? room->gpu_free[device] : 0;
+        }
+        int32_t tasks = amount ? shares / (amount / share) : (int32_t)PLENTY;
+        size_copies[size] = (float)tasks;
+        size_unusable[size] = (float)crumbs;
+    }
+    for (int at = 0; at < classes->padded; at++) {
+        copies[at] = size_copies[classes->gpu_size_of[at]];
+        unusable[at] = size_unusable[classes->gpu_size_of[at]];
+    }
+}
+
+VECTORISED static void limit_copies(float *restrict copies, const float *restrict per_unit, float free, int count)
+{
+    for (int at = 0; at < count; at++) {
+        float fit = (free + 0.5F) * per_unit[at];
+        copies[at] = (float)(int32_t)(fit < copies[at] ? fit : copies[at]);
+    }
+}
+
+/* Sums in LANES fixed columns, so that the result does not depend on the width of the processor's vectors. */
+VECTORISED static float sum_stranded(const float *copies, const float *unusable, const float *need, const float *weight,
+                                     float free, int count)
+{
+    float stranded[MIX_SLOTS], sums[LANES] = {0}, sum = 0;
+    for (int at = 0; at < count; at++) {
+        float with_tasks = (free - copies[at] * need[at] + unusable[at]) / 2;
+        stranded[at] = weight[at] * (copies[at] > 0 ? with_tasks : free);
+    }
+    for (int first = 0; first + LANES <= count; first += LANES)
+        for (int lane = 0; lane < LANES; lane++)
+            sums[lane] += stranded[first + lane];
+    for (int lane = 0; lane < LANES; lane++)
+        sum += sums[lane];
+    return sum;
+}
+
+static float stranded(const struct classes *classes, const struct room *room, const uint64_t *barred)
+{
+    static const float NONE[MIX_SLOTS];
+    float copies[MIX_SLOTS], unusable[MIX_SLOTS], total = 0;
+    bool with_gpus = classes->asked & RESOURCE_BIT(RESOURCE_GPU);
+    if (with_gpus)
+        measure_devices(classes, room, copies, unusable);
+    for (int at = 0; at < classes->padded && !with_gpus; at++)
+        copies[at] = PLENTY;
+    for (int word = 0; word < MIX_SLOTS / 64; word++)
+        BITS_EACH(bit, barred[word])
+            copies[word * 64 + (int)bit] = 0;
+    BITS_EACH(kind, classes->asked & ~RESOURCE_BIT(RESOURCE_GPU))
+        limit_copies(copies, classes->per_unit[kind], (float)MAX(room->free.amount[kind], 0), classes->padded);
+
+    BITS_EACH(kind, classes->valued)
+        if (room->free.amount[kind] > 0)
+            total += sum_stranded(copies, kind == RESOURCE_GPU ? unusable : NONE, classes->need[kind],
+                                  classes->weight[kind], (float)room->free.amount[kind], classes->padded);
+    return total;
+}
+
+/* The classes that the node's labels keep off it. */
+static void find_barred(const struct classes *classes, bool scarce, struct site *site)
+{
+    uint64_t version = 2 * classes->members_version + scarce + 1;
+    if (site->score.barred_version == version)
+        return;
+    site->score.barred_version = version;
+    for (int word = 0; word < MIX_SLOTS / 64; word++) {
+        site->score.barred[word] = 0;
+        BITS_EACH(bit, classes->constrained[word])
+            if (filter_labels(classes->requests[word * 64 + (int)bit], site->node) != OBJECTION_NONE)
+                site->score.barred[word] |= UINT64_C(1) << bit;
+    }
+}
+
+static uint64_t stir(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
+static uint64_t condition_of(const struct room *room, const uint64_t *barred)
+{
+    uint64_t hash = stir(1, room->devices);
+    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
+        hash = stir(hash, (uint64_t)room->free.amount[kind]);
+    BITS_EACH(device, room->devices)
+        hash = stir(hash, (uint64_t)room->gpu_free[device]);
+    for (int word = 0; word < MIX_SLOTS / 64; word++)
+        hash = stir(hash, barred[word]);
+    return hash | 1;
+}
+
+static struct score best_choice(const struct classes *classes, struct room *room, const struct site_score *before,
+                                const struct request *request)
+{
+    uint64_t choices[GPU_DEVICES_MAX];
+    int count = room_gpu_choices(room, request, choices);
+    struct score best = {.cost = INT64_MAX};
+    for (int choice = 0; choice < count; choice++) {
+        room_give(room, request, choices[choice], -1);
+        int64_t cost = llrintf((stranded(classes, room, before->barred) - before->stranded) * COST_STEPS);
+        if (cost < best.cost)
+            best = (struct score){
+                cost, room->free.amount[RESOURCE_GPU] * RESOURCE_AMOUNT_MAX + room->free.amount[RESOURCE_CPU],
+                choices[choice]};
+        room_give(room, request, choices[choice], 1);
+    }
+    return best;
+}
+
+struct score scorer_score(const struct scorer *scorer, const struct fleet *fleet, uint32_t slot,
+                          const struct request *request, struct score_memo *memo)
+{
+    struct site *site = fleet->sites[slot];
+    bool scarce = fleet_has(fleet, FLEET_SCARCE, slot);
+    const struct classes *classes = scarce ? &scorer->scarce : &scorer->plain;
+    struct room room = room_now(site->node);
+    find_barred(classes, scarce, site);
+    uint64_t condition = memo ? condition_of(&room, site->score.barred) : 0;
+    size_t entry = condition >> 58;
+    if (memo && memo->entries[entry].condition == condition)
+        return memo->entries[entry].score;
+
+    if (site->score.version != fleet->versions[slot] || site->score.mix_version != scorer->version) {
+        site->score.stranded = stranded(classes, &room, site->score.barred);
+        site->score.version = fleet->versions[slot];
+        site->score.mix_version = scorer->version;
+    }
+    struct score score = best_choice(classes, &room, &site->score, request);
+    if (memo) {
+        memo->entries[entry].condition = condition;
+        memo->entries[entry].score = score;
+    }
+    return score;
+}

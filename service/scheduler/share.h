@@ -1,0 +1,34 @@
+/* The key by which siblings take turns: dominant resource fairness (Ghodsi et al., NSDI 2011). Shares are sorted when
+ * usage changes, so that a comparison only reads two short arrays, and nearly always stops at the first element. */
+#pragma once
+
+#include "service/model/queue.h"
+
+struct share_key {
+    int32_t priority; /* higher first; 0 where priority plays no part */
+    bool weightless;
+    uint64_t oldest;                       /* the counter of the oldest waiting job; no two siblings have the same */
+    double shares[RESOURCE_KINDS_MAX + 1]; /* largest first, ending with 0 */
+};
+
+/* Sets the shares, and `weightless`, from `times` times `used`, in `kinds`. */
+void share_key_measure(struct share_key *key, const struct resources *used, int64_t times, resource_set kinds,
+                       const struct resources *total, double weight);
+
+static inline bool share_key_before(const struct share_key *one, const struct share_key *other)
+{
+    if (one->priority != other->priority)
+        return one->priority > other->priority;
+    if (one->weightless != other->weightless)
+        return other->weightless;
+    int at = 0;
+    while (one->shares[at] == other->shares[at] && one->shares[at] != 0)
+        at++;
+    return one->shares[at] != other->shares[at] ? one->shares[at] < other->shares[at] : one->oldest < other->oldest;
+}
+
+/* The kinds that a queue's policy compares its children on. */
+static inline resource_set share_kinds(const struct queue *parent)
+{
+    return parent->settings.policy == POLICY_FAIR ? RESOURCE_BIT(RESOURCE_MEMORY) : RESOURCES_ALL;
+}

@@ -1,0 +1,56 @@
+/* Private to the scheduler: what its parts share. All of it is derived from the model. */
+#pragma once
+
+#include "service/scheduler/fleet.h"
+#include "service/scheduler/order.h"
+#include "service/scheduler/scheduler.h"
+
+struct scheduler {
+    struct model *model;
+    struct model_observer observer;
+    struct search_crew crew;
+    uint64_t work; /* done so far, in steps of about 10 ns; it stands in for the clock that the scheduler lacks */
+
+    struct fleet fleet;
+    struct scorer *scorer;
+    uint64_t mix_version, bounds_version;
+    resource_set kinds_present; /* those of which the cluster has any */
+    bool shares_stale;
+    GPtrArray *set_aside; /* scratch of order_next() */
+
+    GHashTable *lanes;
+    struct list all_lanes;
+    struct heap reviews;   /* of jobs, by when the passing of time next changes their lane */
+    struct list sleeping;  /* the shapes with lanes that wait for room */
+    struct list hopefuls;  /* the lanes that only waiting reservations keep out */
+    struct heap backfill;  /* those of them that have not been tried since */
+    uint64_t spread_epoch; /* the fleet's, when the lanes with a `limit` last looked */
+
+    GHashTable *waiters; /* job to waiter */
+    struct list all_waiters;
+    uint64_t outlook_version; /* rises with whatever may move a reservation's start */
+
+    bool changed;      /* since the last round */
+    bool cycle_wanted; /* something has changed since the last cycle of upkeep, eviction and reserving began */
+    uint64_t cycle_work;
+    int64_t cycle_allowed_at_ms;
+    int64_t next_cycle_ms; /* when time alone calls for one */
+    enum { CYCLE_IDLE, CYCLE_EVICTING, CYCLE_OVERDUE, CYCLE_RESERVING } cycle;
+};
+
+/* Brings up to date all that searches read, without deciding anything. */
+void scheduler_prepare(struct scheduler *scheduler);
+
+static inline unsigned scheduler_parts(const struct scheduler *scheduler)
+{
+    return scheduler->crew.run ? MAX(scheduler->crew.workers, 1) : 1;
+}
+
+static inline void scheduler_share(const struct scheduler *scheduler, void (*work)(void *argument, unsigned part),
+                                   void *argument, unsigned parts)
+{
+    if (parts > 1)
+        scheduler->crew.run(scheduler->crew.context, work, argument, parts);
+    else
+        work(argument, 0);
+}

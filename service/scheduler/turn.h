@@ -1,0 +1,11 @@
+/* A user's turn in a leaf with a `user_limit`: the soft limit, which yields when nobody else can use the room. */
+#pragma once
+
+#include "service/model/job.h"
+
+struct scheduler;
+
+/* Whether the user stays within their turn with the job's next task or gang. True where the leaf has no user limit. */
+bool turn_allows(struct scheduler *scheduler, const struct job *job);
+/* After a change to the account's live or ready tasks. */
+void turn_follow(struct account *account);

@@ -1,0 +1,49 @@
+/* The cheapest set of victims that makes room for one task on one node. Read-only, so threads share the nodes. */
+#pragma once
+
+#include "service/scheduler/grounds.h"
+#include "service/scheduler/limits.h"
+#include "service/scheduler/room.h"
+
+/* A task, or a whole gang. */
+struct victim {
+    struct attempt *attempt;
+    uint32_t tasks;
+    int32_t priority;
+    double work;       /* core-milliseconds that would be lost */
+    double usefulness; /* scratch */
+    enum eviction_ground ground;
+};
+
+/* Compared in this order. No victim at all costs least. */
+struct victim_cost {
+    int64_t top_priority;
+    uint32_t tasks;
+    double work;
+};
+
+bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other);
+
+/* What is the same on every node. It points into itself, so it cannot be copied. */
+struct hunt {
+    struct scheduler *scheduler;
+    const struct job *job;
+    uint32_t tasks; /* that the limits must have room for */
+    struct grounds grounds;
+    struct limits limits;
+    uint32_t short_limits;    /* a bit for each that lacks room */
+    bool limits_keep_waiters; /* a limit has room only at the cost of a waiter that there is no ground against */
+    GArray *relief;           /* victims, anywhere, that would make room under the short limits */
+};
+
+/* False if the job has no ground, or if no evictions could get it under its limits. Call hunt_end() either way. */
+bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, const struct job *job, uint32_t tasks);
+void hunt_end(struct hunt *hunt);
+
+/* Sets `chosen` to victims of which none is spare, in an order in which each has a ground. There are none where the
+ * room is free or being vacated. `scratch` is another array of victims. */
+bool victims_choose(const struct hunt *hunt, const struct node *node, GArray *chosen, GArray *scratch,
+                    struct victim_cost *cost);
+
+/* Whether the node, once all that is vacating has gone, holds its preemption reservations in those kinds. */
+bool victims_suffice_on(const struct node *node, resource_set kinds);
