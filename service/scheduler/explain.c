@@ -1,6 +1,7 @@
 #include "service/scheduler/explain.h"
 
 #include "base/units.h"
+#include "service/model/dependency.h"
 #include "service/scheduler/seek.h"
 #include "service/scheduler/state.h"
 #include "service/scheduler/waiter.h"
@@ -142,6 +143,10 @@ static enum why_reason explain_unready(struct inquiry *inquiry)
     if (job->settings.held) {
         g_string_append(inquiry->message, "the job is held; release it, or set `held` to false");
         return WHY_HELD;
+    }
+    if (job_awaits(job)) {
+        dependency_explain(inquiry->scheduler->model, job, inquiry->message);
+        return WHY_DEPENDENCY;
     }
     bool all_backing_off = run && run->ready.count == 0 && g_hash_table_size(run->tasks) == job->settings.count;
     if (all_backing_off || (run && job->settings.gang))
