@@ -153,7 +153,7 @@ const struct column job_view_attempts[] = {
     {0},
 };
 
-const struct column job_view_why[] = {
+const struct column job_view_reason[] = {
     {"Waits for", "reason"},
     {"Because", "message"},
     {"Nodes", "nodes", cell_tally},

@@ -4,7 +4,7 @@
 #include "cli/view.h"
 
 extern const struct listing job_view_jobs, job_view_tasks;
-extern const struct column job_view_job[], job_view_attempts[], job_view_why[];
+extern const struct column job_view_job[], job_view_attempts[], job_view_reason[];
 
 /* NULL if it has none, or is NULL. */
 const cJSON *job_view_last_attempt(const cJSON *task);

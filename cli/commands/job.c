@@ -43,7 +43,7 @@ static bool show_job(struct invocation *invocation, struct error *error)
     view_item(job_view_job, job);
     if (json_get(why, "reason")) {
         putchar('\n');
-        view_item(job_view_why, why);
+        view_item(job_view_reason, why);
     }
     if (json_get_integer(job, "count", 0) <= 1) {
         show_attempts(json_first(json_get(page, "items")));

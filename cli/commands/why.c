@@ -7,7 +7,7 @@ static bool explain(struct invocation *invocation, struct error *error)
     if (!why || view_json(invocation, why))
         return why != NULL;
     if (json_get(why, "reason"))
-        view_item(job_view_why, why);
+        view_item(job_view_reason, why);
     else
         view_line("No task of %s waits.", invocation->operands[0]);
     return true;
