@@ -76,6 +76,10 @@ static bool open_outlet(struct outlet *outlet, int *write_fd, struct error *erro
         return error_system(error, "the node cannot make a pipe for the task's output");
     outlet->fd = ends[0];
     *write_fd = ends[1];
+    /* Opening /dev/stdout opens the pipe anew, which only its owner may. */
+    const struct order *order = outlet->execution->order;
+    if (order->changes_account && fchown(*write_fd, order->uid, order->gid) != 0)
+        return error_system(error, "the node cannot give the task's account its output");
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = outlet};
     return (fcntl(outlet->fd, F_SETFL, O_NONBLOCK) == 0 &&
             epoll_ctl(outlet->execution->host->outlets_fd, EPOLL_CTL_ADD, outlet->fd, &event) == 0) ||

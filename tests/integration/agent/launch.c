@@ -157,7 +157,7 @@ static struct order *as_another_account(struct order *order)
 Test(agent_launch, a_task_has_only_its_accounts_rights_or_does_not_start)
 {
     const struct outcome *outcome =
-        bench_run(as_another_account(order_of_script("a", "#!/bin/sh\nid -u; id -G; touch mine")));
+        bench_run(as_another_account(order_of_script("a", "#!/bin/sh\nid -u; id -G > /dev/stdout; touch mine")));
     if (geteuid() != 0) {
         cr_assert_str_eq(outcome->reason, "launch_failed");
         bench_stop();
