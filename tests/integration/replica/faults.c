@@ -5,7 +5,7 @@
  * though not the moments at which they strike. */
 #include "integration/replica/faults.h"
 
-enum { ROUND_FAULTS = 10, OVERLAP = 2, RECOVERY_MS = 120000 };
+enum { ROUND_FAULTS = 10, OVERLAP = 2, RECOVERY_MS = 60000 };
 
 enum target { LEADER, ANY_REPLICA, AGENT, REDIS };
 enum harm { KILL, RESTART, FREEZE, CUT_REQUEST, CUT_REPLY, CUT_REPLY_AND_ISOLATE, ISOLATE };
@@ -215,7 +215,7 @@ static unsigned setting(const char *name, unsigned otherwise)
     return g_getenv(name) ? (unsigned)g_ascii_strtoull(g_getenv(name), NULL, 10) : otherwise;
 }
 
-Test(faults, nothing_acknowledged_is_lost_nothing_runs_twice_and_the_replicas_agree, .timeout = 3600)
+Test(faults, nothing_acknowledged_is_lost_nothing_runs_twice_and_the_replicas_agree, .timeout = 120)
 {
     unsigned seed = setting("BERTH_TEST_SEED", 1), count = setting("BERTH_TEST_FAULTS", ROUND_FAULTS);
     cr_log_info("seed %u", seed);

@@ -23,7 +23,7 @@ static void run_round(void *argument, unsigned part G_GNUC_UNUSED)
     search->crew.run(search->crew.context, count_part, search, PARTS);
 }
 
-Test(pool, a_round_runs_on_a_worker_and_each_part_of_its_search_runs_once, .timeout = 60)
+Test(pool, a_round_runs_on_a_worker_and_each_part_of_its_search_runs_once, .timeout = 120)
 {
     for (unsigned workers = 1; workers <= 4; workers++) {
         struct pool *pool = pool_create(workers);

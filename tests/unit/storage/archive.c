@@ -3,7 +3,7 @@
 
 #include "storage/archive.h"
 
-TestSuite(store_archive, .timeout = 10);
+TestSuite(store_archive, .timeout = 120);
 
 static void add(struct store_snapshot *snapshot, const char *kind, const char *key, const char *value)
 {

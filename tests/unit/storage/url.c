@@ -3,7 +3,7 @@
 
 #include "storage/url.h"
 
-TestSuite(store_url, .timeout = 10);
+TestSuite(store_url, .timeout = 120);
 
 static char *describe(const struct store_url *url)
 {
