@@ -35,6 +35,9 @@ static redisReply *judge(struct store_connection *connection, redisReply *reply,
         return reply;
     store_disconnect(connection);
     connection->refused = reply != NULL;
+    /* A Sentinel that is cut off from the others goes on naming a primary that they have replaced. */
+    if (!reply || reply_is_error(reply, "READONLY"))
+        connection->store->sentinel++;
     if (!reply) {
         error_set(error, ERROR_UNAVAILABLE, "cannot reach %s: %s", connection->store->name, error->message);
         return NULL;
@@ -51,12 +54,12 @@ static redisReply *judge(struct store_connection *connection, redisReply *reply,
 static redisReply *open_wire(struct store_connection *connection, struct error *error)
 {
     struct store *store = connection->store;
-    struct store_address address = store->url->addresses[0];
-    if (store->url->master && !sentinel_find_primary(store, &address, error))
+    struct store_primary primary = {store->url->addresses[0]};
+    if (store->url->master && !sentinel_find_primary(store, &primary, error))
         return NULL;
-    connection->moves = store->moves;
+    connection->moves = primary.moves;
     struct wire_options options = {store->authorities, store->interrupt_fd, PATIENCE_MS};
-    connection->wire = wire_open(&address, options, error);
+    connection->wire = wire_open(&primary.address, options, error);
     if (!connection->wire || !login_send(connection->wire, store->url, error))
         return NULL;
     if (store->url->database)

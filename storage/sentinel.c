@@ -38,7 +38,7 @@ static bool ask(struct store *store, const struct store_address *sentinel, struc
     return true;
 }
 
-static void note_primary(struct store *store, const struct store_address *primary)
+static unsigned note_primary(struct store *store, const struct store_address *primary)
 {
     pthread_mutex_lock(&store->primary_lock);
     if (store->primary.port != primary->port || strcmp(store->primary.host, primary->host) != 0) {
@@ -46,18 +46,20 @@ static void note_primary(struct store *store, const struct store_address *primar
         store->primary = *primary;
         store->moves++;
     }
+    unsigned moves = store->moves;
     pthread_mutex_unlock(&store->primary_lock);
+    return moves;
 }
 
-bool sentinel_find_primary(struct store *store, struct store_address *primary, struct error *error)
+bool sentinel_find_primary(struct store *store, struct store_primary *primary, struct error *error)
 {
     const struct store_url *url = store->url;
     unsigned first = store->sentinel, index = first;
     for (unsigned i = 0; i < url->address_count; i++) {
         index = (first + i) % url->address_count;
-        if (ask(store, &url->addresses[index], primary, error)) {
+        if (ask(store, &url->addresses[index], &primary->address, error)) {
             store->sentinel = index;
-            note_primary(store, primary);
+            primary->moves = note_primary(store, &primary->address);
             return true;
         }
     }

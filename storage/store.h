@@ -21,6 +21,11 @@
 #include "storage/record.h"
 #include "storage/url.h"
 
+struct store_primary {
+    struct store_address address;
+    unsigned moves; /* how often the Sentinels had named another when they named this */
+};
+
 /* Only what the Sentinels say changes after store_open(). */
 struct store {
     struct store_url *url;
@@ -38,7 +43,7 @@ struct store {
     pthread_mutex_t primary_lock;
     struct store_address primary;
     atomic_uint moves;
-    atomic_uint sentinel; /* the one that answered last, and is asked first */
+    atomic_uint sentinel; /* the one that is asked first */
 };
 
 /* Starts the private Redis if there is to be one. Connects to nothing. */

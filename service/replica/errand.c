@@ -1,6 +1,7 @@
+#include "base/log.h"
 #include "service/replica/core.h"
 
-enum { RETRY_MS = 100 };
+enum { RETRY_MS = 100, FAILURES_TO_WARN = 5 };
 
 static const char *const lane_names[] = {
     [LANE_COMMIT] = "store-commit", [LANE_READER] = "store-reader", [LANE_COURIER] = "store-courier",
@@ -37,6 +38,8 @@ void errand_collect(struct replica *replica)
             continue;
         if (errand->type->vital)
             health_note_answered(replica, finished->succeeded ? NULL : &finished->error);
+        else if (errand->failures == FAILURES_TO_WARN && health_is_prompt(replica))
+            log_warn("%s", finished->error.message);
         errand->type->done(replica, errand);
     }
 }

@@ -7,13 +7,28 @@ enum {
     LEADER_GRACE_MS = 500,
 };
 
+/* The lock on its data directory makes the replica of a private Redis the only one, whatever the lease says. */
+static bool is_lease_free(const struct replica *replica, const struct store_head *head)
+{
+    return head->lease_ms == 0 || replica->store->private_redis;
+}
+
+/* A claim in flight must land first. It is then refused, and the same fault is found again. */
+static void reload_unless_claiming(struct replica *replica, const char *cause)
+{
+    if (replica->role == REPLICA_CLAIMING)
+        stages_restart(replica, &replica->stages.looking);
+    else
+        core_reload(replica, cause);
+}
+
 void follower_begin(struct replica *replica, const struct store_head *head)
 {
     struct follower *follower = &replica->follower;
     follower->active = true;
     follower->received = head->position;
     follower->head_sequence = head->position.sequence;
-    follower->lease_is_free = head->lease_ms == 0;
+    follower->lease_is_free = is_lease_free(replica, head);
     follower->look.errand.next_ms = 0;
 }
 
@@ -48,7 +63,7 @@ static void take_tail(struct replica *replica, struct errand *errand)
     if (!errand->store.succeeded)
         return;
     if (follower->tail.broken) {
-        core_reload(replica, "the log does not continue from what this replica holds");
+        reload_unless_claiming(replica, "the log does not continue from what this replica holds");
         return;
     }
     gsize count;
@@ -91,14 +106,14 @@ static void take_look(struct replica *replica, struct errand *errand)
     if (!errand->store.succeeded) {
         stages_restart(replica, &replica->stages.looking);
     } else if (!store_head_check(replica->store, head, replica->cluster, &error)) {
-        core_reload(replica, "the store is no longer the one that was loaded");
+        reload_unless_claiming(replica, "the store is no longer the one that was loaded");
     } else if (head->position.sequence < follower->look.received.sequence ||
                has_forked(head->position, follower->look.received) || has_forked(head->position, follower->received)) {
-        core_reload(replica, "Redis has lost writes");
+        reload_unless_claiming(replica, "Redis has lost writes");
     } else {
         follower->head_sequence = head->position.sequence;
         if (head->position.sequence >= follower->received.sequence)
-            follower->lease_is_free = head->lease_ms == 0;
+            follower->lease_is_free = is_lease_free(replica, head);
         errand->next_ms = replica->now_ms + (head->lease_ms ? MIN(head->lease_ms + 1, ERRAND_TICK_MS) : ERRAND_TICK_MS);
         LIST_EACH(struct replica_request, request, &replica->stages.looking, stage)
             request->number = head->position.sequence;
@@ -157,14 +172,12 @@ static void serve_reads(struct replica *replica)
         stages_run(replica, request, &replica->stages.answered);
 }
 
-/* The lock on its data directory makes the replica of a private Redis the only one, whatever the lease says. */
 static bool may_claim(struct replica *replica)
 {
     const struct follower *follower = &replica->follower;
-    if (replica->stop_by_ms || follower->backlog.length > 0 || replica->position.sequence < follower->head_sequence)
-        return false;
-    return replica->store->private_redis ||
-           (follower->lease_is_free && core_is_due(replica, replica->health.recovered_ms + LEADER_GRACE_MS));
+    bool has_caught_up = follower->backlog.length == 0 && replica->position.sequence >= follower->head_sequence;
+    return !replica->stop_by_ms && has_caught_up && follower->lease_is_free &&
+           core_is_due(replica, replica->health.recovered_ms + LEADER_GRACE_MS);
 }
 
 void follower_step(struct replica *replica)

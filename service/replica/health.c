@@ -19,15 +19,12 @@ void health_note_asked(struct replica *replica)
 
 static void note_failure(struct health *health, const struct error *failure)
 {
-    if (health->failing && !g_str_equal(health->failure.message, failure->message))
-        health->reported = false;
+    if (!health->failing || !g_str_equal(health->failure.message, failure->message))
+        log_warn("%s", failure->message);
     health->failing = true;
     health->failure = *failure;
     health->failure.kind = ERROR_UNAVAILABLE;
     health->failure.field[0] = '\0';
-    if (!health->reported)
-        log_warn("%s", failure->message);
-    health->reported = true;
 }
 
 void health_note_answered(struct replica *replica, const struct error *failure)
@@ -40,12 +37,12 @@ void health_note_answered(struct replica *replica, const struct error *failure)
     }
     if (health->failing)
         log_info("%s serves again", replica->store->name);
-    if (health_is_out(replica)) {
+    if (health_is_out(replica) && replica->role != REPLICA_LOADING) {
         health->recovered_ms = replica->now_ms;
         liveness_restart(replica);
     }
     health->doubted_since_ms = 0;
-    health->failing = health->reported = false;
+    health->failing = false;
 }
 
 void health_excuse(struct replica *replica, int64_t stall_ms)
@@ -108,9 +105,8 @@ static bool run_watch(struct store_errand *errand, struct store_connection *conn
 {
     struct watch *watch = CONTAINER_OF(errand, struct watch, errand.store);
     /* A primary that Sentinel has replaced while it lives gives no sign of that itself. */
-    struct store_address primary;
     if (connection->store->url->master)
-        sentinel_find_primary(connection->store, &primary, error);
+        sentinel_find_primary(connection->store, &(struct store_primary){0}, error);
     return store_info_memory(connection, &watch->memory, error);
 }
 

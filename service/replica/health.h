@@ -13,7 +13,6 @@ struct health {
     int64_t recovered_ms;     /* when the last outage ended; or 0 */
     bool failing;
     struct error failure; /* the latest, while `failing` */
-    bool reported;        /* whether the log has it */
 
     struct store_memory memory;
     int64_t written_bytes; /* since that was measured */

@@ -1,6 +1,5 @@
 #include "storage/relay.h"
 
-#include "base/log.h"
 #include "service/replica/core.h"
 
 enum { TAG_FROM = 1, TAG_HEARD, TAG_MESSAGE };
@@ -108,8 +107,6 @@ static void note_unsubscribed(struct replica *replica, const struct error *failu
     struct relay *relay = &replica->relay;
     if (relay->subscribed)
         relay->trusted_until_ms = replica->now_ms + TRUST_MS;
-    else if (!replica->health.failing && !g_str_equal(failure->message, relay->failure.message))
-        log_warn("cannot listen to the other replicas: %s", failure->message);
     relay->subscribed = false;
     relay->failure = *failure;
 }
