@@ -169,6 +169,7 @@ void flight_read(struct flight *flight, flight_handler *handle, flight_step *the
 
 void flight_write(struct flight *flight, flight_step *then)
 {
+    flight->passage.size_bytes = flight->call.raw_body.length;
     replica_write(flight->api->replica, passage_for(flight, flight->route->handle, then));
 }
 

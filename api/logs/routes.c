@@ -23,11 +23,12 @@ static bool read_query(struct call *call, struct wish *wish)
 {
     int stream = 0;
     *wish = (struct wish){.number = -1, .offer = {LOG_OFFER, .node = wish->node, .attempt = wish->attempt, .tail = -1}};
-    bool is_good =
-        query_choice(call, "stream", STREAMS, &stream) && query_integer(call, "attempt", 0, INT32_MAX, &wish->number) &&
-        query_integer(call, "tail", 0, INT32_MAX, &wish->offer.tail) && query_bool(call, "follow", &wish->offer.follow);
+    if (!query_choice(call, "stream", STREAMS, &stream))
+        return false;
     wish->offer.stream = STREAMS[stream];
-    return is_good;
+    return query_integer(call, "attempt", 0, INT32_MAX, &wish->number) &&
+           query_integer(call, "tail", 0, INT32_MAX, &wish->offer.tail) &&
+           query_bool(call, "follow", &wish->offer.follow);
 }
 
 static const struct attempt *wished_attempt(const struct task *task, int64_t number)
