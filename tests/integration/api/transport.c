@@ -1,0 +1,197 @@
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "support/folder.h"
+#include "support/port.h"
+#include "support/server.h"
+#include "support/wait.h"
+
+TestSuite(transport, .timeout = 120);
+
+#define AS_ADMIN "Host: test\r\nAuthorization: Bearer " TEST_ADMIN_TOKEN "\r\n"
+
+enum { MIB = 1 << 20 };
+
+static int connect_and_send(const struct test_server *server, const char *text)
+{
+    int connection = port_connect(server->port);
+    cr_assert_geq(connection, 0);
+    cr_assert_eq(send(connection, text, strlen(text), MSG_NOSIGNAL), (ssize_t)strlen(text));
+    return connection;
+}
+
+/* Of a short answer, which arrives in one piece; 0 if the connection was closed. */
+static int read_status(int connection)
+{
+    char answer[2048] = "";
+    return recv(connection, answer, sizeof answer - 1, 0) > 0 ? (int)strtol(answer + strlen("HTTP/1.1"), NULL, 10) : 0;
+}
+
+static const char *job_of_size(size_t size)
+{
+    return jsonf("%-*s", (int)size, "{'command': 'true'}");
+}
+
+Test(transport, refusals_are_json_with_the_headers_that_http_asks_for)
+{
+    struct test_server *server = test_server_start(NULL);
+    struct reply *reply = server_ask(server, .path = "/v1/jobs", .token = "");
+    cr_assert_eq(reply->status, 401);
+    cr_assert_str_eq(reply_header(reply, "WWW-Authenticate"), "Bearer");
+
+    reply = server_ask(server, "PUT", "/v1/jobs");
+    cr_assert_str_eq(reply_error(reply, "code"), "method_not_allowed");
+    cr_assert(strstr(reply_header(reply, "Allow"), "POST"));
+
+    cr_assert_eq(server_ask(server, .path = "/v1/nothing")->status, 404);
+    cr_assert_eq(server_ask(server, .path = "/v1/nothing", .token = "")->status, 401);
+    cr_assert_eq(server_ask(server, .path = "/nothing", .token = "")->status, 404);
+    cr_assert_eq(server_ask(server, .path = "/v1/jobs/a%00b")->status, 400);
+    cr_assert_eq(server_ask(server, "POST", "/v1/jobs", "{")->status, 400);
+    cr_assert_str_eq(reply_error(server_ask(server, .path = "/v1/jobs?stat=x"), "field"), "stat");
+    reply = server_ask(server, "POST", "/v1/jobs", job_of_size(0), .header = textf("Idempotency-Key: %0256d", 0));
+    cr_assert_str_eq(reply_error(reply, "field"), "Idempotency-Key");
+    cr_assert_eq(read_status(connect_and_send(server, "HEAD /healthz HTTP/1.1\r\nHost: test\r\n\r\n")), 200);
+    test_server_stop(server);
+}
+
+Test(transport, a_body_past_the_limit_is_413_however_it_is_sent)
+{
+    struct test_server *server = test_server_start(NULL);
+    cr_assert_eq(server_ask(server, "POST", "/v1/jobs", job_of_size(8 * MIB))->status, 201);
+    const char *ways[] = {"Expect:", "Expect: 100-continue", "Transfer-Encoding: chunked"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        struct reply *reply = server_ask(server, "POST", "/v1/jobs", job_of_size(8 * MIB + 1), .header = ways[i]);
+        cr_assert_str_eq(reply_error(reply, "code"), "too_large", "%s", ways[i]);
+    }
+    const char *head_alone = "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Content-Length: 9000000000\r\n\r\n";
+    cr_assert_eq(read_status(connect_and_send(server, head_alone)), 413);
+    cr_assert_eq(server_ask(server, "POST", "/v1/jobs", job_of_size(MIB), .token = "wrong")->status, 401);
+    test_server_stop(server);
+}
+
+Test(transport, requests_that_are_broken_or_broken_off_leave_the_server_well)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *texts[] = {
+        "\r\n\r\nnonsense\r\n\r\n",
+        "GET\r\n\r\n",
+        "GET  HTTP/1.1\r\n\r\n",
+        "GET /v1/jobs HTTP/9.9\r\n\r\n",
+        "GET /v1/jobs HTTP/1.1\r\nHost",
+        "GET /v1/jobs HTTP/1.1\r\nno colon\r\n\r\n",
+        "GET /v1/events HTTP/1.1\r\n" AS_ADMIN "\r\n",
+        "HEAD /v1/events HTTP/1.1\r\n" AS_ADMIN "\r\n",
+        "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Content-Length: 100\r\n\r\n{",
+        "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Content-Length: many\r\n\r\n",
+        "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\nzz\r\n",
+        "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Content-Length: 2\r\n\r\n{}",
+        textf("GET /%040000d HTTP/1.1\r\n\r\n", 0),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        close(connect_and_send(server, texts[i]));
+    WAIT_UNTIL(server_metric(server, jsonf("berth_http_requests_total{method='POST',route='/v1/jobs',code='422'}")) ==
+               1);
+    cr_assert_null(json_first(json_get(server_get(server, "/v1/jobs"), "items")));
+    test_server_stop(server);
+}
+
+/* The library's own thread stalls on this. */
+Test(transport, exactly_128_requests_that_are_ready_at_once_are_all_answered)
+{
+    static const char request[] = "GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n";
+    struct test_server *server = test_server_start(NULL);
+    int connections[128];
+    for (size_t i = 0; i < G_N_ELEMENTS(connections); i++)
+        cr_assert_eq(read_status(connections[i] = connect_and_send(server, request)), 200);
+    process_signal(server->process, SIGSTOP);
+    for (size_t i = 0; i < G_N_ELEMENTS(connections); i++)
+        cr_assert_gt(send(connections[i], request, strlen(request), 0), 0);
+    process_signal(server->process, SIGCONT);
+    for (size_t i = 0; i < G_N_ELEMENTS(connections); i++)
+        cr_assert_eq(read_status(connections[i]), 200);
+    test_server_stop(server);
+}
+
+Test(transport, slow_idle_and_waiting_clients_do_not_shut_heartbeats_out)
+{
+    static const char beat[] = "POST /v1/nodes/n1/heartbeat HTTP/1.1\r\n" AS_ADMIN "Content-Length: 0\r\n\r\n";
+    struct test_server *server = test_server_start(NULL);
+    test_server_stop(server);
+    char **argv = server->process->argv;
+    g_autofree char *command = g_strjoinv("' '", argv);
+    server->process = process_start("cramped", WORDS("sh", "-c", textf("ulimit -n 160; exec '%s'", command)),
+                                    WORDS("BERTH_ADMIN_TOKEN=" TEST_ADMIN_TOKEN));
+    WAIT_UNTIL(test_server_is_ready(server));
+    server_beat(server, "n1", "{'resources': {'cpu': 1}}");
+    const char *job = server_submit(server, "{'command': 'true', 'held': true}");
+    int node = connect_and_send(server, beat);
+    cr_assert_eq(read_status(node), 200);
+
+    const char *floods[] = {
+        "",
+        "GET /v1/jo",
+        "GET /v1/cluster HTTP/1.1\r\n" AS_ADMIN "\r\n",
+        "GET /v1/events HTTP/1.1\r\n" AS_ADMIN "\r\n",
+        textf("GET /v1/jobs/%s?wait=1h HTTP/1.1\r\n" AS_ADMIN "\r\n", job),
+    };
+    for (size_t kind = 0; kind < G_N_ELEMENTS(floods); kind++) {
+        for (int i = 0; i < 120; i++)
+            connect_and_send(server, floods[kind]);
+        cr_assert_eq(read_status(connect_and_send(server, beat)), 200, "a new connection, after '%s'", floods[kind]);
+        cr_assert_gt(send(node, beat, strlen(beat), MSG_NOSIGNAL), 0);
+        cr_assert_eq(read_status(node), 200, "the old connection, after '%s'", floods[kind]);
+    }
+    cr_assert_gt(server_metric(server, "berth_http_connections_displaced_total"), 0);
+    test_server_stop(server);
+}
+
+static void make_certificate(const char *certificate, const char *key)
+{
+    const char *const *argv =
+        WORDS("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+              "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key);
+    cr_assert_eq(process_wait(process_start("openssl", argv, NULL)), 0);
+}
+
+Test(transport, with_a_certificate_it_speaks_only_tls_and_still_holds_and_streams)
+{
+    const char *certificate = folder_path("cert.pem"), *key = folder_path("key.pem");
+    make_certificate(certificate, key);
+    struct test_server *server = test_server_start(WORDS("--tls-cert", certificate, "--tls-key", key));
+    struct reply *events = server_begin(server, (struct question){.path = "/v1/events"});
+    WAIT_UNTIL(reply_poll(events)->body->len > 0);
+    const char *job = server_submit(server, job_of_size(MIB));
+    struct reply *wait = server_begin_held(server, (struct question){.path = textf("/v1/jobs/%s?wait=1h", job)});
+    server_call(server, "DELETE", textf("/v1/jobs/%s", job), NULL);
+    cr_assert_str_eq(json_get_text(reply_wait(wait)->json, "state", ""), "cancelled");
+    WAIT_UNTIL(strstr(reply_poll(events)->body->str, "\"state\":\"cancelled\""));
+    cr_assert_neq(read_status(connect_and_send(server, "GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n")), 200);
+    test_server_stop(server);
+}
+
+static void expect_refusal(const char *const *flags, const char *const *env, const char *words)
+{
+    struct process *process = test_server_launch(flags, env)->process;
+    cr_assert_neq(process_wait(process), 0);
+    cr_assert(process_printed(process, words), "%s", process_log(process));
+    cr_assert_not(process_printed(process, "Sanitizer"), "%s", process_log(process));
+}
+
+Test(transport, a_bad_setting_stops_the_start_and_is_named)
+{
+    const char *certificate = folder_path("cert.pem"), *other_key = folder_path("other-key.pem");
+    make_certificate(certificate, folder_path("key.pem"));
+    make_certificate(folder_path("other-cert.pem"), other_key);
+    expect_refusal(WORDS("--tls-cert", certificate), NULL, "--tls-key");
+    expect_refusal(WORDS("--tls-cert", certificate, "--tls-key", folder_path("missing")), NULL, "missing");
+    expect_refusal(WORDS("--tls-cert", certificate, "--tls-key", other_key), NULL, "other-key.pem");
+    expect_refusal(WORDS("--listen", "7878"), NULL, "HOST:PORT");
+    expect_refusal(NULL, WORDS("BERTH_ADMIN_TOKEN=short"), "16 characters");
+    expect_refusal(WORDS("--redis", textf("unix://%s", folder_path("socket"))), NULL, "BERTH_ADMIN_TOKEN");
+
+    struct test_server *server = test_server_start(NULL);
+    expect_refusal(WORDS("--listen", textf("127.0.0.1:%d", server->port)), NULL, "--listen");
+    test_server_stop(server);
+}
