@@ -10,6 +10,7 @@ struct api {
     int64_t node_timeout_ms;
     unsigned char admin_hash[TOKEN_HASH_SIZE];
     bool is_stopping;
+    GString *no_orders; /* the answer to most heartbeats; empty until it is first given after a load */
 
     struct timers timers;
     struct holds *holds;

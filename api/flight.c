@@ -17,10 +17,8 @@ static const char JSON_TYPE[] = "application/json";
 
 struct flight *flight_create(struct api *api, struct exchange *exchange)
 {
-    struct flight *flight = g_new0(struct flight, 1);
-    flight->api = api;
-    flight->exchange = exchange;
-    flight->arrived_us = clock_monotonic_us();
+    struct flight *flight = g_new(struct flight, 1);
+    *flight = (struct flight){api, exchange, .arrived_us = clock_monotonic_us()};
     return flight;
 }
 
@@ -74,7 +72,7 @@ bool flight_prepare(struct flight *flight, struct error *error)
     return token != NULL;
 }
 
-void flight_keep(struct flight *flight, unsigned status, cJSON *answer)
+static void keep(struct flight *flight, unsigned status, cJSON *answer)
 {
     flight->status = status;
     flight->answer = flight->answer ? g_string_truncate(flight->answer, 0) : g_string_sized_new(ANSWER_ROOM);
@@ -93,7 +91,7 @@ void flight_keep_error(struct flight *flight, const struct error *error, cJSON *
     json_put(fields, "message", json_text(error->message));
     if (error->field[0])
         json_put(fields, "field", json_text(error->field));
-    flight_keep(flight, error->kind, answer);
+    keep(flight, error->kind, answer);
 }
 
 void flight_run(struct flight *flight, flight_handler *handle)
@@ -105,7 +103,7 @@ void flight_run(struct flight *flight, flight_handler *handle)
     call->waited_ms = flight_waited_ms(flight);
     call->hold_ms = 0;
     if (flight_prepare(flight, &error) && (!handle || handle(call)))
-        flight_keep(flight, call->status, g_steal_pointer(&call->answer));
+        keep(flight, call->status, g_steal_pointer(&call->answer));
     else
         flight_keep_error(flight, &error, g_steal_pointer(&call->answer));
     call->error = NULL;

@@ -82,6 +82,5 @@ void flight_fail(struct flight *flight, const struct error *error);
 void flight_begin_stream(struct flight *flight, const char *content_type);
 void flight_destroy(struct flight *flight);
 
-/* These keep an answer for flight_send(), and take the JSON over. `details` is NULL, or more fields for the error. */
-void flight_keep(struct flight *flight, unsigned status, cJSON *answer);
+/* Keeps a failure as the answer. `details` is NULL, or an object of more fields, which this takes over. */
 void flight_keep_error(struct flight *flight, const struct error *error, cJSON *details);

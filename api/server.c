@@ -63,6 +63,7 @@ static void on_loaded(void *context, uint64_t sequence)
 {
     struct api *api = context;
     struct model *model = replica_model(api->replica);
+    g_string_truncate(api->no_orders, 0);
     metrics_observe(api->metrics, api->replica);
     events_restart(api->events, sequence);
     holds_observe(api->holds, model);
@@ -145,6 +146,7 @@ struct server *server_create(const struct server_config *config, struct error *e
     struct api *api = &server->api;
     server->config = *config;
     api->node_timeout_ms = config->node_timeout_ms;
+    api->no_orders = g_string_new(NULL);
     api->holds = holds_create(&api->timers);
     api->logs = logs_create(api);
     api->events = events_create(api);
@@ -166,6 +168,7 @@ void server_destroy(struct server *server)
     events_destroy(api->events);
     logs_destroy(api->logs);
     holds_destroy(api->holds);
+    g_string_free(api->no_orders, TRUE);
     timers_release(&api->timers);
     if (server->stop_fd >= 0)
         close(server->stop_fd);

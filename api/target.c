@@ -50,6 +50,7 @@ static bool parse_query(struct query_item *items, char *query, struct error *err
             return false;
         *items++ = (struct query_item){name, value ? value : ""};
     }
+    *items = (struct query_item){0};
     return true;
 }
 
@@ -58,7 +59,7 @@ bool target_parse(struct target *target, const char *text, struct error *error)
     size_t most_items = 1;
     for (const char *mark = strchr(text, '?'); mark; mark = strchr(mark + 1, '&'))
         most_items++;
-    struct query_item *items = g_malloc0(most_items * sizeof *items + strlen(text) + 1);
+    struct query_item *items = g_malloc(most_items * sizeof *items + strlen(text) + 1);
     *target = (struct target){.query = items, .memory = items};
 
     char *query = memcpy(items + most_items, text, strlen(text) + 1);

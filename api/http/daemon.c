@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    CONNECTION_MEMORY = 16 << 10, /* what each open connection costs, and the most that a request's head may be */
-    IDLE_TIMEOUT_S = 75,          /* longer than the minute after which load balancers drop theirs */
+    CONNECTION_MEMORY = 8 << 10, /* what each open connection costs, and the most that a request's head may be */
+    IDLE_TIMEOUT_S = 75,         /* longer than the minute after which load balancers drop theirs */
     CONNECTIONS_MAX = 1 << 18,
     FILES_KEPT_BACK = 64, /* for the store and whatever else the process opens */
     HANGUPS_AT_ONCE = 256,

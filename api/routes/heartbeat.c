@@ -53,19 +53,20 @@ static enum standing standing_of(struct model *model, const struct report *repor
 }
 
 /* The node will not act on a hurried answer, so that is given no reads. */
-static cJSON *answer_with(struct flight *flight, const struct orders *orders)
+static bool has_reads(const struct flight *flight)
 {
-    const char *name = flight->call.parameters[0];
-    cJSON *answer = orders_json(&flight->call, orders);
-    if (!flight->is_hurried && logs_are_wanted(flight->api->logs, name))
-        json_put(answer, "logs", logs_take_wanted(flight->api->logs, name));
-    return answer;
+    return !flight->is_hurried && logs_are_wanted(flight->api->logs, flight->target.parameters[0]);
 }
 
 static void send_no_orders(struct flight *flight)
 {
-    flight_keep(flight, 200, answer_with(flight, &(struct orders){0}));
-    flight_send(flight);
+    GString *text = flight->api->no_orders;
+    if (text->len == 0) {
+        g_autoptr(cJSON) answer = orders_json(&flight->call, &(struct orders){0});
+        json_print(text, answer);
+        g_string_append_c(text, '\n');
+    }
+    flight_send_json(flight, 200, bytes_of(text));
 }
 
 static bool give_orders(struct call *call)
@@ -78,8 +79,10 @@ static bool give_orders(struct call *call)
         return error_set_code(call->error, ERROR_CONFLICT, "unknown_node",
                               "the node was deleted; send its resources to register it again");
     struct orders orders = heartbeat_orders(call->model, node, &report->beat);
-    call->answer = answer_with(flight_of(call), &orders);
+    call->answer = orders_json(call, &orders);
     orders_release(&orders);
+    if (has_reads(flight_of(call)))
+        json_put(call->answer, "logs", logs_take_wanted(flight_of(call)->api->logs, node->name));
     return true;
 }
 
@@ -87,7 +90,7 @@ static void answer(struct flight *flight)
 {
     struct error error;
     const struct report *report = report_from_memory(flight, &error);
-    if (report && standing_of(flight->call.model, report) == NO_ORDERS)
+    if (report && standing_of(flight->call.model, report) == NO_ORDERS && !has_reads(flight))
         send_no_orders(flight);
     else
         flight_read(flight, give_orders, flight_send);
@@ -95,8 +98,7 @@ static void answer(struct flight *flight)
 
 static bool has_news(struct flight *flight)
 {
-    return standing_of(flight->call.model, flight->state) == ORDERS_NEW ||
-           logs_are_wanted(flight->api->logs, flight->call.parameters[0]);
+    return standing_of(flight->call.model, flight->state) == ORDERS_NEW || has_reads(flight);
 }
 
 /* Of two heartbeats of one node, only the newer may be held. */
@@ -158,7 +160,7 @@ static void serve_heartbeat(struct flight *flight)
     }
     replica_heard(flight->api->replica, node);
     const struct report *report = flight->state;
-    if (report->wait_ms > 0 || holds_count(flight->api->holds) > 0)
+    if (report->wait_ms > 0 || holds_count(flight->api->holds) > 0 || has_reads(flight))
         hold_or_answer(flight);
     else
         send_no_orders(flight);

@@ -19,7 +19,7 @@ static bool read_resources(G_GNUC_UNUSED const struct json_field *field, const c
 {
     struct report *report = place;
     struct bound_setting capacity = {0};
-    if (!amounts_read(value, AMOUNTS_OF_NODE, &report->kinds, &capacity, error))
+    if (!amounts_read(value, AMOUNTS_OF_NODE, report->kinds, &capacity, error))
         return false;
     report->resources = capacity.amounts;
     report->beat.resources = &report->resources;
@@ -123,12 +123,12 @@ static const struct json_field report_fields[] = {
 
 bool report_read(struct call *call, struct report *report)
 {
+    *report = (struct report){.beat = {.name = call->parameters[0], .sequence = -1}};
     /* The draft is large, and most heartbeats do without it. */
-    memset(report, 0, offsetof(struct report, resources));
-    report->beat.name = call->parameters[0];
-    report->beat.sequence = -1;
-    if (json_get(call->body, "resources"))
-        report->kinds = kinds_draft(call->model);
+    if (json_get(call->body, "resources")) {
+        report->kinds = g_new(struct kinds_draft, 1);
+        *report->kinds = kinds_draft(call->model);
+    }
     if (!text_is_name(report->beat.name, TEXT_NAME_MARKS))
         return error_invalid(call->error, "name", "a node's name is 1 to %d letters, digits and marks among \"%s\"",
                              TEXT_NAME_MAX, TEXT_NAME_MARKS);
@@ -155,6 +155,7 @@ void report_release(struct report *report)
     g_free((struct finish_report *)beat->finished);
     g_free(beat->running);
     g_free(beat->stopping);
+    g_free(report->kinds);
 }
 
 struct node *report_apply(struct call *call, const struct report *report)
@@ -167,6 +168,6 @@ struct node *report_apply(struct call *call, const struct report *report)
         return NULL;
     }
     if (report->beat.resources)
-        kinds_adopt(call->model, &report->kinds);
+        kinds_adopt(call->model, report->kinds);
     return heartbeat_apply(call->model, &report->beat, call->node_timeout_ms);
 }

@@ -12,7 +12,7 @@ struct report {
     const char *cluster;
 
     struct resources resources;
-    struct kinds_draft kinds; /* set only along with beat.resources */
+    struct kinds_draft *kinds; /* set only along with beat.resources */
 };
 
 /* How often a node must report. */

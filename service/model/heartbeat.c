@@ -5,11 +5,21 @@
 #include "base/text.h"
 #include "service/model/transitions.h"
 
+/* A heartbeat visits all of its node's attempts anyway, so searching a few costs less than the table's cache misses. */
 static struct attempt *find_on(const struct model *model, const struct node *node, const char *text)
 {
+    enum { FEW = 16 };
     struct id id;
-    struct attempt *attempt = id_parse(text, &id) ? attempt_find(model, id) : NULL;
-    return attempt && attempt->node == node ? attempt : NULL;
+    if (!id_parse(text, &id))
+        return NULL;
+    if (node->attempt_count > FEW) {
+        struct attempt *attempt = attempt_find(model, id);
+        return attempt && attempt->node == node ? attempt : NULL;
+    }
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if (id_equal(attempt->id, id))
+            return attempt;
+    return NULL;
 }
 
 /* Gives the node's live attempts among `ids` a new mark, and returns it. The other ids go to `strays`, if wanted. */
