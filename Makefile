@@ -3,7 +3,7 @@ JOBS ?= $(shell nproc)
 FILTER ?= *
 TIME ?= 1m
 
-.PHONY: build run test test-build soak lint format clean
+.PHONY: build run test test-build soak tsan lint format clean
 
 build:
 	@scripts/install-packages run
@@ -31,6 +31,16 @@ soak:
 	@cmake -S . -B build/soak -G Ninja -DCMAKE_C_FLAGS='-O2 -g' -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
 	@cmake --build build/soak -j $(JOBS) --target soak
 	build/soak/soak $(TIME) $(SEED)
+
+# Criterion does not start under TSan, so the usual tests drive a server that is built with it.
+tsan: export G_SLICE = always-malloc
+tsan: export TSAN_OPTIONS = halt_on_error=1
+tsan: export BERTH_TEST_SERVER = $(CURDIR)/build/tsan/berth
+tsan: test-build
+	@cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DBERTH_SANITIZE=thread \
+		--log-level=WARNING >/dev/null
+	@cmake --build build/tsan -j $(JOBS)
+	build/test/integration-tests --filter '$(FILTER)' --jobs 2
 
 lint:
 	@scripts/install-packages run test lint

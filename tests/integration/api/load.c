@@ -111,3 +111,24 @@ Test(load, every_job_runs_once_while_both_replicas_serve_and_the_leader_is_depos
     }
     replicas_stop(&replicas);
 }
+
+/* With this many nodes, searches for room and for victims are shared among the workers. */
+Test(load, the_workers_place_and_preempt_on_many_nodes_while_requests_are_served)
+{
+    enum { MANY = 300, URGENT = 40 };
+    struct test_server *server = test_server_start(WORDS("--workers", "4", "--node-timeout", "1h"));
+    struct load load = {{server, server}};
+    server_call(server, "PUT", "/v1/queues/default", "{'preemption': {'after': 0}}");
+    for (int index = 0; index < MANY; index++)
+        server_beat(server, textf("n%d", index), textf("{'resources': {'cpu': 2, 'memory': '%dGi'}}", index + 1));
+    server_submit(server, textf("{'command': 'true', 'count': %d}", 2 * MANY));
+    WAIT_UNTIL(server_metric(server, "berth_placements_total") == 2 * MANY);
+
+    for (int i = 1; i <= URGENT; i++) {
+        const char *job = jsonf("{'command': 'true', 'priority': 1, 'resources': {'cpu': 2, 'memory': '%dMi'}}", i);
+        begin(&load, (struct question){"POST", "/v1/jobs", job});
+        look_around(&load);
+    }
+    WAIT_UNTIL(server_metric(server, "berth_evictions_total{ground=\"priority\"}") == 2 * URGENT);
+    test_server_stop(server);
+}
