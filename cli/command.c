@@ -49,7 +49,7 @@ GPtrArray *command_flags(const struct command *command)
     return all;
 }
 
-const struct flag *command_flag(const struct command *command, const char *name)
+const struct flag *command_find_flag(const struct command *command, const char *name)
 {
     g_autoptr(GPtrArray) flags = command_flags(command);
     guint index;

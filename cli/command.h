@@ -72,6 +72,6 @@ GPtrArray *command_list(void);
 /* The command's own flags, then its groups'. Where two have one name the first stands. */
 GPtrArray *command_flags(const struct command *command);
 /* By its long name. NULL if the command has none such. */
-const struct flag *command_flag(const struct command *command, const char *name);
+const struct flag *command_find_flag(const struct command *command, const char *name);
 /* The environment variable that stands for the flag. Free it. */
 char *flag_variable(const struct flag *flag);

@@ -92,7 +92,7 @@ static void list_flags(FILE *out, const struct command *command, const char *tit
 {
     heading(out, title);
     for (const struct flag *flag = flags; flag->name; flag++) {
-        if (command_flag(command, flag->name) != flag)
+        if (command_find_flag(command, flag->name) != flag)
             continue;
         g_autofree char *form = help_flag_form(flag), *text = help_flag_text(flag);
         int column = fprintf(out, "%*s%s", flag->letter ? 2 : 6, "", form);

@@ -32,7 +32,7 @@ static bool check_text(const char *name, const char *text, size_t length, struct
 char *input_read(const char *path, struct error *error)
 {
     FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
-    g_autofree char *text = g_malloc(INPUT_MAX_BYTES + 1);
+    g_autofree char *text = g_malloc0(INPUT_MAX_BYTES + 1);
     size_t length = file ? fread(text, 1, INPUT_MAX_BYTES + 1, file) : 0;
     bool was_read = (file && !ferror(file)) || error_system(error, "cannot read %s", input_name(path));
     if (file && file != stdin)

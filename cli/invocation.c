@@ -80,11 +80,11 @@ static bool read_flag(struct invocation *invocation, char ***word, struct error 
     char *text = **word, *equals = strchr(text, '=');
     g_autofree char *written = g_strndup(text, strcspn(text, "="));
     if (text[1] == '-') {
-        const struct flag *flag = command_flag(invocation->command, written + 2);
+        const struct flag *flag = command_find_flag(invocation->command, written + 2);
         return flag ? take_value(invocation, flag, equals ? equals + 1 : NULL, word, error)
                     : refuse_flag(invocation->command, written, error);
     }
-    if (command_flag(invocation->command, written + 1))
+    if (command_find_flag(invocation->command, written + 1))
         return refuse_flag(invocation->command, written, error);
     for (char *letter = text + 1; *letter; letter++) {
         const struct flag *flag = find_letter(invocation->command, *letter);

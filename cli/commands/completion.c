@@ -93,7 +93,7 @@ static void offer_within(const struct command *command, char **before, const cha
     guint count = g_strv_length(before);
     const char *equals = typed[0] == '-' ? strchr(typed, '=') : NULL;
     g_autofree char *previous = equals ? g_strndup(typed, equals - typed) : g_strdup(count ? before[count - 1] : "");
-    const struct flag *flag = g_str_has_prefix(previous, "--") ? command_flag(command, previous + 2) : NULL;
+    const struct flag *flag = g_str_has_prefix(previous, "--") ? command_find_flag(command, previous + 2) : NULL;
     bool wants_value = flag && flag->value;
     if (wants_value && !equals)
         before[count - 1] = NULL;

@@ -1,14 +1,14 @@
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 #include "cli/terminal.h"
 
 enum { TASKS_SHOWN = 10 };
 
 static void show_attempts(const cJSON *task)
 {
-    if (!job_view_last_attempt(task))
+    if (!job_text_last_attempt(task))
         return;
     putchar('\n');
-    view_table(job_view_attempts, json_get(task, "attempts"));
+    view_table(job_text_attempts, json_get(task, "attempts"));
 }
 
 static bool show_task(struct invocation *invocation, const char *id, struct error *error)
@@ -40,17 +40,17 @@ static bool show_job(struct invocation *invocation, struct error *error)
     if (!page)
         return false;
 
-    view_item(job_view_job, job);
+    view_item(job_text_job, job);
     if (json_get(why, "reason")) {
         putchar('\n');
-        view_item(job_view_reason, why);
+        view_item(job_text_why, why);
     }
     if (json_get_integer(job, "count", 0) <= 1) {
         show_attempts(json_first(json_get(page, "items")));
         return true;
     }
     putchar('\n');
-    view_table(job_view_tasks.columns, json_get(page, "items"));
+    view_table(job_text_tasks.columns, json_get(page, "items"));
     if (json_get(page, "next"))
         terminal_note("`berth tasks %s` lists the rest.", id);
     return true;

@@ -1,4 +1,4 @@
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 #include "cli/selection.h"
 
 static bool list_jobs(struct invocation *invocation, struct error *error)
@@ -11,7 +11,7 @@ static bool list_jobs(struct invocation *invocation, struct error *error)
         return false;
     g_autofree char *ids = invocation->operand_count ? g_strjoinv(",", invocation->operands) : NULL;
     remote_query(path, "id", ids);
-    return view_list(invocation, &job_view_jobs, path->str, error);
+    return view_list(invocation, &job_text_jobs, path->str, error);
 }
 
 const struct command command_jobs = {

@@ -1,4 +1,4 @@
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 #include "cli/terminal.h"
 #include "json/write.h"
 
@@ -29,7 +29,7 @@ static bool note_if_waiting(struct invocation *invocation, const char *id, struc
 {
     g_autofree char *path = remote_path("tasks", id, NULL);
     g_autoptr(cJSON) task = remote_get(invocation, path, error);
-    if (g_str_equal(json_get_text(task, "state", ""), "pending") && !job_view_last_attempt(task))
+    if (g_str_equal(json_get_text(task, "state", ""), "pending") && !job_text_last_attempt(task))
         terminal_note("%s has not started; `berth why %s` says why.", id, json_get_text(task, "job", ""));
     return task != NULL;
 }
@@ -83,7 +83,7 @@ static bool show_job(struct invocation *invocation, const char *id, struct error
     if (!all)
         return show_task(invocation, first, error);
     JSON_EACH(task, json_get(page, "items"))
-        if (job_view_last_attempt(task) && !show_one_of_many(invocation, json_get_text(task, "id", ""), error))
+        if (job_text_last_attempt(task) && !show_one_of_many(invocation, json_get_text(task, "id", ""), error))
             return false;
     return true;
 }

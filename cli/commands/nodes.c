@@ -1,8 +1,8 @@
-#include "cli/cluster_view.h"
+#include "cli/cluster_text.h"
 
 static bool list_nodes(struct invocation *invocation, struct error *error)
 {
-    return view_list(invocation, &cluster_view_nodes, "/v1/nodes", error);
+    return view_list(invocation, &cluster_text_nodes, "/v1/nodes", error);
 }
 
 const struct command command_nodes = {

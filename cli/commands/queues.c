@@ -1,4 +1,4 @@
-#include "cli/cluster_view.h"
+#include "cli/cluster_text.h"
 
 static bool list_queues(struct invocation *invocation, struct error *error)
 {
@@ -8,7 +8,7 @@ static bool list_queues(struct invocation *invocation, struct error *error)
     if (!page)
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
-    cluster_view_queues(out, json_get(page, "items"));
+    cluster_text_queues(out, json_get(page, "items"));
     fputs(out->str, stdout);
     return true;
 }

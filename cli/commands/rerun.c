@@ -3,7 +3,7 @@
 static bool rerun(struct invocation *invocation, struct error *error)
 {
     g_autofree char *path = remote_path("jobs", invocation->operands[0], "/rerun");
-    g_autoptr(cJSON) job = remote_send(invocation, "POST", path, NULL, error);
+    g_autoptr(cJSON) job = remote_create(invocation, path, NULL, error);
     if (job && !view_json(invocation, job))
         view_line("%s", json_get_text(job, "id", ""));
     return job != NULL;

@@ -1,6 +1,6 @@
 #include "cli/follow/follow.h"
 #include "cli/job_request.h"
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 #include "cli/signals.h"
 
 #include <signal.h>
@@ -12,7 +12,7 @@ static bool find_status(struct invocation *invocation, const char *id, struct er
 {
     g_autofree char *path = remote_path("jobs", id, "/tasks?state=failed&limit=1");
     g_autoptr(cJSON) failed = remote_get(invocation, path, error);
-    const cJSON *attempt = job_view_last_attempt(json_first(json_get(failed, "items")));
+    const cJSON *attempt = job_text_last_attempt(json_first(json_get(failed, "items")));
     int64_t signal_number = json_get_integer(attempt, "signal", 0);
     int64_t status = signal_number ? SIGNAL_STATUS + signal_number : json_get_integer(attempt, "exit_code", 0);
     invocation->exit_status = status > 0 && status <= STATUS_MAX ? (int)status : EXIT_NO_TASK_CODE;
@@ -61,7 +61,7 @@ static bool run(struct invocation *invocation, struct error *error)
     if (g_str_equal(state, "succeeded"))
         return true;
     if (!g_str_equal(state, "failed") || json_get_integer(job, "count", 1) > 1)
-        job_view_note_end(job);
+        job_text_note_end(job);
     return find_status(invocation, json_get_text(job, "id", ""), error);
 }
 

@@ -1,4 +1,4 @@
-#include "cli/cluster_view.h"
+#include "cli/cluster_text.h"
 
 static bool show_status(struct invocation *invocation, struct error *error)
 {
@@ -6,7 +6,7 @@ static bool show_status(struct invocation *invocation, struct error *error)
     if (!cluster || view_json(invocation, cluster))
         return cluster != NULL;
     g_autoptr(GString) out = g_string_new(NULL);
-    cluster_view_summary(out, cluster);
+    cluster_text_summary(out, cluster);
     fputs(out->str, stdout);
     return true;
 }

@@ -1,11 +1,11 @@
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 
 static bool list_tasks(struct invocation *invocation, struct error *error)
 {
     g_autofree char *tasks = remote_path("jobs", invocation->operands[0], "/tasks");
     g_autoptr(GString) path = g_string_new(tasks);
     remote_query_flags(path, invocation, invocation->command->flags);
-    return view_list(invocation, &job_view_tasks, path->str, error);
+    return view_list(invocation, &job_text_tasks, path->str, error);
 }
 
 const struct command command_tasks = {

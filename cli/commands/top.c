@@ -1,5 +1,5 @@
-#include "cli/cluster_view.h"
-#include "cli/job_view.h"
+#include "cli/cluster_text.h"
+#include "cli/job_text.h"
 #include "cli/selection.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
@@ -45,12 +45,12 @@ static char *compose(const cJSON *snapshot, int queue_lines)
 {
     GString *out = g_string_new(NULL);
     g_autoptr(GString) queues = g_string_new(NULL);
-    cluster_view_summary(out, json_get(snapshot, "cluster"));
-    cluster_view_queues(queues, json_get(json_get(snapshot, "queues"), "items"));
+    cluster_text_summary(out, json_get(snapshot, "cluster"));
+    cluster_text_queues(queues, json_get(json_get(snapshot, "queues"), "items"));
     append_lines(g_string_append_c(out, '\n'), queues->str, queue_lines);
     const cJSON *jobs = json_get(json_get(snapshot, "jobs"), "items");
     if (json_first(jobs))
-        table_draw(g_string_append_c(out, '\n'), job_view_jobs.columns, jobs);
+        table_draw(g_string_append_c(out, '\n'), job_text_jobs.columns, jobs);
     return g_string_free(out, FALSE);
 }
 

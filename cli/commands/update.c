@@ -12,20 +12,6 @@ static bool send_changes(struct invocation *invocation, const cJSON *changes, st
     return job != NULL;
 }
 
-/* The API replaces `env` and `resources` whole, while a flag names one part: the other parts are the job's own. */
-static bool keep_other_parts(struct invocation *invocation, cJSON *changes, struct error *error)
-{
-    if (!json_get(changes, "env") && !json_get(changes, "resources"))
-        return true;
-    g_autofree char *path = remote_path("jobs", invocation->operands[0], NULL);
-    g_autoptr(cJSON) job = remote_get(invocation, path, error);
-    for (cJSON *change = changes->child; change; change = change->next)
-        JSON_EACH(part, cJSON_IsObject(change) ? json_get(job, change->string) : NULL)
-            if (!cJSON_GetObjectItemCaseSensitive(change, part->string))
-                cJSON_AddItemToObject(change, part->string, cJSON_Duplicate(part, true));
-    return job != NULL;
-}
-
 static bool update(struct invocation *invocation, struct error *error)
 {
     bool has_command = invocation->operand_count > 1;
@@ -36,7 +22,7 @@ static bool update(struct invocation *invocation, struct error *error)
         return false;
     g_autoptr(cJSON) changes = command ? fields_object_of("command", command) : fields_changes(invocation, error);
     return changes && (!command || fields_apply(invocation, changes, error)) &&
-           keep_other_parts(invocation, changes, error) && send_changes(invocation, changes, error);
+           send_changes(invocation, changes, error);
 }
 
 const struct command command_update = {

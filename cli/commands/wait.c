@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
@@ -46,7 +46,7 @@ static bool wait_for_jobs(struct invocation *invocation, struct error *error)
             terminal_note("berth: job %s is still %s", *id, state);
             invocation->exit_status = EXIT_TIMED_OUT;
         } else if (!g_str_equal(state, "succeeded")) {
-            job_view_note_end(job);
+            job_text_note_end(job);
             invocation->exit_status = MAX(invocation->exit_status, EXIT_FAILED);
         }
     }

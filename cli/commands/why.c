@@ -1,4 +1,4 @@
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 
 static bool explain(struct invocation *invocation, struct error *error)
 {
@@ -7,7 +7,7 @@ static bool explain(struct invocation *invocation, struct error *error)
     if (!why || view_json(invocation, why))
         return why != NULL;
     if (json_get(why, "reason"))
-        view_item(job_view_reason, why);
+        view_item(job_text_why, why);
     else
         view_line("No task of %s waits.", invocation->operands[0]);
     return true;

@@ -1,4 +1,4 @@
-#include "cli/cluster_view.h"
+#include "cli/cluster_text.h"
 
 #include "base/text.h"
 
@@ -21,7 +21,7 @@ static void node_gpu(GString *out, const cJSON *node)
     cell_use(out, node, "resources", "gpu");
 }
 
-const struct listing cluster_view_nodes = {
+const struct listing cluster_text_nodes = {
     "nodes",
     "name",
     (const struct column[]){
@@ -82,7 +82,7 @@ static void tally_or_none(GString *out, const cJSON *counts)
     g_string_append(out, out->len ? "" : "none");
 }
 
-void cluster_view_summary(GString *out, const cJSON *cluster)
+void cluster_text_summary(GString *out, const cJSON *cluster)
 {
     static const struct column columns[] = {
         {"Cluster", NULL, identity},
@@ -126,7 +126,7 @@ static void add_branch(cJSON *rows, GHashTable *children, const cJSON *queue, co
         add_branch(rows, children, own->pdata[index], below, index + 1 < own->len ? "├─ " : "└─ ");
 }
 
-void cluster_view_queues(GString *out, const cJSON *queues)
+void cluster_text_queues(GString *out, const cJSON *queues)
 {
     g_autoptr(GHashTable) children =
         g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);

@@ -3,9 +3,9 @@
 
 #include "cli/view.h"
 
-extern const struct listing cluster_view_nodes;
+extern const struct listing cluster_text_nodes;
 
 /* The answer of /v1/cluster: a few lines, and a bar for each resource. */
-void cluster_view_summary(GString *out, const cJSON *cluster);
+void cluster_text_summary(GString *out, const cJSON *cluster);
 /* The items of /v1/queues, as a tree. */
-void cluster_view_queues(GString *out, const cJSON *queues);
+void cluster_text_queues(GString *out, const cJSON *queues);

@@ -1,10 +1,10 @@
-#include "cli/job_view.h"
+#include "cli/job_text.h"
 
 #include "cli/terminal.h"
 
 #include <inttypes.h>
 
-const cJSON *job_view_last_attempt(const cJSON *task)
+const cJSON *job_text_last_attempt(const cJSON *task)
 {
     const cJSON *first = json_first(json_get(task, "attempts"));
     return first ? first->prev : NULL;
@@ -44,7 +44,7 @@ static void dependencies(GString *out, const cJSON *list)
                                json_get_text(after, "on", "success"));
 }
 
-const struct listing job_view_jobs = {
+const struct listing job_text_jobs = {
     "jobs",
     "id",
     (const struct column[]){
@@ -61,7 +61,7 @@ const struct listing job_view_jobs = {
     },
 };
 
-const struct column job_view_job[] = {
+const struct column job_text_job[] = {
     {"Job", "id"},
     {"Name", "name"},
     {"State", NULL, job_state, COLUMN_STATE},
@@ -92,24 +92,24 @@ const struct column job_view_job[] = {
 
 static void task_attempts(GString *out, const cJSON *task)
 {
-    int64_t count = json_get_integer(job_view_last_attempt(task), "number", 0) + 1;
+    int64_t count = json_get_integer(job_text_last_attempt(task), "number", 0) + 1;
     if (count > 1)
         g_string_append_printf(out, "%" PRId64, count);
 }
 
 static void task_elapsed(GString *out, const cJSON *task)
 {
-    cell_elapsed(out, job_view_last_attempt(task));
+    cell_elapsed(out, job_text_last_attempt(task));
 }
 
 static void task_memory(GString *out, const cJSON *task)
 {
-    cell_bytes(out, json_get(job_view_last_attempt(task), "peak_memory"));
+    cell_bytes(out, json_get(job_text_last_attempt(task), "peak_memory"));
 }
 
 static void task_outcome(GString *out, const cJSON *task)
 {
-    cell_outcome(out, job_view_last_attempt(task));
+    cell_outcome(out, job_text_last_attempt(task));
 }
 
 static void endpoints(GString *out, const cJSON *attempt)
@@ -121,10 +121,10 @@ static void endpoints(GString *out, const cJSON *attempt)
 
 static void task_endpoints(GString *out, const cJSON *task)
 {
-    endpoints(out, job_view_last_attempt(task));
+    endpoints(out, job_text_last_attempt(task));
 }
 
-const struct listing job_view_tasks = {
+const struct listing job_text_tasks = {
     "tasks",
     "id",
     (const struct column[]){
@@ -140,7 +140,7 @@ const struct listing job_view_tasks = {
     },
 };
 
-const struct column job_view_attempts[] = {
+const struct column job_text_attempts[] = {
     {"ATTEMPT", "number"},
     {"NODE", "node"},
     {"GPUS", "gpus", .traits = COLUMN_OPTIONAL},
@@ -153,7 +153,7 @@ const struct column job_view_attempts[] = {
     {0},
 };
 
-const struct column job_view_reason[] = {
+const struct column job_text_why[] = {
     {"Waits for", "reason"},
     {"Because", "message"},
     {"Nodes", "nodes", cell_tally},
@@ -161,7 +161,7 @@ const struct column job_view_reason[] = {
     {0},
 };
 
-void job_view_note_end(const cJSON *job)
+void job_text_note_end(const cJSON *job)
 {
     g_autoptr(GString) detail = g_string_new(NULL);
     if (json_get(job, "reason"))
