@@ -1,0 +1,118 @@
+#include "integration/cli/shell.h"
+
+#include <signal.h>
+
+static struct test_server *server;
+
+static void start(void)
+{
+    server = shell_cluster();
+}
+
+TestSuite(cli_run, .timeout = 120, .init = start);
+
+Test(cli_run, the_two_streams_come_apart_and_untouched_with_the_exit_code)
+{
+    const struct shell *run = shell_run("WHO=ada berth run -- sh -c 'printf \"$WHO\\033[1m\"; echo oops >&2; exit 7'");
+    cr_expect_eq(run->status, 7);
+    cr_expect_str_eq(run->out, "ada\033[1m");
+    cr_expect_str_eq(run->err, "oops\nberth: the task failed on n1: exit code 7\n");
+    shell_stop();
+}
+
+Test(cli_run, every_kind_of_failure_has_its_status)
+{
+    cr_expect_eq(shell_run("berth run -- sh -c 'kill -KILL $$'")->status, 128 + SIGKILL);
+    cr_expect_eq(shell_run("berth run -n 3 -- sh -c 'exit $((BERTH_TASK_INDEX * 5))'")->status, 5);
+    const struct shell *missing = shell_run("berth run -- no-such-program");
+    cr_expect_eq(missing->status, 127);
+    expect_match(missing->err, "no-such-program");
+    const struct shell *refused = shell_run("berth run --memory 8 -- true");
+    cr_expect_eq(refused->status, 125);
+    expect_match(refused->err, "^berth: --memory: ");
+    shell_stop();
+}
+
+Test(cli_run, the_lines_of_many_tasks_all_come_and_never_mix)
+{
+    shell_ok(
+        "berth run -n 300 -c 0.1 --prefix -- sh -c 'printf a; sleep 0.01; printf \"b\\n$BERTH_TASK_INDEX\"' > got;"
+        "for i in $(seq 0 299); do echo \"$i: ab\"; echo \"$i: $i\"; done > wanted; sort -s -n got | diff - wanted");
+    shell_stop();
+}
+
+Test(cli_run, each_retry_is_shown_after_the_attempt_before_it)
+{
+    cr_expect_str_eq(shell_ok("berth run --retries 2 -- sh -c 'echo try $BERTH_ATTEMPT; [ $BERTH_ATTEMPT = 1 ]' 2>&1 |"
+                              "grep -v waits:"),
+                     "try 0\nberth: the task ended on n1: exit code 1; it will run again\ntry 1");
+    shell_stop();
+}
+
+Test(cli_run, it_says_why_it_waits_and_a_signal_cancels_the_job)
+{
+    struct shell *run = shell_begin("exec berth run --cpu 64 -- true");
+    WAIT_UNTIL(strstr(folder_read(run->err_path), " waits: "));
+    process_signal(run->process, SIGINT);
+    cr_expect_eq(shell_wait(run)->status, 125);
+    expect_match(shell_ok("berth jobs"), " cancelled ");
+    shell_stop();
+}
+
+Test(cli_run, losing_its_reader_cancels_the_job)
+{
+    cr_expect_str_eq(shell_run("berth run -- sh -c 'while echo y; do sleep 0.05; done' | head -1")->out, "y\n");
+    expect_match(shell_ok("berth jobs"), " cancelled ");
+    shell_stop();
+}
+
+Test(cli_run, output_is_neither_lost_nor_repeated_when_the_server_restarts)
+{
+    struct shell *run = shell_begin("berth run -- sh -c 'echo before; " SHELL_GATE "; echo after'");
+    WAIT_UNTIL(strstr(shell_printed(run), "before"));
+    cr_assert_eq(process_stop(server->process), 0);
+    WAIT_UNTIL(strstr(folder_read(run->err_path), "still following"));
+    test_server_restart(server);
+    folder_write("go", "");
+    cr_expect_eq(shell_wait(run)->status, 0, "%s", run->err);
+    cr_expect_str_eq(run->out, "before\nafter\n");
+    shell_stop();
+}
+
+Test(cli_run, a_terminal_gets_a_progress_bar_that_is_wiped_at_the_end)
+{
+    struct shell *run =
+        shell_begin_on_terminal("berth run -n 3 -- sh -c '[ $BERTH_TASK_INDEX = 0 ] || " SHELL_GATE "'");
+    WAIT_UNTIL(strstr(shell_printed(run), "1/3 done, 2 running"));
+    folder_write("go", "");
+    cr_expect_eq(shell_wait(run)->status, 0);
+    cr_expect(g_str_has_suffix(run->out, "\r\033[K"));
+    shell_stop();
+}
+
+Test(cli_run, logs_are_read_by_task_stream_and_tail_and_cannot_drive_a_terminal)
+{
+    const char *job =
+        shell_ok("berth submit -n 2 -- sh -c 'echo a; echo \"b$BERTH_TASK_INDEX\"; printf \"\\033[2J\" >&2'");
+    shell_ok("berth wait %s", job);
+    cr_expect_str_eq(shell_ok("berth logs --stream stdout %s.1", job), "a\nb1");
+    cr_expect_str_eq(shell_ok("berth logs --all --stream stdout --tail 1 %s", job), "b0\nb1");
+    cr_expect_str_eq(shell_ok("berth logs --json --stream stdout %s | jq -j .text", job), "a\nb0");
+    const char *shown = shell_wait(shell_begin_on_terminal(textf("berth logs %s", job)))->out;
+    cr_expect(strstr(shown, "\\x1b[2J") && !strstr(shown, "\033[2J"), "%s", shown);
+    shell_stop();
+}
+
+Test(cli_run, a_rerun_repeats_only_what_failed)
+{
+    const char *job = shell_ok("berth submit -n 3 -- sh -c 'echo $BERTH_TASK_INDEX >> ran; "
+                               "[ $BERTH_TASK_INDEX != 1 ] || [ -e mended ]'");
+    const struct shell *wait = shell_run("berth wait %s", job);
+    cr_expect_eq(wait->status, 1);
+    expect_match(wait->err, "failed: 2 succeeded, 1 failed$");
+    expect_match(shell_ok("berth tasks %s --state failed", job), "\\.1 +failed +n1 .* exit code 1$");
+    expect_match(shell_ok("berth job %s.1", job), "^0 +n1 .* exit code 1$");
+    cr_expect_str_eq(shell_ok("touch mended; berth wait $(berth rerun %s); sort ran | xargs", job), "0 1 1 2");
+    expect_match(shell_ok("berth usage --from 1d"), "^default +admin +0\\.\\d\\d ");
+    shell_stop();
+}
