@@ -33,8 +33,13 @@ command_handler play_queue, play_delete_queue;
 command_handler play_node, play_beat, play_cordon, play_uncordon, play_drain, play_disable, play_silence, play_lose,
     play_delete_node;
 command_handler play_submit, play_patch, play_cancel;
+command_handler play_rerun, play_scale, play_revise;
 command_handler play_end, play_vanish, play_obey;
 command_handler play_quiet, play_finish_all;
 
 /* A job from a command's words. What it points to is in `owned`. */
 bool command_job_spec(struct command *command, struct job_spec *spec, GPtrArray *owned);
+/* The part of that which reads "after=a,b:failure ports=2 service batch=2 healthy_after=1m". */
+bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray *owned);
+/* Under the command's subject as its name. */
+bool command_submit(struct command *command, const struct job_spec *spec);

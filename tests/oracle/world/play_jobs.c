@@ -67,25 +67,28 @@ bool command_job_spec(struct command *command, struct job_spec *spec, GPtrArray 
     if (spec->settings.tier == TIER_PRODUCTION &&
         !queue_min_suits(queue_min_named(spec->queue), resources_present(&spec->resources)))
         return world_refuse(command->world, "the min of its queue cannot cover %s", command->subject);
-    return true;
+    return command_flow_spec(command, spec, owned);
 }
 
-bool play_submit(struct command *command)
+bool command_submit(struct command *command, const struct job_spec *spec)
 {
     struct world *world = command->world;
-    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
-    struct job_spec spec;
     if (g_hash_table_contains(world->jobs, command->subject))
         return world_refuse(world, "there is a job '%s' already", command->subject);
-    if (!command_job_spec(command, &spec, owned))
-        return false;
-    struct dry_run forecast = world->options.checked ? check_dry_run(world, &spec) : (struct dry_run){0};
-    struct job *job = job_submit(command->model, &spec);
+    struct dry_run forecast = world->options.checked ? check_dry_run(world, spec) : (struct dry_run){0};
+    struct job *job = job_submit(command->model, spec);
     struct named_job named = {job->id, g_byte_array_new()};
     g_hash_table_insert(world->jobs, g_strdup(command->subject), g_memdup2(&named, sizeof named));
     if (world->options.checked)
         check_forecast(world, job, &forecast);
     return true;
+}
+
+bool play_submit(struct command *command)
+{
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    struct job_spec spec;
+    return command_job_spec(command, &spec, owned) && command_submit(command, &spec);
 }
 
 /* "JOB" or "JOB.INDEX" */

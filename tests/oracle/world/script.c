@@ -54,6 +54,9 @@ static const struct verb {
     {"delete-node", play_delete_node, true},
     {"submit", play_submit, true}, /* NAME count=2 cpu=0.5 @rack=r1,r2 @rack!=r3 @host<2 */
     {"patch", play_patch, true},
+    {"rerun", play_rerun, true},     /* NAME of=JOB */
+    {"scale", play_scale, true},     /* SERVICE count=3 */
+    {"revise", play_revise, true},   /* SERVICE [command=v2] [cpu=2] */
     {"cancel", play_cancel, true},   /* JOB or JOB.INDEX */
     {"end", play_end, true},         /* JOB or JOB.INDEX [exit=1] [reason=launch_failed]: reported by the node */
     {"vanish", play_vanish, true},   /* JOB.INDEX: its node leaves it out of `running` */

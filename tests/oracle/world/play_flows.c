@@ -1,0 +1,105 @@
+/* Dependencies, reruns and services. */
+#include <string.h>
+
+#include "base/text.h"
+#include "oracle/world/command.h"
+
+static const struct job *find_job(struct command *command, const char *name)
+{
+    const struct job *job = name ? world_job(command->world, name) : NULL;
+    if (!job)
+        world_refuse(command->world, "there is no '%s'", name ? name : "job");
+    return job;
+}
+
+/* "a,b:failure" */
+static bool read_after(struct command *command, const char *text, struct job_spec *spec, GPtrArray *owned)
+{
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    struct dependency *after = g_new(struct dependency, g_strv_length(items));
+    g_ptr_array_add(owned, after);
+    spec->after = after;
+    for (char **item = items; *item; item++) {
+        char *condition = *item;
+        const struct job *awaited = find_job(command, strsep(&condition, ":"));
+        if (!awaited)
+            return false;
+        int on = condition ? text_index(condition, DEPENDENCY_CONDITION_NAMES) : ON_SUCCESS;
+        after[spec->after_count++] = (struct dependency){awaited->id, (enum dependency_condition)on};
+    }
+    return true;
+}
+
+static const char **name_ports(int64_t count, GPtrArray *owned)
+{
+    const char **names = g_new0(const char *, count + 1);
+    g_ptr_array_add(owned, names);
+    for (int port = 0; port < count; port++) {
+        names[port] = g_strdup_printf("p%d", port);
+        g_ptr_array_add(owned, (char *)names[port]);
+    }
+    return names;
+}
+
+bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray *owned)
+{
+    if (command_flag(command, "service")) {
+        spec->settings.kind = JOB_SERVICE;
+        spec->settings.requeue = true;
+        spec->service = service_settings_default();
+        spec->service.batch = (uint32_t)command_integer(command, "batch", spec->service.batch);
+        spec->service.healthy_after_ms = command_duration(command, "healthy_after", spec->service.healthy_after_ms);
+    }
+    spec->details.ports = name_ports(command_integer(command, "ports", 0), owned);
+    const char *after = command_text(command, "after");
+    return !after || read_after(command, after, spec, owned);
+}
+
+bool play_rerun(struct command *command)
+{
+    const struct job *original = find_job(command, command_text(command, "of"));
+    if (!original)
+        return false;
+    if (original->is_unfinished || !queue_is_leaf(original->account->queue))
+        return world_refuse(command->world, "%s cannot be rerun", job_given_name(original));
+    g_autofree struct job_spec *spec = job_rerun_spec(command->model, original);
+    spec->details.name = command->subject;
+    return command_submit(command, spec);
+}
+
+static struct job *find_service(struct command *command)
+{
+    struct job *job = world_job(command->world, command->subject);
+    if (job && job_is_service(job) && job->is_unfinished && !job->cancelled_at_ms)
+        return job;
+    world_refuse(command->world, "%s is no live service", command->subject);
+    return NULL;
+}
+
+bool play_scale(struct command *command)
+{
+    struct job *job = find_service(command);
+    if (!job || (job->settings.gang && !world_refuse(command->world, "a gang keeps its size")))
+        return false;
+    service_scale(command->model, job, (uint32_t)command_integer(command, "count", 1));
+    return true;
+}
+
+bool play_revise(struct command *command)
+{
+    struct job *job = find_service(command);
+    if (!job)
+        return false;
+    struct resources resources = job->request->resources;
+    struct bound_setting changed = command_bound(command, NULL);
+    BITS_EACH(kind, changed.named)
+        resources.amount[kind] = changed.amounts.amount[kind];
+    if (job->settings.tier == TIER_PRODUCTION &&
+        !queue_min_suits(queue_min_named(job->account->queue), resources_present(&resources)))
+        return world_refuse(command->world, "the min of its queue cannot cover %s", command->subject);
+    g_autofree struct job_details *details = job_details(job);
+    const char *text = command_text(command, "command");
+    details->command_text = text ? text : details->command_text;
+    service_change(command->model, job, &resources, details);
+    return true;
+}
