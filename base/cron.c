@@ -4,9 +4,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
-enum { MINUTE_S = 60, DAY_S = 86400, DAY_MINUTES = 1440, TEXT_MAX = 1024 };
+enum { MINUTE_S = 60, DAY_S = 86400, DAY_MINUTES = 1440, TEXT_MAX = 1024, ZONES_HELD_MS = 3600000 };
 
 /* The first day of the year 10000. */
 #define END_DAY INT64_C(2932897)
@@ -135,12 +136,29 @@ static bool is_in_database(const char *name)
     return g_file_get_contents(path, &contents, NULL, NULL) && g_str_has_prefix(contents, "TZif");
 }
 
+/* GLib takes a millisecond to load a zone, and shares it while anyone holds it. Letting go now and then brings in a
+ * database that has been updated. */
+static void hold_zone(GTimeZone *zone)
+{
+    static GHashTable *held;
+    static int64_t held_since_ms;
+    if (!held)
+        held = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)g_time_zone_unref, NULL);
+    g_hash_table_add(held, g_time_zone_ref(zone));
+    if (clock_monotonic_ms() - held_since_ms > ZONES_HELD_MS) {
+        g_hash_table_remove_all(held);
+        held_since_ms = clock_monotonic_ms();
+    }
+}
+
 GTimeZone *cron_find_zone(const char *name, struct error *error)
 {
     if (strcmp(name, "UTC") == 0)
         return g_time_zone_new_utc();
     GTimeZone *zone = is_in_database(name) ? g_time_zone_new_identifier(name) : NULL;
-    if (!zone)
+    if (zone)
+        hold_zone(zone);
+    else
         error_invalid(
             error, NULL,
             "the server's tz database has no zone \"%.64s\"; write a name such as \"Europe/Paris\" or \"UTC\"", name);

@@ -15,7 +15,7 @@ struct cron {
 /* These set ERROR_INVALID with no field, for the caller to name. */
 /* Takes lists, ranges, steps, names of months and days, and "@daily" with its kin. Refuses dates that never come. */
 bool cron_parse(const char *text, struct cron *cron, struct error *error);
-/* "UTC", or a name in the system's tz database. NULL on failure. */
+/* "UTC", or a name in the system's tz database. NULL on failure. For one thread only. */
 GTimeZone *cron_find_zone(const char *name, struct error *error);
 
 /* The first run after a time since 1970, or INT64_MAX if there is none up to the year 9999. A local time that the
