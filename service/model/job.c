@@ -50,14 +50,19 @@ enum job_state job_state(const struct job *job)
     return counts.succeeded == job->settings.count ? JOB_SUCCEEDED : JOB_FAILED;
 }
 
+uint32_t job_count_past_backoff(const struct job *job)
+{
+    const struct job_run *run = job->run;
+    uint32_t to_run = job->settings.count - count_skipped(job);
+    return run ? to_run - (g_hash_table_size(run->tasks) - run->surplus) + run->ready.count : to_run;
+}
+
 static uint32_t count_ready(const struct job *job, struct task_counts counts)
 {
     const struct job_settings *settings = &job->settings;
     if (counts.pending == 0 || settings->held || job_awaits(job))
         return 0;
-    uint32_t ready = settings->count - count_skipped(job);
-    if (job->run)
-        ready += job->run->ready.count + job->run->surplus - g_hash_table_size(job->run->tasks);
+    uint32_t ready = job_count_past_backoff(job);
     if (settings->gang)
         return ready == settings->count ? ready : 0;
     if (settings->max_parallel)

@@ -154,6 +154,8 @@ struct job *job_walk_next(struct job_walk *walk);
 
 enum job_state job_state(const struct job *job);
 struct task_counts job_counts(const struct job *job);
+/* How many of an unfinished job's pending tasks are not backing off. */
+uint32_t job_count_past_backoff(const struct job *job);
 
 /* One block, for g_free(). Its texts point into the job, and no list in it is NULL. */
 struct job_details *job_details(const struct job *job);

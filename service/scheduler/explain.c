@@ -130,7 +130,8 @@ static enum why_reason explain_backoff(struct inquiry *inquiry)
         g_string_printf(inquiry->message, "the gang was broken, and waits for %u member%s to stop", job_live(job),
                         plural(job_live(job)));
     else
-        g_string_printf(inquiry->message, "an attempt failed, and its task is tried again in %s",
+        g_string_printf(inquiry->message, "an attempt %s, and its task is tried again in %s",
+                        job_is_service(job) ? "ended soon after it began" : "failed",
                         units_format_duration(retry_at_ms - inquiry->scheduler->model->now_ms, text));
     return WHY_BACKOFF;
 }
@@ -139,7 +140,6 @@ static enum why_reason explain_backoff(struct inquiry *inquiry)
 static enum why_reason explain_unready(struct inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
-    const struct job_run *run = job->run;
     if (job->settings.held) {
         g_string_append(inquiry->message, "the job is held; release it, or set `held` to false");
         return WHY_HELD;
@@ -148,8 +148,7 @@ static enum why_reason explain_unready(struct inquiry *inquiry)
         dependency_explain(inquiry->scheduler->model, job, inquiry->message);
         return WHY_DEPENDENCY;
     }
-    bool all_backing_off = run && run->ready.count == 0 && g_hash_table_size(run->tasks) == job->settings.count;
-    if (all_backing_off || (run && job->settings.gang))
+    if (job->run && (job_count_past_backoff(job) == 0 || job->settings.gang))
         return explain_backoff(inquiry);
     uint32_t running = job_live(job) + inquiry->planned;
     g_string_printf(inquiry->message, "the job runs %u task%s, and its max_parallel is %u", running, plural(running),
