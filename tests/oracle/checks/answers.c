@@ -69,10 +69,10 @@ bool check_forecast(struct world *world, struct job *job, struct dry_run *foreca
     struct census *census = census_take(world->leader.model);
     const struct plain_job *plain = census_job(census, job);
     guint placements = forecast->placements->len;
-    bool may_preempt = plain->leaf->inherited.preempt_after_ms != NEVER;
-    if (placements > plain->ready || placements % plain->step != 0)
-        world_fail(world, "a dry run places %u tasks of %s", placements, name_of(plain));
-    else if (plain_why(census, plain) == WHY_SCHEDULING ? placements == 0 : placements > 0 && !may_preempt)
+    bool may_preempt = job->account->queue->inherited.preempt_after_ms != NEVER;
+    if (plain ? placements > plain->ready || placements % plain->step != 0 : placements > 0)
+        world_fail(world, "a dry run places %u tasks of %s", placements, job_given_name(job));
+    else if (plain && (plain_why(census, plain) == WHY_SCHEDULING ? placements == 0 : placements > 0 && !may_preempt))
         world_fail(world, "a dry run is wrong about whether %s can start", name_of(plain));
     dry_run_release(forecast);
     census_free(census);
