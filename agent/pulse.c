@@ -16,8 +16,11 @@ enum {
     RETRY_MIN_MS = 20,
     RETRY_MAX_MS = 2000,
     DOUBLINGS_MAX = 10,
-    /* The report of a start waits this long, so that a very short task costs one heartbeat and not two. */
-    START_REPORT_DELAY_MS = 5,
+    /* After a batch of starts, news is gathered for about as long as they take. Very short tasks then cost one
+     * heartbeat a batch, and half of them are reported while the keeper is still busy with the rest. */
+    GATHER_MS_PER_START = 1,
+    GATHER_MIN_MS = 4,
+    GATHER_MAX_MS = 30,
     /* The least time between heartbeats when a server holds none and has nothing new to say. */
     IDLE_PERIOD_MIN_MS = 100,
     COMPLAINT_PERIOD_MS = 60000,
@@ -34,7 +37,7 @@ struct pulse {
     GPtrArray *overtaken; /* of client_call */
 
     int64_t retry_at_ms;  /* nothing is sent before */
-    int64_t report_at_ms; /* nothing but an outcome is */
+    int64_t report_at_ms; /* nor before this, unless half of the attempts have ended */
     unsigned failures;    /* in a row */
     bool has_registered, is_described;
     const char *complaint; /* the code of the last failure that was logged */
@@ -112,7 +115,9 @@ int64_t pulse_advance(struct pulse *pulse, int64_t now_ms)
     const struct holdings *holdings = pulse->parts.holdings;
     if (pulse->newest && !(pulse->newest_may_wait && holdings_have_news(holdings)))
         return INT64_MAX;
-    int64_t due_ms = MAX(pulse->retry_at_ms, holdings_ended_count(holdings) > 0 ? 0 : pulse->report_at_ms);
+    unsigned ended_count = holdings_ended_count(holdings);
+    bool has_gathered = ended_count > 0 && ended_count >= holdings_live_count(holdings);
+    int64_t due_ms = MAX(pulse->retry_at_ms, has_gathered ? 0 : pulse->report_at_ms);
     if (due_ms > now_ms)
         return due_ms;
     send_heartbeat(pulse, now_ms);
@@ -125,6 +130,16 @@ static void take_cluster(struct pulse *pulse, const char *cluster)
     if (cluster && g_strcmp0(cluster, pulse->parts.identity->cluster) != 0 &&
         !identity_join(pulse->parts.identity, cluster, &error))
         log_warn("%s", error.message);
+}
+
+static int64_t choose_report_time_ms(const struct pulse *pulse, const cJSON *answer, int64_t now_ms)
+{
+    int64_t start_count = cJSON_GetArraySize(json_get(answer, "start"));
+    if (start_count > 0)
+        return now_ms + CLAMP(start_count * GATHER_MS_PER_START, GATHER_MIN_MS, GATHER_MAX_MS);
+    bool was_in_vain =
+        pulse->newest_may_wait && !holdings_have_news(pulse->parts.holdings) && !json_first(json_get(answer, "logs"));
+    return was_in_vain ? pulse->sent_at_ms + MIN(IDLE_PERIOD_MIN_MS, pulse->interval_ms) : 0;
 }
 
 static void take_success(struct pulse *pulse, const cJSON *answer, const char *server, int64_t now_ms)
@@ -141,10 +156,7 @@ static void take_success(struct pulse *pulse, const cJSON *answer, const char *s
     holdings_take_answer(parts->holdings, answer);
     uploads_take_answer(parts->uploads, answer, server, true);
 
-    if (holdings_have_news(parts->holdings))
-        pulse->report_at_ms = now_ms + START_REPORT_DELAY_MS;
-    else if (pulse->newest_may_wait && !json_first(json_get(answer, "logs")))
-        pulse->report_at_ms = pulse->sent_at_ms + MIN(IDLE_PERIOD_MIN_MS, pulse->interval_ms);
+    pulse->report_at_ms = choose_report_time_ms(pulse, answer, now_ms);
 }
 
 static void complain(struct pulse *pulse, const struct error *error, int64_t now_ms)

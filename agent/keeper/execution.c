@@ -122,7 +122,7 @@ static char **prepare_script(struct execution *execution, struct launch *launch,
 static pid_t start_leader(struct execution *execution, struct error *error)
 {
     const struct order *order = execution->order;
-    if (!order->cwd && !(execution->directory = workspace_make_directory(order, error)))
+    if (!order->cwd && !(execution->directory = fresh_take(execution->host->directories, order, error)))
         return -1;
     struct launch launch = plain_launch(execution, (char **)order->command->pdata);
     g_auto(GStrv) script_command = order->script ? prepare_script(execution, &launch, error) : NULL;
@@ -304,7 +304,7 @@ struct outcome execution_finish(struct execution *execution)
     }
     if (execution->script)
         unlink(execution->script);
-    bool keeps_directory = execution->directory && rmdir(execution->directory) != 0;
+    bool keeps_directory = execution->directory && !fresh_give_back(execution->host->directories, execution->directory);
     entry->has_files = keeps_directory || execution->logs.has_files;
 
     order_free(execution->order);

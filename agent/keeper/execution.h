@@ -8,6 +8,7 @@
  * when nothing of it is left. The first reason that it is given is the one that it ends for. */
 #pragma once
 
+#include "agent/keeper/fresh.h"
 #include "agent/keeper/launch.h"
 #include "agent/keeper/meter.h"
 #include "agent/keeper/roster.h"
@@ -23,6 +24,7 @@ enum phase { PHASE_QUEUED, PHASE_RUNNING, PHASE_GRACE, PHASE_KILLED };
 /* What all executions share. */
 struct host {
     struct launcher *launcher;
+    struct fresh_pool *directories;
     char *cgroup;      /* the delegated subtree, or NULL */
     int outlets_fd;    /* an epoll whose events point to outlets */
     bool is_reachable; /* whether every account can enter the data directory */

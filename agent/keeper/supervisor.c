@@ -108,7 +108,8 @@ struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, str
     struct supervisor *supervisor = g_new(struct supervisor, 1);
     *supervisor = (struct supervisor){
         .roster = roster,
-        .host = {.cgroup = g_strdup(cgroup),
+        .host = {.directories = fresh_pool_new(),
+                 .cgroup = g_strdup(cgroup),
                  .outlets_fd = epoll_create1(EPOLL_CLOEXEC),
                  .is_reachable = directory_is_reachable(".")},
         .listener = listener,
@@ -131,6 +132,7 @@ void supervisor_free(struct supervisor *supervisor)
 {
     if (!supervisor)
         return;
+    fresh_pool_free(supervisor->host.directories);
     launcher_free(supervisor->host.launcher);
     if (supervisor->host.outlets_fd >= 0)
         close(supervisor->host.outlets_fd);

@@ -22,7 +22,8 @@ bool workspace_prepare(struct error *error)
     static const struct {
         const char *name;
         mode_t mode;
-    } folders[] = {{"work", 0711}, {"scripts", 0711}, {LOG_FOLDER_NAME, 0700}, {"trash", 0700}};
+    } folders[] = {
+        {WORKSPACE_WORK, 0711}, {WORKSPACE_SPARE, 0700}, {"scripts", 0711}, {LOG_FOLDER_NAME, 0700}, {"trash", 0700}};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         if ((mkdir(folders[i].name, 0700) != 0 && errno != EEXIST) || chmod(folders[i].name, folders[i].mode) != 0)
             return error_system(error, "cannot make the folder %s in the data directory", folders[i].name);
@@ -44,19 +45,9 @@ bool workspace_is_short_of_room(void)
     return statvfs(".", &disk) == 0 && disk.f_bavail < disk.f_blocks / 100 * SHORT_BELOW_PERCENT;
 }
 
-static bool hand_over(const char *path, const struct order *order)
+bool workspace_hand_over(const char *path, const struct order *order)
 {
     return !order->changes_account || lchown(path, order->uid, order->gid) == 0;
-}
-
-char *workspace_make_directory(const struct order *order, struct error *error)
-{
-    g_autofree char *path = path_in("work", order->attempt);
-    if (mkdir(path, 0700) == 0 && hand_over(path, order))
-        return g_steal_pointer(&path);
-    error_system(error, "cannot make the task's directory on the node's disk");
-    rmdir(path);
-    return NULL;
 }
 
 char *workspace_write_script(const struct order *order, struct error *error)
@@ -66,7 +57,7 @@ char *workspace_write_script(const struct order *order, struct error *error)
     g_autoptr(GError) failure = NULL;
     if (!g_file_set_contents_full(relative, order->script, -1, G_FILE_SET_CONTENTS_NONE, 0700, &failure))
         error_set(error, ERROR_SYSTEM, "cannot save the task's script on the node's disk: %s", failure->message);
-    else if (!hand_over(relative, order))
+    else if (!workspace_hand_over(relative, order))
         error_system(error, "cannot give the task its script");
     else
         return g_steal_pointer(&path);
@@ -76,7 +67,7 @@ char *workspace_write_script(const struct order *order, struct error *error)
 
 void workspace_discard(const char *attempt)
 {
-    g_autofree char *directory = path_in("work", attempt), *trash = path_in("trash", attempt);
+    g_autofree char *directory = path_in(WORKSPACE_WORK, attempt), *trash = path_in("trash", attempt);
     g_autofree char *script = path_in("scripts", attempt);
     log_files_remove(LOG_FOLDER_NAME, attempt);
     unlink(script);

@@ -1,6 +1,7 @@
 /* The files that attempts have in the data directory, which must be the working directory:
  *
- *     work/ATTEMPT       its fresh directory, its account's alone; removed at its end if it is empty
+ *     work/ATTEMPT       its fresh directory, its account's alone; kept after its end if it is not empty
+ *     spare/             empty directories, to be used again
  *     scripts/ATTEMPT    its script, while it runs
  *     logs/ATTEMPT.*     the keeper's account's alone
  *     trash/             what has expired, until the janitor has been
@@ -10,13 +11,17 @@
 #include "agent/protocol/order.h"
 #include "base/error.h"
 
+#define WORKSPACE_WORK "work"
+#define WORKSPACE_SPARE "spare"
+
 bool workspace_prepare(struct error *error);
 /* Fails if the disk is full. */
 bool workspace_check_room(struct error *error);
 bool workspace_is_short_of_room(void);
 
-/* These return the path to free, or NULL. The directory's is relative, and the script's absolute. */
-char *workspace_make_directory(const struct order *order, struct error *error);
+/* Gives the file to the order's account. Leaves errno set if it fails. */
+bool workspace_hand_over(const char *path, const struct order *order);
+/* Returns the absolute path, to free, or NULL. */
 char *workspace_write_script(const struct order *order, struct error *error);
 
 /* Removes all that the attempt has, which for a directory means moving it to the trash. */

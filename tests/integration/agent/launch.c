@@ -127,6 +127,18 @@ Test(agent_launch, a_fresh_directory_is_kept_only_if_the_task_left_something_in_
     bench_stop();
 }
 
+Test(agent_launch, a_directory_is_empty_and_private_whatever_the_last_task_did_to_its_own)
+{
+    const char *const earlier[] = {"true", "touch .hidden", "chmod 777 .", "rmdir $PWD"};
+    for (size_t i = 0; i < G_N_ELEMENTS(earlier); i++) {
+        cr_assert_eq(bench_run(bench_order(textf("earlier%zu", i), earlier[i]))->exit_code, 0);
+        const char *attempt = textf("next%zu", i);
+        bench_run(bench_order(attempt, "ls -A; stat -c %a .; basename $(pwd -P)"));
+        cr_assert_str_eq(bench_logs(attempt), textf("700\n%s\n", attempt));
+    }
+    bench_stop();
+}
+
 Test(agent_launch, a_data_directory_that_takes_no_more_is_the_nodes_fault)
 {
     cr_assert_eq(rmdir(folder_path("data/work")), 0);

@@ -1,0 +1,19 @@
+/* The fresh directories of tasks without a `cwd`: work/ATTEMPT in the working directory.
+ *
+ * Making and removing a directory can cost more than a short task does, as freeing its block may wait for the disk.
+ * So one that a task leaves empty is moved to spare/, for the next task of the same account. */
+#pragma once
+
+#include "agent/protocol/order.h"
+#include "base/error.h"
+
+struct fresh_pool;
+
+/* Removes the spares of a former keeper. */
+struct fresh_pool *fresh_pool_new(void);
+void fresh_pool_free(struct fresh_pool *pool);
+
+/* Returns the relative path, to free, of an empty directory that is the account's alone; or NULL. */
+char *fresh_take(struct fresh_pool *pool, const struct order *order, struct error *error);
+/* For when no process of the task is left. False if the directory stays, because there is something in it. */
+bool fresh_give_back(struct fresh_pool *pool, const char *path);
