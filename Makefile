@@ -2,8 +2,9 @@
 JOBS ?= $(shell nproc)
 FILTER ?= *
 TIME ?= 1m
+FUZZ_SECONDS ?= 600
 
-.PHONY: build run test test-build soak tsan lint format clean
+.PHONY: build run test test-build soak tsan fuzz lint format clean
 
 build:
 	@scripts/install-packages run
@@ -41,6 +42,14 @@ tsan: test-build
 		--log-level=WARNING >/dev/null
 	@cmake --build build/tsan -j $(JOBS)
 	build/test/integration-tests --filter '$(FILTER)' --jobs 2
+
+# `make fuzz FUZZERS='requests records'` runs some of them.
+fuzz:
+	@scripts/install-packages run test fuzz
+	@CC=clang cmake -S . -B build/fuzz -G Ninja -DCMAKE_C_FLAGS='-O1 -g' -DBERTH_TESTS=ON \
+		-DBERTH_SANITIZE=address,undefined,fuzzer-no-link --log-level=WARNING >/dev/null
+	@cmake --build build/fuzz -j $(JOBS) --target fuzzers
+	@scripts/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 lint:
 	@scripts/install-packages run test lint
