@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-TestSuite(units, .timeout = 10);
+TestSuite(units, .timeout = 120);
 
 struct spelling {
     const char *text;

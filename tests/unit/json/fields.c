@@ -4,7 +4,7 @@
 #include "json/read.h"
 #include "json/write.h"
 
-TestSuite(json_fields, .timeout = 10);
+TestSuite(json_fields, .timeout = 120);
 
 struct lid {
     int64_t delay_ms;

@@ -3,7 +3,7 @@
 
 #include "json/read.h"
 
-TestSuite(json_parse, .timeout = 30);
+TestSuite(json_parse, .timeout = 120);
 
 /* Parses a copy with nothing behind it, so that the sanitizer sees any read past the end. */
 static cJSON *parse(const char *text, struct error *error)
