@@ -241,7 +241,7 @@ static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen
     return found;
 }
 
-/* With nobody to evict, a job overrides only the waiting reservations that it has a ground against. */
+/* With nobody to evict there, a job overrides only the waiting reservations that it has a ground against. */
 static bool may_have_without_victims(struct trial *trial)
 {
     const struct hunt *hunt = trial->hunt;
@@ -260,12 +260,13 @@ bool victims_choose(const struct hunt *hunt, const struct node *node, GArray *ch
     trial_begin(&trial, hunt, node);
     g_array_set_size(chosen, 0);
     *cost = cost_of(chosen);
-    if (trial_succeeds(&trial))
-        return may_have_without_victims(&trial);
-
     g_array_set_size(scratch, 0);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         consider(hunt, scratch, attempt);
+    /* Room that a waiter has gathered must not stop a job that would evict if the node were full. */
+    if (trial_succeeds(&trial))
+        return scratch->len > 0 || may_have_without_victims(&trial);
+
     guint local = scratch->len;
     for (guint at = 0; hunt->relief && at < hunt->relief->len; at++)
         if (!is_listed(scratch, local, victim_at(hunt->relief, at)->attempt))
