@@ -11,7 +11,9 @@ static struct claim *find_claim(const struct census *census, const struct attemp
 static bool would_succeed(const struct census *census, const struct plain_job *job, const struct plain_place *places,
                           size_t count)
 {
-    return !plain_limit_reached(census, job, STANCE_PREEMPTING) &&
+    struct plain_job together = *job;
+    together.step = (uint32_t)count;
+    return !plain_limit_reached(census, &together, STANCE_PREEMPTING) &&
            plain_could_hold(census, job, STANCE_PREEMPTING, places, count);
 }
 
@@ -44,7 +46,8 @@ bool check_preemption(struct world *world, struct census *before, struct plain_j
 {
     g_autoptr(GArray) reserved = decision_places(&world->decision, before);
     const struct plain_place *places = &g_array_index(reserved, struct plain_place, 0);
-    if (!may_preempt(before, job) || reserved->len != job->step)
+    if (!may_preempt(before, job) || reserved->len % job->step != 0 ||
+        reserved->len + job->reserved[RESERVATION_PREEMPTION] > job->ready)
         return world_fail(world, "%s preempts before its time, or for other tasks than it needs", name_of(job));
     PLAIN_EACH(place, places, reserved->len)
         if (!place->host->takes_tasks)
@@ -90,8 +93,6 @@ static bool plainly_could_preempt(struct census *census, const struct plain_job 
 
 bool check_no_preemption_is_missed(struct world *world, struct census *census)
 {
-    if (census->node_count > WORLD_SMALL_NODES)
-        return true;
     PLAIN_EACH(job, census->jobs, census->job_count) {
         if (!may_preempt(census, job) || job->step > 1 || job->shunning)
             continue;

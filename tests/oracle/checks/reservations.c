@@ -40,10 +40,11 @@ bool check_waiting_reservation(struct world *world, struct census *before, struc
            world_fail(world, "%s reserves room that it could never use", name_of(job));
 }
 
-static bool has_unusable_node(const struct census *census, const struct plain_job *job)
+/* One of its nodes takes no tasks for now, or a preemption may have overridden it. */
+static bool may_be_voided(const struct census *census, const struct plain_job *job)
 {
     PLAIN_EACH(claim, census->claims, census->claim_count)
-        if (claim->owner == job && !claim->attempt && !claim->host->takes_tasks)
+        if (claim->kind == CLAIM_PREEMPTION || (claim->owner == job && !claim->attempt && !claim->host->takes_tasks))
             return true;
     return false;
 }
@@ -51,7 +52,7 @@ static bool has_unusable_node(const struct census *census, const struct plain_jo
 bool check_release(struct world *world, const struct census *before, const struct reserved *change)
 {
     const struct plain_job *job = census_job(before, change->job);
-    if (change->kind == RESERVATION_PREEMPTION || has_unusable_node(before, job) || job->shunning ||
+    if (change->kind == RESERVATION_PREEMPTION || may_be_voided(before, job) || job->shunning ||
         job->leaf->inherited.reserve_after_ms == NEVER)
         return true;
     return !waiting_reservation_stands(before, job) ||
@@ -63,12 +64,11 @@ static bool check_claim(struct world *world, const struct census *census, const 
     const struct plain_job *job = claim->owner;
     if (node_state(claim->host->node) != NODE_READY)
         return world_fail(world, "%s keeps a reservation on a node that is not ready", name_of(job));
-    if (claim->expires_at_ms <= census->now_ms)
+    if (claim->expires_at_ms < census->now_ms)
         return world_fail(world, "%s keeps a reservation that has expired", name_of(job));
     if (job->reserved[claim->kind == CLAIM_WAITING ? RESERVATION_WAITING : RESERVATION_PREEMPTION] > job->ready)
         return world_fail(world, "%s has reserved for more tasks than are ready", name_of(job));
-    if (claim->kind == CLAIM_WAITING && census->node_count <= WORLD_SMALL_NODES &&
-        !waiting_reservation_stands(census, job))
+    if (claim->kind == CLAIM_WAITING && !waiting_reservation_stands(census, job))
         return world_fail(world, "%s keeps a reservation that no longer fits", name_of(job));
     return true;
 }
@@ -85,7 +85,7 @@ static bool is_within_fair_share(const struct census *census, const struct queue
 /* With no reservation anywhere and a leaf within its share, nothing else can stand in the way. */
 static bool check_no_reservation_is_missed(struct world *world, const struct census *census)
 {
-    if (census->node_count > WORLD_SMALL_NODES || !list_is_empty(&census->model->reservations))
+    if (!list_is_empty(&census->model->reservations))
         return true;
     PLAIN_EACH(job, census->jobs, census->job_count)
         if (has_waited(census, job, job->leaf->inherited.reserve_after_ms) && !job->shunning &&

@@ -27,7 +27,8 @@ bool check_at_rest(struct world *world, struct census *census)
     if (next.job)
         return world_fail(world, "%s waits although it can be %s", name_of(next.job),
                           next.stance == STANCE_PLAIN ? "placed" : "backfilled");
-    return check_reservations_at_rest(world, census) && check_no_preemption_is_missed(world, census);
+    return world_is_pausing(world) ||
+           (check_reservations_at_rest(world, census) && check_no_preemption_is_missed(world, census));
 }
 
 bool check_state(struct world *world)

@@ -207,6 +207,11 @@ static void retain(struct author *author)
     author_pick(author, "retain ", "time=0|time=1m|tasks=3|time=1h tasks=20");
 }
 
+static void size_commits(struct author *author)
+{
+    author_pick(author, "commits ", "1|1|1|5|2000|2000");
+}
+
 static void change_leader(struct author *author)
 {
     author_pick(author, "", "fail-over|restart");
@@ -217,25 +222,13 @@ static const struct event {
     int weight;
     int theme;
 } EVENTS[] = {
-    {submit, 44, EVERY_THEME},
-    {succeed, 40, EVERY_THEME},
-    {obey, 16, EVERY_THEME},
-    {pass_time, 26, EVERY_THEME},
-    {cancel, 5, EVERY_THEME},
-    {patch, 8, EVERY_THEME},
-    {beat, 6, EVERY_THEME},
-    {change_queue, 6, EVERY_THEME},
-    {retain, 2, EVERY_THEME},
-    {add_queue, 2, THEME_TREE},
-    {delete_queue, 2, THEME_TREE},
-    {fail, 18, THEME_FAILURES},
-    {vanish, 3, THEME_FAILURES},
-    {describe_node, 8, THEME_CHURN},
-    {take_node_out, 5, THEME_CHURN},
-    {drain, 2, THEME_CHURN},
-    {bring_node_back, 7, THEME_CHURN},
-    {disable_gpus, 2, THEME_GPUS},
-    {change_leader, 4, THEME_REPLICAS},
+    {submit, 44, EVERY_THEME},      {succeed, 40, EVERY_THEME},         {obey, 16, EVERY_THEME},
+    {pass_time, 26, EVERY_THEME},   {cancel, 5, EVERY_THEME},           {patch, 8, EVERY_THEME},
+    {beat, 6, EVERY_THEME},         {change_queue, 6, EVERY_THEME},     {retain, 2, EVERY_THEME},
+    {add_queue, 2, THEME_TREE},     {delete_queue, 2, THEME_TREE},      {fail, 18, THEME_FAILURES},
+    {vanish, 3, THEME_FAILURES},    {describe_node, 8, THEME_CHURN},    {take_node_out, 5, THEME_CHURN},
+    {drain, 2, THEME_CHURN},        {bring_node_back, 7, THEME_CHURN},  {disable_gpus, 2, THEME_GPUS},
+    {size_commits, 3, EVERY_THEME}, {change_leader, 4, THEME_REPLICAS},
 };
 
 static void say_event(struct author *author)

@@ -16,15 +16,16 @@ static char *first_difference(const char *one, const char *other)
     size_t line = 0;
     for (size_t at = 0; one[at] && one[at] == other[at]; at++)
         line = one[at] == '\n' ? at + 1 : line;
-    return g_strdup_printf("with four workers, large rounds and no questions, '%.*s' becomes '%.*s'",
-                           (int)strcspn(one + line, "\n"), one + line, (int)strcspn(other + line, "\n"), other + line);
+    return g_strdup_printf("in the second run, '%.*s' becomes '%.*s'", (int)strcspn(one + line, "\n"), one + line,
+                           (int)strcspn(other + line, "\n"), other + line);
 }
 
 /* Takes a checked world that has played the script. */
 static char *conclude(struct world *world, const char *script)
 {
     if (!world->failure) {
-        struct world *twin = world_create((struct world_options){.workers = 4});
+        /* Questions warm caches, and so shorten the pauses that follow long searches. */
+        struct world *twin = world_create((struct world_options){.checked = world->has_paused, .workers = 4});
         world_play(twin, script);
         if (twin->failure || !g_string_equal(world->log, twin->log))
             world->failure =

@@ -1,5 +1,5 @@
 /* Random histories. Each is a script, made line by line from a seed and played in a checked world with one worker. It
- * is then played again with four workers, in large rounds and with no question asked, and must come out the same. */
+ * is then played again with four workers and with no question asked, and must come out the same. */
 #pragma once
 
 #include <glib.h>

@@ -95,13 +95,15 @@ static void take_reservation(struct census *census, struct plain_node *host, con
 {
     struct plain_job *owner = census_job(census, reservation->job);
     bool waits = reservation->kind == RESERVATION_WAITING;
-    census->claims[census->claim_count++] = (struct claim){.kind = waits ? CLAIM_WAITING : CLAIM_PREEMPTION,
-                                                           .owner = owner,
-                                                           .host = host,
-                                                           .request = reservation->job->request,
-                                                           .tasks = reservation->tasks,
-                                                           .number = reservation->number,
-                                                           .expires_at_ms = reservation->expires_at_ms};
+    census->claims[census->claim_count++] =
+        (struct claim){.kind = waits ? CLAIM_WAITING : CLAIM_PREEMPTION,
+                       .owner = owner,
+                       .host = host,
+                       .request = reservation->job->request,
+                       .tasks = reservation->tasks,
+                       .number = reservation->number,
+                       .expires_at_ms = reservation->expires_at_ms,
+                       .victims = reservation->victims ? g_array_copy(reservation->victims) : NULL};
     owner->reserved[reservation->kind] += reservation->tasks;
     owner->is_running |= owner->is_unfinished && !waits;
     if (waits)
@@ -140,7 +142,7 @@ static void take_node(struct census *census, struct node *node)
 static bool starts_by(const struct census *census, const struct plain_job *job, int64_t at_ms)
 {
     struct view then = {census, job, STANCE_PLAIN, at_ms};
-    return view_reservation_fits(&then) && view_limit_reached(&then) == WHY_NOTHING_WAITS;
+    return view_reservation_fits(&then) && view_bound_reached(&then) == WHY_NOTHING_WAITS;
 }
 
 static int64_t find_start_ms(const struct census *census, const struct plain_job *job)
@@ -149,7 +151,7 @@ static int64_t find_start_ms(const struct census *census, const struct plain_job
     PLAIN_EACH(claim, census->claims, census->claim_count)
         if (claim->attempt && claim->ends_by_ms < start_ms && starts_by(census, job, claim->ends_by_ms))
             start_ms = claim->ends_by_ms;
-    return starts_by(census, job, 0) ? census->now_ms : start_ms;
+    return starts_by(census, job, 0) ? 0 : start_ms;
 }
 
 struct census *census_take(struct model *model)
@@ -174,6 +176,8 @@ void census_free(struct census *census)
         g_ptr_array_unref(job->attempts);
         g_clear_pointer(&job->shunning, g_ptr_array_unref);
     }
+    PLAIN_EACH(claim, census->claims, census->claim_count)
+        g_clear_pointer(&claim->victims, g_array_unref);
     g_free(census->jobs);
     g_free(census->nodes);
     g_free(census->claims);

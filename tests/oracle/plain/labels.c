@@ -23,7 +23,7 @@ static int64_t count_tasks_on(const struct view *view, const char *label, const 
     const struct plain_job *job = view->job;
     for (guint index = 0; index < job->attempts->len; index++) {
         const struct claim *claim = job->attempts->pdata[index];
-        tasks += view_counts(view, claim) && has_value(claim->host, label, value);
+        tasks += view->stance != STANCE_ALONE && has_value(claim->host, label, value);
     }
     if (view->stance == STANCE_PREEMPTING && job->reserved[RESERVATION_PREEMPTION] > 0)
         PLAIN_EACH(claim, view->census->claims, view->census->claim_count)

@@ -83,10 +83,17 @@ static bool may_start(const struct census *census, const struct plain_job *job)
     return !runs_most_jobs(census, user_scope(job), job->leaf->settings.user_limit.max_running_jobs);
 }
 
+static bool concerns(const struct view *view, struct scope scope)
+{
+    return !view->waiter || scope_holds(scope, view->waiter);
+}
+
 static bool passes(const struct view *view, struct scope scope, const struct bound_setting *setting)
 {
     struct bound max = plain_resolve(view->census, setting);
-    struct resources held = max.named ? with_step(view_held(view, scope), view->job) : max.amounts;
+    if (!max.named || !concerns(view, scope))
+        return false;
+    struct resources held = with_step(view_held(view, scope), view->job);
     BITS_EACH(kind, max.named & view->job->job->request->asked)
         if (held.amount[kind] > max.amounts.amount[kind])
             return true;
@@ -113,7 +120,7 @@ static bool passes_factor(const struct view *view)
 {
     const struct plain_job *job = view->job;
     double factor = job->leaf->settings.user_limit.factor;
-    if (factor < 0)
+    if (factor < 0 || !concerns(view, user_scope(job)))
         return false;
     struct resources held = view_held(view, user_scope(job));
     bool is_first_task = held.amount[RESOURCE_CPU] == 0;
@@ -125,16 +132,15 @@ static bool passes_factor(const struct view *view)
     return false;
 }
 
-enum why_reason view_limit_reached(const struct view *view)
+enum why_reason view_bound_reached(const struct view *view)
 {
     const struct plain_job *job = view->job;
-    if (!may_start(view->census, job))
-        return WHY_MAX_RUNNING_JOBS;
     for (const struct queue *queue = job->leaf; queue; queue = queue->parent)
         if (passes(view, (struct scope){queue}, &queue->settings.max))
             return WHY_QUEUE_MAX;
-    if (job->job->settings.tier == TIER_PRODUCTION) {
-        struct resources held = with_step(view_held(view, (struct scope){job->leaf, .production_only = true}), job);
+    struct scope production = {job->leaf, .production_only = true};
+    if (job->job->settings.tier == TIER_PRODUCTION && concerns(view, production)) {
+        struct resources held = with_step(view_held(view, production), job);
         if (!plain_covers(view->census, job->leaf, job->job->request, &held))
             return WHY_PRODUCTION_QUOTA;
     }
@@ -145,11 +151,13 @@ enum why_reason view_limit_reached(const struct view *view)
 
 enum why_reason plain_limit_reached(const struct census *census, const struct plain_job *job, enum stance stance)
 {
+    if (!may_start(census, job))
+        return WHY_MAX_RUNNING_JOBS;
     struct outlook outlook;
     outlook_from(&outlook, census, job, stance);
     enum why_reason first = WHY_NOTHING_WAITS;
     PLAIN_EACH(view, outlook.views, outlook.count) {
-        enum why_reason reason = view_limit_reached(view);
+        enum why_reason reason = view_bound_reached(view);
         if (reason && (!first || reason < first))
             first = reason;
     }

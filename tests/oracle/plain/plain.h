@@ -42,8 +42,9 @@ struct claim {
     const struct attempt *attempt; /* this and the next two are an attempt's */
     uint64_t gpus;
     int64_t ends_by_ms;
-    uint64_t number; /* these two are a reservation's */
+    uint64_t number; /* the rest is a reservation's */
     int64_t expires_at_ms;
+    GArray *victims; /* of id, or NULL */
 };
 
 struct plain_node {
@@ -76,7 +77,7 @@ enum stance {
     STANCE_PLAIN,      /* now, with every reservation that counts against it closed */
     STANCE_BACKFILL,   /* now, ahead of the waiting reservations whose start is known */
     STANCE_PREEMPTING, /* once the stopping attempts have gone, for more than it has reserved */
-    STANCE_RESERVING,  /* some day: beside services and older waiting reservations */
+    STANCE_RESERVING,  /* some day: beside services and older reservations */
     STANCE_UNRESERVED, /* now, if there were no reservations */
     STANCE_ALONE,      /* on an empty cluster */
 };

@@ -43,27 +43,41 @@ static uint64_t best_devices(const struct devices *devices, int64_t amount)
     return gpus;
 }
 
-static bool pack(struct devices *devices, const struct request *request, uint32_t tasks, bool whole)
+static gint larger_first(gconstpointer one, gconstpointer other)
 {
-    int64_t amount = request->resources.amount[RESOURCE_GPU];
-    for (uint32_t task = 0; task < tasks && (amount >= GPU_WHOLE) == whole; task++)
-        if (!take_devices(devices, amount, best_devices(devices, amount)))
-            return false;
-    return true;
+    return (gint)(*(const int64_t *)other - *(const int64_t *)one);
 }
 
-/* Packs what is reserved, and then `tasks` more of the viewer's own: whole devices before fractions. */
+static void add_amounts(GArray *amounts, const struct request *request, uint32_t tasks)
+{
+    for (uint32_t task = 0; task < tasks; task++)
+        g_array_append_val(amounts, request->resources.amount[RESOURCE_GPU]);
+}
+
+/* Packs what is reserved, and `tasks` more of the viewer's own, largest first. */
 static bool pack_reserved(const struct view *view, const struct plain_node *host, struct devices *devices,
                           uint32_t tasks)
 {
-    for (int whole = 1; whole >= 0; whole--) {
-        PLAIN_EACH(claim, host->claims, host->claim_count)
-            if (!claim->attempt && view_counts(view, claim) && !pack(devices, claim->request, claim->tasks, whole))
-                return false;
-        if (!pack(devices, view->job->job->request, tasks, whole))
+    g_autoptr(GArray) amounts = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    add_amounts(amounts, view->job->job->request, tasks);
+    PLAIN_EACH(claim, host->claims, host->claim_count)
+        if (!claim->attempt && view_counts(view, claim))
+            add_amounts(amounts, claim->request, claim->tasks);
+    g_array_sort(amounts, larger_first);
+    for (guint index = 0; index < amounts->len; index++) {
+        int64_t amount = g_array_index(amounts, int64_t, index);
+        if (!take_devices(devices, amount, best_devices(devices, amount)))
             return false;
     }
     return true;
+}
+
+static bool concerns(const struct view *view, const struct plain_node *host)
+{
+    PLAIN_EACH(claim, host->claims, host->claim_count)
+        if (claim->kind == CLAIM_WAITING && claim->owner == view->waiter)
+            return true;
+    return !view->waiter;
 }
 
 static bool amounts_fit(const struct view *view, const struct plain_node *host, uint32_t tasks)
@@ -103,7 +117,7 @@ static bool room_for_last(const struct view *view, const struct plain_place *pla
 static bool last_is_admitted(const struct outlook *outlook, const struct plain_place *places, size_t count)
 {
     PLAIN_EACH(view, outlook->views, outlook->count)
-        if (!room_for_last(view, places, count))
+        if (concerns(view, places[count - 1].host) && !room_for_last(view, places, count))
             return false;
     return plain_labels_admit(&outlook->views[0], places[count - 1].host, places, count - 1);
 }
@@ -122,7 +136,7 @@ static bool find_devices(const struct outlook *outlook, struct plain_place *plac
     const struct view *view = &outlook->views[0];
     struct plain_place *last = &places[count - 1];
     int64_t gpu = view->job->job->request->resources.amount[RESOURCE_GPU];
-    if (gpu == 0 || (view->stance != STANCE_PLAIN && view->stance != STANCE_BACKFILL))
+    if (gpu == 0 || view->stance == STANCE_RESERVING || view->stance == STANCE_PREEMPTING)
         return last_is_admitted(outlook, places, count);
     struct devices devices = free_devices(view, last->host);
     PLAIN_EACH(place, places, count - 1)

@@ -8,7 +8,8 @@ struct view {
     const struct census *census;
     const struct plain_job *job;
     enum stance stance;
-    int64_t at_ms; /* attempts that are sure to have ended by then are gone; 0 for now */
+    int64_t at_ms;                  /* attempts that are sure to have ended by then are gone; 0 for now */
+    const struct plain_job *waiter; /* in backfill: whose start this is; only its nodes and bounds are looked at */
 };
 
 /* The views in each of which a placement must hold. */
@@ -23,7 +24,8 @@ void outlook_from(struct outlook *outlook, const struct census *census, const st
 bool view_counts(const struct view *view, const struct claim *claim);
 /* What counts against the viewer under a bound. */
 struct resources view_held(const struct view *view, struct scope scope);
-enum why_reason view_limit_reached(const struct view *view);
+/* Leaves out max_running_jobs. */
+enum why_reason view_bound_reached(const struct view *view);
 /* Whether the nodes of the job's waiting reservation have room for it. */
 bool view_reservation_fits(const struct view *view);
 

@@ -33,8 +33,11 @@ static double sum_at(const GArray *siblings, double ratio)
 
 double plain_fair_share(const struct census *census, const struct queue *queue, unsigned kind)
 {
-    if (!queue->parent)
-        return (double)census->capacity.amount[kind];
+    if (!queue->parent) {
+        struct bound max = plain_resolve(census, &queue->settings.max);
+        int64_t total = census->capacity.amount[kind];
+        return (double)(max.named & RESOURCE_BIT(kind) ? MIN(total, max.amounts.amount[kind]) : total);
+    }
     double whole = plain_fair_share(census, queue->parent, kind);
     struct sibling own = describe(census, queue, kind);
     g_autoptr(GArray) siblings = g_array_new(FALSE, FALSE, sizeof own);

@@ -3,12 +3,35 @@
 
 #include "oracle/plain/rules.h"
 
-static int64_t would_end_by_ms(const struct view *view)
+static bool starts_now(enum stance stance)
 {
-    const struct job_settings *settings = &view->job->job->settings;
-    if (settings->time_limit_ms == NEVER)
-        return NEVER;
-    return view->census->now_ms + settings->time_limit_ms + settings->kill_grace_ms;
+    return stance == STANCE_PLAIN || stance == STANCE_BACKFILL;
+}
+
+/* One preemptor does not wait for another's victims. */
+static bool uses_a_hold(const struct view *view)
+{
+    return starts_now(view->stance) && view->at_ms == 0 && view->job->reserved[RESERVATION_PREEMPTION] > 0;
+}
+
+static bool awaits(const struct claim *reservation, const struct attempt *attempt)
+{
+    for (guint index = 0; reservation->victims && index < reservation->victims->len; index++)
+        if (id_equal(g_array_index(reservation->victims, struct id, index), attempt->id))
+            return true;
+    return false;
+}
+
+static bool is_only_anothers_victim(const struct plain_job *job, const struct claim *stopping)
+{
+    bool beside_own_hold = false, is_anothers = false;
+    PLAIN_EACH(claim, stopping->host->claims, stopping->host->claim_count) {
+        if (claim->kind == CLAIM_PREEMPTION && claim->owner == job)
+            beside_own_hold = !awaits(claim, stopping->attempt);
+        else
+            is_anothers |= awaits(claim, stopping->attempt);
+    }
+    return beside_own_hold && is_anothers;
 }
 
 static bool attempt_counts(const struct view *view, const struct claim *claim)
@@ -21,45 +44,50 @@ static bool attempt_counts(const struct view *view, const struct claim *claim)
     case STANCE_ALONE:
         return false;
     default:
+        if (claim->kind == CLAIM_STOPPING && uses_a_hold(view) && is_only_anothers_victim(view->job, claim))
+            return false;
         return claim->ends_by_ms > view->at_ms;
     }
 }
 
-static bool waiting_counts(const struct view *view, const struct claim *claim)
+static bool yields_to(const struct plain_job *job, const struct plain_job *waiter)
 {
-    const struct plain_job *job = view->job;
-    if (claim->owner == job || claim->number > job->waiting_number)
-        return false;
-    if (view->stance == STANCE_RESERVING)
-        return true;
-    if (job->reserved[RESERVATION_PREEMPTION] > 0)
-        return false;
-    int64_t start_ms = claim->owner->start_ms;
-    if (view->stance == STANCE_BACKFILL && start_ms != NEVER)
-        return would_end_by_ms(view) > start_ms && start_ms <= view->at_ms;
-    return view->stance == STANCE_PLAIN || view->stance == STANCE_BACKFILL;
+    return waiter->waiting_number < job->waiting_number && job->reserved[RESERVATION_PREEMPTION] == 0;
 }
 
 bool view_counts(const struct view *view, const struct claim *claim)
 {
     if (claim->attempt)
         return attempt_counts(view, claim);
-    if (claim->kind == CLAIM_WAITING)
-        return waiting_counts(view, claim);
-    if (view->stance == STANCE_PLAIN || view->stance == STANCE_BACKFILL)
-        return claim->owner != view->job;
-    return view->stance == STANCE_PREEMPTING;
+    if (view->stance == STANCE_RESERVING)
+        return claim->number < view->job->waiting_number;
+    if (claim->kind == CLAIM_PREEMPTION)
+        return starts_now(view->stance) ? claim->owner != view->job : view->stance == STANCE_PREEMPTING;
+    if (view->waiter)
+        return claim->owner->waiting_number <= view->waiter->waiting_number;
+    bool is_closed =
+        view->stance == STANCE_PLAIN || (view->stance == STANCE_BACKFILL && claim->owner->start_ms == NEVER);
+    return is_closed && yields_to(view->job, claim->owner);
+}
+
+static bool ends_by(const struct census *census, const struct plain_job *job, int64_t at_ms)
+{
+    const struct job_settings *settings = &job->job->settings;
+    return at_ms == NEVER || settings->time_limit_ms <= at_ms - census->now_ms - settings->kill_grace_ms;
 }
 
 void outlook_from(struct outlook *outlook, const struct census *census, const struct plain_job *job, enum stance stance)
 {
-    outlook->views[0] = (struct view){census, job, stance, 0};
-    outlook->count = 1;
-    PLAIN_EACH(other, census->jobs, census->job_count) {
-        if (stance != STANCE_BACKFILL || other->start_ms == NEVER)
+    struct view now = {census, job, stance};
+    outlook->count = 0;
+    if (uses_a_hold(&now))
+        outlook->views[outlook->count++] = (struct view){census, job, STANCE_UNRESERVED};
+    outlook->views[outlook->count++] = now;
+    PLAIN_EACH(waiter, census->jobs, census->job_count) {
+        if (stance != STANCE_BACKFILL || !yields_to(job, waiter) || ends_by(census, job, waiter->start_ms))
             continue;
         g_assert(outlook->count < G_N_ELEMENTS(outlook->views));
-        outlook->views[outlook->count++] = (struct view){census, job, stance, other->start_ms};
+        outlook->views[outlook->count++] = (struct view){census, job, stance, waiter->start_ms, waiter};
     }
 }
 
@@ -82,11 +110,12 @@ struct resources view_held(const struct view *view, struct scope scope)
 {
     struct resources held = {0};
     PLAIN_EACH(claim, view->census->claims, view->census->claim_count)
-        if (scope_holds(scope, claim->owner) && view_counts(view, claim))
+        if (scope_holds(scope, claim->owner) && view_counts(view, claim) &&
+            !(claim->kind == CLAIM_STOPPING && uses_a_hold(view)))
             add(&held, claim->request, claim->tasks);
     /* The task uses one step of what its job has reserved. The rest stays reserved. */
     uint32_t own = view->job->reserved[RESERVATION_PREEMPTION];
-    if ((view->stance == STANCE_PLAIN || view->stance == STANCE_BACKFILL) && own > view->job->step)
+    if (starts_now(view->stance) && own > view->job->step)
         add(&held, view->job->job->request, own - view->job->step);
     return held;
 }

@@ -26,7 +26,7 @@ enum why_reason plain_why(const struct census *census, const struct plain_job *j
         return why_not_ready(job);
     if (plain_can_place(census, job, STANCE_PLAIN) || plain_can_place(census, job, STANCE_BACKFILL))
         return WHY_SCHEDULING;
-    enum why_reason limit = plain_limit_reached(census, job, STANCE_PLAIN);
+    enum why_reason limit = plain_limit_reached(census, job, STANCE_BACKFILL);
     if (limit)
         return limit;
     if (job->reserved[RESERVATION_PREEMPTION] > 0)

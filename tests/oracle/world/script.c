@@ -16,6 +16,12 @@ static bool play_rounds(struct command *command)
     return true;
 }
 
+static bool play_commits(struct command *command)
+{
+    command->world->commit_size = MAX(g_ascii_strtoull(command->subject, NULL, 10), 1);
+    return true;
+}
+
 static bool play_retain(struct command *command)
 {
     command->world->retention =
@@ -63,6 +69,7 @@ static const struct verb {
     {"obey", play_obey, false},      /* every attempt that was told to stop ends */
     {"wait", play_wait, true},       /* the clock jumps */
     {"rounds", play_rounds, true},   /* N: the next line comes after at most so many decisions */
+    {"commits", play_commits, true}, /* N: from now on a round goes on until so many records have changed */
     {"retain", play_retain, false},  /* [time=1h] [tasks=10] */
     {"fail-over", play_fail_over},   /* the follower leads */
     {"restart", play_restart},       /* a fresh load leads */

@@ -4,9 +4,10 @@
 
 #include "oracle/checks/checks.h"
 #include "oracle/world/crew.h"
+#include "service/scheduler/state.h"
 
 /* No line of a history leads to nearly so many decisions. */
-enum { ROUNDS_MAX = 20000, LARGE_COMMIT = 2000 };
+enum { ROUNDS_MAX = 20000 };
 /* So that a job is trimmed, or a service moved, over several commits. */
 enum { SMALL_COMMIT = 2 };
 
@@ -29,9 +30,10 @@ struct world *world_create(struct world_options options)
         .options = options,
         .retention = {NEVER, UINT64_MAX},
         .jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_named_job),
+        .commit_size = 1,
         .log = g_string_new(NULL),
         .crew = threaded_crew_create(MAX(options.workers, 1)),
-        .decision = {g_ptr_array_new(), g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(struct reserved))},
+        .decision = {g_ptr_array_new(), g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(struct reserved)), true},
     };
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         world->store[kind] = g_tree_new_full(compare_keys, NULL, g_free, (GDestroyNotify)g_bytes_unref);
@@ -89,16 +91,23 @@ void world_set_time(struct world *world, int64_t now_ms)
     model_set_time(world->follower.model, now_ms);
 }
 
-/* An unchecked world takes its decisions in large rounds where it can, which must come to the same. */
+bool world_is_pausing(const struct world *world)
+{
+    return world->leader.scheduler->cycle_allowed_at_ms > world->leader.model->now_ms;
+}
+
 static void run_round(struct world *world)
 {
     g_ptr_array_set_size(world->decision.placed, 0);
     g_ptr_array_set_size(world->decision.stopped, 0);
     g_array_set_size(world->decision.reserved, 0);
+    world->decision.is_complete = false;
     struct census *before = world->options.checked ? census_take(world->leader.model) : NULL;
     if (before)
         check_some_why(world, before);
-    scheduler_round(world->leader.scheduler, before || world->rounds_allowed != NEVER ? 1 : LARGE_COMMIT);
+    scheduler_round(world->leader.scheduler, world->commit_size);
+    world->has_paused |= world_is_pausing(world);
+    world->decision.is_complete = true;
     world->rounds++;
     if (before) {
         check_decision(world, before);

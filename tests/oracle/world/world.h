@@ -17,10 +17,7 @@
 
 #define WORLD_EPOCH_MS INT64_C(1700000000000)
 
-enum {
-    WORLD_NODE_TIMEOUT_MS = 120000,
-    WORLD_SMALL_NODES = 16, /* up to so many, no search of the scheduler is bounded or put off */
-};
+enum { WORLD_NODE_TIMEOUT_MS = 120000 };
 
 struct world_replica {
     struct model *model;
@@ -40,10 +37,11 @@ struct reserved {
     int64_t tasks; /* negative for a release */
 };
 
-/* What the leader has done since the last round began. */
+/* The first decision of a round. */
 struct decision {
     GPtrArray *placed, *stopped; /* of attempt, in order */
     GArray *reserved;
+    bool is_complete;
 };
 
 struct world_options {
@@ -66,6 +64,8 @@ struct world {
     struct model_observer observer;
     struct decision decision;
     int64_t rounds_allowed; /* after the current line; NEVER for as many as it takes */
+    size_t commit_size;     /* a round's `most_changes`: with 1 it takes a single decision, so that each is judged */
+    bool has_paused;
     uint64_t leaderships;
 };
 
@@ -83,6 +83,8 @@ bool world_refuse(struct world *world, const char *format, ...) G_GNUC_PRINTF(2,
 struct job *world_job(const struct world *world, const char *name);
 /* Commits, and runs rounds until none is due or the line's allowance is spent. */
 void world_settle(struct world *world);
+/* Whether the scheduler is putting off evictions and reservations for a moment, as their last search was long. */
+bool world_is_pausing(const struct world *world);
 /* On both replicas. */
 void world_set_time(struct world *world, int64_t now_ms);
 
