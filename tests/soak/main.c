@@ -2,6 +2,7 @@
  *
  *     soak DURATION [FIRST_SEED]    from a random seed if none is given; a duration of 0 runs one
  *     soak -                        plays the script on standard input */
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,28 +13,30 @@
 
 enum { PROGRESS_MS = 30000 };
 
-static void print_counts(const struct history_counts *counts, int64_t elapsed_ms)
+static void print_counts(uint32_t seeds, const struct world_counts *counts, int64_t elapsed_ms)
 {
-    printf("%" G_GINT64_FORMAT " s: %" G_GUINT64_FORMAT " seeds, %" G_GUINT64_FORMAT
-           " lines of events, %" G_GUINT64_FORMAT " rounds, %" G_GUINT64_FORMAT " stops\n",
-           elapsed_ms / 1000, counts->seeds, counts->lines, counts->rounds, counts->stops);
+    printf("%" PRId64 " s: %" PRIu32 " seeds, %" PRIu64 " lines of events; judged %" PRIu64 " placements, %" PRIu64
+           " backfills, %" PRIu64 " preemptions, %" PRIu64 " reservations\n",
+           elapsed_ms / 1000, seeds, counts->lines, counts->placements, counts->backfills, counts->preemptions,
+           counts->reservations);
 }
 
-static char *run_seeds(uint32_t seed, int64_t duration_ms)
+static char *run_seeds(uint32_t first, int64_t duration_ms)
 {
-    printf("from seed %u\n", seed);
-    struct history_counts counts = {0};
+    printf("from seed %u\n", first);
+    uint32_t seeds = 0;
+    struct world_counts counts = {0};
     int64_t start_ms = clock_monotonic_ms(), elapsed_ms, printed_ms = 0;
     char *report;
     do {
-        report = history_run(seed++, &counts);
+        report = history_run(first + seeds++, &counts);
         elapsed_ms = clock_monotonic_ms() - start_ms;
         if (elapsed_ms - printed_ms >= PROGRESS_MS) {
-            print_counts(&counts, elapsed_ms);
+            print_counts(seeds, &counts, elapsed_ms);
             printed_ms = elapsed_ms;
         }
     } while (!report && elapsed_ms < duration_ms);
-    print_counts(&counts, elapsed_ms);
+    print_counts(seeds, &counts, elapsed_ms);
     return report;
 }
 

@@ -6,7 +6,7 @@
 
 static const struct world_replica *whose_turn(const struct world *world)
 {
-    return (world->rounds + world->lines) % 3 == 0 ? &world->follower : &world->leader;
+    return (world->counts.rounds + world->counts.lines) % 3 == 0 ? &world->follower : &world->leader;
 }
 
 static bool check_unchanged(struct world *world, const struct model *model, size_t changes, const char *question)
@@ -27,7 +27,7 @@ bool check_some_why(struct world *world, const struct census *census)
     if (census->job_count == 0)
         return true;
     const struct world_replica *replica = whose_turn(world);
-    const struct plain_job *job = &census->jobs[(world->rounds * 7 + world->lines) % census->job_count];
+    const struct plain_job *job = &census->jobs[(world->counts.rounds * 7 + world->counts.lines) % census->job_count];
     struct why why = scheduler_why(replica->scheduler, job_find(replica->model, job->job->id));
     enum why_reason expected = plain_why(census, job);
     bool uses_its_hold = expected == WHY_SCHEDULING && job->reserved[RESERVATION_PREEMPTION] > 0;
@@ -44,7 +44,7 @@ bool check_fair_shares(struct world *world, const struct census *census)
     if (census->job_count == 0)
         return true;
     const struct world_replica *replica = whose_turn(world);
-    const struct queue *queue = census->jobs[world->lines % census->job_count].leaf;
+    const struct queue *queue = census->jobs[world->counts.lines % census->job_count].leaf;
     struct resources share = scheduler_fair_share(replica->scheduler, queue_find(replica->model, queue->path));
     BITS_EACH(kind, resources_present(&census->capacity)) {
         double expected = plain_fair_share(census, queue, kind);

@@ -11,8 +11,9 @@ bool check_state(struct world *world);
 bool check_totals(struct world *world, const struct census *census);
 /* A task has at most one live attempt, one that has ended stays ended, and a gang runs whole. */
 bool check_tasks(struct world *world);
-/* `copy` is a follower or a fresh load. */
-bool check_equals_leader(struct world *world, struct model *copy, const char *name);
+/* `copy` is a follower or a fresh load, which is compared with the leader. */
+bool check_same_memory(struct world *world, struct model *copy, const char *name);
+bool check_same_records(struct world *world, struct model *copy, const char *name);
 
 /* The world's `decision` is the plain scheduler's, or one that the rules allow. */
 bool check_decision(struct world *world, struct census *before);

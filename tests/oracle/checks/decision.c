@@ -13,6 +13,7 @@ static bool check_placement(struct world *world, const struct census *before, st
         return world_fail(world, "%u tasks of %s were placed from index %u, and not %u from %u", placed->len,
                           name_of(job), first->index, job->step, job->next_index);
 
+    ++*(expected.stance == STANCE_PLAIN ? &world->counts.placements : &world->counts.backfills);
     g_autofree struct plain_place *places = g_new(struct plain_place, placed->len);
     for (guint index = 0; index < placed->len; index++) {
         const struct attempt *attempt = placed->pdata[index];

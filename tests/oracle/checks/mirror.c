@@ -112,11 +112,14 @@ static GPtrArray *list_records(struct model *model)
     return records;
 }
 
-bool check_equals_leader(struct world *world, struct model *copy, const char *name)
+bool check_same_memory(struct world *world, struct model *copy, const char *name)
 {
     const char *field = compare_memory(world->leader.model, copy);
-    if (field)
-        return world_fail(world, "%s differs from the leader in %s", name, field);
+    return !field || world_fail(world, "%s differs from the leader in %s", name, field);
+}
+
+bool check_same_records(struct world *world, struct model *copy, const char *name)
+{
     g_autoptr(GPtrArray) expected = list_records(world->leader.model);
     g_autoptr(GPtrArray) found = list_records(copy);
     for (guint index = 0; index < MIN(expected->len, found->len); index++)

@@ -44,8 +44,11 @@ static bool check_grounds(struct world *world, struct census *census, const stru
 
 bool check_preemption(struct world *world, struct census *before, struct plain_job *job)
 {
+    world->counts.preemptions++;
     g_autoptr(GArray) reserved = decision_places(&world->decision, before);
     const struct plain_place *places = &g_array_index(reserved, struct plain_place, 0);
+    if (job->job->settings.gang && job->reserved[RESERVATION_PREEMPTION] < job->step)
+        job->step -= job->reserved[RESERVATION_PREEMPTION]; /* it has lost a part of its hold, and makes that up */
     if (!may_preempt(before, job) || reserved->len % job->step != 0 ||
         reserved->len + job->reserved[RESERVATION_PREEMPTION] > job->ready)
         return world_fail(world, "%s preempts before its time, or for other tasks than it needs", name_of(job));

@@ -31,6 +31,7 @@ static const struct plain_job *holder_in(const struct census *census, const stru
 
 bool check_waiting_reservation(struct world *world, struct census *before, struct plain_job *job)
 {
+    world->counts.reservations++;
     g_autoptr(GArray) places = decision_places(&world->decision, before);
     if (!has_waited(before, job, job->leaf->inherited.reserve_after_ms))
         return world_fail(world, "%s reserves before its time", name_of(job));

@@ -1,12 +1,12 @@
 #include "oracle/checks/checks.h"
 
-/* A load costs more than all the other checks together. */
-enum { LINES_PER_LOAD = 8 };
+/* A load and a comparison of all records cost more than all the other checks together. */
+enum { LINES_PER_LOAD = 16 };
 
 static bool check_follower(struct world *world)
 {
     struct census *census = census_take(world->follower.model);
-    bool holds = check_equals_leader(world, world->follower.model, "the follower") && check_totals(world, census);
+    bool holds = check_same_memory(world, world->follower.model, "the follower") && check_totals(world, census);
     census_free(census);
     return holds;
 }
@@ -15,7 +15,8 @@ static bool check_load(struct world *world)
 {
     struct world_replica loaded = world_load(world);
     struct census *census = census_take(loaded.model);
-    bool holds = check_equals_leader(world, loaded.model, "a fresh load") && check_totals(world, census);
+    bool holds = check_same_memory(world, loaded.model, "a fresh load") && check_totals(world, census) &&
+check_same_records(world, loaded.model, "a fresh load") && check_same_records(world, world->follower.model, "the follower");
     census_free(census);
     world_replica_release(&loaded);
     return holds;
@@ -36,7 +37,7 @@ bool check_state(struct world *world)
     struct census *census = census_take(world->leader.model);
     bool rests = scheduler_next_due_ms(world->leader.scheduler) > census->now_ms;
     bool holds = check_tasks(world) && check_totals(world, census) && check_follower(world) &&
-                 (world->lines % LINES_PER_LOAD != 0 || check_load(world)) && check_fair_shares(world, census) &&
+                 (world->counts.lines % LINES_PER_LOAD != 0 || check_load(world)) && check_fair_shares(world, census) &&
                  (!rests || check_at_rest(world, census)) && check_some_why(world, census);
     census_free(census);
     return holds;

@@ -96,15 +96,22 @@ static void shorten(struct shortening *best)
     }
 }
 
-char *history_run(uint32_t seed, struct history_counts *counts)
+static void add_counts(struct world_counts *total, const struct world_counts *more)
+{
+    total->lines += more->lines;
+    total->rounds += more->rounds;
+    total->placements += more->placements;
+    total->backfills += more->backfills;
+    total->preemptions += more->preemptions;
+    total->reservations += more->reservations;
+}
+
+char *history_run(uint32_t seed, struct world_counts *counts)
 {
     g_snprintf(last_words, sizeof last_words, "the history of seed %u was running\n", seed);
     struct world *world = world_create((struct world_options){.checked = true});
     g_autoptr(GString) script = author_play(world, seed);
-    counts->seeds++;
-    counts->lines += world->lines;
-    counts->rounds += world->rounds;
-    counts->stops += world->stops;
+    add_counts(counts, &world->counts);
     struct shortening best = {script, conclude(world, script->str)};
     if (!best.report)
         return NULL;

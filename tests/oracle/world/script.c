@@ -104,7 +104,7 @@ static void play_command(struct world *world, const char *text)
 static void play_line(struct world *world, const char *line)
 {
     g_string_append_printf(world->log, "%s\n", line);
-    world->lines++;
+    world->counts.lines++;
     world->rounds_allowed = NEVER;
     g_auto(GStrv) commands = g_strsplit(line, ";", -1);
     for (char **command = commands; *command && !world->failure; command++)

@@ -59,7 +59,6 @@ static void attempt_began(void *context, struct attempt *attempt)
 static void attempt_stopping(void *context, struct attempt *attempt)
 {
     struct world *world = context;
-    world->stops++;
     if (joins(&world->decision, stop_belongs(&world->decision)))
         g_ptr_array_add(world->decision.stopped, attempt);
     log_attempt(world, "stopping", attempt);

@@ -108,7 +108,7 @@ static void run_round(struct world *world)
     scheduler_round(world->leader.scheduler, world->commit_size);
     world->has_paused |= world_is_pausing(world);
     world->decision.is_complete = true;
-    world->rounds++;
+    world->counts.rounds++;
     if (before) {
         check_decision(world, before);
         census_free(before);

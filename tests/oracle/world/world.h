@@ -44,6 +44,11 @@ struct decision {
     bool is_complete;
 };
 
+/* How much was played, and how many decisions of each kind were judged. */
+struct world_counts {
+    uint64_t lines, rounds, placements, backfills, preemptions, reservations;
+};
+
 struct world_options {
     bool checked;
     unsigned workers;
@@ -58,7 +63,7 @@ struct world {
     GString *log;                    /* the script so far, and under each line what came of it */
     char *failure;                   /* the first broken rule, or NULL; nothing is played after it */
     char *refusal;                   /* why the first command that could not be carried out was skipped, or NULL */
-    uint64_t lines, rounds, stops;
+    struct world_counts counts;
 
     struct search_crew crew;
     struct model_observer observer;

@@ -9,12 +9,12 @@ TestSuite(histories, .timeout = 120);
 static void run_seeds(uint32_t first, uint32_t last)
 {
     history_name_seed_on(SIGABRT);
-    struct history_counts counts = {0};
+    struct world_counts counts = {0};
     for (uint32_t seed = first; seed <= last; seed++) {
         g_autofree char *report = history_run(seed, &counts);
         cr_assert_null(report, "%s", report);
     }
-    cr_assert_gt(counts.rounds, counts.seeds, "the histories should give the scheduler work");
+    cr_assert_gt(counts.placements, 0, "the histories should give the scheduler work");
 }
 
 Test(histories, the_tuned_scheduler_agrees_with_the_plain_one_on_small_clusters)
