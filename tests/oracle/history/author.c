@@ -1,7 +1,7 @@
 /* The plot of a history: a cluster, a run of random events, and an end in which all plays itself out. */
 #include "oracle/history/author.h"
 
-#include <string.h>
+#include "oracle/plain/plain.h"
 
 enum { EVERY_THEME = THEME_COUNT, UNFINISHED_JOBS_MAX = 14, QUEUES_MAX = 12, SEEDS_PER_LARGE_CLUSTER = 200 };
 
@@ -91,6 +91,20 @@ static void cancel(struct author *author)
         author_say(author, ".%d", author_draw(author, 0, (int)MAX(job->settings.count, 1) - 1));
 }
 
+/* Or jobs that can never run would soon be all that waits. */
+static void cancel_the_hopeless(struct author *author)
+{
+    struct census *census = census_take(author->world->leader.model);
+    const char *joint = "";
+    PLAIN_EACH(job, census->jobs, census->job_count) {
+        if (job->ready > 0 && !plain_can_place(census, job, STANCE_ALONE) && author_dares(author, 70)) {
+            author_say(author, "%scancel %s", joint, job_given_name(job->job));
+            joint = "; ";
+        }
+    }
+    census_free(census);
+}
+
 static void submit(struct author *author)
 {
     if (author->world->leader.model->root->unfinished_jobs < UNFINISHED_JOBS_MAX)
@@ -138,7 +152,7 @@ static void obey(struct author *author)
 
 static void pass_time(struct author *author)
 {
-    author_pick(author, "wait ", "1ms|300ms|1s|1s|1s|5s|10s|30s|1m|1m|5m|1h|12h");
+    author_pick(author, "wait ", author_dares(author, 8) ? "1h|12h|12h" : "1ms|300ms|1s|1s|1s|5s|10s|30s|1m|5m");
 }
 
 static void describe_node(struct author *author)
@@ -164,7 +178,14 @@ static void take_node_out(struct author *author)
 
 static void bring_node_back(struct author *author)
 {
-    say_node(author, "uncordon");
+    struct lottery lottery = {0};
+    for (GTreeNode *entry = g_tree_node_first(author->world->leader.model->nodes); entry;
+         entry = g_tree_node_next(entry))
+        if (!node_takes_tasks(g_tree_node_value(entry)))
+            enter(author, &lottery, g_tree_node_value(entry));
+    const struct node *node = lottery.winner;
+    if (node)
+        author_say(author, "%s %s", node->lost || node->silent ? "beat" : "uncordon", node->name);
 }
 
 static void drain(struct author *author)
@@ -222,13 +243,13 @@ static const struct event {
     int weight;
     int theme;
 } EVENTS[] = {
-    {submit, 44, EVERY_THEME},      {succeed, 40, EVERY_THEME},         {obey, 16, EVERY_THEME},
-    {pass_time, 26, EVERY_THEME},   {cancel, 5, EVERY_THEME},           {patch, 8, EVERY_THEME},
-    {beat, 6, EVERY_THEME},         {change_queue, 6, EVERY_THEME},     {retain, 2, EVERY_THEME},
-    {add_queue, 2, THEME_TREE},     {delete_queue, 2, THEME_TREE},      {fail, 18, THEME_FAILURES},
-    {vanish, 3, THEME_FAILURES},    {describe_node, 8, THEME_CHURN},    {take_node_out, 5, THEME_CHURN},
-    {drain, 2, THEME_CHURN},        {bring_node_back, 7, THEME_CHURN},  {disable_gpus, 2, THEME_GPUS},
-    {size_commits, 3, EVERY_THEME}, {change_leader, 4, THEME_REPLICAS},
+    {submit, 50, EVERY_THEME},       {succeed, 35, EVERY_THEME},     {obey, 14, EVERY_THEME},
+    {pass_time, 26, EVERY_THEME},    {cancel, 3, EVERY_THEME},       {cancel_the_hopeless, 12, EVERY_THEME},
+    {patch, 8, EVERY_THEME},         {beat, 6, EVERY_THEME},         {change_queue, 6, EVERY_THEME},
+    {retain, 2, EVERY_THEME},        {add_queue, 2, THEME_TREE},     {delete_queue, 2, THEME_TREE},
+    {fail, 18, THEME_FAILURES},      {vanish, 3, THEME_FAILURES},    {describe_node, 8, THEME_CHURN},
+    {take_node_out, 5, THEME_CHURN}, {drain, 2, THEME_CHURN},        {bring_node_back, 25, THEME_CHURN},
+    {disable_gpus, 2, THEME_GPUS},   {size_commits, 3, EVERY_THEME}, {change_leader, 4, THEME_REPLICAS},
 };
 
 static void say_event(struct author *author)
@@ -286,16 +307,16 @@ GString *author_play(struct world *world, uint32_t seed)
     g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
     g_autoptr(GString) line = g_string_new(NULL);
     struct author author = {world, chance, line};
+    int variety = author_draw(&author, 20, 75);
     for (int theme = 0; theme < THEME_COUNT; theme++)
-        author.themes[theme] =
-            author_dares(&author, theme == THEME_PREEMPTION || theme == THEME_RESERVATIONS ? 75 : 55);
+        author.themes[theme] = author_dares(&author, theme >= THEME_PREEMPTION ? 80 : variety);
     bool is_large = seed % SEEDS_PER_LARGE_CLUSTER == 0;
-    author.nodes = is_large ? author_draw(&author, 100, 600) : author_draw(&author, 1, 5);
+    author.nodes = is_large ? author_draw(&author, 100, 600) : author_draw(&author, 1, 4);
     author.scale = is_large ? author.nodes / 5 : 1;
 
     GString *script = g_string_new(NULL);
     set_the_scene(&author, script);
-    for (int lines = is_large ? 40 : author_draw(&author, 30, 150); lines > 0 && !world->failure; lines--) {
+    for (int lines = is_large ? 40 : author_draw(&author, 50, 200); lines > 0 && !world->failure; lines--) {
         say_line(&author);
         play(&author, script);
     }

@@ -4,7 +4,7 @@
 void author_node(struct author *author, int number)
 {
     author_say(author, "node n%d", number);
-    author_pick(author, " cpu=", "1|2|3|4|4|4|6|8");
+    author_pick(author, " cpu=", "2|3|4|4|4|6|8|8");
     if (author_uses(author, THEME_MEMORY, 95))
         author_pick(author, " memory=", "2048|4096|8192");
     if (author_uses(author, THEME_MEMORY, 30))
@@ -81,7 +81,7 @@ void author_queue(struct author *author, const char *path, bool is_leaf)
     if (author_uses(author, THEME_MAXIMA, is_root ? 5 : 35))
         say_bound(author, "max", 9);
     if (author_uses(author, THEME_MAXIMA, is_root ? 5 : 15))
-        author_pick(author, " max_jobs=", "0|1|2|2|3|3");
+        author_pick(author, " max_jobs=", "0|1|2|2|3|3|4|4");
     if (author_uses(author, THEME_POLICIES, 45))
         author_pick(author, " policy=", is_leaf ? "fair|fifo|fifo" : "fair");
     if (is_leaf && author_uses(author, THEME_POLICIES, 40))
@@ -94,7 +94,7 @@ void author_queue(struct author *author, const char *path, bool is_leaf)
 static void say_request(struct author *author, bool is_gang)
 {
     if (author_dares(author, 55))
-        author_pick(author, " cpu=", "0.5|0.5|2|2|2|3|4|6");
+        author_pick(author, " cpu=", "0.5|0.5|2|2|2|3|3|4|4|6");
     if (author_uses(author, THEME_MEMORY, 70))
         author_pick(author, " memory=", "512|1024|1024|2048|4096");
     if (author_uses(author, THEME_MEMORY, 8))
@@ -126,7 +126,7 @@ void author_job(struct author *author, const struct queue *leaf)
         author_pick(author, " priority=", "-1|1|1|2|3");
     if (queue_min_named(leaf) && author_dares(author, 25))
         author_say(author, " production");
-    if (author_uses(author, THEME_TIME_LIMITS, 80))
+    if (author_uses(author, THEME_TIME_LIMITS, 90))
         author_pick(author, " time_limit=", "10s|1m|1m|5m|10m|1h|1d");
     if (author_dares(author, 20))
         author_pick(author, " grace=", "0|10s|10m");
