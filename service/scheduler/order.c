@@ -303,7 +303,7 @@ static struct lane *first_by_share(struct walk *walk, struct branch *branch, con
     struct heap *awake = &branch->awake[walk->pass];
     guint aside = walk->scheduler->set_aside->len;
     struct lane *best = NULL;
-    struct share_key best_key, exact;
+    struct share_key best_key = {0}, exact;
     while (awake->count > 0) {
         struct rank *rank = rank_of(heap_first(awake));
         if (best && !share_key_before(&rank->key, &best_key))

@@ -19,7 +19,8 @@ static const char *compare_attempts(const struct attempt *one, const struct atte
     SAME(gpus);
     SAME(number);
     SAME(revision);
-    SAME(request->resources.amount[RESOURCE_CPU]);
+    if (one->node)
+        SAME(request->resources.amount[RESOURCE_CPU]);
     SAME(gang_port);
     SAME(time_limit_ms);
     SAME(started_at_ms);

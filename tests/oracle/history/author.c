@@ -1,9 +1,7 @@
 /* The plot of a history: a cluster, a run of random events, and an end in which all plays itself out. */
 #include "oracle/history/author.h"
 
-#include "oracle/plain/plain.h"
-
-enum { EVERY_THEME = THEME_COUNT, UNFINISHED_JOBS_MAX = 14, QUEUES_MAX = 12, SEEDS_PER_LARGE_CLUSTER = 200 };
+enum { SEEDS_PER_LARGE_CLUSTER = 200 };
 
 int author_draw(struct author *author, int least, int most)
 {
@@ -34,234 +32,6 @@ void author_pick(struct author *author, const char *before, const char *choices)
     author_say(author, "%s%s", before, each[author_draw(author, 0, (int)g_strv_length(each) - 1)]);
 }
 
-/* Keeps each of the candidates that it is shown with the same chance. */
-struct lottery {
-    void *winner;
-    int entries;
-};
-
-static void enter(struct author *author, struct lottery *lottery, void *candidate)
-{
-    if (author_draw(author, 0, lottery->entries++) == 0)
-        lottery->winner = candidate;
-}
-
-static const struct queue *some_queue(struct author *author, bool leaf_only)
-{
-    struct lottery lottery = {author->world->leader.model->root};
-    for (GTreeNode *entry = g_tree_node_first(author->world->leader.model->queues); entry;
-         entry = g_tree_node_next(entry))
-        if (!leaf_only || queue_is_leaf(g_tree_node_value(entry)))
-            enter(author, &lottery, g_tree_node_value(entry));
-    return lottery.winner;
-}
-
-static struct job *some_job(struct author *author, bool live_only)
-{
-    struct lottery lottery = {0};
-    struct job_walk walk = job_walk_before(author->world->leader.model, UINT64_MAX);
-    for (struct job *job; (job = job_walk_next(&walk));)
-        if (live_only ? job_live(job) > 0 : job->is_unfinished)
-            enter(author, &lottery, job);
-    return lottery.winner;
-}
-
-/* Each event below says one command, or nothing if it finds nothing to act on. */
-
-static bool say_live_task(struct author *author, const char *verb, int whole_job_percent)
-{
-    struct job *job = some_job(author, true);
-    if (!job)
-        return false;
-    author_say(author, "%s %s", verb, job_given_name(job));
-    struct lottery lottery = {0};
-    LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
-        enter(author, &lottery, attempt->task);
-    if (!author_dares(author, whole_job_percent))
-        author_say(author, ".%u", ((struct task *)lottery.winner)->index);
-    return true;
-}
-
-static void cancel(struct author *author)
-{
-    const struct job *job = some_job(author, false);
-    if (job)
-        author_say(author, "cancel %s", job_given_name(job));
-    if (job && author_dares(author, 30))
-        author_say(author, ".%d", author_draw(author, 0, (int)MAX(job->settings.count, 1) - 1));
-}
-
-/* Or jobs that can never run would soon be all that waits. */
-static void cancel_the_hopeless(struct author *author)
-{
-    struct census *census = census_take(author->world->leader.model);
-    const char *joint = "";
-    PLAIN_EACH(job, census->jobs, census->job_count) {
-        if (job->ready > 0 && !plain_can_place(census, job, STANCE_ALONE) && author_dares(author, 70)) {
-            author_say(author, "%scancel %s", joint, job_given_name(job->job));
-            joint = "; ";
-        }
-    }
-    census_free(census);
-}
-
-static void submit(struct author *author)
-{
-    if (author->world->leader.model->root->unfinished_jobs < UNFINISHED_JOBS_MAX)
-        author_job(author, some_queue(author, true));
-    else
-        cancel(author);
-}
-
-static void succeed(struct author *author)
-{
-    say_live_task(author, "end", 20);
-}
-
-static void fail(struct author *author)
-{
-    if (say_live_task(author, "end", 15))
-        author_pick(author, " ",
-                    "exit=1|exit=1|exit=0 reason=exited|reason=launch_failed|reason=launch_failed|reason=time_limit|"
-                    "reason=out_of_memory|reason=lost");
-}
-
-static void vanish(struct author *author)
-{
-    say_live_task(author, "vanish", 0);
-}
-
-static void patch(struct author *author)
-{
-    const struct job *job = some_job(author, false);
-    if (!job)
-        return;
-    author_say(author, "patch %s ", job_given_name(job));
-    if (job->settings.held)
-        author_say(author, "held=0");
-    else if (!job->settings.gang && author_dares(author, 25))
-        author_pick(author, "max_parallel=", "0|1|3");
-    else
-        author_pick(author, "", "priority=0|priority=2|priority=5|held=1|time_limit=5s|time_limit=1h|time_limit=never");
-}
-
-static void obey(struct author *author)
-{
-    author_say(author, "obey");
-}
-
-static void pass_time(struct author *author)
-{
-    author_pick(author, "wait ", author_dares(author, 8) ? "1h|12h|12h" : "1ms|300ms|1s|1s|1s|5s|10s|30s|1m|5m");
-}
-
-static void describe_node(struct author *author)
-{
-    author_node(author, author_draw(author, 1, author->nodes + 1));
-}
-
-static void say_node(struct author *author, const char *verbs)
-{
-    author_pick(author, "", verbs);
-    author_say(author, " n%d", author_draw(author, 1, author->nodes));
-}
-
-static void beat(struct author *author)
-{
-    say_node(author, "beat");
-}
-
-static void take_node_out(struct author *author)
-{
-    say_node(author, "cordon|silence|lose|lose|delete-node");
-}
-
-static void bring_node_back(struct author *author)
-{
-    struct lottery lottery = {0};
-    for (GTreeNode *entry = g_tree_node_first(author->world->leader.model->nodes); entry;
-         entry = g_tree_node_next(entry))
-        if (!node_takes_tasks(g_tree_node_value(entry)))
-            enter(author, &lottery, g_tree_node_value(entry));
-    const struct node *node = lottery.winner;
-    if (node)
-        author_say(author, "%s %s", node->lost || node->silent ? "beat" : "uncordon", node->name);
-}
-
-static void drain(struct author *author)
-{
-    say_node(author, "drain");
-    author_pick(author, " deadline=", "0|0|10s|never");
-}
-
-static void disable_gpus(struct author *author)
-{
-    say_node(author, "disable");
-    author_pick(author, " gpus=", "0|0|1|2|5");
-}
-
-static void change_queue(struct author *author)
-{
-    const struct queue *queue = some_queue(author, false);
-    author_queue(author, queue->path, queue_is_leaf(queue));
-}
-
-static void add_queue(struct author *author)
-{
-    const struct model *model = author->world->leader.model;
-    const struct queue *parent = author_uses(author, THEME_TREE, 85) ? some_queue(author, false) : model->root;
-    if (g_tree_nnodes(model->queues) >= QUEUES_MAX)
-        return;
-    char name = (char)('a' + author_draw(author, 0, 3));
-    g_autofree char *path =
-        g_strdup_printf("%s%s%c", parent->parent ? parent->path : "", parent->parent ? "." : "", name);
-    author_queue(author, path, !author_uses(author, THEME_TREE, 40));
-}
-
-static void delete_queue(struct author *author)
-{
-    author_say(author, "delete-queue %s", some_queue(author, true)->path);
-}
-
-static void retain(struct author *author)
-{
-    author_pick(author, "retain ", "time=0|time=1m|tasks=3|time=1h tasks=20");
-}
-
-static void size_commits(struct author *author)
-{
-    author_pick(author, "commits ", "1|1|1|5|2000|2000");
-}
-
-static void change_leader(struct author *author)
-{
-    author_pick(author, "", "fail-over|restart");
-}
-
-static const struct event {
-    void (*say)(struct author *author);
-    int weight;
-    int theme;
-} EVENTS[] = {
-    {submit, 50, EVERY_THEME},       {succeed, 35, EVERY_THEME},     {obey, 14, EVERY_THEME},
-    {pass_time, 26, EVERY_THEME},    {cancel, 3, EVERY_THEME},       {cancel_the_hopeless, 12, EVERY_THEME},
-    {patch, 8, EVERY_THEME},         {beat, 6, EVERY_THEME},         {change_queue, 6, EVERY_THEME},
-    {retain, 2, EVERY_THEME},        {add_queue, 2, THEME_TREE},     {delete_queue, 2, THEME_TREE},
-    {fail, 18, THEME_FAILURES},      {vanish, 3, THEME_FAILURES},    {describe_node, 8, THEME_CHURN},
-    {take_node_out, 5, THEME_CHURN}, {drain, 2, THEME_CHURN},        {bring_node_back, 25, THEME_CHURN},
-    {disable_gpus, 2, THEME_GPUS},   {size_commits, 3, EVERY_THEME}, {change_leader, 4, THEME_REPLICAS},
-};
-
-static void say_event(struct author *author)
-{
-    for (size_t said = author->line->len; author->line->len == said;) {
-        const struct event *event = &EVENTS[author_draw(author, 0, G_N_ELEMENTS(EVENTS) - 1)];
-        if ((event->theme == EVERY_THEME || author->themes[event->theme]) &&
-            author_draw(author, 1, 50) <= event->weight)
-            event->say(author);
-    }
-}
-
 static void play(struct author *author, GString *script)
 {
     if (!author->world->failure && author->line->len > 0) {
@@ -278,7 +48,7 @@ static void set_the_scene(struct author *author, GString *script)
     author_queue(author, "default", true);
     play(author, script);
     for (int queues = author_draw(author, 0, author->themes[THEME_TREE] ? 10 : 3); queues > 0; queues--) {
-        add_queue(author);
+        author_new_queue(author);
         play(author, script);
     }
     for (int number = 1; number <= author->nodes; number++) {
@@ -296,7 +66,7 @@ static void say_line(struct author *author)
         author_say(author, "quiet");
         return;
     }
-    for (say_event(author); author_dares(author, 15); say_event(author))
+    for (author_event(author); author_dares(author, 15); author_event(author))
         author_say(author, "; ");
     if (author_dares(author, 10))
         author_pick(author, "; rounds ", "0|1|2");

@@ -17,6 +17,8 @@ enum theme {
     THEME_FAILURES,
     THEME_CHURN,
     THEME_REPLICAS,
+    THEME_DEPENDENCIES,
+    THEME_SERVICES,
     THEME_PREEMPTION, /* this and the rest are in most histories */
     THEME_RESERVATIONS,
     THEME_GUARANTEES,
@@ -47,7 +49,13 @@ void author_say(struct author *author, const char *format, ...) G_GNUC_PRINTF(2,
 /* Says `before` and one of the choices, which are joined by "|". */
 void author_pick(struct author *author, const char *before, const char *choices);
 
+/* Each is drawn from those that the leader has, and is NULL if it has none. */
+const struct queue *author_some_queue(struct author *author, bool leaf_only);
+struct job *author_some_job(struct author *author, bool (*suits)(const struct job *job));
+
 /* Each says one command. */
+void author_event(struct author *author);
+void author_new_queue(struct author *author);
 void author_node(struct author *author, int number);
 void author_queue(struct author *author, const char *path, bool is_leaf);
 void author_job(struct author *author, const struct queue *leaf);

@@ -112,6 +112,27 @@ static void say_request(struct author *author, bool is_gang)
         author_pick(author, " @", is_gang ? "rack<1|rack<2" : "rack<1|rack<2|jvm<1|jvm<2");
 }
 
+static bool is_any(const struct job *job G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static void say_flow(struct author *author)
+{
+    const char *joint = " after=";
+    for (const struct job *job; author_uses(author, THEME_DEPENDENCIES, 25) && (job = author_some_job(author, is_any));
+         joint = ",") {
+        author_say(author, "%s%s", joint, job_given_name(job));
+        author_pick(author, "", ":success|:success|:end|:end|:failure");
+    }
+    if (author_uses(author, THEME_SERVICES, 20)) {
+        author_pick(author, " service batch=", "1|1|2");
+        author_pick(author, " healthy_after=", "0|1s|30s");
+    }
+    if (author_uses(author, THEME_SERVICES, 10))
+        author_say(author, " ports=2");
+}
+
 void author_job(struct author *author, const struct queue *leaf)
 {
     bool is_gang = author_uses(author, THEME_GANGS, 30);
@@ -136,4 +157,5 @@ void author_job(struct author *author, const struct queue *leaf)
         author_pick(author, " ", "retries=1|retries=3|retries=3|requeue=0");
     if (author_dares(author, 3))
         author_say(author, " held=1");
+    say_flow(author);
 }

@@ -49,8 +49,9 @@ Test(placement, not_in_does_not_open_a_dedicated_node)
     cr_assert_eq(scenario_why("sly").nodes.dedicated, 1);
 }
 
-Test(placement, fractions_fill_a_shared_gpu_before_they_break_a_whole_one)
+Test(placement, fractions_fill_a_shared_gpu_while_whole_ones_are_in_demand)
 {
+    PLAY("submit earlier gpu=1 count=9 held=1");
     PLAY("node n1 cpu=9 gpu=2", "submit parts gpu=0.3 count=3", "submit whole gpu=1", "submit rest gpu=0.1 count=2");
     EXPECT_RUNNING("parts=3 whole=1 rest=1");
 }

@@ -161,6 +161,23 @@ Test(preemption, a_victim_without_requeue_fails)
     EXPECT_TASKS("low", "failed");
 }
 
+Test(preemption, a_gang_that_loses_a_part_of_its_hold_makes_it_up_without_evicting_twice)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=2", "submit low cpu=2", "node n2 cpu=1", "submit gang gang count=3 priority=1");
+    PLAY("lose n2", "node n3 cpu=1");
+    EXPECT_RESERVED("gang:preemption:n1=2 gang:preemption:n3=1");
+    PLAY("obey");
+    EXPECT_RUNNING("gang=3");
+}
+
+Test(preemption, room_gathered_for_another_user_does_not_stop_a_job_that_would_evict_on_a_full_node)
+{
+    PLAY("queue root preempt_after=0 reserve_after=0", "node n1 cpu=4", "submit low count=3");
+    PLAY("submit large user=bob cpu=4", "submit high priority=1");
+    EXPECT_RUNNING("low=3 high=1");
+    EXPECT_STOPPING("");
+}
+
 Test(preemption, preemption_overrides_a_waiting_reservation)
 {
     PLAY("queue root preempt_after=0 reserve_after=0", "queue web min.cpu=1", "node n1 cpu=4", "submit small count=4");
