@@ -94,34 +94,81 @@ void cluster_text_summary(GString *out, const cJSON *cluster)
     add_capacity(out, cluster);
 }
 
-static void queue_state(GString *out, const cJSON *queue)
-{
-    g_string_append(out, json_get_bool(queue, "closed") ? "closed" : "");
-}
-
 static const struct column queue_columns[] = {
     {"QUEUE", "drawn"},
     {"WEIGHT", "weight", .traits = COLUMN_RIGHT},
-    {"USED", "used", cell_resources},
-    {"GUARANTEED", "min", cell_resources},
-    {"FAIR SHARE", "fair_share", cell_resources},
-    {"DEMAND", "demand", cell_resources},
-    {"MAX", "max", cell_resources, COLUMN_OPTIONAL},
-    {"STATE", NULL, queue_state, COLUMN_OPTIONAL},
+    {"RESOURCE", "resource"},
+    {"USED", "used", .traits = COLUMN_RIGHT},
+    {"GUARANTEED", "min", .traits = COLUMN_RIGHT},
+    {"FAIR SHARE", "fair_share", .traits = COLUMN_RIGHT},
+    {"DEMAND", "demand", .traits = COLUMN_RIGHT},
+    {"MAX", "max", .traits = COLUMN_RIGHT | COLUMN_OPTIONAL},
     {0},
 };
 
-/* Adds a row for the queue and for each below it. `children` maps a path to an array of the queues directly below. */
+static const char *const queue_amounts[] = {"used", "min", "fair_share", "demand", "max", NULL};
+
+/* Bounds are taken from `effective`, where percentages have become amounts. */
+static const cJSON *amounts_of(const cJSON *queue, const char *key)
+{
+    const cJSON *effective = json_get(json_get(queue, "effective"), key);
+    return effective ? effective : json_get(queue, key);
+}
+
+/* A `max` of 0 is a bound; any other 0 is nothing. */
+static bool is_worth_showing(const char *key, const cJSON *amount)
+{
+    return amount && amount->string && (cell_number(amount) > 0 || g_str_equal(key, "max"));
+}
+
+static GPtrArray *resources_of(const cJSON *queue)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (const char *const *key = queue_amounts; *key; key++)
+        JSON_EACH(amount, amounts_of(queue, *key))
+            if (is_worth_showing(*key, amount) &&
+                !g_ptr_array_find_with_equal_func(names, amount->string, g_str_equal, NULL))
+                g_ptr_array_add(names, amount->string);
+    return names;
+}
+
+static void add_amounts(cJSON *row, const cJSON *queue, const char *resource)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    cJSON_AddStringToObject(row, "resource", resource);
+    for (const char *const *key = queue_amounts; *key; key++) {
+        const cJSON *amount = json_get(amounts_of(queue, *key), resource);
+        if (is_worth_showing(*key, amount))
+            cell_amount(text, resource, amount);
+        add_cell(row, *key, text);
+    }
+}
+
+/* A row for each resource that matters to the queue. `title` starts the first, and `lines` each of the others. */
+static void add_queue(cJSON *rows, const cJSON *queue, const char *title, const char *lines)
+{
+    g_autoptr(GPtrArray) resources = resources_of(queue);
+    for (guint index = 0; index < MAX(resources->len, 1); index++) {
+        cJSON *row = cJSON_CreateObject();
+        cJSON_AddItemToArray(rows, row);
+        cJSON_AddStringToObject(row, "drawn", index ? lines : title);
+        cJSON_AddItemToObject(row, "weight",
+                              index ? cJSON_CreateString(" ") : cJSON_Duplicate(json_get(queue, "weight"), false));
+        if (index < resources->len)
+            add_amounts(row, queue, resources->pdata[index]);
+    }
+}
+
+/* `children` maps a path to an array of the queues directly below it. */
 static void add_branch(cJSON *rows, GHashTable *children, const cJSON *queue, const char *stem, const char *joint)
 {
     const char *path = json_get_text(queue, "path", ""), *dot = strrchr(path, '.');
-    cJSON *row = cJSON_Duplicate(queue, true);
-    g_autofree char *drawn = g_strconcat(stem, joint, dot ? dot + 1 : path, NULL);
-    cJSON_AddStringToObject(row, "drawn", drawn);
-    cJSON_AddItemToArray(rows, row);
-
-    g_autofree char *below = g_strconcat(stem, !joint[0] ? "" : g_str_has_prefix(joint, "├") ? "│  " : "   ", NULL);
     const GPtrArray *own = g_hash_table_lookup(children, path);
+    g_autofree char *title =
+        g_strconcat(stem, joint, dot ? dot + 1 : path, json_get_bool(queue, "closed") ? " (closed)" : "", NULL);
+    g_autofree char *below = g_strconcat(stem, !joint[0] ? "" : g_str_has_prefix(joint, "├") ? "│  " : "   ", NULL);
+    g_autofree char *lines = g_strconcat(below, own ? "│" : " ", NULL);
+    add_queue(rows, queue, title, lines);
     for (guint index = 0; own && index < own->len; index++)
         add_branch(rows, children, own->pdata[index], below, index + 1 < own->len ? "├─ " : "└─ ");
 }

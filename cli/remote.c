@@ -120,11 +120,17 @@ bool remote_job_has_ended(const cJSON *job)
     return !g_str_equal(state, "pending") && !g_str_equal(state, "running");
 }
 
+/* A job's flags reach each job of an array, and those of a schedule. A variable only fills gaps, so it is at fault only
+ * if the server quotes it. */
 static void blame_flag(const struct invocation *invocation, struct error *error)
 {
+    g_autoptr(GRegex) holder = g_regex_new("^(job)?(\\[\\d+\\])?\\.", 0, 0, NULL);
+    g_autofree char *field = g_regex_replace_literal(holder, error->field, -1, 0, "", 0, NULL);
     for (guint index = 0; index < invocation->settings->len; index++) {
         const struct setting *setting = &g_array_index(invocation->settings, struct setting, index);
-        if (g_strcmp0(setting->flag->field, error->field) == 0) {
+        g_autofree char *named = g_strdelimit(g_strdup(setting->flag->name), "-", '_');
+        bool was_sent = setting->source == SETTING_FROM_FLAG || strstr(error->message, setting->text);
+        if (was_sent && g_strcmp0(setting->flag->field ? setting->flag->field : named, field) == 0) {
             invocation_blame(setting, error);
             return;
         }

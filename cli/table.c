@@ -62,7 +62,7 @@ static void narrow(const struct column *columns, int *widths)
 {
     int room, rows;
     terminal_size(stdout, &room, &rows);
-    room += GAP;
+    room += GAP - 1; /* no gap follows the last column, and some terminals wrap on filling their own last */
     for (int index = 0; columns[index].title; index++)
         room -= widths[index] ? widths[index] + GAP : 0;
     for (; room < 0; room++) {

@@ -49,7 +49,8 @@ static bool print_script(struct invocation *invocation, struct error *error)
 const struct command command_completion = {
     .name = "completion",
     .operands = "SHELL",
-    .summary = "Print the script that makes bash or zsh complete commands, flags and names",
+    .summary = "Print a script for completion in bash or zsh",
+    .details = "It completes commands, flags, and the names of jobs, nodes, queues and schedules.",
     .examples = "source <(berth completion bash)\nberth completion zsh > ~/.zfunc/_berth",
     .run = print_script,
 };

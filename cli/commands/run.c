@@ -2,11 +2,12 @@
 #include "cli/job_request.h"
 #include "cli/job_text.h"
 #include "cli/signals.h"
+#include "cli/terminal.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { SIGNAL_STATUS = 128, STATUS_MAX = 255 };
+enum { NOT_FOUND_STATUS = 127, SIGNAL_STATUS = 128, STATUS_MAX = 255 };
 
 static bool find_status(struct invocation *invocation, const char *id, struct error *error)
 {
@@ -62,7 +63,11 @@ static bool run(struct invocation *invocation, struct error *error)
         return true;
     if (!g_str_equal(state, "failed") || json_get_integer(job, "count", 1) > 1)
         job_text_note_end(job);
-    return find_status(invocation, json_get_text(job, "id", ""), error);
+    if (!find_status(invocation, json_get_text(job, "id", ""), error))
+        return false;
+    if (invocation->exit_status == NOT_FOUND_STATUS && strchr(invocation->operands[0], ' '))
+        terminal_note("berth: no shell reads the command; for one, write: berth run -- sh -c 'COMMAND'");
+    return true;
 }
 
 const struct command command_run = {

@@ -34,7 +34,7 @@ static bool submit(struct invocation *invocation, struct error *error)
 const struct command command_submit = {
     .name = "submit",
     .operands = "FILE | -- COMMAND...",
-    .summary = "Submit a script, a job file or a command, and print the job's id",
+    .summary = "Submit a script, a job file or a command, and print its id",
     .details = "A command, or a script that starts with #!, runs in this directory, with this environment. The script "
                "is read now, so later edits do not reach it.\n"
                "A JSON file holds one job or an array of them, taken whole or not at all; only the flags are added to "

@@ -12,7 +12,7 @@ Test(cli_admin, a_queue_is_created_changed_in_part_and_deleted)
     expect_match(shown, "^Max +memory=1Gi,gpu=2\nWeight +3$");
     expect_match(shown, "^Preempts after +5m$");
     expect_match(shown, "^Submitters +admins only$");
-    expect_match(shell_ok("berth queues"), "^└─ eng .* 50% .*\n   └─ ml +3 ");
+    expect_match(shell_ok("berth queues"), "^└─ eng .*\n   └─ ml +3 +memory .* 1Gi\n +gpu .* 2$");
     expect_match(shell_run("berth queue set eng --weight -1")->err, "^berth: --weight: ");
     cr_expect_str_eq(shell_ok("berth queue delete eng.ml eng; berth queues -q | xargs"), "default root");
     shell_stop();

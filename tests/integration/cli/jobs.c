@@ -53,6 +53,21 @@ Test(cli_jobs, a_job_is_held_changed_and_released)
     shell_stop();
 }
 
+Test(cli_jobs, a_refusal_names_the_flag_the_variable_or_the_files_field_that_caused_it)
+{
+    folder_write("jobs.json", jsonf("[{'command': 'x'}, {'command': 'x', 'queue': 'filed'}]"));
+    const char *cases[][2] = {
+        {"berth submit --cpu lots jobs.json", "--cpu"},
+        {"BERTH_QUEUE=lost berth submit jobs.json", "BERTH_QUEUE"},
+        {"BERTH_QUEUE=default berth submit jobs.json", "\\[1\\]\\.queue"},
+        {"berth schedule set s --cron @daily --time-zone Mars/Olympus -- x", "--time-zone"},
+        {"berth schedule set s --cron @daily --memory 4 -- x", "--memory"},
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++)
+        expect_match(shell_run("%s", cases[index][0])->err, textf("^berth: %s: ", cases[index][1]));
+    shell_stop();
+}
+
 Test(cli_jobs, a_dry_run_submits_nothing)
 {
     server_call(server, "POST", "/v1/nodes/n1/heartbeat", "{'resources': {'cpu': 1}}");

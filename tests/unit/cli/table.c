@@ -30,16 +30,18 @@ Test(table, columns_line_up_whatever_their_text_and_empty_optional_ones_are_left
 
 Test(table, queues_are_drawn_below_their_parents_in_any_order)
 {
-    g_autoptr(cJSON) queues = cJSON_Parse(jsonf("[{'path':'a','min':{'gpu':'50%%'}},{'path':'a-b'},{'path':'a.x'},"
-                                                "{'path':'a.y','used':{'cpu':0.5,'gpu':0}},{'path':'root'}]"));
+    g_autoptr(cJSON) queues = cJSON_Parse(jsonf(
+        "[{'path':'a','weight':2,'min':'50%%','effective':{'min':{'cpu':4,'gpu':1}}},{'path':'a-b','closed':true},"
+        "{'path':'a.x','max':{'gpu':0}},{'path':'a.y','used':{'cpu':0.5,'gpu':0}},{'path':'root'}]"));
     g_autoptr(GString) out = g_string_new(NULL);
     cluster_text_queues(out, queues);
-    cr_expect_str_eq(out->str, "QUEUE    WEIGHT  USED     GUARANTEED  FAIR SHARE  DEMAND\n"
-                               "root          -  -        -           -           -\n"
-                               "├─ a          -  -        gpu=50%     -           -\n"
-                               "│  ├─ x       -  -        -           -           -\n"
-                               "│  └─ y       -  cpu=0.5  -           -           -\n"
-                               "└─ a-b        -  -        -           -           -\n");
+    cr_expect_str_eq(out->str, "QUEUE            WEIGHT  RESOURCE  USED  GUARANTEED  FAIR SHARE  DEMAND  MAX\n"
+                               "root                  -  -            -           -           -       -    -\n"
+                               "├─ a                  2  cpu          -           4           -       -    -\n"
+                               "│  │                     gpu          -           1           -       -    -\n"
+                               "│  ├─ x               -  gpu          -           -           -       -    0\n"
+                               "│  └─ y               -  cpu        0.5           -           -       -    -\n"
+                               "└─ a-b (closed)       -  -            -           -           -       -    -\n");
 }
 
 Test(table, output_keeps_its_colours_and_loses_every_other_sequence_however_it_is_split)
