@@ -84,13 +84,10 @@ static void admit(struct flight *flight, const struct token *token)
     if ((flight->route || find_route(flight, &error)) &&
         auth_permits(token, flight->route, flight->target.parameters[0], &error) &&
         target_check_query(&flight->target, flight->route, &error) && take_key(flight, &error) &&
-        take_body(flight, &error)) {
-        if (flight->route->access == ROUTE_NODES)
-            exchange_rank(flight->exchange, CROWD_NODE);
+        take_body(flight, &error))
         set_off(flight);
-    } else {
+    else
         flight_fail(flight, &error);
-    }
 }
 
 static void admit_if_known(struct flight *flight)

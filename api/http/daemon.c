@@ -11,7 +11,6 @@
 
 enum {
     CONNECTION_MEMORY = 8 << 10, /* what each open connection costs, and the most that a request's head may be */
-    IDLE_TIMEOUT_S = 75,         /* longer than the minute after which load balancers drop theirs */
     CONNECTIONS_MAX = 1 << 18,
     FILES_KEPT_BACK = 64, /* for the store and whatever else the process opens */
     HANGUPS_AT_ONCE = 256,
@@ -126,7 +125,7 @@ static struct MHD_Daemon *start_daemon(struct http *http, int listener)
         {MHD_OPTION_LISTEN_SOCKET, listener},
         {MHD_OPTION_CONNECTION_LIMIT, limit},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S},
+        {MHD_OPTION_CONNECTION_TIMEOUT, HTTP_IDLE_TIMEOUT_S},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, http},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)exchange_on_target},

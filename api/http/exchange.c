@@ -78,12 +78,15 @@ void *exchange_on_target(void *unused G_GNUC_UNUSED, const char *target, struct 
     return connection->exchange;
 }
 
-void exchange_on_done(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle G_GNUC_UNUSED, void **state,
+void exchange_on_done(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle, void **state,
                       enum MHD_RequestTerminationCode how G_GNUC_UNUSED)
 {
     struct exchange *exchange = g_steal_pointer(state);
-    if (exchange)
-        exchange_release(exchange->connection);
+    if (!exchange)
+        return;
+    if (exchange->stream)
+        MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, HTTP_IDLE_TIMEOUT_S);
+    exchange_release(exchange->connection);
 }
 
 /* Returns whether the body is worth reading. */
@@ -135,10 +138,14 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
         http->serving++;
         http->config.serve(http->config.context, exchange);
     }
-    if (exchange->stage == ANSWERED)
-        return MHD_queue_response(handle, exchange->status, exchange->response);
-    suspend(exchange);
-    return MHD_YES;
+    if (exchange->stage == SERVING) {
+        suspend(exchange);
+        return MHD_YES;
+    }
+    /* A stream's reader may be a pager, which takes nothing for hours. */
+    if (exchange->stream)
+        MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, 0);
+    return MHD_queue_response(handle, exchange->status, exchange->response);
 }
 
 const char *exchange_method(const struct exchange *exchange)

@@ -5,6 +5,9 @@
 
 #include <microhttpd.h>
 
+/* Longer than the minute after which load balancers drop their idle connections. */
+enum { HTTP_IDLE_TIMEOUT_S = 75 };
+
 struct http {
     struct http_config config;
     struct MHD_Daemon *daemon;

@@ -151,8 +151,10 @@ static struct node *confirm(struct flight *flight)
     return is_quiet ? heartbeat_confirm(model, &report->beat) : NULL;
 }
 
+/* A node's other connections carry logs, which any user can ask for, so they earn no rank. */
 static void serve_heartbeat(struct flight *flight)
 {
+    exchange_rank(flight->exchange, CROWD_NODE);
     struct node *node = confirm(flight);
     if (!node) {
         flight_write(flight, hold_or_answer);

@@ -136,6 +136,7 @@ Test(logs, a_reader_that_does_not_read_holds_the_node_back_and_one_that_leaves_f
             break;
         cr_assert_eq(upload->status, 200);
     }
+    WAIT_UNTIL(server_metric(server, jsonf("berth_http_connections{peer='node'}")) == 0);
     close(reader);
     WAIT_UNTIL(reply_wait(upload)->status == 404 || !(upload = begin_chunk(server, read, "more=true", "")));
     test_server_stop(server);

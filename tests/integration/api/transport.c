@@ -71,6 +71,14 @@ Test(transport, a_body_past_the_limit_is_413_however_it_is_sent)
     test_server_stop(server);
 }
 
+Test(transport, a_long_url_is_served_up_to_the_limit_and_refused_past_it)
+{
+    struct test_server *server = test_server_start(NULL);
+    cr_assert_eq(server_ask(server, .path = textf("/v1/jobs?id=%07000d", 0))->status, 200);
+    cr_assert_eq(server_ask(server, .path = textf("/v1/jobs?id=%09000d", 0))->status, 414);
+    test_server_stop(server);
+}
+
 Test(transport, requests_that_are_broken_or_broken_off_leave_the_server_well)
 {
     struct test_server *server = test_server_start(NULL);
