@@ -2,6 +2,7 @@
 #include "agent/directory.h"
 #include "agent/identity.h"
 #include "integration/agent/shell.h"
+#include "support/certificate.h"
 #include "support/folder.h"
 #include "support/port.h"
 #include "support/redis.h"
@@ -294,5 +295,19 @@ Test(agent_cluster, the_token_is_in_no_environment_that_a_task_can_read)
     final_state(job);
     const char *seen = logs_of(job, "")->body->str;
     cr_assert(strstr(seen, "BERTH_JOB_ID") && !strstr(seen, TEST_ADMIN_TOKEN));
+    stop_cluster();
+}
+
+Test(agent_cluster, over_tls_a_nodes_own_token_is_enough_and_the_certificate_must_be_trusted)
+{
+    struct certificate certificate = certificate_make("server"), other = certificate_make("other");
+    server = test_server_start(WORDS("--tls-cert", certificate.cert_path, "--tls-key", certificate.key_path));
+    expect_refusal(WORDS("--ca-cert", other.cert_path), "is not trusted");
+    agent =
+        launch_agent("agent", server->url,
+                     WORDS("--ca-cert", certificate.cert_path, "--token", server_token(server, "n1", "node")), NULL);
+    const char *job = submit("echo hello");
+    cr_assert_str_eq(final_state(job), "succeeded");
+    cr_assert_str_eq(logs_of(job, "")->body->str, "hello\n");
     stop_cluster();
 }
