@@ -53,8 +53,8 @@ struct outcome {
 struct attempt {
     struct id id;
     struct task *task;
-    struct attempt *previous; /* older; the last TASK_ATTEMPTS_KEPT are kept */
-    struct request *request;
+    struct attempt *previous;  /* older; the last TASK_ATTEMPTS_KEPT are kept */
+    struct request *request;   /* what it holds; of no meaning once it has ended */
     struct node *node;         /* NULL once it has ended */
     char *node_name, *address; /* GRefString; the address may be NULL */
     uint64_t gpus;             /* a bit for each device */
