@@ -35,6 +35,7 @@ static const char *const command[] = {
 
 struct private_redis {
     char *folder, *log_path, *url;
+    char **environment;
     /* The first lock is held by this process alone. Redis inherits the second, so a successor can tell when the Redis
      * of a killed server has let go of the files. */
     int server_lock_fd, redis_lock_fd;
@@ -67,8 +68,9 @@ static bool spawn(struct private_redis *redis, pid_t *pid, struct error *error)
     if (log_fd < 0)
         return error_system(error, "cannot write %s", redis->log_path);
     g_autoptr(GError) failure = NULL;
-    g_spawn_async_with_fds(redis->folder, (char **)command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                           prepare_child, redis, pid, -1, log_fd, log_fd, &failure);
+    g_spawn_async_with_fds(redis->folder, (char **)command, redis->environment,
+                           G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, redis, pid, -1, log_fd,
+                           log_fd, &failure);
     close(log_fd);
     return !failure || error_set(error, ERROR_SYSTEM,
                                  "%s; install Redis 7 or later (apt install redis-server), or "
@@ -188,6 +190,8 @@ struct private_redis *private_redis_start(const char *data_dir, struct error *er
     redis->server_lock_fd = redis->redis_lock_fd = redis->folder_fd = redis->stop_fd = -1;
     redis->folder = g_build_filename(data_dir, "redis", NULL);
     redis->log_path = g_build_filename(redis->folder, "log", NULL);
+    /* Later releases of Redis refuse to start in a locale that is not installed, which ssh often brings. */
+    redis->environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
     redis->parent = getpid();
     if (prepare_folder(redis, data_dir, error)) {
         redis->supervisor = g_thread_new("redis-keeper", supervise, redis);
@@ -218,5 +222,6 @@ void private_redis_stop(struct private_redis *redis)
     g_free(redis->folder);
     g_free(redis->log_path);
     g_free(redis->url);
+    g_strfreev(redis->environment);
     g_free(redis);
 }

@@ -9,6 +9,8 @@ enum {
     /* With the tick that may pass before the doubt begins, this makes 2 s. */
     OUT_MS = 1500,
     FULL_PERCENT = 90,
+    /* One outage may show itself by turns as several failures, ten times a second. */
+    LOG_PAUSE_MS = 2000,
 };
 
 void health_note_asked(struct replica *replica)
@@ -17,10 +19,14 @@ void health_note_asked(struct replica *replica)
         replica->health.doubted_since_ms = replica->now_ms;
 }
 
-static void note_failure(struct health *health, const struct error *failure)
+static void note_failure(struct health *health, const struct error *failure, int64_t now_ms)
 {
-    if (!health->failing || !g_str_equal(health->failure.message, failure->message))
+    guint hash = g_str_hash(failure->message);
+    if (!health->failing || (hash != health->logged_hash && now_ms - health->logged_ms >= LOG_PAUSE_MS)) {
         log_warn("%s", failure->message);
+        health->logged_hash = hash;
+        health->logged_ms = now_ms;
+    }
     health->failing = true;
     health->failure = *failure;
     health->failure.kind = ERROR_UNAVAILABLE;
@@ -32,7 +38,7 @@ void health_note_answered(struct replica *replica, const struct error *failure)
     struct health *health = &replica->health;
     if (failure) {
         health_note_asked(replica);
-        note_failure(health, failure);
+        note_failure(health, failure, replica->now_ms);
         return;
     }
     if (health->failing)

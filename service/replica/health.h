@@ -13,6 +13,8 @@ struct health {
     int64_t recovered_ms;     /* when the last outage ended; or 0 */
     bool failing;
     struct error failure; /* the latest, while `failing` */
+    guint logged_hash;    /* of the last failure that was logged */
+    int64_t logged_ms;
 
     struct store_memory memory;
     int64_t written_bytes; /* since that was measured */

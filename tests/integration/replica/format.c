@@ -1,0 +1,91 @@
+/* Every release must open a store and a backup of format 1. The fixtures were written by the first release, and are
+ * never written again: answers.json holds what that release answered, by path. */
+#include "integration/replica/common.h"
+#include "service/model/queue.h"
+#include "service/replica/backup.h"
+#include "service/replica/records.h"
+#include "storage/entry.h"
+
+#define FIXTURES BERTH_SOURCE_DIR "/tests/fixtures/format-1"
+
+/* Of the fixture's user, and good nowhere else. */
+static const char fixture_token[] = "berth_580bc5c35d480541590752566b73b0d62149f69071142656";
+
+TestSuite(format_1, .timeout = 120);
+
+/* A later release may add fields. */
+static void expect_within(const cJSON *old, const cJSON *now, const char *where)
+{
+    if (cJSON_IsObject(old)) {
+        JSON_EACH(member, old)
+            expect_within(member, cJSON_GetObjectItemCaseSensitive(now, member->string),
+                          textf("%s.%s", where, member->string));
+    } else if (cJSON_IsArray(old) && cJSON_GetArraySize(old) == cJSON_GetArraySize(now)) {
+        const cJSON *item_now = json_first(now);
+        for (const cJSON *item = old->child; item; item = item->next, item_now = item_now->next)
+            expect_within(item, item_now, where);
+    } else if (!cJSON_Compare(old, now, true)) {
+        cr_assert_fail("%s was %s, and is %s", where, cJSON_Print(old), now ? cJSON_Print(now) : "missing");
+    }
+}
+
+static void expect_old_answers(const char *data_dir)
+{
+    struct test_server *server = test_server_start(WORDS("--data-dir", data_dir, "--keep-finished", "36500d"));
+    g_autoptr(cJSON) answers = cJSON_Parse(folder_read(FIXTURES "/answers.json"));
+    cr_assert_not_null(json_first(answers));
+    JSON_EACH(answer, answers)
+        expect_within(answer, server_get(server, answer->string), answer->string);
+    cr_expect_eq(server_ask(server, .path = "/v1/jobs", .token = fixture_token)->status, 200);
+    submit_patiently(server, "new");
+    test_server_stop(server);
+}
+
+static const char *copy_data_dir(void)
+{
+    const char *copy = folder_path("data");
+    cr_assert_eq(
+        process_wait(process_start("cp", WORDS("cp", "-r", "--no-preserve=mode", FIXTURES "/server", copy), NULL)), 0);
+    return copy;
+}
+
+Test(format_1, its_store_is_served_as_it_was)
+{
+    expect_old_answers(copy_data_dir());
+}
+
+Test(format_1, its_backup_is_restored_as_it_was)
+{
+    g_autofree char *data = NULL;
+    size_t length;
+    cr_assert(g_file_get_contents(FIXTURES "/backup", &data, &length, NULL));
+    struct store_config config = {.data_dir = folder_path("data")};
+    struct error error;
+    cr_assert(backup_restore(&config, (struct bytes){data, length}, &(struct backup_summary){0}, &error), "%s",
+              error.message);
+    expect_old_answers(config.data_dir);
+}
+
+/* During an upgrade, a newer follower applies an older leader's log. */
+Test(format_1, its_log_is_followed)
+{
+    struct error error;
+    struct store_connection connection = {store_open(&(struct store_config){.data_dir = copy_data_dir()}, &error)};
+    WAIT_UNTIL(store_connect(&connection, &error));
+    g_autoptr(redisReply) log = store_call(&connection, &error, "XRANGE {berth}:log - +");
+    store_disconnect(&connection);
+    store_close(connection.store);
+
+    struct model *model = model_create(clock_wall_ms());
+    for (size_t i = 0; i < log->elements; i++) {
+        struct bytes encoded = reply_bytes(reply_item(reply_item(log->element[i], 1), 1));
+        struct store_entry *entry = store_entry_decode(g_string_new_len(encoded.data, (gssize)encoded.length));
+        cr_assert(entry && entry->position.sequence == i + 1);
+        for (guint j = 0; j < entry->records->len; j++)
+            cr_assert(records_apply(model, &g_array_index(entry->records, struct store_record, j), &error), "%s",
+                      error.message);
+        store_entry_free(entry);
+    }
+    cr_expect_eq(model->root->live_tasks, 4);
+    model_destroy(model);
+}
