@@ -6,6 +6,8 @@
 #include "integration/replica/faults.h"
 
 enum { ROUND_FAULTS = 10, OVERLAP = 2, RECOVERY_MS = 60000 };
+/* Its first round freezes and isolates a leader, and cuts commits both ways. */
+enum { DEFAULT_SEED = 6 };
 
 enum target { LEADER, ANY_REPLICA, AGENT, REDIS };
 enum harm { KILL, RESTART, FREEZE, CUT_REQUEST, CUT_REPLY, CUT_REPLY_AND_ISOLATE, ISOLATE };
@@ -217,7 +219,7 @@ static unsigned setting(const char *name, unsigned otherwise)
 
 Test(faults, nothing_acknowledged_is_lost_nothing_runs_twice_and_the_replicas_agree, .timeout = 120)
 {
-    unsigned seed = setting("BERTH_TEST_SEED", 1), count = setting("BERTH_TEST_FAULTS", ROUND_FAULTS);
+    unsigned seed = setting("BERTH_TEST_SEED", DEFAULT_SEED), count = setting("BERTH_TEST_FAULTS", ROUND_FAULTS);
     cr_log_info("seed %u", seed);
     trial.fault_chance = g_rand_new_with_seed(seed);
     trial.work_chance = g_rand_new_with_seed(~seed);
