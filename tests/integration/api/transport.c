@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "support/certificate.h"
 #include "support/folder.h"
 #include "support/port.h"
 #include "support/server.h"
@@ -155,19 +156,10 @@ Test(transport, slow_idle_and_waiting_clients_do_not_shut_heartbeats_out)
     test_server_stop(server);
 }
 
-static void make_certificate(const char *certificate, const char *key)
-{
-    const char *const *argv =
-        WORDS("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
-              "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key);
-    cr_assert_eq(process_wait(process_start("openssl", argv, NULL)), 0);
-}
-
 Test(transport, with_a_certificate_it_speaks_only_tls_and_still_holds_and_streams)
 {
-    const char *certificate = folder_path("cert.pem"), *key = folder_path("key.pem");
-    make_certificate(certificate, key);
-    struct test_server *server = test_server_start(WORDS("--tls-cert", certificate, "--tls-key", key));
+    struct certificate own = certificate_make("server");
+    struct test_server *server = test_server_start(WORDS("--tls-cert", own.cert_path, "--tls-key", own.key_path));
     struct reply *events = server_begin(server, (struct question){.path = "/v1/events"});
     WAIT_UNTIL(reply_poll(events)->body->len > 0);
     const char *job = server_submit(server, job_of_size(MIB));
@@ -189,12 +181,10 @@ static void expect_refusal(const char *const *flags, const char *const *env, con
 
 Test(transport, a_bad_setting_stops_the_start_and_is_named)
 {
-    const char *certificate = folder_path("cert.pem"), *other_key = folder_path("other-key.pem");
-    make_certificate(certificate, folder_path("key.pem"));
-    make_certificate(folder_path("other-cert.pem"), other_key);
+    const char *certificate = certificate_make("server").cert_path, *other_key = certificate_make("other").key_path;
     expect_refusal(WORDS("--tls-cert", certificate), NULL, "--tls-key");
     expect_refusal(WORDS("--tls-cert", certificate, "--tls-key", folder_path("missing")), NULL, "missing");
-    expect_refusal(WORDS("--tls-cert", certificate, "--tls-key", other_key), NULL, "other-key.pem");
+    expect_refusal(WORDS("--tls-cert", certificate, "--tls-key", other_key), NULL, "other.key");
     expect_refusal(WORDS("--listen", "7878"), NULL, "HOST:PORT");
     expect_refusal(NULL, WORDS("BERTH_ADMIN_TOKEN=short"), "16 characters");
     expect_refusal(WORDS("--redis", textf("unix://%s", folder_path("socket"))), NULL, "BERTH_ADMIN_TOKEN");

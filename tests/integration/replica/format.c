@@ -43,9 +43,8 @@ static void expect_old_answers(const char *data_dir)
 
 static const char *copy_data_dir(void)
 {
-    const char *copy = folder_path("data");
-    cr_assert_eq(
-        process_wait(process_start("cp", WORDS("cp", "-r", "--no-preserve=mode", FIXTURES "/server", copy), NULL)), 0);
+    const char *original = FIXTURES "/server", *copy = folder_path("data");
+    cr_assert_eq(process_wait(process_start("cp", WORDS("cp", "-r", "--no-preserve=mode", original, copy), NULL)), 0);
     return copy;
 }
 
