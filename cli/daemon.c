@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "cli/remote.h"
 
-enum { WORKERS_MAX = 1024, REDIS_REPLICAS_MAX = 64 };
+enum { WORKERS_MAX = 1024, REDIS_REPLICAS_MAX = 64, NODE_TIMEOUT_LEAST_MS = 100 };
 
 const struct flag_group daemon_server_flags = {
     "Server flags",
@@ -71,6 +71,16 @@ bool daemon_set_log_level(const struct invocation *invocation, struct error *err
     return log_level_parse(level, &log_threshold) || invocation_misuse(error, "\"%s\" is not a log level", level);
 }
 
+static bool read_node_timeout(const struct invocation *invocation, int64_t *timeout_ms, struct error *error)
+{
+    if (!invocation_duration(invocation, "node-timeout", timeout_ms, error))
+        return false;
+    if (*timeout_ms >= NODE_TIMEOUT_LEAST_MS)
+        return true;
+    invocation_misuse(error, "every node would be lost between heartbeats: give at least %dms", NODE_TIMEOUT_LEAST_MS);
+    return invocation_blame(invocation_setting(invocation, "node-timeout"), error);
+}
+
 bool daemon_server_config(const struct invocation *invocation, struct server_config *config, struct error *error)
 {
     const char *admin_token = g_getenv("BERTH_ADMIN_TOKEN");
@@ -87,7 +97,7 @@ bool daemon_server_config(const struct invocation *invocation, struct server_con
     return invocation_integer(invocation, "workers", 1, WORKERS_MAX, &config->workers, error) &&
            invocation_integer(invocation, "redis-wait", 0, REDIS_REPLICAS_MAX, &config->redis_wait, error) &&
            invocation_integer(invocation, "keep-finished-tasks", 0, G_MAXINT32, &config->keep_finished_tasks, error) &&
-           invocation_duration(invocation, "node-timeout", &config->node_timeout_ms, error) &&
+           read_node_timeout(invocation, &config->node_timeout_ms, error) &&
            invocation_duration(invocation, "keep-finished", &config->keep_finished_ms, error);
 }
 

@@ -12,8 +12,13 @@ static void clear_setting(void *setting)
     g_free(((struct setting *)setting)->text);
 }
 
-static bool check_choice(const struct setting *setting, struct error *error)
+static bool check_value(const struct setting *setting, struct error *error)
 {
+    if (!setting->text[0] && setting->flag->value &&
+        text_index(setting->flag->value, (const char *[]){"FILE", "DIR", "URL", NULL}) >= 0) {
+        invocation_misuse(error, "the %s is empty; is a shell variable unset?", setting->flag->value);
+        return invocation_blame(setting, error);
+    }
     const char *const *choices =
         setting->flag->value ? setting->flag->choices : (const char *[]){"true", "false", NULL};
     if (!choices || text_index(setting->text, choices) >= 0)
@@ -31,7 +36,7 @@ static bool add_setting(struct invocation *invocation, const struct flag *flag, 
         g_array_remove_index(invocation->settings, earlier - &g_array_index(invocation->settings, struct setting, 0));
     struct setting setting = {flag, g_strdup(text), source};
     g_array_append_val(invocation->settings, setting);
-    return check_choice(&setting, error);
+    return check_value(&setting, error);
 }
 
 static bool refuse_flag(const struct command *command, const char *written, struct error *error)

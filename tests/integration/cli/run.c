@@ -79,6 +79,29 @@ Test(cli_run, output_is_neither_lost_nor_repeated_when_the_server_restarts)
     shell_stop();
 }
 
+Test(cli_run, output_is_neither_lost_nor_repeated_when_the_agent_restarts)
+{
+    struct shell *run = shell_begin("berth run -- sh -c 'echo before; " SHELL_GATE "; echo after'");
+    WAIT_UNTIL(strstr(shell_printed(run), "before"));
+    shell_restart_agent();
+    folder_write("go", "");
+    cr_expect_eq(shell_wait(run)->status, 0, "%s", run->err);
+    cr_expect_str_eq(run->out, "before\nafter\n");
+    shell_stop();
+}
+
+Test(cli_run, a_task_that_is_drained_is_followed_to_its_next_attempt)
+{
+    struct shell *run =
+        shell_begin("berth run -- sh -c 'echo try $BERTH_ATTEMPT; [ $BERTH_ATTEMPT = 1 ] || " SHELL_GATE "'");
+    WAIT_UNTIL(strstr(shell_printed(run), "try 0"));
+    shell_ok("berth drain n1 --deadline 0 --wait; berth uncordon n1");
+    cr_expect_eq(shell_wait(run)->status, 0, "%s", run->err);
+    cr_expect_str_eq(run->out, "try 0\ntry 1\n");
+    expect_match(run->err, "ended on n1: drained, signal TERM; it will run again$");
+    shell_stop();
+}
+
 Test(cli_run, a_terminal_gets_a_progress_bar_that_is_wiped_at_the_end)
 {
     struct shell *run =

@@ -24,6 +24,12 @@ struct test_server *shell_cluster(void)
     return server;
 }
 
+void shell_restart_agent(void)
+{
+    cr_assert_eq(process_stop(agent), 0, "%s", process_log(agent));
+    process_restart(agent);
+}
+
 void shell_stop(void)
 {
     if (agent) {

@@ -20,6 +20,7 @@ struct shell {
 struct test_server *shell_server(void);
 /* With an agent, "n1", of 8 cores and 4 GiB. */
 struct test_server *shell_cluster(void);
+void shell_restart_agent(void);
 /* Stops the tasks, the agent and the server, and fails the test unless the last two exit 0. */
 void shell_stop(void);
 

@@ -1,5 +1,7 @@
+#include "cli/daemon.h"
 #include "cli/help.h"
 #include "support/folder.h"
+#include "support/server.h"
 #include "unit/cli/line.h"
 
 #include <criterion/criterion.h>
@@ -72,6 +74,7 @@ Test(invocation, a_mistake_is_named_with_its_mend)
         {"run --name -- x", "--name needs a value: --name TEXT"},
         {"run --tier gold x", "--tier: \"gold\" is not one of preemptible, production"},
         {"run --gang=maybe x", "--gang: \"maybe\" is not one of true, false"},
+        {"server --data-dir ''", "--data-dir: the DIR is empty; is a shell variable unset?"},
         {"run --", "berth run needs -- COMMAND..."},
         {"schedule set nightly", "berth schedule set needs SCHEDULE FILE | -- COMMAND..."},
         {"scale web", "berth scale needs JOB COUNT"},
@@ -82,6 +85,18 @@ Test(invocation, a_mistake_is_named_with_its_mend)
         cr_expect_str_eq(line_refusal(cases[index][0]), cases[index][1]);
     g_setenv("BERTH_LOG_LEVEL", "loud", true);
     cr_expect_str_eq(line_refusal("server"), "BERTH_LOG_LEVEL: \"loud\" is not one of debug, info, warn, error");
+}
+
+Test(invocation, a_server_setting_out_of_range_is_refused_by_its_flag)
+{
+    const char *cases[][2] = {{"--node-timeout", "0"}, {"--keep-finished", "1:30"}, {"--workers", "0"}};
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        struct server_config config;
+        struct error error;
+        const char *line = textf("server %s %s", cases[index][0], cases[index][1]);
+        cr_assert_not(daemon_server_config(line_parse(line), &config, &error), "%s", line);
+        cr_expect_str_eq(error.field, cases[index][0]);
+    }
 }
 
 Test(invocation, a_mistyped_command_or_one_of_slurms_gets_a_suggestion)
