@@ -42,4 +42,4 @@ bool command_job_spec(struct command *command, struct job_spec *spec, GPtrArray 
 /* The part of that which reads "after=a,b:failure ports=2 service batch=2 healthy_after=1m". */
 bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray *owned);
 /* Under the command's subject as its name. */
-bool command_submit(struct command *command, const struct job_spec *spec);
+bool play_submit_spec(struct command *command, const struct job_spec *spec);

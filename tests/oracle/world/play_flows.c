@@ -64,7 +64,7 @@ bool play_rerun(struct command *command)
         return world_refuse(command->world, "%s cannot be rerun", job_given_name(original));
     g_autofree struct job_spec *spec = job_rerun_spec(command->model, original);
     spec->details.name = command->subject;
-    return command_submit(command, spec);
+    return play_submit_spec(command, spec);
 }
 
 static struct job *find_service(struct command *command)

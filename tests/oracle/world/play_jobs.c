@@ -70,7 +70,7 @@ bool command_job_spec(struct command *command, struct job_spec *spec, GPtrArray 
     return command_flow_spec(command, spec, owned);
 }
 
-bool command_submit(struct command *command, const struct job_spec *spec)
+bool play_submit_spec(struct command *command, const struct job_spec *spec)
 {
     struct world *world = command->world;
     if (g_hash_table_contains(world->jobs, command->subject))
@@ -88,7 +88,7 @@ bool play_submit(struct command *command)
 {
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
     struct job_spec spec;
-    return command_job_spec(command, &spec, owned) && command_submit(command, &spec);
+    return command_job_spec(command, &spec, owned) && play_submit_spec(command, &spec);
 }
 
 /* "JOB" or "JOB.INDEX" */
