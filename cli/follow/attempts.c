@@ -120,8 +120,7 @@ static void look_at_task(struct attempts *attempts, const cJSON *task)
         seen->handed_over = MAX(seen->handed_over, number + 1);
         if (number >= seen->judged && json_get(attempt, "finished_at")) {
             seen->judged = number + 1;
-            if (g_str_equal(json_get_text(attempt, "reason", ""), "lost"))
-                output_abandon(attempts->output, index, number);
+            output_end(attempts->output, index, number, g_str_equal(json_get_text(attempt, "reason", ""), "lost"));
             judge(attempts, task, attempt, index);
         }
         number++;

@@ -9,6 +9,7 @@ enum {
     FOLLOWED_MAX = 32,
     FETCHED_MAX = 16,
     LINE_MAX_BYTES = 1 << 20,
+    STALL_MS = 2000,
     NODE_PATIENCE_MS = 120000,
 };
 
@@ -21,14 +22,18 @@ struct stream {
     uint64_t shown_bytes;
     uint64_t call_bytes; /* every call starts from the beginning */
     int64_t failing_since_ms, retry_at_ms;
-    bool is_done;
+    /* An agent that restarts forgets who follows, and the server takes long to notice. So a call that still follows an
+     * attempt that has ended is made anew if it is silent until this time, which is 0 until the silence begins. */
+    int64_t stalled_at_ms;
+    bool follows, is_done;
 };
 
 /* An attempt to read, or a note to show. */
 struct entry {
     struct output *output;
     uint32_t task, attempt;
-    bool is_running;
+    bool is_running; /* when it was added */
+    bool has_ended;
     char *note;
     struct stream streams[2];
 };
@@ -122,6 +127,7 @@ static bool receive(void *context, struct bytes data)
     stream->call_bytes += data.length;
     stream->shown_bytes += fresh.length;
     stream->failing_since_ms = 0;
+    stream->stalled_at_ms = 0;
     if (stream->entry->output->style == OUTPUT_AS_IT_COMES) {
         screen_write(stream->entry->output->screen, stream->file, fresh);
         return true;
@@ -137,9 +143,10 @@ static bool receive(void *context, struct bytes data)
 static void start_call(struct stream *stream)
 {
     const struct entry *entry = stream->entry;
+    stream->follows = entry->is_running && !entry->has_ended;
     g_autofree char *rest =
         g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s", entry->task, entry->attempt,
-                        stream->file == stdout ? "stdout" : "stderr", entry->is_running ? "true" : "false");
+                        stream->file == stdout ? "stdout" : "stderr", stream->follows ? "true" : "false");
     g_autofree char *path = remote_path("tasks", entry->output->job_id, rest);
     struct client_request request = {
         .path = path, .timeout_ms = CLIENT_NO_TIMEOUT, .on_data = receive, .context = stream};
@@ -164,6 +171,11 @@ static bool is_worth_retrying(const struct stream *stream, const struct error *e
 
 static void step_stream(struct stream *stream, int64_t now_ms)
 {
+    if (stream->call && stream->follows && stream->entry->has_ended && !client_call_is_done(stream->call)) {
+        stream->stalled_at_ms = stream->stalled_at_ms ? stream->stalled_at_ms : now_ms + STALL_MS;
+        if (now_ms >= stream->stalled_at_ms)
+            g_clear_pointer(&stream->call, client_call_free);
+    }
     if (!stream->is_done && !stream->call && now_ms >= stream->retry_at_ms)
         start_call(stream);
     if (!stream->call || !client_call_is_done(stream->call))
@@ -183,14 +195,15 @@ static void step_stream(struct stream *stream, int64_t now_ms)
     end_stream(stream);
 }
 
-void output_abandon(struct output *output, uint32_t task, uint32_t attempt)
+void output_end(struct output *output, uint32_t task, uint32_t attempt, bool is_lost)
 {
     for (guint index = 0; index < output->active->len; index++) {
         struct entry *entry = output->active->pdata[index];
-        if (entry->task == task && entry->attempt == attempt) {
-            end_stream(&entry->streams[0]);
-            end_stream(&entry->streams[1]);
-        }
+        if (entry->task != task || entry->attempt != attempt)
+            continue;
+        entry->has_ended = true;
+        for (size_t stream = 0; is_lost && stream < G_N_ELEMENTS(entry->streams); stream++)
+            end_stream(&entry->streams[stream]);
     }
 }
 

@@ -20,8 +20,8 @@ bool output_can_follow(const struct output *output);
 void output_add(struct output *output, uint32_t task, uint32_t attempt, bool is_running);
 /* Takes the text. */
 void output_add_note(struct output *output, uint32_t task, char *text);
-/* Gives up on an attempt whose node is lost. */
-void output_abandon(struct output *output, uint32_t task, uint32_t attempt);
+/* An attempt that was added while it ran has ended. If its node is lost, the rest of its output is given up. */
+void output_end(struct output *output, uint32_t task, uint32_t attempt, bool is_lost);
 
 void output_step(struct output *output);
 bool output_is_done(const struct output *output);
