@@ -17,4 +17,5 @@ struct api {
     struct logs *logs;
     struct events *events;
     struct metrics *metrics;
+    struct trend *trend;
 };

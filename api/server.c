@@ -7,6 +7,7 @@
 #include "api/logs/logs.h"
 #include "api/metrics/metrics.h"
 #include "api/routes/firing.h"
+#include "api/trend.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/replica.h"
@@ -151,6 +152,7 @@ struct server *server_create(const struct server_config *config, struct error *e
     api->logs = logs_create(api);
     api->events = events_create(api);
     api->metrics = metrics_create();
+    api->trend = trend_create(api);
     if (start(server, error))
         return server;
     server_destroy(server);
@@ -164,6 +166,7 @@ void server_destroy(struct server *server)
     struct api *api = &server->api;
     http_destroy(api->http);
     replica_destroy(api->replica);
+    trend_destroy(api->trend);
     metrics_destroy(api->metrics);
     events_destroy(api->events);
     logs_destroy(api->logs);

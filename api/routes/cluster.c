@@ -1,10 +1,12 @@
-/* Views across the whole cluster: its totals, and its reservations. */
+/* Views across the whole cluster: its totals, their last hour, its reservations, and who the caller is to it. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/flight.h"
 #include "api/routes/amounts.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
+#include "api/trend.h"
 #include "service/model/reservation.h"
 #include "json/write.h"
 
@@ -37,6 +39,32 @@ static bool get_cluster(struct call *call)
     return true;
 }
 
+static bool get_trend(struct call *call)
+{
+    const struct trend *trend = flight_of(call)->api->trend;
+    call->answer = json_object();
+    json_put(call->answer, "interval", json_thousandths(TREND_INTERVAL_MS));
+    cJSON *samples = json_put(call->answer, "samples", json_array());
+    const struct trend_sample *sample;
+    for (size_t index = 0; (sample = trend_sample(trend, index)); index++) {
+        cJSON *object = json_append(samples, json_object());
+        json_put(object, "at", json_time(sample->at_ms));
+        json_put(object, "pending", json_integer(sample->pending));
+        json_put(object, "running", json_integer(sample->running));
+    }
+    return true;
+}
+
+static bool get_caller(struct call *call)
+{
+    const struct caller *caller = &call->caller;
+    call->answer = json_object();
+    json_put(call->answer, "user", json_text(caller->user));
+    json_put(call->answer, "role", json_text(caller->is_admin ? "admin" : caller->is_reader ? "reader" : "user"));
+    json_put(call->answer, "queue", json_text(caller->queue));
+    return true;
+}
+
 static cJSON *reservation_json(const struct model *model, const struct reservation *reservation)
 {
     struct resources held = {0};
@@ -60,11 +88,14 @@ static bool list_reservations(struct call *call)
         return false;
     const char *after = page.after ? page.after : "";
     g_autofree char *first_node = g_strndup(after, strcspn(after, "~"));
+    const char *only_node = call_query(call, "node");
     const char *tilde = strchr(after, '~');
     uint64_t last_number = tilde ? g_ascii_strtoull(tilde + 1, NULL, 10) : UINT64_MAX;
     for (GTreeNode *entry = g_tree_lower_bound(call->model->nodes, first_node); entry;
          entry = g_tree_node_next(entry)) {
         struct node *node = g_tree_node_value(entry);
+        if (only_node && strcmp(node->name, only_node) != 0)
+            continue;
         LIST_EACH(struct reservation, reservation, &node->reservations, on_node) {
             if (reservation->number <= last_number && strcmp(node->name, first_node) == 0)
                 continue;
@@ -79,6 +110,8 @@ static bool list_reservations(struct call *call)
 
 const struct route cluster_routes[] = {
     {"GET", "/v1/cluster", ROUTE_READERS, get_cluster},
-    {"GET", "/v1/reservations", ROUTE_READERS, list_reservations, "limit after"},
+    {"GET", "/v1/cluster/trend", ROUTE_READERS, get_trend},
+    {"GET", "/v1/reservations", ROUTE_READERS, list_reservations, "node limit after"},
+    {"GET", "/v1/whoami", ROUTE_READERS, get_caller},
     {NULL},
 };

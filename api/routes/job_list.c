@@ -10,7 +10,7 @@
 /* NULL, or no bit in `states`, lets every job pass. */
 struct filter {
     unsigned states;
-    const char *queue, *user, *name;
+    const char *queue, *user, *name, *search;
     GPtrArray *labels; /* each is a name and, if any value will not do, a value; as a GStrv */
 };
 
@@ -31,12 +31,21 @@ static bool has_labels(const struct job *job, const GPtrArray *labels)
     return true;
 }
 
+static bool mentions(const struct job *job, const char *text)
+{
+    const char *name = job_given_name(job);
+    char id[ID_TEXT_SIZE];
+    return (name && strcasestr(name, text)) || strcasestr(job->account->user, text) ||
+           strcasestr(id_format(job->id, id), text);
+}
+
 static bool passes(const struct filter *filter, const struct job *job)
 {
     return (!filter->user || strcmp(job->account->user, filter->user) == 0) &&
            (!filter->queue || is_in_subtree(job->account->queue->path, filter->queue)) &&
            (!filter->states || filter->states & 1U << job_state(job)) &&
-           (!filter->name || g_strcmp0(job_given_name(job), filter->name) == 0) && has_labels(job, filter->labels);
+           (!filter->name || g_strcmp0(job_given_name(job), filter->name) == 0) && has_labels(job, filter->labels) &&
+           (!filter->search || mentions(job, filter->search));
 }
 
 /* By path, because ended jobs outlive their queue. */
@@ -53,6 +62,7 @@ static bool read_filter(struct call *call, struct filter *filter)
     filter->queue = read_subtree(call);
     filter->user = call_query(call, "user");
     filter->name = call_query(call, "name");
+    filter->search = call_query(call, "search");
     for (const struct query_item *item = call->query; item->name; item++) {
         if (strcmp(item->name, "label") != 0)
             continue;
@@ -126,6 +136,6 @@ static bool list_jobs(struct call *call)
 }
 
 const struct route job_list_routes[] = {
-    {"GET", "/v1/jobs", ROUTE_READERS, list_jobs, "id state queue user name label* limit after"},
+    {"GET", "/v1/jobs", ROUTE_READERS, list_jobs, "id state queue user name search label* limit after"},
     {NULL},
 };

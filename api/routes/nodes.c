@@ -1,4 +1,6 @@
 /* The routes by which people see and manage nodes. */
+#include <string.h>
+
 #include "api/routes/amounts.h"
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
@@ -15,16 +17,22 @@ static cJSON *labels_json(const struct labels *labels)
     return object;
 }
 
-static cJSON *node_json(const struct model *model, const struct node *node)
+static cJSON *brief_json(const struct model *model, const struct node *node)
 {
     cJSON *object = json_object();
     json_put(object, "name", json_text(node->name));
     json_put(object, "state", json_text(NODE_STATE_NAMES[node_state(node)]));
-    json_put(object, "address", json_text(node->address));
     json_put(object, "resources", amounts_json(&model->kinds, &node->capacity, 0));
     json_put(object, "used", amounts_json(&model->kinds, &node->used, resources_present(&node->capacity)));
-    json_put(object, "labels", labels_json(node->labels));
     json_put(object, "tasks", json_integer(node->attempt_count));
+    return object;
+}
+
+static cJSON *node_json(const struct model *model, const struct node *node)
+{
+    cJSON *object = brief_json(model, node);
+    json_put(object, "address", json_text(node->address));
+    json_put(object, "labels", labels_json(node->labels));
     json_put(object, "disabled_gpus", amounts_devices_json(node->disabled_gpus));
     json_put(object, "note", json_text(node->note));
     json_put(object, "drain_deadline_at", amounts_time_json(node->draining ? node->drain_deadline_ms : NEVER));
@@ -40,19 +48,32 @@ static bool answer(struct call *call, const struct node *node)
     return true;
 }
 
+/* The label `host` makes this find names too. */
+static bool has_label_mentioning(const struct labels *labels, const char *text)
+{
+    for (const struct label *label = labels->items; label < labels->items + labels->count; label++)
+        for (const char *const *value = label->values; *value; value++)
+            if (strcasestr(*value, text))
+                return true;
+    return false;
+}
+
 static bool list_nodes(struct call *call)
 {
     unsigned states = ~0U;
+    bool is_brief = false;
+    const char *search = call_query(call, "search");
     struct page page;
-    if (!query_choices(call, "state", NODE_STATE_NAMES, &states) || !page_read(call, &page))
+    if (!query_choices(call, "state", NODE_STATE_NAMES, &states) || !query_bool(call, "brief", &is_brief) ||
+        !page_read(call, &page))
         return false;
     for (GTreeNode *entry = page_first_name(&page, call->model->nodes); entry; entry = g_tree_node_next(entry)) {
         const struct node *node = g_tree_node_value(entry);
-        if (!(states & 1U << node_state(node)))
+        if (!(states & 1U << node_state(node)) || (search && !has_label_mentioning(node->labels, search)))
             continue;
         if (page_is_full(&page))
             break;
-        page_add(&page, node_json(call->model, node), node->name);
+        page_add(&page, (is_brief ? brief_json : node_json)(call->model, node), node->name);
     }
     return page_finish(&page);
 }
@@ -147,7 +168,7 @@ static bool delete_node(struct call *call)
 }
 
 const struct route node_routes[] = {
-    {"GET", "/v1/nodes", ROUTE_READERS, list_nodes, "state limit after"},
+    {"GET", "/v1/nodes", ROUTE_READERS, list_nodes, "state search brief limit after"},
     {"GET", "/v1/nodes/{name}", ROUTE_READERS, get_node},
     {"PATCH", "/v1/nodes/{name}", ROUTE_ADMINS, patch_node},
     {"DELETE", "/v1/nodes/{name}", ROUTE_ADMINS, delete_node},

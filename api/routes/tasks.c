@@ -102,6 +102,45 @@ static bool list_tasks(struct call *call)
     return page_finish(&page);
 }
 
+/* With what tells a node's tasks apart, so that its page need not fetch each job. */
+static cJSON *placed_task_json(const struct model *model, const struct attempt *attempt)
+{
+    const struct job *job = attempt->task->job;
+    cJSON *object = task_json(job, attempt->task->index);
+    json_put(object, "name", json_text(job_given_name(job)));
+    json_put(object, "user", json_text(job->account->user));
+    json_put(object, "queue", json_text(job->account->queue->path));
+    json_put(object, "resources", amounts_json(&model->kinds, &attempt->request->resources, 0));
+    return object;
+}
+
+static int oldest_first(gconstpointer one, gconstpointer other)
+{
+    uint64_t first = (*(struct attempt *const *)one)->id.counter,
+             second = (*(struct attempt *const *)other)->id.counter;
+    return (first > second) - (first < second);
+}
+
+/* The cursor is the counter of an attempt. */
+static bool list_tasks_of_node(struct call *call)
+{
+    struct node *node = lookup_node(call);
+    int64_t after = -1;
+    struct page page;
+    if (!node || !page_read(call, &page) || !page_read_number(&page, INT64_MAX, &after))
+        return false;
+    g_autoptr(GPtrArray) attempts = g_ptr_array_new();
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if ((int64_t)attempt->id.counter > after)
+            g_ptr_array_add(attempts, attempt);
+    g_ptr_array_sort(attempts, oldest_first);
+    for (guint index = 0; index < attempts->len && !page_is_full(&page); index++) {
+        const struct attempt *attempt = attempts->pdata[index];
+        page_add_numbered(&page, placed_task_json(call->model, attempt), attempt->id.counter);
+    }
+    return page_finish(&page);
+}
+
 static bool get_task(struct call *call)
 {
     uint32_t index;
@@ -124,6 +163,7 @@ static bool cancel_task(struct call *call)
 
 const struct route task_routes[] = {
     {"GET", "/v1/jobs/{id}/tasks", ROUTE_READERS, list_tasks, "state node limit after"},
+    {"GET", "/v1/nodes/{name}/tasks", ROUTE_READERS, list_tasks_of_node, "limit after"},
     {"GET", "/v1/tasks/{id}", ROUTE_READERS, get_task},
     {"DELETE", "/v1/tasks/{id}", ROUTE_USERS, cancel_task},
     {NULL},
