@@ -35,6 +35,8 @@ berth_layer(api service/replica json PkgConfig::libmicrohttpd)
 berth_layer(agent client ${CMAKE_DL_LIBS} Threads::Threads)
 berth_layer(cli api agent client)
 
+include(cmake/dashboard.cmake)
+
 # The searches are written for the vectoriser. Without fused operations every processor gives the same scores.
 target_compile_options(berth_scheduler PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-trapping-math -ffp-contract=off)
 

@@ -90,7 +90,7 @@ static bool matches(struct target *target, const char *pattern)
             if (*segment != *pattern || *segment == '/')
                 return false;
     }
-    return *pattern == '\0';
+    return *pattern == '\0' || (target->segment_count == 0 && strcmp(pattern, "/") == 0);
 }
 
 char *target_methods(struct target *target, const struct route *const *tables)

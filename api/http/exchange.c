@@ -196,6 +196,8 @@ void exchange_answer(struct exchange *exchange, const struct exchange_answer *an
             MHD_create_response_from_buffer(answer->body.length, (void *)answer->body.data, MHD_RESPMEM_MUST_COPY));
     if (answer->header_name)
         MHD_add_response_header(exchange->response, answer->header_name, answer->header_value);
+    for (const struct exchange_header *header = answer->more_headers; header && header->name; header++)
+        MHD_add_response_header(exchange->response, header->name, header->value);
 }
 
 void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher)

@@ -53,11 +53,16 @@ struct bytes exchange_body(const struct exchange *exchange);
 enum exchange_body exchange_body_fate(const struct exchange *exchange);
 void exchange_rank(struct exchange *exchange, enum crowd_rank rank);
 
+struct exchange_header {
+    const char *name, *value;
+};
+
 struct exchange_answer {
     unsigned status;
     const char *content_type;
     struct bytes body; /* copied */
     const char *header_name, *header_value;
+    const struct exchange_header *more_headers; /* NULL, or a list that ends with a zeroed one */
 };
 
 void exchange_answer(struct exchange *exchange, const struct exchange_answer *answer);

@@ -1,0 +1,142 @@
+/** Numbers, amounts and times as people read them. */
+
+const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+const TIME_UNITS = /** @type {const} */ ([
+  ["d", 86400],
+  ["h", 3600],
+  ["m", 60],
+  ["s", 1],
+]);
+const BUILT_IN = new Map([
+  ["cpu", "CPU"],
+  ["memory", "Memory"],
+  ["gpu", "GPU"],
+  ["disk", "Disk"],
+]);
+
+const FINE = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
+const COARSE = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+
+/** @param {number} value */
+export function number(value) {
+  return (value < 10 ? FINE : COARSE).format(value);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function plural(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} count */
+export function bytes(count) {
+  const power = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), BYTE_UNITS.length - 1);
+  return count ? `${COARSE.format(count / 1024 ** power)} ${BYTE_UNITS[power]}` : "0";
+}
+
+/**
+ * From 0 to 1, also when the whole is nothing.
+ * @param {number} part
+ * @param {number} whole
+ */
+export function share(part, whole) {
+  return whole > 0 ? Math.min(part / whole, 1) : 0;
+}
+
+/** @param {number} fraction */
+export function percent(fraction) {
+  return `${Math.round(fraction * 100)}%`;
+}
+
+/** @param {string} kind */
+export function resourceName(kind) {
+  return BUILT_IN.get(kind) ?? kind;
+}
+
+/**
+ * @param {string} kind
+ * @param {number} value
+ */
+export function amount(kind, value) {
+  return kind === "memory" || kind === "disk" ? bytes(value) : number(value);
+}
+
+/**
+ * A custom resource may be called "constructor", so only an object's own fields count.
+ * @param {import("./types.js").Resources | null} resources
+ * @param {string} kind
+ */
+export function amountIn(resources, kind) {
+  return resources && Object.hasOwn(resources, kind) ? resources[kind] : undefined;
+}
+
+/**
+ * The kinds of which there is some, the built-in ones first.
+ * @param {import("./types.js").Resources} resources
+ */
+export function kindsIn(resources) {
+  return [...new Set([...BUILT_IN.keys(), ...Object.keys(resources)])].filter((kind) => resources[kind] > 0);
+}
+
+/**
+ * "2 CPU · 4 GiB · 1 GPU"
+ * @param {import("./types.js").Resources} resources
+ */
+export function request(resources) {
+  const noun = (/** @type {string} */ kind) => (kind === "memory" ? "" : ` ${resourceName(kind)}`);
+  return kindsIn(resources)
+    .map((kind) => amount(kind, resources[kind]) + noun(kind))
+    .join(" · ");
+}
+
+/**
+ * The two largest units: "3h 20m".
+ * @param {number} seconds
+ */
+export function duration(seconds) {
+  const first = TIME_UNITS.findIndex(([, size]) => seconds >= size);
+  if (first < 0) return seconds > 0 ? `${Math.round(seconds * 1000)}ms` : "0s";
+  const [[unit, size], lesser] = TIME_UNITS.slice(first);
+  const rest = lesser ? Math.floor((seconds % size) / lesser[1]) : 0;
+  return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${lesser[0]}` : ""}`;
+}
+
+/**
+ * @param {string} start
+ * @param {string | null} end null for now
+ */
+export function elapsed(start, end) {
+  return duration(((end ? Date.parse(end) : Date.now()) - Date.parse(start)) / 1000);
+}
+
+/** @param {string} time */
+export function relative(time) {
+  const seconds = Math.round((Date.parse(time) - Date.now()) / 1000);
+  if (Math.abs(seconds) < 2) return "just now";
+  return seconds < 0 ? `${duration(-seconds)} ago` : `in ${duration(seconds)}`;
+}
+
+/**
+ * "out_of_memory" as "out of memory".
+ * @param {string} name
+ */
+export function words(name) {
+  return name.replaceAll("_", " ");
+}
+
+/** @param {import("./types.js").Outcome} ended */
+export function outcome({ reason, exit_code: code, signal }) {
+  const how = signal ? `signal ${signal}` : code !== null && `exit ${code}`;
+  return [reason && (reason !== "exited" || !how) && words(reason), how].filter(Boolean).join(", ");
+}
+
+/**
+ * As a shell would take it.
+ * @param {string | string[]} command
+ */
+export function commandLine(command) {
+  if (typeof command === "string") return command;
+  return command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}

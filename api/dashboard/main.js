@@ -1,0 +1,108 @@
+/** Shows the view that the address names, keeps it fresh, and says so when it cannot. */
+
+import { currentPath } from "./address.js";
+import { ApiError, call } from "./api.js";
+import { el } from "./dom.js";
+import { listenForKeys } from "./keys.js";
+import { keepFresh, refreshNow } from "./live.js";
+import { empty } from "./parts/blocks.js";
+import { currentCaller, onTokenChange, setCaller, setToken, takeTokenFromLink, token } from "./session.js";
+import { createShell } from "./shell.js";
+import { jobView } from "./views/job.js";
+import { jobsView } from "./views/jobs.js";
+import { nodeView } from "./views/node.js";
+import { nodesView } from "./views/nodes.js";
+import { overviewView } from "./views/overview.js";
+import { queuesView } from "./views/queues.js";
+import { signInPage } from "./views/sign_in.js";
+
+/** @typedef {import("./types.js").View} View */
+
+/** @type {[RegExp, (name: string) => View][]} */
+const ROUTES = [
+  [/^$/, overviewView],
+  [/^queues$/, queuesView],
+  [/^jobs$/, jobsView],
+  [/^jobs\/([^/]+)$/, jobView],
+  [/^nodes$/, nodesView],
+  [/^nodes\/([^/]+)$/, nodeView],
+];
+
+const shell = createShell(() => signOut());
+/** @type {{path: string, view: View} | null} */
+let shown = null;
+
+/**
+ * @param {string} path
+ * @returns {View}
+ */
+function viewAt(path) {
+  // Names hold no percent sign, so one that is not an escape of ASCII names nothing.
+  const decoded = /%(?![0-7][\da-f])/i.test(path) ? path : decodeURIComponent(path);
+  for (const [pattern, create] of ROUTES) {
+    const match = pattern.exec(decoded);
+    if (match) return create(match[1]);
+  }
+  const element = empty("No such page", el("a", { href: "#/" }, "Go to the overview"));
+  return { element, refresh: async () => {} };
+}
+
+function leave() {
+  shown?.view.close?.();
+  shown = null;
+  keepFresh(null);
+}
+
+/** @param {string} [cause] */
+function askForToken(cause) {
+  leave();
+  const page = signInPage(cause, navigate);
+  document.title = "Sign in · Berth";
+  document.body.replaceChildren(page);
+  page.querySelector("input")?.focus();
+}
+
+/** @param {string} [cause] */
+function signOut(cause) {
+  setToken(null);
+  askForToken(cause);
+}
+
+/**
+ * @param {View} view
+ * @param {AbortSignal} signal
+ */
+async function refresh(view, signal) {
+  try {
+    if (!currentCaller()) setCaller(await call("whoami", { signal }));
+    await view.refresh(signal);
+    shell.sayFresh();
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!(error instanceof ApiError)) throw error;
+    if (error.status === 401) signOut("The server does not accept your token any more. Sign in again.");
+    else if (error.isPassing) shell.sayStale(error);
+    else shell.sayRefused(error);
+  }
+}
+
+function navigate() {
+  if (takeTokenFromLink()) leave();
+  const path = currentPath();
+  if (!token()) {
+    askForToken();
+  } else if (shown?.path === path) {
+    refreshNow();
+  } else {
+    leave();
+    const view = viewAt(path);
+    shown = { path, view };
+    shell.show(path, view.element);
+    keepFresh((signal) => refresh(view, signal));
+  }
+}
+
+addEventListener("hashchange", navigate);
+onTokenChange(navigate);
+listenForKeys();
+navigate();

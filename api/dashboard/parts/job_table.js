@@ -1,0 +1,49 @@
+/** A list of jobs. */
+
+import { el } from "../dom.js";
+import { number, request } from "../format.js";
+import { stateBar } from "./bars.js";
+import { badge, jobLink, when } from "./blocks.js";
+import { table } from "./table.js";
+
+/** @typedef {import("../types.js").Job} Job */
+
+/** @param {Job} job */
+export function jobBadge(job) {
+  return badge(job.held && job.state === "pending" ? "held" : job.state);
+}
+
+/**
+ * In the order in which a bar should fill.
+ * @param {Job} job
+ */
+export function taskCounts({ tasks: { succeeded, failed, cancelled, running, pending } }) {
+  return { succeeded, failed, cancelled, running, pending };
+}
+
+/** @param {Job} job */
+function progress(job) {
+  const reached = job.kind === "service" ? job.tasks.running : job.tasks.succeeded;
+  return el(
+    "div",
+    { class: "gauge" },
+    stateBar(taskCounts(job)),
+    el("span", {}, `${number(reached)}/${number(job.count)}`),
+  );
+}
+
+/** @type {import("./table.js").Column<Job>[]} */
+const COLUMNS = [
+  { title: "Job", style: "main", cell: (job) => [jobLink(job.id, job.name || job.id), el("small", {}, job.id)] },
+  { title: "State", cell: jobBadge },
+  { title: "Tasks", style: "extra", cell: progress },
+  { title: "Each asks for", style: "extra", cell: (job) => request(job.resources) },
+  { title: "Queue", style: "extra", cell: (job) => job.queue },
+  { title: "User", cell: (job) => job.user },
+  { title: "Submitted", style: "number extra", cell: (job) => when(job.submitted_at) },
+];
+
+/** @param {Job[]} jobs */
+export function jobTable(jobs) {
+  return table(COLUMNS, jobs, (job) => job.id);
+}

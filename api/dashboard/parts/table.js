@@ -1,0 +1,59 @@
+/** Tables, and the links that page through them. */
+
+import { addressWith, currentQuery } from "../address.js";
+import { el } from "../dom.js";
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => import("../dom.js").Content} cell
+ * @property {string} [style] Classes: "number" aligns right, "extra" is left out on a phone, "main" takes spare width.
+ */
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} keyOf
+ * @param {string} [chosen] The key of a row to mark.
+ */
+export function table(columns, rows, keyOf, chosen) {
+  const head = el(
+    "tr",
+    {},
+    columns.map(({ title, style }) => el("th", { scope: "col", class: style }, title)),
+  );
+  const body = rows.map((row) =>
+    el(
+      "tr",
+      { key: keyOf(row), "aria-current": keyOf(row) === chosen && "true" },
+      columns.map(({ cell, style }) => el("td", { class: style }, cell(row))),
+    ),
+  );
+  return el("div", { class: "table" }, el("table", {}, el("thead", {}, head), el("tbody", {}, body)));
+}
+
+/** The API pages only forwards, so the address keeps the cursor of every page passed. */
+function cursors() {
+  return currentQuery().after?.split(" ") ?? [];
+}
+
+export function currentCursor() {
+  return cursors().at(-1);
+}
+
+/** @param {string | null} next The cursor of the next page. */
+export function pager(next) {
+  const passed = cursors();
+  const link = (/** @type {string} */ text, /** @type {string[] | null} */ trail) =>
+    el("a", { class: "button", key: text, href: trail && addressWith({ after: trail.join(" ") }) }, text);
+  if (!next && !passed.length) return null;
+  return el(
+    "nav",
+    { class: "pager", "aria-label": "Pages" },
+    el("span", {}, `Page ${passed.length + 1}`),
+    link("Previous", passed.length ? passed.slice(0, -1) : null),
+    link("Next", next ? [...passed, next] : null),
+  );
+}

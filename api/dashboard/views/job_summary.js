@@ -1,0 +1,99 @@
+/** The parts of a job's page that are about the job as a whole. */
+
+import { addressOf } from "../address.js";
+import { call, path } from "../api.js";
+import { el } from "../dom.js";
+import { commandLine, duration, elapsed, number, plural, request, words } from "../format.js";
+import { actionButton } from "../parts/action.js";
+import { card, chips, facts, jobLink, pageHead, when } from "../parts/blocks.js";
+import { jobBadge } from "../parts/job_table.js";
+import { actsFor } from "../session.js";
+
+/** @import {Constraint, Job, Why} from "../types.js" */
+
+const DEPENDENCIES_SHOWN = 20;
+
+/** @param {Job} job */
+function cancelButton(job) {
+  return actionButton({
+    verb: "Cancel job",
+    question: `Cancel ${job.name}?`,
+    effect: `This stops ${plural(job.tasks.running, "running task")}, and drops ${number(job.tasks.pending)} waiting.`,
+    isHarsh: true,
+    perform: () => call(path`jobs/${job.id}`, { method: "DELETE" }),
+  });
+}
+
+/** @param {Job} job */
+function rerunButton(job) {
+  return actionButton({
+    verb: "Rerun",
+    question: `Rerun ${job.name}?`,
+    effect: `A new job runs the ${plural(job.count - job.tasks.succeeded, "task")} that did not succeed.`,
+    async perform() {
+      /** @type {Job} */
+      const rerun = await call(path`jobs/${job.id}/rerun`, { method: "POST" });
+      location.hash = addressOf("jobs", rerun.id);
+    },
+  });
+}
+
+/** @param {Job} job */
+export function jobHead(job) {
+  const action = job.finished_at ? job.state !== "succeeded" && rerunButton(job) : cancelButton(job);
+  const subtitle = [jobBadge(job), el("code", {}, job.id), job.reason && words(job.reason)];
+  return pageHead(job.name || job.id, subtitle, actsFor(job.user) && action);
+}
+
+/** @param {Why} why */
+export function whyCard({ reason, message, nodes: { total, ...verdicts }, estimated_start: start }) {
+  if (!reason) return null;
+  const counts = Object.entries(verdicts).map(([verdict, count]) => `${words(verdict)}: ${number(count)}`);
+  return el(
+    "section",
+    { class: "notice warning", "aria-label": "Why it waits" },
+    el("h2", {}, `Why it waits: ${words(reason)}`),
+    el("p", {}, message),
+    start && el("p", {}, "Estimated start: ", when(start)),
+    counts.length > 0 && el("p", {}, `Of ${plural(total, "node")}: `, chips(counts)),
+  );
+}
+
+/** @param {Constraint} constraint */
+function constraintText({ label, in: among, not_in: besides, limit }) {
+  if (among) return `${label} in ${among.join(", ")}`;
+  return besides ? `${label} not in ${besides.join(", ")}` : `at most ${limit} per ${label}`;
+}
+
+/** @param {Job} job */
+function dependencies({ after }) {
+  const shown = after.slice(0, DEPENDENCIES_SHOWN).map(({ job, on }) => el("div", {}, jobLink(job), ` (${on})`));
+  return after.length > shown.length ? [...shown, `and ${number(after.length - shown.length)} more`] : shown;
+}
+
+/** @param {Job} job */
+export function detailsCard(job) {
+  const alike = (/** @type {"user" | "queue"} */ field) =>
+    el("a", { href: addressOf("jobs", null, { [field]: job[field] }) }, job[field]);
+  return card(
+    "Details",
+    null,
+    el("pre", { class: "command", tabindex: 0, "aria-label": "Command" }, commandLine(job.command)),
+    facts([
+      ["User", alike("user")],
+      ["Queue", alike("queue")],
+      ["Each task", request(job.resources)],
+      ["Kind", [job.kind, job.tier, job.gang && "gang"].filter(Boolean).join(", ")],
+      ["Priority", job.priority],
+      ["At once", job.max_parallel],
+      ["Time limit", job.time_limit && duration(job.time_limit)],
+      ["Retries", job.retries || null],
+      ["Submitted", when(job.submitted_at)],
+      ["Ended", job.finished_at && [when(job.finished_at), `, after ${elapsed(job.submitted_at, job.finished_at)}`]],
+      ["Rerun of", job.rerun_of && jobLink(job.rerun_of)],
+      ["After", dependencies(job)],
+      ["Constraints", chips(job.constraints.map(constraintText))],
+      ["Labels", chips(Object.entries(job.labels).map((pair) => pair.join("=")))],
+    ]),
+  );
+}

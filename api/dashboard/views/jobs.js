@@ -1,0 +1,45 @@
+/** Every job that is kept, newest first. The server filters and pages. */
+
+import { addressOf, currentQuery } from "../address.js";
+import { call } from "../api.js";
+import { el, patch } from "../dom.js";
+import { empty, pageHead } from "../parts/blocks.js";
+import { stateChoices, textFilters } from "../parts/filters.js";
+import { noJobs } from "../parts/first_steps.js";
+import { jobTable } from "../parts/job_table.js";
+import { currentCursor, pager } from "../parts/table.js";
+
+/** @import {Job, Page, View} from "../types.js" */
+
+const PAGE_SIZE = 50;
+const STATES = ["pending", "running", "succeeded", "failed", "cancelled"];
+
+/** @returns {View} */
+export function jobsView() {
+  const filters = textFilters({
+    search: "Search by name, user or id",
+    queue: "Queue",
+    user: "User",
+    label: "Label=value",
+  });
+  const states = el("div");
+  const list = el("section", { class: "card" });
+  const toolbar = el("div", { class: "toolbar", role: "search" }, filters.inputs, states);
+
+  /** @param {AbortSignal} signal */
+  async function refresh(signal) {
+    filters.follow();
+    patch(states, stateChoices(STATES));
+    const { search, queue, user, label, state } = currentQuery();
+    // A label that lacks its name is still being typed.
+    const query = { search, queue, user, label: label?.replace(/^=.*/s, ""), state, after: currentCursor() };
+    /** @type {Page<Job>} */
+    const jobs = await call("jobs", { query: { ...query, limit: PAGE_SIZE }, signal });
+    const none = Object.values(query).some(Boolean)
+      ? empty("No job matches", el("a", { href: addressOf("jobs") }, "Clear the filters"))
+      : noJobs();
+    patch(list, jobs.items.length ? jobTable(jobs.items) : none, pager(jobs.next));
+  }
+
+  return { element: el("div", { class: "stack" }, pageHead("Jobs", "Newest first"), toolbar, list), refresh };
+}
