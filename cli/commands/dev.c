@@ -1,16 +1,18 @@
 /* The server and the agent each have a thread. The first thread starts them in that order, and ends them in the other,
  * so that the agent can report the tasks that it stops. */
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/cells.h"
 #include "cli/daemon.h"
 #include "cli/remote.h"
 #include "cli/signals.h"
+#include "json/write.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { LOOK_AGAIN_US = 10000 };
+enum { LOOK_AGAIN_US = 10000, REVOKE_TIMEOUT_MS = 2000 };
 
 struct dev {
     struct server *server;
@@ -58,6 +60,27 @@ static bool hears_a_node(struct client *client, int64_t since_ms)
     return false;
 }
 
+/* A link stays in scrollback and in a browser's history, so it gets a token of its own, which ends with this run.
+ * NULL if none can be made: the dashboard then asks for one. */
+static cJSON *make_link_token(struct client *client)
+{
+    struct error ignored;
+    g_autoptr(cJSON) wanted = json_object();
+    json_put(wanted, "user", json_text("admin"));
+    json_put(wanted, "role", json_text("admin"));
+    cJSON *made = NULL;
+    return client_send(client, &(struct client_request){"POST", "/v1/tokens", wanted}, &made, &ignored) ? made : NULL;
+}
+
+static void revoke_link_token(struct client *client, const cJSON *made)
+{
+    struct error error;
+    g_autofree char *path = g_strconcat("/v1/tokens/", json_get_text(made, "id", ""), NULL);
+    struct client_request request = {"DELETE", path, .timeout_ms = REVOKE_TIMEOUT_MS};
+    if (!client_send(client, &request, NULL, &error) && error.kind != ERROR_NOT_FOUND)
+        log_warn("the dashboard's link still works; to end that, DELETE %s: %s", path, error.message);
+}
+
 static char *shell_word(const char *text)
 {
     GString *word = g_string_new(NULL);
@@ -73,7 +96,8 @@ static char *ca_option(const char *option, const char *ca_cert)
 }
 
 /* The commands work from any directory, and hold no secret. */
-static void announce(const struct dev *dev, const struct invocation *invocation, const struct server_config *config)
+static void announce(const struct dev *dev, const struct invocation *invocation, const struct server_config *config,
+                     const char *link_token)
 {
     g_autofree char *data_dir = g_canonicalize_filename(config->data_dir, NULL);
     g_autofree char *token_path = g_build_filename(data_dir, "admin-token", NULL), *file = shell_word(token_path);
@@ -97,8 +121,10 @@ static void announce(const struct dev *dev, const struct invocation *invocation,
         "\nBerth is ready at %s. In another terminal, run a job:\n\n"
         "  %s \\\n    -d '{\"command\": \"echo hello from $BERTH_NODE\"}' %s/v1/jobs\n\n"
         "Read its output, with the \"id\" of that answer in place of ID:\n\n  %s \\\n    %s/v1/jobs/ID/logs\n\n"
-        "Or do both at once:\n\n  %s -- echo hello\n\nCtrl-C stops Berth and its tasks.\n\n",
-        dev->reach.servers, curl, url, curl, url, berth->str);
+        "Or do both at once:\n\n  %s -- echo hello\n\n"
+        "Watch it in the dashboard; this link signs you in until Berth stops:\n\n  %s/#token=%s\n\n"
+        "Ctrl-C stops Berth and its tasks.\n\n",
+        dev->reach.servers, curl, url, curl, url, berth->str, dev->reach.servers, link_token);
     fputs(text, stdout);
     fflush(stdout);
 }
@@ -118,11 +144,14 @@ static bool run_both(struct dev *dev, const struct invocation *invocation, const
     GThread *agent_thread = g_thread_new("agent", run_agent, dev);
     while (!dev->is_ending && !hears_a_node(client, started_at_ms))
         g_usleep(LOOK_AGAIN_US);
-    client_free(client);
+    g_autoptr(cJSON) link_token = dev->is_ending ? NULL : make_link_token(client);
     if (!dev->is_ending)
-        announce(dev, invocation, config);
+        announce(dev, invocation, config, json_get_text(link_token, "token", ""));
 
     g_thread_join(agent_thread);
+    if (link_token)
+        revoke_link_token(client, link_token);
+    client_free(client);
     server_stop(dev->server);
     g_thread_join(server_thread);
     signals_defer();
