@@ -4,7 +4,7 @@ FILTER ?= *
 TIME ?= 1m
 FUZZ_SECONDS ?= 600
 
-.PHONY: build run test test-build soak tsan fuzz lint format clean
+.PHONY: build run test test-build test-dashboard soak tsan fuzz lint format clean
 
 build:
 	@scripts/install-packages run
@@ -25,6 +25,11 @@ test: export G_SLICE = always-malloc
 test: test-build
 	build/test/unit-tests --filter '$(FILTER)'
 	build/test/integration-tests --filter '$(FILTER)' --jobs 4
+	@[ '$(FILTER)' != '*' ] || $(MAKE) --no-print-directory test-dashboard
+
+test-dashboard: test-build node_modules
+	@scripts/install-packages node browser
+	@npm run --silent test
 
 # Random histories against the plain scheduler, optimised but with assertions: `make soak TIME=1h [SEED=first]`.
 soak:
@@ -51,12 +56,20 @@ fuzz:
 	@cmake --build build/fuzz -j $(JOBS) --target fuzzers
 	@scripts/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
-lint:
-	@scripts/install-packages run test lint
+lint: node_modules
+	@scripts/install-packages run test lint node
+	@npm run --silent lint
 	@scripts/lint
 
-format:
+format: node_modules
 	@scripts/lint --format
+	@npm run --silent format
+
+# What checks and tests the dashboard; building needs none of it.
+node_modules: package-lock.json
+	@scripts/install-packages node
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 clean:
-	rm -rf build
+	rm -rf build node_modules
