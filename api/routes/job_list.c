@@ -7,6 +7,9 @@
 
 #define UNFINISHED_STATES (1U << JOB_PENDING | 1U << JOB_RUNNING)
 
+/* Sorting more would take longer than walking past the jobs that are not wanted. */
+enum { SORTED_JOBS_MAX = 50000 };
+
 /* NULL, or no bit in `states`, lets every job pass. */
 struct filter {
     unsigned states;
@@ -90,23 +93,43 @@ static int newest_first(gconstpointer one, gconstpointer other)
     return (first < second) - (first > second);
 }
 
-static void offer_named(struct page *page, const struct filter *filter, const char *ids, uint64_t before)
+/* Takes the array, which may hold a job twice. */
+static void offer_these(struct page *page, const struct filter *filter, GPtrArray *jobs, uint64_t before)
 {
-    g_auto(GStrv) texts = g_strsplit(ids, ",", -1);
-    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    for (char **text = texts; *text; text++) {
-        struct id id;
-        struct job *job = id_parse(*text, &id) ? job_find(page->call->model, id) : NULL;
-        if (job)
-            g_ptr_array_add(jobs, job);
-    }
     g_ptr_array_sort(jobs, newest_first);
     for (guint index = 0; index < jobs->len; index++) {
         const struct job *job = jobs->pdata[index];
         if (job->id.counter < before && !offer(page, filter, job))
-            return;
+            break;
         before = MIN(before, job->id.counter);
     }
+    g_ptr_array_unref(jobs);
+}
+
+static GPtrArray *named_jobs(struct model *model, const char *ids)
+{
+    g_auto(GStrv) texts = g_strsplit(ids, ",", -1);
+    GPtrArray *jobs = g_ptr_array_new();
+    for (char **text = texts; *text; text++) {
+        struct id id;
+        struct job *job = id_parse(*text, &id) ? job_find(model, id) : NULL;
+        if (job)
+            g_ptr_array_add(jobs, job);
+    }
+    return jobs;
+}
+
+/* They are often the oldest, behind the whole backlog. */
+static GPtrArray *running_jobs(const struct model *model)
+{
+    GPtrArray *jobs = g_ptr_array_new();
+    for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry)) {
+        struct queue *queue = g_tree_node_value(entry);
+        LIST_EACH(struct account, account, &queue->accounts, link)
+            LIST_EACH(struct job_run, run, &account->busy_jobs, busy)
+                g_ptr_array_add(jobs, run->job);
+    }
+    return jobs;
 }
 
 static void offer_all(struct page *page, const struct filter *filter, uint64_t before)
@@ -129,7 +152,9 @@ static bool list_jobs(struct call *call)
         return false;
     const char *ids = call_query(call, "id");
     if (ids)
-        offer_named(&page, &filter, ids, (uint64_t)before);
+        offer_these(&page, &filter, named_jobs(call->model, ids), (uint64_t)before);
+    else if (filter.states == 1U << JOB_RUNNING && call->model->root->running_jobs <= SORTED_JOBS_MAX)
+        offer_these(&page, &filter, running_jobs(call->model), (uint64_t)before);
     else
         offer_all(&page, &filter, (uint64_t)before);
     return page_finish(&page);

@@ -88,7 +88,13 @@ struct job_walk job_walk_before(struct model *model, uint64_t counter)
 
 struct job *job_walk_next(struct job_walk *walk)
 {
+    enum { AHEAD = 16 }; /* a filtered walk would otherwise spend most of its time waiting for memory */
     while (walk->next != walk->first) {
+        const struct job *soon = walk->next - walk->first > AHEAD ? walk->next[-AHEAD].job : NULL;
+        if (soon) {
+            __builtin_prefetch(&soon->account);
+            __builtin_prefetch(&soon->is_trimmed);
+        }
         struct job *job = (--walk->next)->job;
         if (job && !job->is_trimmed)
             return job;

@@ -53,6 +53,21 @@ Test(jobs, the_last_page_has_no_cursor_even_when_it_is_full)
     test_server_stop(server);
 }
 
+Test(jobs, running_jobs_of_all_users_are_listed_newest_first)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1", "{'resources': {'cpu': 3}}");
+    server_call(
+        server, "POST", "/v1/jobs",
+        "[{'command': 'a'}, {'command': 'b', 'user': 'ann'}, {'command': 'c', 'held': true}, {'command': 'd'}]");
+    server_await_starts(server, "n1", 3);
+    const cJSON *first = server_get(server, "/v1/jobs?state=running&limit=2");
+    cr_assert_str_eq(column(first, "name"), "d b");
+    cr_assert_str_eq(names(server, textf("state=running&after=%s", text_at(first, "next"))), "a");
+    cr_assert_str_eq(names(server, "state=running&user=ann"), "b");
+    test_server_stop(server);
+}
+
 Test(jobs, a_patch_changes_what_it_names_and_null_lifts_a_limit)
 {
     struct test_server *server = test_server_start(NULL);
