@@ -191,12 +191,24 @@ static bool check_gang(const struct job_settings *settings, struct error *error)
     return true;
 }
 
+/* For these the nearest name would mislead: that to "cpu" is "cwd". Returns false. */
+static bool hint_at_misplaced_resource(struct error *error)
+{
+    static const char *const resources[] = {"cpu", "cpus", "memory", "mem", "disk", "gpu", "gpus", NULL};
+    int index = text_index(error->field, resources);
+    return index >= 0 && error_invalid(error, resources[index],
+                                       "unknown field \"%s\"; amounts go within \"resources\", as in "
+                                       "\"resources\": {\"cpu\": 2, \"memory\": \"4Gi\"}",
+                                       resources[index]);
+}
+
 bool job_fields_read(const cJSON *object, struct job_form *form, struct error *error)
 {
     *form = (struct job_form){.spec.settings = job_settings_default()};
     form->spec.settings.time_limit_ms = UNSET;
-    if (!json_read_fields(object, job_fields, form, error) || !check_gang(&form->spec.settings, error) ||
-        !service_fields_read(form, error))
+    if (!json_read_fields(object, job_fields, form, error))
+        return hint_at_misplaced_resource(error);
+    if (!check_gang(&form->spec.settings, error) || !service_fields_read(form, error))
         return false;
     if (!form->spec.details.name)
         form->spec.details.name = derive_name(&form->spec.details);

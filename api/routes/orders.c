@@ -9,6 +9,10 @@
 #include "base/units.h"
 #include "json/write.h"
 
+/* Each order repeats its job's command and environment, so many small tasks of one large job would make an answer of
+ * gigabytes. Those that do not fit come with the next heartbeat. */
+enum { STARTS_BYTES_MAX = 16 << 20 };
+
 /* The path with %j, %a, %r and %% replaced. */
 static cJSON *output_json(const char *pattern, const struct attempt *attempt)
 {
@@ -76,8 +80,10 @@ cJSON *orders_json(const struct call *call, const struct orders *orders)
 {
     cJSON *answer = json_object();
     cJSON *start = json_put(answer, "start", json_array()), *stop = json_put(answer, "stop", json_array());
-    for (guint index = 0; orders->start && index < orders->start->len; index++)
-        json_append(start, json_compact(start_json(call->model, orders->start->pdata[index])));
+    size_t length = 0;
+    for (guint index = 0; orders->start && index < orders->start->len && length < STARTS_BYTES_MAX; index++)
+        length +=
+            strlen(json_append(start, json_compact(start_json(call->model, orders->start->pdata[index])))->valuestring);
     for (guint index = 0; orders->stop && index < orders->stop->len; index++) {
         const struct attempt *attempt = orders->stop->pdata[index];
         char id[ID_TEXT_SIZE];

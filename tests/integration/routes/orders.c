@@ -68,6 +68,21 @@ Test(orders, the_members_of_a_gang_agree_on_where_to_meet)
     test_server_stop(server);
 }
 
+Test(orders, starts_that_would_make_an_answer_huge_come_over_several_heartbeats)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1", "{'resources': {'cpu': 5}}");
+    server_submit(server, textf("{'command': 'a', 'count': 5, 'env': {'A': '%*s'}}", 6 << 20, ""));
+    WAIT_UNTIL(json_is_like(server_get(server, "/v1/nodes/n1"), "{'tasks': 5}"));
+    const cJSON *first = server_beat(server, "n1", NULL);
+    expect_like(first, "{'start': [{}, {}, {}]}");
+    expect_like(server_beat(server, "n1",
+                            textf("{'running': ['%s', '%s', '%s']}", text_at(first, "start.0.id"),
+                                  text_at(first, "start.1.id"), text_at(first, "start.2.id"))),
+                "{'start': [{}, {}]}");
+    test_server_stop(server);
+}
+
 Test(orders, a_stop_has_its_reason_and_grace_and_a_stray_is_stopped_as_lost)
 {
     struct test_server *server = test_server_start(NULL);

@@ -101,6 +101,7 @@ Test(submit, a_bad_field_is_named_and_nothing_is_submitted)
                                              {"{'command': '#!/bin/sh\\r\\ntrue'}", "command"},
                                              {"{'command': '\\ufeff#!/bin/sh'}", "command"},
                                              {NULL}});
+    cr_assert(strstr(reply_error(post(server, NULL, "{'command': 'true', 'gpu': 1}"), "message"), "resources"));
     expect_error(server_ask(server, .method = "POST", .path = "/v1/jobs?dry_run=yes"), 422, "dry_run");
     cr_assert_str_eq(column(server_get(server, "/v1/jobs"), "id"), "");
     test_server_stop(server);
