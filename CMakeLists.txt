@@ -33,7 +33,8 @@ berth_layer(service/scheduler service/model)
 berth_layer(service/replica service/scheduler storage)
 berth_layer(api service/replica json PkgConfig::libmicrohttpd)
 berth_layer(agent client ${CMAKE_DL_LIBS} Threads::Threads)
-berth_layer(cli api agent client)
+berth_layer(sim service/scheduler csv)
+berth_layer(cli api agent client sim)
 
 include(cmake/dashboard.cmake)
 

@@ -1,0 +1,121 @@
+#include "cli/sim_setup.h"
+
+#include <string.h>
+
+#include "api/routes/queue_fields.h"
+#include "cli/input.h"
+
+enum trace_kind { TRACE_SWF, TRACE_NODES, TRACE_PODS, TRACE_UNTIMED_PODS };
+
+static bool read_trace(const char *path, enum trace_kind kind, struct trace *trace, struct error *error)
+{
+    g_autofree char *data = NULL;
+    g_autoptr(GError) failure = NULL;
+    size_t length;
+    if (!g_file_get_contents(g_str_equal(path, "-") ? "/dev/stdin" : path, &data, &length, &failure))
+        return error_set(error, ERROR_SYSTEM, "%s", failure->message);
+    struct bytes text = {data, length};
+    bool read = kind == TRACE_SWF     ? trace_read_swf(trace, text, error)
+                : kind == TRACE_NODES ? trace_read_openb_nodes(trace, text, error)
+                                      : trace_read_openb_pods(trace, text, kind == TRACE_PODS, error);
+    if (read && (kind == TRACE_NODES ? trace->nodes : trace->jobs)->len == 0)
+        read = error_invalid(error, NULL, "it has no usable %s", kind == TRACE_NODES ? "node" : "job");
+    return read || error_invalid(error, NULL, "%s: %s", input_name(path), error->message);
+}
+
+bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, struct error *error)
+{
+    const char *swf = invocation_text(invocation, "swf"), *pods = invocation_text(invocation, "pods");
+    const char *nodes = invocation_text(invocation, "nodes");
+    int64_t cpus = 0, fill = 0, seed = 0;
+    if (!invocation_integer(invocation, "cpus", 1, 1000000, &cpus, error) ||
+        !invocation_integer(invocation, "fill", 1, 1000, &fill, error) ||
+        !invocation_integer(invocation, "seed", 0, UINT32_MAX, &seed, error))
+        return false;
+    if (swf && cpus && !pods && !nodes && !fill) {
+        g_array_append_vals(trace->nodes, &(struct trace_node){"pool", .cpu_milli = cpus * 1000}, 1);
+        return read_trace(swf, TRACE_SWF, trace, error);
+    }
+    if (swf || cpus || !pods || !nodes)
+        return invocation_misuse(error, "give either --swf and --cpus, or --pods and --nodes (and perhaps --fill)");
+    return read_trace(nodes, TRACE_NODES, trace, error) &&
+           read_trace(pods, fill ? TRACE_UNTIMED_PODS : TRACE_PODS, trace, error) &&
+           (!fill || trace_inflate(trace, fill, (uint32_t)seed, error));
+}
+
+static bool put_queue(struct model *model, const cJSON *object, struct error *error)
+{
+    const char *path = json_get_text(object, "path", NULL);
+    if (!path)
+        return error_invalid(error, NULL, "each queue needs a \"path\"");
+    struct kinds_draft kinds = kinds_draft(model);
+    __attribute__((cleanup(queue_settings_release))) struct queue_settings settings;
+    if (!queue_fields_read(object, &kinds, &settings, error))
+        return error_within(error, "%s", path);
+    kinds_adopt(model, &kinds);
+    return queue_put(model, path, &settings, error) || error_within(error, "%s", path);
+}
+
+/* A parent's path is shorter than its children's, root's aside. */
+static gint compare_lengths(gconstpointer one, gconstpointer other)
+{
+    const char *paths[] = {json_get_text(*(cJSON *const *)one, "path", ""),
+                           json_get_text(*(cJSON *const *)other, "path", "")};
+    int lengths[2];
+    for (int at = 0; at < 2; at++)
+        lengths[at] = (int)strlen(paths[at]) - (g_str_has_prefix(paths[at], "root.") ? (int)strlen("root.") : 0);
+    return lengths[0] - lengths[1];
+}
+
+bool sim_setup_queues(const struct invocation *invocation, struct model *model, struct error *error)
+{
+    const char *path = invocation_text(invocation, "queues");
+    if (!path)
+        return true;
+    g_autofree char *text = input_read(path, error);
+    if (!text)
+        return false;
+    g_autoptr(cJSON) file = json_parse(text, strlen(text), error);
+    if (!file)
+        return error_invalid(error, NULL, "%s: %s", input_name(path), error->message);
+    const cJSON *list = cJSON_IsArray(file) ? file : json_get(file, json_get(file, "items") ? "items" : "queues");
+    if (!cJSON_IsArray(list))
+        return error_invalid(error, NULL, "%s is not an array of queues, nor what `berth queues --json` prints",
+                             input_name(path));
+
+    g_autoptr(GPtrArray) queues = g_ptr_array_new();
+    JSON_EACH(queue, list)
+        g_ptr_array_add(queues, (gpointer)queue);
+    g_ptr_array_sort(queues, compare_lengths);
+    for (guint at = 0; at < queues->len; at++)
+        if (!put_queue(model, queues->pdata[at], error))
+            return error_within(error, "%s", input_name(path));
+    return true;
+}
+
+static bool add_rule(const char *text, const struct model *model, struct trace *trace, GArray *rules,
+                     struct error *error)
+{
+    g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+    if (g_strv_length(sides) != 2)
+        return error_invalid(error, "--assign", "\"%s\" is not USERS=QUEUE, such as '1*=eng'", text);
+    bool production = g_str_has_suffix(sides[1], ":production");
+    if (production)
+        *strrchr(sides[1], ':') = '\0';
+    struct replay_rule rule = {trace_keep(trace, sides[0]), queue_find(model, sides[1]), production};
+    if (!rule.queue)
+        return error_invalid(error, "--assign", "there is no queue \"%s\"; describe it in the file of --queues",
+                             sides[1]);
+    g_array_append_val(rules, rule);
+    return true;
+}
+
+bool sim_setup_rules(const struct invocation *invocation, const struct model *model, struct trace *trace, GArray *rules,
+                     struct error *error)
+{
+    g_auto(GStrv) texts = invocation_texts(invocation, "assign");
+    for (char **text = texts; *text; text++)
+        if (!add_rule(*text, model, trace, rules, error))
+            return false;
+    return true;
+}
