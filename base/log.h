@@ -9,7 +9,13 @@ enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERRO
 /* Set once, before any thread starts. */
 extern enum log_level log_threshold;
 
-#define log_at(level, ...) (G_UNLIKELY((level) >= log_threshold) ? log_write(level, __VA_ARGS__) : (void)0)
+/* Only a benchmark sets this, to measure what the branches cost. */
+#ifndef LOG_COMPILED_IN
+#define LOG_COMPILED_IN true
+#endif
+
+#define log_at(level, ...) \
+    (LOG_COMPILED_IN && G_UNLIKELY((level) >= log_threshold) ? log_write(level, __VA_ARGS__) : (void)0)
 #define log_debug(...) log_at(LOG_LEVEL_DEBUG, __VA_ARGS__)
 #define log_info(...) log_at(LOG_LEVEL_INFO, __VA_ARGS__)
 #define log_warn(...) log_at(LOG_LEVEL_WARN, __VA_ARGS__)

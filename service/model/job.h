@@ -93,7 +93,7 @@ struct job_extras {
 struct job_seat {
     struct lane *lane;
     int64_t review_at_ms;
-    int32_t priority; /* with `share`, its key in the lane */
+    int32_t priority; /* as it was last seen; with `share`, its key in the lane */
     uint32_t share;
     struct heap_link in_lane, by_age, by_review;
 };

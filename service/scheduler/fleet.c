@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "service/scheduler/occupancy.h"
 #include "service/scheduler/vector.h"
 
 void fleet_init(struct fleet *fleet)
@@ -21,6 +22,7 @@ void fleet_release(struct fleet *fleet)
         g_free(fleet->sets[set]);
     g_free(fleet->sites);
     g_free(fleet->versions);
+    g_free(fleet->occupancies);
     g_free(fleet->matches);
     g_array_unref(fleet->free_slots);
     label_index_destroy(fleet->labels);
@@ -43,6 +45,7 @@ static void grow(struct fleet *fleet)
     fleet->matches = widen(fleet->matches, sizeof(uint64_t), before / 64, after / 64);
     fleet->sites = widen(fleet->sites, sizeof(struct site *), before, after);
     fleet->versions = widen(fleet->versions, sizeof(uint64_t), before, after);
+    fleet->occupancies = widen(fleet->occupancies, sizeof(struct occupancy), before, after);
     fleet->capacity = after;
 }
 
@@ -105,6 +108,8 @@ void fleet_update(struct fleet *fleet, struct node *node)
     site->node = node;
     node->slot = site->slot;
     fleet->node_count += is_new;
+    if (is_new)
+        occupancy_recount(&fleet->occupancies[site->slot], node);
 
     bool relabelled = is_new || site->labels_version != node->labels_version;
     bool scarce = resources_present(&node->capacity) & RESOURCES_SCARCE;
@@ -135,6 +140,11 @@ void fleet_remove(struct fleet *fleet, struct node *node)
     fleet->node_count--;
     fleet->epoch++;
     fleet->layout++;
+}
+
+void fleet_take_in(struct fleet *fleet, const struct attempt *attempt)
+{
+    occupancy_take_in(&fleet->occupancies[attempt->node->slot], attempt);
 }
 
 const uint64_t *fleet_match(struct fleet *fleet, const struct request *request)

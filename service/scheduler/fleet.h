@@ -37,6 +37,7 @@ struct fleet {
     uint64_t *sets[FLEET_SETS];
     uint64_t *versions; /* of each slot: new whenever anything about its node changes */
     uint64_t *matches;  /* scratch of fleet_match() */
+    struct occupancy *occupancies;
     struct label_index *labels;
     GArray *free_slots;
 
@@ -56,6 +57,9 @@ void fleet_remove(struct fleet *fleet, struct node *node);
 /* After a change to the node's use or reservations. Giving back what a plan took is a loosening but no gain. */
 enum fleet_change { FLEET_TIGHTENED, FLEET_LOOSENED, FLEET_GAINED };
 void fleet_refresh(struct fleet *fleet, const struct node *node, enum fleet_change change);
+
+/* After an attempt has begun, been told to stop, been doomed, or had its priority lowered. */
+void fleet_take_in(struct fleet *fleet, const struct attempt *attempt);
 
 /* The slots whose labels suit the request; valid until the next call. */
 const uint64_t *fleet_match(struct fleet *fleet, const struct request *request);

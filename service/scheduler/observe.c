@@ -24,7 +24,11 @@ static struct scheduler *note_outlook(void *context)
 static void job_changed(void *context, struct job *job)
 {
     struct scheduler *scheduler = note_change(context);
+    if (job->run && job->settings.priority < job->seat.priority)
+        LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
+            fleet_take_in(&scheduler->fleet, attempt);
     lanes_seat(scheduler, job);
+    job->seat.priority = job->settings.priority;
     turn_follow(job->account);
     if (job->run && !job->is_running)
         sleep_wake_above(scheduler, job->account);
@@ -32,7 +36,9 @@ static void job_changed(void *context, struct job *job)
 
 static void attempt_began(void *context, struct attempt *attempt)
 {
-    fleet_refresh(&note_outlook(context)->fleet, attempt->node, FLEET_TIGHTENED);
+    struct fleet *fleet = &note_outlook(context)->fleet;
+    fleet_refresh(fleet, attempt->node, FLEET_TIGHTENED);
+    fleet_take_in(fleet, attempt);
     place_count_attempt(attempt, 1);
 }
 
@@ -48,6 +54,7 @@ static void attempt_ended(void *context, struct attempt *attempt)
 static void attempt_stopping(void *context, struct attempt *attempt)
 {
     struct scheduler *scheduler = note_outlook(context);
+    fleet_take_in(&scheduler->fleet, attempt);
     sleep_wake_hopefuls(scheduler);
     if (!list_is_empty(&scheduler->model->reservations))
         sleep_wake_above(scheduler, attempt->task->job->account);

@@ -88,6 +88,11 @@ void plan_charge(struct plan *plan, struct job *job, uint32_t tasks)
 void plan_evict(struct plan *plan, struct attempt *victim, enum eviction_ground ground)
 {
     add(plan, (struct step){STEP_EVICT, .victim = victim, .ground = ground});
+    const struct job *job = victim->task->job;
+    fleet_take_in(&plan->scheduler->fleet, victim);
+    if (job->settings.gang)
+        LIST_EACH(struct attempt, member, &job->run->attempts, of_job)
+            fleet_take_in(&plan->scheduler->fleet, member);
 }
 
 void plan_start_job(struct plan *plan, struct job *job)

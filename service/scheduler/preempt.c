@@ -4,136 +4,17 @@
 #include "service/model/record.h"
 #include "service/scheduler/fair_share.h"
 #include "service/scheduler/lane.h"
-#include "service/scheduler/seek.h"
 #include "service/scheduler/state.h"
-#include "service/scheduler/victims.h"
+#include "service/scheduler/survey.h"
 
-enum { SHARED_FROM_NODES = 256, AWAITED_UNDER_LIMITS_MAX = 256 };
-
-struct prospect {
-    struct heap_link link;
-    struct node *node;
-    bool possible;
-    struct victim_cost cost;
-};
-
-/* The cost of every node, found once for all the tasks of a job. An eviction makes no other node cheaper, unless it
- * reaches beyond its own, so a node's cost is checked again only when it comes first. */
-struct survey {
-    struct hunt hunt;
-    struct spread *spread;
-    GArray *prospects, *chosen, *scratch;
-    struct heap cheapest;
-    unsigned parts;
-    bool is_current;
-};
-
-static GArray *victim_array(void)
-{
-    return g_array_new(FALSE, FALSE, sizeof(struct victim));
-}
-
-static bool costs_less(const struct heap_link *one, const struct heap_link *other)
-{
-    const struct prospect *first = (const struct prospect *)one, *second = (const struct prospect *)other;
-    if (victim_cost_below(&first->cost, &second->cost))
-        return true;
-    return !victim_cost_below(&second->cost, &first->cost) && first->node->slot < second->node->slot;
-}
-
-static void price(const struct survey *survey, struct prospect *prospect, GArray *chosen, GArray *scratch)
-{
-    const struct hunt *hunt = &survey->hunt;
-    struct room empty = room_when_empty(prospect->node);
-    prospect->possible = room_lacks(&empty, hunt->job->request) < 0 &&
-                         spread_headroom(survey->spread, prospect->node) > 0 &&
-                         !seek_shuns(hunt->scheduler, hunt->job, prospect->node) &&
-                         victims_choose(hunt, prospect->node, chosen, scratch, &prospect->cost);
-}
-
-static void price_part(void *argument, unsigned part)
-{
-    const struct survey *survey = argument;
-    g_autoptr(GArray) chosen = victim_array();
-    g_autoptr(GArray) scratch = victim_array();
-    size_t count = survey->prospects->len;
-    for (size_t at = count * part / survey->parts; at < count * (part + 1) / survey->parts; at++)
-        price(survey, &g_array_index(survey->prospects, struct prospect, at), chosen, scratch);
-}
-
-static void list_prospects(struct survey *survey)
-{
-    struct scheduler *scheduler = survey->hunt.scheduler;
-    struct fleet *fleet = &scheduler->fleet;
-    const uint64_t *matches = fleet_match(fleet, survey->hunt.job->request);
-    heap_release(&survey->cheapest);
-    g_array_set_size(survey->prospects, 0);
-    for (uint32_t word = 0; word < fleet->words; word++)
-        BITS_EACH(bit, fleet->sets[FLEET_AVAILABLE][word] & matches[word])
-            g_array_append_vals(survey->prospects, &(struct prospect){.node = fleet_node(fleet, word, bit)}, 1);
-}
-
-static uint64_t work_to_price(const struct node *node)
-{
-    return 20 + 10 * (uint64_t)node->attempt_count;
-}
-
-static void price_all(struct survey *survey)
-{
-    struct scheduler *scheduler = survey->hunt.scheduler;
-    list_prospects(survey);
-    survey->parts = survey->prospects->len < SHARED_FROM_NODES ? 1 : scheduler_parts(scheduler);
-    scheduler_share(scheduler, price_part, survey, survey->parts);
-    for (guint at = 0; at < survey->prospects->len; at++) {
-        struct prospect *prospect = &g_array_index(survey->prospects, struct prospect, at);
-        scheduler->work += work_to_price(prospect->node);
-        if (prospect->possible)
-            heap_place(&survey->cheapest, &prospect->link, costs_less);
-    }
-    survey->is_current = true;
-}
-
-/* Leaves the node's victims in `chosen`. */
-static struct node *cheapest_node(struct survey *survey)
-{
-    if (!survey->is_current)
-        price_all(survey);
-    while (survey->cheapest.count > 0) {
-        struct prospect *first = (struct prospect *)heap_first(&survey->cheapest);
-        heap_remove(&survey->cheapest, &first->link, costs_less);
-        price(survey, first, survey->chosen, survey->scratch);
-        survey->hunt.scheduler->work += work_to_price(first->node);
-        if (!first->possible)
-            continue;
-        heap_place(&survey->cheapest, &first->link, costs_less);
-        if (heap_first(&survey->cheapest) == &first->link)
-            return first->node;
-    }
-    return NULL;
-}
-
-static struct survey survey_begin(struct spread *spread)
-{
-    return (struct survey){.spread = spread,
-                           .prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect)),
-                           .chosen = victim_array(),
-                           .scratch = victim_array()};
-}
-
-static void survey_end(struct survey *survey)
-{
-    heap_release(&survey->cheapest);
-    g_array_unref(survey->prospects);
-    g_array_unref(survey->chosen);
-    g_array_unref(survey->scratch);
-}
+enum { AWAITED_UNDER_LIMITS_MAX = 256 };
 
 /* `tasks` is the size of the step that this task is part of. */
 static bool plan_task(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
 {
     bool possible = hunt_begin(&survey->hunt, plan->scheduler, job, tasks);
     survey->is_current &= !survey->hunt.short_limits;
-    struct node *node = possible ? cheapest_node(survey) : NULL;
+    struct node *node = possible ? survey_cheapest(survey) : NULL;
     for (guint at = 0; node && at < survey->chosen->len; at++) {
         const struct victim *victim = &g_array_index(survey->chosen, struct victim, at);
         plan_evict(plan, victim->attempt, victim->ground);
@@ -203,7 +84,7 @@ static void spare_the_needless(struct plan *plan, guint first, const struct job 
         struct step *step = plan_step(plan, at);
         if (step->kind != STEP_EVICT)
             continue;
-        plan->scheduler->work += work_to_price(step->victim->node);
+        plan->scheduler->work += survey_work_to_price(step->victim->node);
         plan_doom(step->victim, false);
         if (can_do_without(step->victim, job, &limits, last_step))
             step->victim = NULL;
@@ -241,19 +122,10 @@ static struct spread *spread_with_reservations(const struct job *job)
     return spread;
 }
 
-/* Stops at the first node that would do, which is all that the order needs to know. */
 static bool any_node_would_do(struct scheduler *scheduler, const struct job *job, struct spread *spread)
 {
     struct survey survey = survey_begin(spread);
-    struct prospect *prospect = NULL;
-    if (hunt_begin(&survey.hunt, scheduler, job, 1))
-        list_prospects(&survey);
-    for (guint at = 0; at < survey.prospects->len && !(prospect && prospect->possible); at++) {
-        prospect = &g_array_index(survey.prospects, struct prospect, at);
-        price(&survey, prospect, survey.chosen, survey.scratch);
-        scheduler->work += work_to_price(prospect->node);
-    }
-    bool would = prospect && prospect->possible;
+    bool would = hunt_begin(&survey.hunt, scheduler, job, 1) && survey_finds_any(&survey);
     hunt_end(&survey.hunt);
     survey_end(&survey);
     return would;

@@ -3,7 +3,7 @@
 #pragma once
 
 /* The choice is made before ThreadSanitizer has started, which it does not survive. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(BERTH_SCALAR) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED

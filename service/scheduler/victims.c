@@ -34,9 +34,9 @@ static void consider(const struct hunt *hunt, GArray *victims, struct attempt *a
         (job->settings.gang && is_listed(victims, victims->len, attempt)))
         return;
     uint32_t tasks = job->settings.gang ? job_live(job) : 1;
-    double ran_ms = (double)(hunt->scheduler->model->now_ms - attempt->assigned_at_ms);
+    int64_t ran_ms = hunt->scheduler->model->now_ms - attempt->assigned_at_ms;
     struct victim victim = {attempt, tasks, job->settings.priority,
-                            ran_ms * (double)attempt->request->resources.amount[RESOURCE_CPU] / 1000 * tasks};
+                            victim_work(ran_ms, attempt->request->resources.amount[RESOURCE_CPU]) * tasks};
     g_array_append_val(victims, victim);
 }
 

@@ -22,6 +22,11 @@ struct victim_cost {
     double work;
 };
 
+static inline double victim_work(int64_t ran_ms, int64_t cpu)
+{
+    return (double)MAX(ran_ms, 0) * (double)cpu / 1000;
+}
+
 bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other);
 
 /* What is the same on every node. It points into itself, so it cannot be copied. */
