@@ -4,7 +4,7 @@ FILTER ?= *
 TIME ?= 1m
 FUZZ_SECONDS ?= 600
 
-.PHONY: build run test test-build test-dashboard soak tsan fuzz lint format clean
+.PHONY: build run test test-build test-dashboard soak bench tsan fuzz lint format clean
 
 build:
 	@scripts/install-packages run
@@ -37,6 +37,14 @@ soak:
 	@cmake -S . -B build/soak -G Ninja -DCMAKE_C_FLAGS='-O2 -g' -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
 	@cmake --build build/soak -j $(JOBS) --target soak
 	build/soak/soak $(TIME) $(SEED)
+
+# Wants an idle machine, and takes about ten minutes.
+bench:
+	@scripts/install-packages run test bench
+	@cmake -S . -B build/bench -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
+	@cmake --build build/bench -j $(JOBS) --target bench bench-outside
+	build/bench/bench
+	build/bench/bench-outside --jobs 1
 
 # Criterion does not start under TSan, so the usual tests drive a server that is built with it.
 tsan: export G_SLICE = always-malloc
