@@ -212,6 +212,21 @@ static struct victim_cost cost_of(const GArray *victims)
     return cost;
 }
 
+/* For where any other victim, evicted first, would take away the ground against the one that is enough. */
+static bool evict_one_alone(struct trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
+{
+    g_autoptr(GArray) alone = g_array_new(FALSE, FALSE, sizeof(struct victim));
+    g_array_sort(candidates, compare_cheapness);
+    for (guint at = 0; at < candidates->len; at++) {
+        g_array_append_vals(g_array_set_size(alone, 0), victim_at(candidates, at), 1);
+        if (evict_in_order(trial, alone, INT64_MAX, chosen)) {
+            *cost = cost_of(chosen);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The cheapest first gives the lowest top priority. Below that, the most useful first gives the fewest. The smallest
  * first is for where a large victim would bring its queue back within its guarantee too soon. */
 static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
@@ -238,7 +253,7 @@ static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen
             found = true;
         }
     }
-    return found;
+    return found || evict_one_alone(trial, candidates, chosen, cost);
 }
 
 /* With nobody to evict there, a job overrides only the waiting reservations that it has a ground against. */

@@ -178,6 +178,14 @@ Test(preemption, room_gathered_for_another_user_does_not_stop_a_job_that_would_e
     EXPECT_STOPPING("");
 }
 
+Test(preemption, the_one_victim_that_is_enough_is_found_although_any_other_would_have_shielded_it)
+{
+    PLAY(PREEMPTION_ON, "queue a min.cpu=4", "queue b min.cpu=3", "node n1 cpu=5");
+    PLAY("submit tiny queue=a cpu=0.5; submit medium queue=a cpu=1.5; submit gang queue=a gang count=3 priority=1");
+    PLAY("submit owner queue=b cpu=3");
+    EXPECT_STOPPING("gang=3");
+}
+
 Test(preemption, preemption_overrides_a_waiting_reservation)
 {
     PLAY("queue root preempt_after=0 reserve_after=0", "queue web min.cpu=1", "node n1 cpu=4", "submit small count=4");
