@@ -110,7 +110,7 @@ static void renew_key(struct scheduler *scheduler, struct lane *lane)
     lane->rank.key.oldest = first->id.counter;
     if (jobs_take_turns(&account->queue->branch->seating))
         share_key_measure(&lane->rank.key, &lane->key.request->resources, first->seat.share,
-                          share_kinds(account->queue) & lane->key.request->asked, &scheduler->model->capacity,
+                          share_kinds(account->queue) & lane->key.request->asked, &scheduler->capacity,
                           account->weight);
     order_reposition(&lane->rank);
     sleep_reposition(scheduler, lane);

@@ -121,7 +121,7 @@ static void measure(const struct scheduler *scheduler, const struct branch *bran
 {
     const struct account *account = branch->account;
     share_key_measure(key, &(account ? &account->all : &branch->queue->all)->of[HOLDING_USED], 1, kinds,
-                      &scheduler->model->capacity, account ? account->weight : branch->queue->settings.weight);
+                      &scheduler->capacity, account ? account->weight : branch->queue->settings.weight);
 }
 
 static uint64_t oldest_waiting(const struct branch *branch)

@@ -51,6 +51,7 @@ void scheduler_prepare(struct scheduler *scheduler)
     queue_bounds_refresh(model);
     if (scheduler->bounds_version != model->bounds_version) {
         scheduler->bounds_version = model->bounds_version;
+        scheduler->capacity = model->capacity;
         scheduler->kinds_present = resources_present(&model->capacity);
         lanes_renew_keys(scheduler);
         order_renew_all(scheduler);

@@ -14,6 +14,7 @@ struct scheduler {
     struct fleet fleet;
     struct scorer *scorer;
     uint64_t mix_version, bounds_version;
+    struct resources capacity;  /* as of `bounds_version`: every cached share is of this one total */
     resource_set kinds_present; /* those of which the cluster has any */
     bool shares_stale;
     GPtrArray *set_aside; /* scratch of order_next() */

@@ -90,3 +90,13 @@ Test(order, fair_shares_follow_weights_within_min_max_and_demand)
                        fair_cores("c.y"), fair_cores("d"), fair_cores("default")};
     cr_assert_arr_eq(found, ((int64_t[]){6, 5, 2, 1, 1, 0}), sizeof found);
 }
+
+/* The unchecked world asks no question between the two lines, so nothing else brings the scheduler up to date. */
+Test(order, a_node_that_goes_and_returns_between_two_rounds_leaves_the_shares_right)
+{
+    scenario->options.checked = false;
+    PLAY("queue a", "queue b", "node n1 cpu=5", "submit a queue=a cpu=2; submit b queue=b cpu=3", "node n2 cpu=20");
+    PLAY("cordon n2", "submit richer queue=b cpu=20");
+    PLAY("lose n2; submit poorer queue=a cpu=20; rounds 0", "beat n2; uncordon n2");
+    EXPECT_RUNNING("a=1 b=1 poorer=1");
+}
