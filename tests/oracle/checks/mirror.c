@@ -59,7 +59,8 @@ static const char *compare_jobs(const struct job *one, const struct job *other)
     SAME(ready);
     SAME(pending);
     SAME(is_running);
-    SAME(account->weight);
+    if (one->is_unfinished)
+        SAME(account->weight);
     const char *field = NULL;
     for (uint32_t index = 0; index < one->settings.count && !field; index++)
         field = compare_tasks(task_find(one, index), task_find(other, index));

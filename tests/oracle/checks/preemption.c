@@ -1,5 +1,8 @@
 #include "oracle/checks/checks.h"
 
+/* Trying every victim takes time in the square of their number. */
+enum { NODES_TRIED_MAX = 50 };
+
 static struct claim *find_claim(const struct census *census, const struct attempt *attempt)
 {
     struct claim *claim = census->claims;
@@ -97,7 +100,7 @@ static bool plainly_could_preempt(struct census *census, const struct plain_job 
 bool check_no_preemption_is_missed(struct world *world, struct census *census)
 {
     PLAIN_EACH(job, census->jobs, census->job_count) {
-        if (!may_preempt(census, job) || job->step > 1 || job->shunning)
+        if (!may_preempt(census, job) || job->step > 1 || job->shunning || census->node_count > NODES_TRIED_MAX)
             continue;
         PLAIN_EACH(host, census->nodes, census->node_count)
             if (host->takes_tasks && plainly_could_preempt(census, job, host))

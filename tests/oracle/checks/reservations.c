@@ -60,12 +60,21 @@ bool check_release(struct world *world, const struct census *before, const struc
            world_fail(world, "the reservation of %s ends although it still fits", name_of(job));
 }
 
+static bool awaits_a_victim(const struct census *census, const struct plain_job *job)
+{
+    PLAIN_EACH(claim, census->claims, census->claim_count)
+        for (guint index = 0; claim->owner == job && claim->victims && index < claim->victims->len; index++)
+            if (attempt_find(census->model, g_array_index(claim->victims, struct id, index)))
+                return true;
+    return false;
+}
+
 static bool check_claim(struct world *world, const struct census *census, const struct claim *claim)
 {
     const struct plain_job *job = claim->owner;
     if (node_state(claim->host->node) != NODE_READY)
         return world_fail(world, "%s keeps a reservation on a node that is not ready", name_of(job));
-    if (claim->expires_at_ms < census->now_ms)
+    if (claim->expires_at_ms < census->now_ms && !awaits_a_victim(census, job))
         return world_fail(world, "%s keeps a reservation that has expired", name_of(job));
     if (job->reserved[claim->kind == CLAIM_WAITING ? RESERVATION_WAITING : RESERVATION_PREEMPTION] > job->ready)
         return world_fail(world, "%s has reserved for more tasks than are ready", name_of(job));

@@ -43,6 +43,8 @@ static void play(struct author *author, GString *script)
 
 static void set_the_scene(struct author *author, GString *script)
 {
+    if (author->scale > 1)
+        author_say(author, "commits 20; ");
     author_queue(author, "root", false);
     play(author, script);
     author_queue(author, "default", true);
@@ -81,8 +83,8 @@ GString *author_play(struct world *world, uint32_t seed)
     for (int theme = 0; theme < THEME_COUNT; theme++)
         author.themes[theme] = author_dares(&author, theme >= THEME_PREEMPTION ? 80 : variety);
     bool is_large = seed % SEEDS_PER_LARGE_CLUSTER == 0;
-    author.nodes = is_large ? author_draw(&author, 100, 600) : author_draw(&author, 1, 4);
-    author.scale = is_large ? author.nodes / 5 : 1;
+    author.nodes = is_large ? author_draw(&author, 200, 400) : author_draw(&author, 1, 4);
+    author.scale = is_large ? author.nodes / 2 : 1;
 
     GString *script = g_string_new(NULL);
     set_the_scene(&author, script);

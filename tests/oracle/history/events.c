@@ -146,7 +146,7 @@ static void change_service(struct author *author)
 {
     const struct job *job = author_some_job(author, is_live_service);
     if (job && !job->settings.gang && author_dares(author, 40)) {
-        author_say(author, "scale %s count=%d", job_given_name(job), author_draw(author, 1, 5) * author->scale);
+        author_say(author, "scale %s count=%d", job_given_name(job), author_draw(author, 1, 5));
     } else if (job) {
         author_say(author, "revise %s", job_given_name(job));
         author_pick(author, " ", "command=v2|command=v3|cpu=1|cpu=2|cpu=0.5");
@@ -238,7 +238,7 @@ static void retain(struct author *author)
 
 static void size_commits(struct author *author)
 {
-    author_pick(author, "commits ", "1|1|1|5|2000|2000");
+    author_pick(author, "commits ", author->scale > 1 ? "10|50|2000" : "1|1|1|5|2000|2000");
 }
 
 static void change_leader(struct author *author)

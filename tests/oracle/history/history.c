@@ -2,12 +2,13 @@
 
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "oracle/history/author.h"
 
-/* So that shortening a history of hundreds of nodes ends too. */
-enum { SHORTENING_SECONDS = 20 };
+/* Of processor time, so that shortening a history of hundreds of nodes ends too. */
+enum { SHORTENING_SECONDS = 30 };
 
 static char last_words[64];
 
@@ -47,12 +48,12 @@ char *history_replay(const char *script)
 struct shortening {
     GString *script;
     char *report;
-    int64_t deadline_us;
+    clock_t deadline;
 };
 
 static bool try_without(struct shortening *best, size_t start, size_t length)
 {
-    if (g_get_monotonic_time() > best->deadline_us)
+    if (clock() > best->deadline)
         return false;
     g_autoptr(GString) shorter = g_string_erase(g_string_new(best->script->str), (gssize)start, (gssize)length);
     g_autofree char *report = history_replay(shorter->str);
@@ -86,7 +87,7 @@ static void drop_words(struct shortening *best)
 
 static void shorten(struct shortening *best)
 {
-    best->deadline_us = g_get_monotonic_time() + (int64_t)SHORTENING_SECONDS * G_USEC_PER_SEC;
+    best->deadline = clock() + SHORTENING_SECONDS * CLOCKS_PER_SEC;
     for (int lines = 64; lines > 1; lines /= 2)
         drop_lines(best, lines);
     for (size_t before = SIZE_MAX; best->script->len < before;) {

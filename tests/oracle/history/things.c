@@ -91,7 +91,7 @@ void author_queue(struct author *author, const char *path, bool is_leaf)
     say_preemption(author, is_root);
 }
 
-static void say_request(struct author *author, bool is_gang)
+static void say_request(struct author *author, bool is_gang, bool is_large)
 {
     if (author_dares(author, 55))
         author_pick(author, " cpu=", "0.5|0.5|2|2|2|3|3|4|4|6");
@@ -105,6 +105,9 @@ static void say_request(struct author *author, bool is_gang)
         author_pick(author, " fpga=", "1|1|2");
     if (author_uses(author, THEME_LABELS, 25))
         author_pick(author, " @", "rack=r1|rack=r2,r3|rack!=r1|jvm=17|jvm!=21|host=n1|host!=n2|dedicated=a");
+    /* The plain scheduler counts a job's tasks anew for every node, which is too slow for hundreds of each. */
+    if (is_large)
+        return;
     if (author_uses(author, THEME_LABELS, 15))
         author_pick(author, " @host<", "1|1|1|2|2|0");
     /* A gang's limits are nested, or filling node after node would not be sure to find its room. */
@@ -142,7 +145,7 @@ void author_job(struct author *author, const struct queue *leaf)
         author_pick(author, " user=", "bob|bob|cy");
     if (is_gang || scale > 1 || author_dares(author, 60))
         author_say(author, " count=%d%s", author_draw(author, 2, is_gang ? 4 : 7) * scale, is_gang ? " gang" : "");
-    say_request(author, is_gang);
+    say_request(author, is_gang, scale > 1);
     if (author_dares(author, 45))
         author_pick(author, " priority=", "-1|1|1|2|3");
     if (queue_min_named(leaf) && author_dares(author, 25))
@@ -151,7 +154,7 @@ void author_job(struct author *author, const struct queue *leaf)
         author_pick(author, " time_limit=", "10s|1m|1m|5m|10m|1h|1d");
     if (author_dares(author, 20))
         author_pick(author, " grace=", "0|10s|10m");
-    if (!is_gang && author_dares(author, 10))
+    if (!is_gang && scale == 1 && author_dares(author, 10))
         author_pick(author, " max_parallel=", "1|2|3");
     if (author_uses(author, THEME_FAILURES, 50))
         author_pick(author, " ", "retries=1|retries=3|retries=3|requeue=0");

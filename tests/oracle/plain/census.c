@@ -145,13 +145,21 @@ static bool starts_by(const struct census *census, const struct plain_job *job, 
     return view_reservation_fits(&then) && view_bound_reached(&then) == WHY_NOTHING_WAITS;
 }
 
+static int64_t next_end_ms(const struct census *census, int64_t after_ms)
+{
+    int64_t next_ms = NEVER;
+    PLAIN_EACH(claim, census->claims, census->claim_count)
+        if (claim->ends_by_ms > after_ms)
+            next_ms = MIN(next_ms, claim->ends_by_ms);
+    return next_ms;
+}
+
 static int64_t find_start_ms(const struct census *census, const struct plain_job *job)
 {
-    int64_t start_ms = NEVER;
-    PLAIN_EACH(claim, census->claims, census->claim_count)
-        if (claim->attempt && claim->ends_by_ms < start_ms && starts_by(census, job, claim->ends_by_ms))
-            start_ms = claim->ends_by_ms;
-    return starts_by(census, job, 0) ? 0 : start_ms;
+    int64_t start_ms = 0;
+    while (start_ms != NEVER && !starts_by(census, job, start_ms))
+        start_ms = next_end_ms(census, start_ms);
+    return start_ms;
 }
 
 struct census *census_take(struct model *model)
