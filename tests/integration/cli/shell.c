@@ -54,11 +54,11 @@ static struct shell *begin(const char *line, const char *terminal_path, int term
     g_autofree char *programs = g_path_get_dirname(BERTH_PROGRAM);
     const char *script = textf("cd; exec <%s >%s 2>%s; %s", terminal_path ? terminal_path : "/dev/null",
                                shell->out_path, shell->err_path, line);
-    shell->process =
-        process_start("shell", WORDS("bash", "-c", script),
-                      WORDS(textf("PATH=%s:%s", programs, g_getenv("PATH")), textf("HOME=%s", folder_root()),
-                            "TERM=xterm", "NO_COLOR=", "BASH_ENV=", textf("EXAMPLES=%s/examples", BERTH_SOURCE_DIR),
-                            server ? textf("BERTH_SERVER=%s", server->url) : NULL, "BERTH_TOKEN=" TEST_ADMIN_TOKEN));
+    shell->process = process_start(
+        "shell", WORDS("bash", "-c", script),
+        WORDS(textf("PATH=%s:%s", programs, g_getenv("PATH")), textf("HOME=%s", folder_root()), "TERM=xterm",
+              "NO_COLOR=", "BASH_ENV=", textf("EXAMPLES=%s/examples", BERTH_SOURCE_DIR),
+              server ? textf("BERTH_SERVER=%s", server->url) : NULL, textf("BERTH_TOKEN=%s", TEST_ADMIN_TOKEN)));
     return shell;
 }
 
