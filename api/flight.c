@@ -248,7 +248,8 @@ void flight_send_json(struct flight *flight, unsigned status, struct bytes json)
         answer.header_value = "Bearer";
     } else if (status == ERROR_METHOD) {
         answer.header_name = "Allow";
-        answer.header_value = methods = target_methods(&flight->target, route_tables);
+        methods = target_methods(&flight->target, route_tables);
+        answer.header_value = methods;
     } else if (status == ERROR_UNAVAILABLE) {
         answer.header_name = "Retry-After";
         answer.header_value = "1";

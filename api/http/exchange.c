@@ -113,10 +113,12 @@ static void take_body(struct exchange *exchange, const char *data, size_t size)
         !config->trusts(config->context, exchange))
         exchange->body_fate = EXCHANGE_BODY_UNTRUSTED;
 
-    if (exchange->body_fate == EXCHANGE_BODY_KEPT)
-        exchange->body = g_string_append_len(exchange->body ? exchange->body : g_string_sized_new(size), data, size);
-    else if (exchange->body)
+    if (exchange->body_fate == EXCHANGE_BODY_KEPT) {
+        exchange->body = exchange->body ? exchange->body : g_string_sized_new(size);
+        g_string_append_len(exchange->body, data, (gssize)size);
+    } else if (exchange->body) {
         g_string_free(g_steal_pointer(&exchange->body), TRUE);
+    }
 }
 
 enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle,

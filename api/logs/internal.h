@@ -32,6 +32,6 @@ void logs_send(struct logs *logs, const char *to, const struct log_message *mess
 void readers_start(struct flight *flight, const struct log_message *offer);
 void readers_take_chunk(struct logs *logs, const char *from, const struct log_message *chunk);
 void readers_stop(struct logs *logs);
-void offers_take(struct logs *logs, const struct log_message *offer);
+void offers_take(struct logs *logs, const struct log_message *message);
 void uploads_take_receipt(struct logs *logs, const struct log_message *receipt);
 void uploads_stop(struct logs *logs);

@@ -19,7 +19,7 @@ void logs_stop(struct logs *logs);
 void logs_destroy(struct logs *logs);
 
 /* A message from the replica with the id `from`. */
-void logs_receive(struct logs *logs, const char *from, struct bytes message);
+void logs_receive(struct logs *logs, const char *from, struct bytes bytes);
 
 /* Whether a read waits to be listed for the node. A new one stirs the node's holds. */
 bool logs_are_wanted(const struct logs *logs, const char *node);

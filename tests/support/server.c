@@ -221,8 +221,8 @@ struct test_server *test_server_launch(const char *const *flags, const char *con
     server->data_dir = folder_path("server-%d", server->port);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     const char *program = g_getenv("BERTH_TEST_SERVER");
-    g_strv_builder_add_many(builder, program ? program : BERTH_PROGRAM, "server", "--listen", textf("127.0.0.1:%d", server->port),
-                            "--data-dir", server->data_dir, NULL);
+    g_strv_builder_add_many(builder, program ? program : BERTH_PROGRAM, "server", "--listen",
+                            textf("127.0.0.1:%d", server->port), "--data-dir", server->data_dir, NULL);
     for (; flags && *flags; flags++) {
         g_strv_builder_add(builder, *flags);
         if (strcmp(*flags, "--tls-cert") == 0)

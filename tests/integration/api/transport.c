@@ -29,9 +29,9 @@ static int read_status(int connection)
     return recv(connection, answer, sizeof answer - 1, 0) > 0 ? (int)strtol(answer + strlen("HTTP/1.1"), NULL, 10) : 0;
 }
 
-static const char *job_of_size(size_t size)
+static const char *job_of_size(int size)
 {
-    return jsonf("%-*s", (int)size, "{'command': 'true'}");
+    return jsonf("%-*s", size, "{'command': 'true'}");
 }
 
 Test(transport, refusals_are_json_with_the_headers_that_http_asks_for)
