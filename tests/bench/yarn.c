@@ -48,7 +48,7 @@ static void update_nodes_beside(unsigned blocked_jobs)
         }
         took[sample] = (stage_clock_us() - began) / UPDATES;
     }
-    printf("| %u | %.0f | %.0f |\n", blocked_jobs, 1e6 / time_plain_decision(stage.model, false),
+    printf("| %u | %.1f | %.0f |\n", blocked_jobs, 1e6 / time_plain_decision(stage.model, false),
            1e6 / stage_median(took, SAMPLES));
     stage_destroy(&stage);
 }

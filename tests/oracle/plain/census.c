@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "oracle/plain/rules.h"
 
 static void count_attempts(gpointer index G_GNUC_UNUSED, gpointer task, gpointer context)
@@ -61,6 +63,13 @@ static void note_launch_failures(struct plain_job *plain)
     }
 }
 
+static int compare_ages(const void *one, const void *other)
+{
+    uint64_t first = ((const struct plain_job *)one)->job->id.counter;
+    uint64_t second = ((const struct plain_job *)other)->job->id.counter;
+    return (first > second) - (first < second);
+}
+
 static void take_jobs(struct census *census, struct model *model)
 {
     GArray *jobs = g_array_sized_new(FALSE, FALSE, sizeof(struct plain_job), 16);
@@ -71,8 +80,9 @@ static void take_jobs(struct census *census, struct model *model)
             continue;
         plain.attempts = g_ptr_array_new();
         note_launch_failures(&plain);
-        g_array_prepend_val(jobs, plain);
+        g_array_append_val(jobs, plain);
     }
+    g_array_sort(jobs, compare_ages);
     census->job_count = jobs->len;
     census->jobs = (struct plain_job *)(void *)g_array_free(jobs, FALSE);
 }
@@ -194,10 +204,8 @@ void census_free(struct census *census)
 
 struct plain_job *census_job(const struct census *census, const struct job *job)
 {
-    PLAIN_EACH(plain, census->jobs, census->job_count)
-        if (plain->job == job)
-            return plain;
-    return NULL;
+    struct plain_job wanted = {(struct job *)job};
+    return bsearch(&wanted, census->jobs, census->job_count, sizeof wanted, compare_ages);
 }
 
 struct plain_node *census_node(const struct census *census, const struct node *node)

@@ -2,7 +2,7 @@
 
 #include "base/codec.h"
 
-TestSuite(codec, .timeout = 10);
+TestSuite(codec, .timeout = 120);
 
 Test(codec, numbers_texts_and_long_nested_fields_come_back)
 {

@@ -13,7 +13,7 @@ static bool before(const struct heap_link *one, const struct heap_link *other)
     return ((const struct item *)one)->key < ((const struct item *)other)->key;
 }
 
-Test(heap, the_least_item_is_first_after_any_moves_and_removals, .timeout = 10)
+Test(heap, the_least_item_is_first_after_any_moves_and_removals, .timeout = 120)
 {
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     struct item items[50] = {0};

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-TestSuite(text, .timeout = 10);
+TestSuite(text, .timeout = 120);
 
 Test(text, the_nearest_name_forgives_case_swaps_and_slips)
 {

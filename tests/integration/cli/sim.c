@@ -1,0 +1,89 @@
+#include "integration/cli/shell.h"
+
+TestSuite(cli_sim, .timeout = 120);
+
+#define SWF_JOB(number, submit, run, cpus, limit, user) \
+#number " " #submit " -1 " #run " " #cpus " -1 -1 " #cpus " " #limit " -1 1 " #user " 1 -1 -1 -1 -1 -1\n"
+
+/* On 4 cores: job 2 reserves, job 3 would delay it, and job 4 fits in before it. */
+static const char LOG[] = "; a comment\n" SWF_JOB(1, 0, 1000, 3, 1000, 7) SWF_JOB(2, 10, 100, 4, 200, 8)
+    SWF_JOB(3, 100, 2000, 1, 2000, 9) SWF_JOB(4, 200, 900, 1, 300, 9);
+static const char SCHEDULE[] = "job,submit,start,end,cpus\n1,0,0,1000,3\n2,10,1000,1100,4\n3,100,1100,3100,1\n"
+                               "4,200,200,500,1";
+
+static const char NODES[] = "sn,cpu_milli,memory_mib,gpu,model\nold,8000,1024,1,P100\nnew,8000,1024,1,V100\n";
+static const char PODS[] = "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,creation_time,deletion_time,"
+                           "scheduled_time\n"
+                           "a,1000,10,1,600,V100|A10,<b>,0,100,0\n"
+                           "\"b,2\",1000,10,1,600,V100,BE,10,60,10\n"
+                           "c,1000,10,1,1000,,BE,20,20,\n";
+
+Test(cli_sim, a_log_is_replayed_with_reservations_backfill_and_time_limits)
+{
+    folder_write("log.swf", LOG);
+    const char *shown = shell_ok("berth sim --swf log.swf --cpus 4 --schedule out.csv");
+    cr_expect_str_eq(shell_ok("cat out.csv"), SCHEDULE);
+    expect_match(shown, "^Cores allocated +45.97%$");
+    expect_match(shown, "^Bounded slowdown +3.6$");
+    expect_match(shown, "^9 +2 +0 +0.6 +8m20s +16m40s ");
+}
+
+Test(cli_sim, a_log_saved_on_windows_or_out_of_order_gives_the_same_schedule)
+{
+    folder_write("log.swf", LOG);
+    cr_expect_str_eq(shell_ok("{ printf '\\xef\\xbb\\xbf'; tac log.swf | sed 's/ /\\t/; s/$/\\r\\n/'; } |"
+                              "berth sim --swf - --cpus 4 --schedule out.csv > /dev/null; cat out.csv"),
+                     SCHEDULE);
+}
+
+Test(cli_sim, unusable_jobs_and_those_that_never_fit_are_counted)
+{
+    folder_write("log.swf", SWF_JOB(1, 0, 10, 1, -1, 1) SWF_JOB(2, 0, 0, 1, 60, 1) SWF_JOB(3, 0, 10, -1, 60, 1)
+                                SWF_JOB(4, 0, 10, 5, 60, 1));
+    cr_expect_str_eq(shell_ok("berth sim --swf log.swf --cpus 4 --json | jq -c '[.jobs, .never_placed, .unusable]'"),
+                     "[2,1,{\"never_ran\":1,\"no_size\":1}]");
+}
+
+Test(cli_sim, a_malformed_line_is_named_by_its_number)
+{
+    folder_write("cut.swf", ";\r\n\r\n" SWF_JOB(1, 0, 10, 1, 60, 1) "2 0 -1\n");
+    folder_write("word.swf", SWF_JOB(1, 0, soon, 1, 60, 1));
+    folder_write("nodes.csv", "sn;cpu_milli;memory_mib;gpu\n");
+    expect_match(shell_run("berth sim --swf cut.swf --cpus 4")->err, "cut.swf: line 4: a job has 18 fields");
+    expect_match(shell_run("berth sim --swf word.swf --cpus 4")->err, "line 1: the run time is \"soon\"");
+    expect_match(shell_run("gzip word.swf; berth sim --swf word.swf.gz --cpus 4")->err, "unpack it");
+    expect_match(shell_run("berth sim --nodes nodes.csv --pods nodes.csv")->err, "line 1: .* no column sn.* commas");
+    cr_expect_eq(shell_run("berth sim --swf cut.swf")->status, 2);
+}
+
+Test(cli_sim, a_guarantee_of_the_users_own_queues_evicts)
+{
+    folder_write("log.swf", SWF_JOB(1, 0, 1000, 4, -1, 11) SWF_JOB(2, 100, 50, 2, -1, 20));
+    folder_write("queues.json", jsonf("[{'path': 'lab.ml', 'min': {'cpu': 2}}, "
+                                      "{'path': 'lab', 'preemption': {'after': '30s'}}]"));
+    cr_expect_str_eq(shell_ok("berth sim --swf log.swf --cpus 4 --queues queues.json --assign '2*=lab.ml' --json "
+                              "--schedule out.csv | jq -c '[.queues[] | [.name, .evictions]]'; tail -2 out.csv"),
+                     "[[\"default\",1],[\"lab.ml\",0]]\n1,0,180,1180,4\n2,100,130,180,2");
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4 --queues queues.json --assign '*=lab'")->err, "a leaf");
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4 --assign '*=lab'")->err, "no queue \"lab\"");
+}
+
+Test(cli_sim, pods_keep_to_their_gpu_models_and_their_text_stays_text_in_the_report)
+{
+    folder_write("nodes.csv", NODES);
+    folder_write("pods.csv", PODS);
+    shell_ok("berth sim --nodes nodes.csv --pods pods.csv --schedule out.csv --report out.html");
+    cr_expect_str_eq(shell_ok("tail -n +2 out.csv"), "a,0,0,100,1\n\"b,2\",10,100,150,1");
+    const char *page = folder_read(folder_path("out.html"));
+    expect_match(page, "<td>&lt;b&gt;<td>1<");
+    expect_match(page, "<polyline class='line1' points='[0-9, ]+'");
+}
+
+Test(cli_sim, filling_keeps_what_fits_and_drops_the_rest)
+{
+    folder_write("nodes.csv", NODES);
+    folder_write("pods.csv", "name,cpu_milli,memory_mib,num_gpu,gpu_milli\nonly,1000,10,1,400\n");
+    cr_expect_str_eq(shell_ok("berth sim --nodes nodes.csv --pods pods.csv --fill 130 --report out.html --json |"
+                              "jq -c '[.jobs, .never_placed, .gpu_percent]'"),
+                     "[6,2,80]");
+}
