@@ -6,7 +6,7 @@
 const INTERVAL_MS = 2000;
 const INTERVAL_MAX_MS = 15000;
 /** A refresh that was slow is followed by so many times as long a rest, so that open tabs cannot swamp a server. */
-const REST_FACTOR = 10;
+const REST_FACTOR = 5;
 
 /** @typedef {(signal: AbortSignal) => Promise<void>} Refresh */
 

@@ -81,7 +81,7 @@ export function createShell(signOut) {
       const age = freshAt
         ? `This is the cluster as it was at ${freshAt.toLocaleTimeString()}.`
         : "Nothing to show yet.";
-      say("Stale", el("p", { class: "notice warning" }, el("strong", {}, error.message), ` ${age} Trying again.`));
+      say("Stale", el("p", { class: "notice" }, el("strong", {}, error.message), ` ${age} Trying again.`));
     },
 
     /** @param {import("./api.js").ApiError} error */

@@ -4,7 +4,7 @@
 /** @typedef {{user: string, role: "admin" | "user" | "reader"}} Caller */
 /** @typedef {{at: string, pending: number, running: number}} Sample */
 /** @typedef {{interval: number, samples: Sample[]}} Trend */
-/** @typedef {{reason: string | null, message: string, nodes: Record<string, number>, estimated_start: string | null}} Why */
+/** @typedef {{reason: string | null, message: string, estimated_start: string | null}} Why */
 /** @typedef {{node: string, job: string, kind: string, resources: Resources, expires_at: string | null}} Reservation */
 /** @typedef {{label: string, in?: string[], not_in?: string[], limit?: number}} Constraint */
 

@@ -55,6 +55,12 @@ static bool get_trend(struct call *call)
     return true;
 }
 
+/* The trend belongs to the replica, which a plain handler cannot reach. */
+static void serve_trend(struct flight *flight)
+{
+    flight_read(flight, get_trend, flight_send);
+}
+
 static bool get_caller(struct call *call)
 {
     const struct caller *caller = &call->caller;
@@ -110,7 +116,7 @@ static bool list_reservations(struct call *call)
 
 const struct route cluster_routes[] = {
     {"GET", "/v1/cluster", ROUTE_READERS, get_cluster},
-    {"GET", "/v1/cluster/trend", ROUTE_READERS, get_trend},
+    {"GET", "/v1/cluster/trend", ROUTE_READERS, .serve = serve_trend},
     {"GET", "/v1/reservations", ROUTE_READERS, list_reservations, "node limit after"},
     {"GET", "/v1/whoami", ROUTE_READERS, get_caller},
     {NULL},

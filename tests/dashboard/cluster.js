@@ -19,9 +19,9 @@ export class Cluster {
   #connections = new Agent({ keepAlive: true, maxSockets: 200 });
 
   /** A second start has the same port and data. */
-  async start() {
+  async start(logLevel = "warn") {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    const flags = ["--listen", listen, "--data-dir", join(this.folder, "data"), "--log-level", "debug"];
+    const flags = ["--listen", listen, "--data-dir", join(this.folder, "data"), "--log-level", logLevel];
     const node = ["--name", "local", "--resources", "cpu=4,memory=8Gi"];
     const env = { PATH: process.env.PATH, G_SLICE: "always-malloc", BERTH_ADMIN_TOKEN: ADMIN_TOKEN };
     this.output = "";

@@ -73,7 +73,7 @@ function jobPages() {
     const { id } = await cluster.submit({ command: "true", resources: { cpu: 64 } });
     await visit(`jobs/${id}`);
     await see("Why it waits: no fit");
-    await see("insufficient cpu: 1");
+    await see("1 with too little cpu");
     await act("Cancel job");
     await seeState("cancelled");
     await act("Rerun");
@@ -261,7 +261,7 @@ function hardTimes() {
 
 describe("the dashboard", { timeout: 300000 }, () => {
   before(async () => {
-    await cluster.start();
+    await cluster.start("debug");
     browser = await launchBrowser();
     page = await openPage(browser, cluster.url);
   });

@@ -8,7 +8,7 @@ import { amount, amountIn, plural, resourceName, share } from "../format.js";
 
 const HEIGHT_AIM_PX = 340;
 const PITCH_MIN_PX = 5;
-const PITCH_MAX_PX = 40;
+const PITCH_MAX_PX = 32;
 const LEVELS = 5;
 const HINT = "Point at a node, or move with the arrow keys and press Enter.";
 

@@ -62,6 +62,7 @@ export class Log {
    * @param {AbortSignal} signal
    */
   async #follow({ task, attempt, stream }, signal) {
+    this.#say("Asking the node…");
     try {
       const query = { attempt, stream, tail: TAIL_LINES, follow: "true" };
       const response = await open(path`tasks/${task}/logs`, { query, signal });

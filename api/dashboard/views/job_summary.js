@@ -46,16 +46,14 @@ export function jobHead(job) {
 }
 
 /** @param {Why} why */
-export function whyCard({ reason, message, nodes: { total, ...verdicts }, estimated_start: start }) {
+export function whyCard({ reason, message, estimated_start: start }) {
   if (!reason) return null;
-  const counts = Object.entries(verdicts).map(([verdict, count]) => `${words(verdict)}: ${number(count)}`);
   return el(
     "section",
-    { class: "notice warning", "aria-label": "Why it waits" },
+    { class: "notice", "aria-label": "Why it waits" },
     el("h2", {}, `Why it waits: ${words(reason)}`),
     el("p", {}, message),
     start && el("p", {}, "Estimated start: ", when(start)),
-    counts.length > 0 && el("p", {}, `Of ${plural(total, "node")}: `, chips(counts)),
   );
 }
 
