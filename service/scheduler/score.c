@@ -32,7 +32,8 @@ struct classes {
 struct scorer {
     struct classes plain, scarce;
     int64_t counted;
-    uint64_t version, bounds_version;
+    struct resources capacity;
+    uint64_t version;
 };
 
 struct scorer *scorer_create(void)
@@ -116,15 +117,15 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
         normalise(classes, kind, (double)model->capacity.amount[kind] / MAX(node_count, 1));
 }
 
-uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet)
+uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once)
 {
-    if (model->mix->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
-        scorer->bounds_version != model->bounds_version) {
+    if (at_once || model->mix->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
+        memcmp(&scorer->capacity, &model->capacity, sizeof model->capacity) != 0) {
         scorer->version++;
         read_mix(&scorer->plain, false, model, fleet->node_count, scorer->version);
         read_mix(&scorer->scarce, true, model, fleet->node_count, scorer->version);
         scorer->counted = model->mix->counted;
-        scorer->bounds_version = model->bounds_version;
+        scorer->capacity = model->capacity;
     }
     return scorer->version;
 }

@@ -27,7 +27,7 @@ struct score_memo {
 struct scorer *scorer_create(void);
 void scorer_destroy(struct scorer *scorer, struct model *model);
 /* Takes in the mix if it has drifted. Returns a version, under which a node's score depends on that node alone. */
-uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet);
+uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once);
 
 /* The task must fit. Threads may score different slots at once. The memo may be NULL. */
 struct score scorer_score(const struct scorer *scorer, const struct fleet *fleet, uint32_t slot,

@@ -17,6 +17,7 @@ struct scheduler {
     struct resources capacity;  /* as of `bounds_version`: every cached share is of this one total */
     resource_set kinds_present; /* those of which the cluster has any */
     bool shares_stale;
+    bool has_led; /* from its first round on only rounds read the mix, so that no question moves a later placement */
     GPtrArray *set_aside; /* scratch of order_next() */
 
     GHashTable *lanes;
