@@ -110,12 +110,8 @@ bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *ground
 
 static unsigned common_depth(const struct queue *one, const struct queue *other)
 {
-    while (one != other) {
-        if (one->depth >= other->depth)
-            one = one->parent;
-        else
-            other = other->parent;
-    }
+    while (one->depth > 0 && !queue_is_within(other, one))
+        one = one->parent;
     return one->depth;
 }
 

@@ -20,6 +20,8 @@ void limits_of(const struct scheduler *scheduler, const struct job *job, struct 
     struct account *account = job->account;
     struct queue *leaf = account->queue;
     resource_set asked = job->request->asked;
+    const struct user_limit *user_limit = &leaf->settings.user_limit;
+    bool limits_users = user_limit->present;
     limits->count = 0;
     for (struct queue *queue = leaf; queue; queue = queue->parent)
         add(limits,
@@ -34,8 +36,7 @@ void limits_of(const struct scheduler *scheduler, const struct job *job, struct 
                                    suits ? &leaf->min.amounts : &NOTHING});
     }
 
-    const struct user_limit *user_limit = &leaf->settings.user_limit;
-    if (!user_limit->present)
+    if (!limits_users)
         return;
     add(limits, (struct limit){WHY_USER_LIMIT, leaf, account, &account->all, leaf->user_max.named & asked,
                                &leaf->user_max.amounts});
@@ -111,12 +112,13 @@ struct obstacle limits_check_running_jobs(const struct job *job)
     struct account *account = job->account;
     if (job->is_running)
         return (struct obstacle){0};
+    const struct user_limit *limit = &account->queue->settings.user_limit;
+    bool user_is_full = limit->present && account->running_jobs >= limit->max_running_jobs;
     for (struct queue *queue = account->queue; queue; queue = queue->parent)
         if (queue->running_jobs >= queue->settings.max_running_jobs)
             return (struct obstacle){WHY_MAX_RUNNING_JOBS, queue, .bound = queue->settings.max_running_jobs,
                                      .used = queue->running_jobs};
-    const struct user_limit *limit = &account->queue->settings.user_limit;
-    if (limit->present && account->running_jobs >= limit->max_running_jobs)
+    if (user_is_full)
         return (struct obstacle){WHY_MAX_RUNNING_JOBS, account->queue, account, .bound = limit->max_running_jobs,
                                  .used = account->running_jobs};
     return (struct obstacle){0};
