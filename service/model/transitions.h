@@ -12,7 +12,7 @@ struct queue *queue_intern(struct model *model, const char *path);
 void queue_configure(struct model *model, struct queue *queue, struct queue_settings settings);
 /* Takes the subtree out of the tree. */
 void queue_retire(struct model *model, struct queue *queue);
-void queue_free(gpointer queue);
+void queue_free(gpointer pointer);
 void queue_forget_if_unused(struct model *model, struct queue *queue);
 bool queue_is_built_in(const struct queue *queue);
 /* Works out `inherited` for the subtree. */
@@ -135,7 +135,7 @@ void node_changed(struct model *model, struct node *node);
 /* Notes the change, if there is one. */
 void node_judge_launch(struct model *model, struct node *node, bool failed);
 void node_remove(struct model *model, struct node *node);
-void node_free(gpointer node);
+void node_free(gpointer pointer);
 void node_end_rests(struct model *model);
 void node_enforce_drains(struct model *model, size_t most_changes);
 int64_t node_next_due_ms(const struct model *model);
@@ -149,7 +149,7 @@ void reservation_free(struct reservation *reservation);
 void receipt_expire(struct model *model, size_t most_changes);
 int64_t receipt_next_due_ms(const struct model *model);
 void receipt_free(gpointer receipt);
-void token_free(gpointer token);
+void token_free(gpointer pointer);
 guint token_hash(gconstpointer hash);
 gboolean token_hashes_equal(gconstpointer one, gconstpointer other);
 

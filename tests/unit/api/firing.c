@@ -3,8 +3,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-enum { MINUTE_MS = 60000, HOUR_MS = 60 * MINUTE_MS };
-
+#define MINUTE_MS INT64_C(60000)
+#define HOUR_MS (60 * MINUTE_MS)
 #define MIDNIGHT_MS INT64_C(1735689600000)
 
 static struct model *model;
