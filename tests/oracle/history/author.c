@@ -94,7 +94,8 @@ GString *author_play(struct world *world, uint32_t seed)
     }
     author_say(&author, "quiet");
     play(&author, script);
-    author_say(&author, "finish-all");
+    if (!is_large) /* thousands of tasks under a small cap would take as many waves */
+        author_say(&author, "finish-all");
     play(&author, script);
     return script;
 }

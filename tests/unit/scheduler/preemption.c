@@ -180,8 +180,8 @@ Test(preemption, room_gathered_for_another_user_does_not_stop_a_job_that_would_e
 
 Test(preemption, the_one_victim_that_is_enough_is_found_although_any_other_would_have_shielded_it)
 {
-    PLAY(PREEMPTION_ON, "queue a min.cpu=4", "queue b min.cpu=3", "node n1 cpu=5");
-    PLAY("submit tiny queue=a cpu=0.5; submit medium queue=a cpu=1.5; submit gang queue=a gang count=3 priority=1");
+    PLAY(PREEMPTION_ON, "queue a min.cpu=4.5", "queue b min.cpu=3", "node n1 cpu=4.75");
+    PLAY("submit tiny queue=a cpu=0.25; submit medium queue=a cpu=1.5; submit gang queue=a gang count=3 priority=1");
     PLAY("submit owner queue=b cpu=3");
     EXPECT_STOPPING("gang=3");
 }
