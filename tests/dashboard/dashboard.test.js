@@ -12,7 +12,6 @@ const cluster = new Cluster();
 let browser, page;
 
 const visit = (address) => page.goto(`${cluster.url}/#/${address}`);
-const signInAs = (token) => page.goto(`${cluster.url}/#token=${token}`);
 const see = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
 const seeState = (state) => page.locator(".page-head .badge", { hasText: state }).waitFor();
 const rows = () => page.locator("tbody tr");
@@ -223,7 +222,8 @@ function everyView() {
 
   it("offers a reader no changes and no output", async () => {
     const { id } = await cluster.submit({ command: "true", held: true, user: "rita" });
-    await signInAs(await cluster.tokenFor("rita", "reader"));
+    await page.goto(`${cluster.url}/#token=${await cluster.tokenFor("rita", "reader")}`);
+    await page.locator(".account", { hasText: "rita" }).waitFor();
     await visit(`jobs/${id}`);
     await see("Only rita and admins may read");
     assert.equal(await page.locator("main button").count(), 0);
