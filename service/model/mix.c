@@ -37,6 +37,19 @@ void mix_count(struct model *model, struct request *request, int64_t tasks)
     changes_note(model, RECORD_MIX, entry, &entry->stored);
 }
 
+void mix_imagine(struct mix *copy, struct request *request, int64_t tasks)
+{
+    struct mix_entry *entry = copy->entries;
+    while (entry < copy->entries + MIX_SLOTS && entry->request != request)
+        entry++;
+    if (entry == copy->entries + MIX_SLOTS) {
+        entry = rarest(copy);
+        *entry = (struct mix_entry){.request = request};
+    }
+    entry->tasks += tasks;
+    copy->counted += tasks;
+}
+
 static void write_key(GString *out, const void *object)
 {
     g_string_append_printf(out, "%d", ((const struct mix_entry *)object)->slot);

@@ -18,3 +18,5 @@ struct mix {
 };
 
 void mix_count(struct model *model, struct request *request, int64_t tasks);
+/* The same in a copy of the model's mix, which holds no reference to its requests. */
+void mix_imagine(struct mix *copy, struct request *request, int64_t tasks);

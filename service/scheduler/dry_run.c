@@ -63,6 +63,17 @@ static void report(struct dry_run *run, const struct plan *plan, guint first, si
     }
 }
 
+/* A submission adds to the mix before any of it is placed, so its nodes are scored with it. */
+static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArray *jobs)
+{
+    struct mix mix = *scheduler->model->mix;
+    for (guint at = 0; at < jobs->len; at++) {
+        const struct job *job = jobs->pdata[at];
+        mix_imagine(&mix, job->request, job->settings.count);
+    }
+    return scorer_foresee(scheduler->scorer, scheduler->model, &mix, &scheduler->fleet);
+}
+
 struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count,
                                  const struct resource_kinds *kinds)
 {
@@ -72,10 +83,13 @@ struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_s
                           .why.estimated_start_ms = NEVER};
     scheduler_prepare(scheduler);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    for (size_t at = 0; at < count; at++)
+        g_ptr_array_add(jobs, job_imagine(model, &specs[at]));
+    struct scorer *usual = scheduler->scorer, *foreseen = foresee_scorer(scheduler, jobs);
+    scheduler->scorer = foreseen ? foreseen : usual;
     struct plan plan = plan_begin(scheduler);
     for (size_t at = 0; at < count && !run.truncated; at++) {
-        struct job *job = job_imagine(model, &specs[at]);
-        g_ptr_array_add(jobs, job);
+        struct job *job = jobs->pdata[at];
         struct shape *shape = shape_create_private(job);
         guint first = plan.steps->len;
         uint32_t planned = plan_job(&plan, job, shape, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
@@ -86,6 +100,8 @@ struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_s
         shape_release(model, shape);
     }
     plan_end(&plan);
+    scheduler->scorer = usual;
+    scorer_destroy(foreseen, model);
     for (guint at = 0; at < jobs->len; at++)
         job_free(model, jobs->pdata[at]);
     return run;

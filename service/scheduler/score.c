@@ -34,6 +34,7 @@ struct scorer {
     int64_t counted;
     struct resources capacity;
     uint64_t version;
+    uint64_t last_version; /* given to it or to one that it foresaw, as both leave their scores in the sites */
 };
 
 struct scorer *scorer_create(void)
@@ -43,7 +44,7 @@ struct scorer *scorer_create(void)
 
 void scorer_destroy(struct scorer *scorer, struct model *model)
 {
-    for (int at = 0; at < MIX_SLOTS; at++) {
+    for (int at = 0; scorer && at < MIX_SLOTS; at++) {
         request_release(model, scorer->plain.requests[at]);
         request_release(model, scorer->scarce.requests[at]);
     }
@@ -94,7 +95,8 @@ static void normalise(struct classes *classes, unsigned kind, double average_amo
     }
 }
 
-static void read_mix(struct classes *classes, bool scarce, struct model *model, uint32_t node_count, uint64_t version)
+static void read_mix(struct classes *classes, bool scarce, struct model *model, const struct mix *mix,
+                     uint32_t node_count, uint64_t version)
 {
     BITS_EACH(kind, classes->asked) {
         memset(classes->need[kind], 0, sizeof classes->need[kind]);
@@ -103,7 +105,7 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
     memset(classes->gpu_size_of, 0, sizeof classes->gpu_size_of);
     classes->count = classes->gpu_size_count = 0;
     classes->asked = 0;
-    for (const struct mix_entry *entry = model->mix->entries; entry < model->mix->entries + MIX_SLOTS; entry++) {
+    for (const struct mix_entry *entry = mix->entries; entry < mix->entries + MIX_SLOTS; entry++) {
         if (entry->request && ((entry->request->asked & RESOURCES_SCARCE) != 0) == scarce) {
             set_member(classes, model, classes->count, entry->request, version);
             add_class(classes, entry);
@@ -117,17 +119,37 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
         normalise(classes, kind, (double)model->capacity.amount[kind] / MAX(node_count, 1));
 }
 
+static bool has_drifted(const struct scorer *scorer, const struct model *model, const struct mix *mix)
+{
+    return mix->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
+           memcmp(&scorer->capacity, &model->capacity, sizeof model->capacity) != 0;
+}
+
+static void take_in(struct scorer *scorer, struct model *model, const struct mix *mix, const struct fleet *fleet,
+                    uint64_t version)
+{
+    scorer->version = version;
+    read_mix(&scorer->plain, false, model, mix, fleet->node_count, version);
+    read_mix(&scorer->scarce, true, model, mix, fleet->node_count, version);
+    scorer->counted = mix->counted;
+    scorer->capacity = model->capacity;
+}
+
 uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once)
 {
-    if (at_once || model->mix->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
-        memcmp(&scorer->capacity, &model->capacity, sizeof model->capacity) != 0) {
-        scorer->version++;
-        read_mix(&scorer->plain, false, model, fleet->node_count, scorer->version);
-        read_mix(&scorer->scarce, true, model, fleet->node_count, scorer->version);
-        scorer->counted = model->mix->counted;
-        scorer->capacity = model->capacity;
-    }
+    if (at_once || has_drifted(scorer, model, model->mix))
+        take_in(scorer, model, model->mix, fleet, ++scorer->last_version);
     return scorer->version;
+}
+
+struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct mix *mix,
+                              const struct fleet *fleet)
+{
+    if (!has_drifted(scorer, model, mix))
+        return NULL;
+    struct scorer *foreseen = scorer_create();
+    take_in(foreseen, model, mix, fleet, ++scorer->last_version);
+    return foreseen;
 }
 
 /* For each class: how many tasks the devices allow, and how much GPU is in pieces too small for one. */

@@ -25,9 +25,13 @@ struct score_memo {
 };
 
 struct scorer *scorer_create(void);
+/* Accepts NULL. */
 void scorer_destroy(struct scorer *scorer, struct model *model);
 /* Takes in the mix if it has drifted. Returns a version, under which a node's score depends on that node alone. */
 uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once);
+/* A new scorer, as this one would be if the model's mix became that one; NULL if it would stay as it is. */
+struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct mix *mix,
+                              const struct fleet *fleet);
 
 /* The task must fit. Threads may score different slots at once. The memo may be NULL. */
 struct score scorer_score(const struct scorer *scorer, const struct fleet *fleet, uint32_t slot,

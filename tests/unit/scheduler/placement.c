@@ -86,3 +86,16 @@ Test(placement, the_one_node_that_fits_is_found_among_hundreds)
     EXPECT_RUNNING("job=1");
     EXPECT_ATTEMPTS("job", 0, "odd:live");
 }
+
+Test(placement, a_dry_run_names_the_node_that_the_first_job_of_its_size_then_gets)
+{
+    PLAY("node tight cpu=3; node even cpu=4");
+    struct job_spec spec = {queue_find(scenario->leader.model, "default"), "ann", .settings = job_settings_default()};
+    spec.resources.amount[RESOURCE_CPU] = 2000;
+    struct dry_run run = scheduler_dry_run(scenario->leader.scheduler, &spec, 1, &scenario->leader.model->kinds);
+    cr_assert_eq(run.placements->len, 1);
+    cr_assert_str_eq(g_array_index(run.placements, struct dry_placement, 0).node->name, "even");
+    dry_run_release(&run);
+    PLAY("submit pair cpu=2");
+    EXPECT_ATTEMPTS("pair", 0, "even:live");
+}
