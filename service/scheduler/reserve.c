@@ -230,11 +230,40 @@ static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, v
     return may ? PROBE_YES : PROBE_NO;
 }
 
+/* The limit that the job's own tasks fill, or NULL. The end of any of them makes room for the next, so a reservation
+ * would protect nothing, and would idle that much of a node for as long as the job lasts. */
+static const struct limit *filled_by(const struct scheduler *scheduler, const struct job *job, struct limits *limits)
+{
+    struct resources own = {0};
+    resources_add(&own, &job->request->resources, job_is_service(job) ? 0 : job_live(job));
+    limits_of(scheduler, job, limits);
+    for (const struct limit *limit = limits->items; limit < limits->items + limits->count; limit++)
+        if (limit_exceeded(limit, &own, job->request, job_step(job)) >= 0)
+            return limit;
+    return NULL;
+}
+
+/* The jobs behind one that fills a limit must not get ahead of it by reserving under that limit. */
+static void pass_over_all_under(struct scheduler *scheduler, const struct queue *leaf, const struct limit *limit)
+{
+    LIST_EACH(struct lane, lane, &leaf->branch->lanes, in_leaf) {
+        scheduler->work++;
+        if ((limit->kinds & lane->key.request->asked) && limit_counts(limit, lane_first(lane)))
+            order_sleep(&lane->rank, PASS_RESERVE);
+    }
+}
+
 bool reserve_next(struct scheduler *scheduler)
 {
     struct lane *lane = order_next(scheduler, PASS_RESERVE, probe, NULL);
     if (!lane)
         return false;
+    struct limits limits;
+    const struct limit *filled = filled_by(scheduler, lane_first(lane), &limits);
+    if (filled) {
+        pass_over_all_under(scheduler, lane->key.account->queue, filled);
+        return true;
+    }
     lane->key.account->queue->branch->overdue_went_last = false;
     return reserve(scheduler, lane_first(lane));
 }
@@ -266,6 +295,7 @@ static struct job *longest_unplaced(struct scheduler *scheduler, const struct la
 static struct job *find_overdue(struct scheduler *scheduler)
 {
     struct job *found = NULL;
+    struct limits limits;
     int64_t now_ms = scheduler->model->now_ms;
     LIST_EACH(struct lane, lane, &scheduler->all_lanes, in_all) {
         if (lane->key.account->queue->branch->overdue_went_last || !is_eligible(scheduler, lane))
@@ -274,7 +304,8 @@ static struct job *find_overdue(struct scheduler *scheduler)
         int64_t due_ms = unplaced_since_ms(job) + OVERDUE_AFTER_MS;
         if (due_ms > now_ms)
             scheduler->next_cycle_ms = MIN(scheduler->next_cycle_ms, due_ms);
-        else if ((!found || has_gone_longer(job, found)) && could_reserve(scheduler, job, false))
+        else if ((!found || has_gone_longer(job, found)) && !filled_by(scheduler, job, &limits) &&
+                 could_reserve(scheduler, job, false))
             found = job;
     }
     return found;

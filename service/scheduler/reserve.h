@@ -7,7 +7,8 @@
 enum overdue_result { OVERDUE_NONE, OVERDUE_RESERVED, OVERDUE_KEPT_OUT };
 enum overdue_result reserve_overdue(struct scheduler *scheduler);
 
-/* Makes a reservation for the first job in the order that should have one. False if there is none. */
+/* Makes a reservation for the first job in the order that should have one, or passes it over if its own tasks fill a
+ * limit. False if there is none. */
 bool reserve_next(struct scheduler *scheduler);
 
 /* Whether the reservation still fits, on its nodes and under every limit, beside services and older reservations. */

@@ -29,6 +29,19 @@ static const struct plain_job *holder_in(const struct census *census, const stru
     return NULL;
 }
 
+static bool fills_a_limit(const struct census *census, const struct plain_job *job)
+{
+    return job->live > 0 && !job_is_service(job->job) && plain_limit_reached(census, job, STANCE_BY_ITSELF);
+}
+
+static bool some_job_fills_a_limit(const struct census *census, const struct queue *leaf)
+{
+    PLAIN_EACH(job, census->jobs, census->job_count)
+        if (job->leaf == leaf && job->ready > 0 && fills_a_limit(census, job))
+            return true;
+    return false;
+}
+
 bool check_waiting_reservation(struct world *world, struct census *before, struct plain_job *job)
 {
     world->counts.reservations++;
@@ -37,6 +50,8 @@ bool check_waiting_reservation(struct world *world, struct census *before, struc
         return world_fail(world, "%s reserves before its time", name_of(job));
     if (holder_in(before, job->leaf))
         return world_fail(world, "%s makes a second reservation of its leaf", name_of(job));
+    if (fills_a_limit(before, job))
+        return world_fail(world, "%s reserves under a limit that its own tasks fill", name_of(job));
     return fits_some_day(before, job, places) ||
            world_fail(world, "%s reserves room that it could never use", name_of(job));
 }
@@ -100,7 +115,7 @@ static bool check_no_reservation_is_missed(struct world *world, const struct cen
     PLAIN_EACH(job, census->jobs, census->job_count)
         if (has_waited(census, job, job->leaf->inherited.reserve_after_ms) && !job->shunning &&
             !job->job->request->has_limit && plain_can_place(census, job, STANCE_RESERVING) &&
-            is_within_fair_share(census, job->leaf))
+            is_within_fair_share(census, job->leaf) && !some_job_fills_a_limit(census, job->leaf))
             return world_fail(world, "%s has waited long enough, and nobody has reserved", name_of(job));
     return true;
 }

@@ -79,6 +79,7 @@ enum stance {
     STANCE_PREEMPTING, /* once the stopping attempts have gone, for more than it has reserved */
     STANCE_RESERVING,  /* some day: beside services and older reservations */
     STANCE_UNRESERVED, /* now, if there were no reservations */
+    STANCE_BY_ITSELF,  /* beside its own tasks only */
     STANCE_ALONE,      /* on an empty cluster */
 };
 

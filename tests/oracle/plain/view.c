@@ -41,6 +41,8 @@ static bool attempt_counts(const struct view *view, const struct claim *claim)
         return claim->kind == CLAIM_RUNNING;
     case STANCE_RESERVING:
         return job_is_service(claim->owner->job) && claim->kind == CLAIM_RUNNING;
+    case STANCE_BY_ITSELF:
+        return claim->owner == view->job;
     case STANCE_ALONE:
         return false;
     default:

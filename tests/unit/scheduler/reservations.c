@@ -138,3 +138,20 @@ Test(reservations, a_gang_backfills_like_a_single_task)
     PLAY("submit gang gang count=2 time_limit=1m");
     EXPECT_RUNNING("old=1 gang=2");
 }
+
+Test(reservations, a_job_whose_own_tasks_fill_its_queues_max_idles_no_node)
+{
+    PLAY(RESERVING_ON, "queue lab max.gpu=8", "node n1 cpu=8 gpu=8; node n2 cpu=8 gpu=8");
+    PLAY("submit sweep queue=lab gpu=8 count=9", "wait 13h", "submit other gpu=1");
+    EXPECT_RUNNING("sweep=1 other=1");
+    EXPECT_RESERVED("");
+}
+
+Test(reservations, a_job_that_fills_its_cap_keeps_its_place_and_leaves_the_reservation_to_other_users)
+{
+    PLAY(RESERVING_ON, "queue default policy=fifo user.max.cpu=2", "node n1 cpu=3");
+    PLAY("submit sweep count=9", "submit behind", "end sweep.0");
+    EXPECT_RUNNING("sweep=2");
+    PLAY("submit bobs user=bob cpu=2");
+    EXPECT_RESERVED("bobs:waiting:n1=1");
+}
