@@ -77,7 +77,7 @@ void replica_destroy(struct replica *replica)
     leader_end(replica);
     relay_release(&replica->relay);
     store_snapshot_free(replica->loader.fetch.snapshot);
-    store_entry_free(replica->writer.flight.commit.entry);
+    store_entry_free(replica->writer.shipment.commit.entry);
     g_string_free(replica->writer.draft, true);
     g_ptr_array_unref(replica->follower.tail.entries);
     g_ptr_array_unref(replica->forward.post.letters);

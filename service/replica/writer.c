@@ -20,18 +20,18 @@ struct list *writer_stage_of_memory(struct replica *replica)
 {
     if (record_changes_count(replica->model) > 0)
         return &replica->stages.unsealed;
-    return replica->writer.flight.commit.entry ? &replica->stages.sealed : &replica->stages.answered;
+    return replica->writer.shipment.commit.entry ? &replica->stages.sealed : &replica->stages.answered;
 }
 
 static bool run_commit(struct store_errand *errand, struct store_connection *connection, struct error *error)
 {
-    struct flight *flight = CONTAINER_OF(errand, struct flight, errand.store);
-    return store_commit(connection, &flight->commit, &flight->outcome, error);
+    struct shipment *shipment = CONTAINER_OF(errand, struct shipment, errand.store);
+    return store_commit(connection, &shipment->commit, &shipment->outcome, error);
 }
 
 static void land_claim(struct replica *replica, const struct store_entry *entry)
 {
-    if (replica->writer.flight.outcome != STORE_COMMITTED) {
+    if (replica->writer.shipment.outcome != STORE_COMMITTED) {
         replica->role = REPLICA_FOLLOWING;
         follower_note_claim_lost(replica);
         return;
@@ -44,8 +44,8 @@ static void land_claim(struct replica *replica, const struct store_entry *entry)
 
 static void land_fenced(struct replica *replica)
 {
-    const struct flight *flight = &replica->writer.flight;
-    if (flight->outcome == STORE_FORGOTTEN && flight->in_doubt)
+    const struct shipment *shipment = &replica->writer.shipment;
+    if (shipment->outcome == STORE_FORGOTTEN && shipment->in_doubt)
         LIST_EACH(struct replica_request, request, &replica->stages.sealed, stage)
             if (request->access == REPLICA_WRITE)
                 list_append(&replica->stages.in_doubt, &request->stage);
@@ -58,7 +58,7 @@ static void land_committed(struct replica *replica, const struct store_entry *en
     if (!entry)
         return;
     replica->position = entry->position;
-    core_report_time(replica, REPLICA_COMMIT, replica->writer.flight.sealed_us);
+    core_report_time(replica, REPLICA_COMMIT, replica->writer.shipment.sealed_us);
     core_report_committed(replica);
     if (entry->resigns)
         core_step_down(replica);
@@ -66,17 +66,17 @@ static void land_committed(struct replica *replica, const struct store_entry *en
 
 static void land(struct replica *replica, struct errand *errand)
 {
-    struct flight *flight = &replica->writer.flight;
+    struct shipment *shipment = &replica->writer.shipment;
     if (!errand->store.succeeded) {
         /* Even Redis's "no" leaves doubt, as it may have come from the WAIT after the script. */
-        flight->in_doubt = true;
+        shipment->in_doubt = true;
         return;
     }
-    flight->pending = false;
-    struct store_entry *entry = g_steal_pointer(&flight->commit.entry);
+    shipment->pending = false;
+    struct store_entry *entry = g_steal_pointer(&shipment->commit.entry);
     if (replica->role == REPLICA_CLAIMING)
         land_claim(replica, entry);
-    else if (flight->outcome == STORE_COMMITTED)
+    else if (shipment->outcome == STORE_COMMITTED)
         land_committed(replica, entry);
     else
         land_fenced(replica);
@@ -87,14 +87,14 @@ static const struct errand_type commit_type = {LANE_COMMIT, run_commit, land, .v
 
 static void launch(struct replica *replica, struct store_commit commit)
 {
-    struct flight *flight = &replica->writer.flight;
+    struct shipment *shipment = &replica->writer.shipment;
     if (commit.lease != STORE_LEASE_KEEP)
         replica->writer.renew_at_ms = replica->now_ms + ERRAND_TICK_MS;
-    flight->commit = commit;
-    flight->pending = true;
-    flight->in_doubt = false;
-    flight->sealed_us = clock_monotonic_us();
-    errand_send(replica, &flight->errand, &commit_type);
+    shipment->commit = commit;
+    shipment->pending = true;
+    shipment->in_doubt = false;
+    shipment->sealed_us = clock_monotonic_us();
+    errand_send(replica, &shipment->errand, &commit_type);
 }
 
 void writer_claim(struct replica *replica)
@@ -160,9 +160,9 @@ static void seal(struct replica *replica, bool resigns)
 void writer_step(struct replica *replica)
 {
     struct writer *writer = &replica->writer;
-    if (writer->flight.pending) {
-        if (errand_is_due(replica, &writer->flight.errand))
-            errand_send(replica, &writer->flight.errand, &commit_type);
+    if (writer->shipment.pending) {
+        if (errand_is_due(replica, &writer->shipment.errand))
+            errand_send(replica, &writer->shipment.errand, &commit_type);
         return;
     }
     if (replica->role != REPLICA_LEADING)

@@ -15,14 +15,14 @@ struct writer {
     size_t request_bytes;
     uint64_t sealed_count;
 
-    struct flight {
+    struct shipment {
         struct errand errand;
         bool pending;  /* sent, and its outcome not yet known */
         bool in_doubt; /* an earlier try may have succeeded */
         int64_t sealed_us;
         struct store_commit commit;
         enum store_outcome outcome;
-    } flight;
+    } shipment;
 
     int64_t renew_at_ms;
     /* The log is trimmed to the last mark whenever the next is set, so it holds between one span and two. */
