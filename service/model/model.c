@@ -5,14 +5,10 @@
 #include "base/text.h"
 #include "service/model/mix.h"
 #include "service/model/reservation.h"
+#include "service/model/texts.h"
 #include "service/model/transitions.h"
 
 const char *const EVICTION_GROUND_NAMES[] = {"tier", "priority", "guarantee", "fair_share", NULL};
-
-static gint compare_texts(gconstpointer one, gconstpointer other)
-{
-    return strcmp(one, other);
-}
 
 static guint hash_string(gconstpointer key)
 {
@@ -42,9 +38,9 @@ struct model *model_create(int64_t now_ms)
     *model = (struct model){
         .now_ms = now_ms,
         .kinds = {{"cpu", "memory", "disk", "gpu"}},
-        .queues = g_tree_new(compare_texts),
-        .nodes = g_tree_new(compare_texts),
-        .tokens = g_tree_new(compare_texts),
+        .queues = texts_tree_create(NULL, NULL),
+        .nodes = texts_tree_create(NULL, NULL),
+        .tokens = texts_tree_create(NULL, NULL),
         .mix = g_new0(struct mix, 1),
         .jobs = g_array_new(FALSE, FALSE, sizeof(struct job_entry)),
         .nodes_by_name = g_hash_table_new_full(text_hash, g_str_equal, NULL, node_free),

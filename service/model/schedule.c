@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "service/model/texts.h"
 #include "service/model/transitions.h"
 
 enum {
@@ -48,14 +49,9 @@ static void schedule_free(gpointer pointer)
     g_free(schedule);
 }
 
-static gint compare_names(gconstpointer one, gconstpointer other, gpointer unused G_GNUC_UNUSED)
-{
-    return strcmp(one, other);
-}
-
 GTree *schedule_tree_create(void)
 {
-    return g_tree_new_full(compare_names, NULL, NULL, schedule_free);
+    return texts_tree_create(NULL, schedule_free);
 }
 
 struct schedule *schedule_find(const struct model *model, const char *name)

@@ -1,5 +1,7 @@
 #include "service/model/texts.h"
 
+#include <string.h>
+
 void texts_encode(GString *out, unsigned tag, const char *const *texts)
 {
     for (; texts && *texts; texts++)
@@ -23,4 +25,14 @@ const char **texts_decode(struct bytes fields, unsigned tag, bool *damaged)
             *next++ = codec_text(&field);
     *damaged |= field.damaged;
     return texts;
+}
+
+static gint compare(gconstpointer one, gconstpointer other, gpointer unused G_GNUC_UNUSED)
+{
+    return strcmp(one, other);
+}
+
+GTree *texts_tree_create(GDestroyNotify free_key, GDestroyNotify free_value)
+{
+    return g_tree_new_full(compare, NULL, free_key, free_value);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "service/model/texts.h"
 #include "service/model/transitions.h"
 
 enum { TAG_QUEUE = 1, TAG_USER, TAG_DAY, TAG_AMOUNT };
@@ -17,11 +18,6 @@ static char *key_of(const char *queue, const char *user, int64_t day)
     return g_strdup_printf("%s,%s,%07" PRId64, queue, user, day);
 }
 
-static gint compare_keys(gconstpointer one, gconstpointer other, gpointer unused G_GNUC_UNUSED)
-{
-    return strcmp(one, other);
-}
-
 static void usage_free(gpointer pointer)
 {
     struct usage *usage = pointer;
@@ -33,7 +29,7 @@ static void usage_free(gpointer pointer)
 
 GTree *usage_totals_create(void)
 {
-    return g_tree_new_full(compare_keys, NULL, g_free, usage_free);
+    return texts_tree_create(g_free, usage_free);
 }
 
 static struct usage *intern(GTree *totals, const char *queue, const char *user, int64_t day)
