@@ -47,6 +47,7 @@ static void read_environment(const cJSON *variables, const struct account *accou
 static bool read_account(const cJSON *json, struct accounts *accounts, struct order *order, struct error *error)
 {
     const struct account *account = accounts_choose(accounts, json_get_text(json, "user", ""), error);
+    order->lacks_account = !account;
     if (!account)
         return false;
     order->changes_account = !account->is_own;

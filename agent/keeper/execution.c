@@ -138,7 +138,7 @@ void execution_launch(struct execution *execution, int64_t now_ms)
     struct error error;
     pid_t pid = start_leader(execution, &error);
     if (pid < 0) {
-        execution_kill(execution, OUTCOME_LAUNCH_FAILED, g_strdup(error.message), now_ms);
+        execution_refuse(execution, error.message, now_ms);
         return;
     }
     execution->phase = PHASE_RUNNING;
@@ -199,6 +199,14 @@ void execution_stop(struct execution *execution, const char *reason, char *messa
     case PHASE_KILLED:
         break;
     }
+}
+
+void execution_refuse(struct execution *execution, const char *message, int64_t now_ms)
+{
+    bool is_own_fault = execution->order->lacks_account;
+    execution->outcome.has_exit_code = is_own_fault;
+    execution->outcome.exit_code = is_own_fault ? LAUNCH_CANNOT_RUN : 0;
+    execution_kill(execution, is_own_fault ? OUTCOME_EXITED : OUTCOME_LAUNCH_FAILED, g_strdup(message), now_ms);
 }
 
 void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure)

@@ -75,6 +75,8 @@ pid_t execution_launch_beside(struct execution *execution, char **arguments, str
 void execution_stop(struct execution *execution, const char *reason, char *message, int64_t grace_ms, int64_t now_ms);
 void execution_kill(struct execution *execution, const char *reason, char *message, int64_t now_ms);
 
+/* Ends one that has not been launched: as the node's failure, or as the task's own if it lacks an account. */
+void execution_refuse(struct execution *execution, const char *message, int64_t now_ms);
 void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure);
 /* Its first process has been reaped. */
 void execution_take_exit(struct execution *execution, int status, const struct rusage *usage, int64_t now_ms);

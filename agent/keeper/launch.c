@@ -13,7 +13,7 @@
 
 enum step { STEP_SETUP, STEP_CGROUP, STEP_ACCOUNT, STEP_CWD, STEP_OUTPUT, STEP_PROGRAM };
 
-enum { SCRIPT_FD = 3, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum { SCRIPT_FD = 3 };
 
 struct launcher {
     int null_fd;
@@ -114,8 +114,8 @@ static int become_task(const struct launcher *launcher, const struct launch *lau
     struct launch_failure failure = {.step = (int)step, .error_number = errno};
     failure.pid = getpid();
     if (write(launcher->failures[1], &failure, sizeof failure) < 0)
-        return EXIT_CANNOT_RUN;
-    return step == STEP_PROGRAM && failure.error_number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+        return LAUNCH_CANNOT_RUN;
+    return step == STEP_PROGRAM && failure.error_number == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN;
 }
 
 /* vfork() copies no page tables, which doubles the rate of short tasks, but the keeper stands still until the exec.

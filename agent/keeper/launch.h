@@ -8,6 +8,9 @@
 /* Where a script is also open, for an account that cannot reach it by its path. */
 #define LAUNCH_SCRIPT_PATH "/proc/self/fd/3"
 
+/* The exit codes of a task that could not start, as a shell has them. */
+enum { LAUNCH_CANNOT_RUN = 126, LAUNCH_NOT_FOUND = 127 };
+
 /* A descriptor that is not wanted is -1. */
 struct launch {
     const struct order *order;

@@ -146,7 +146,7 @@ void supervisor_free(struct supervisor *supervisor)
 static void refuse(struct supervisor *supervisor, struct execution *execution, const char *message)
 {
     int64_t now_ms = clock_monotonic_ms();
-    execution_kill(execution, OUTCOME_LAUNCH_FAILED, g_strdup(message), now_ms);
+    execution_refuse(execution, message, now_ms);
     review(supervisor, execution, now_ms);
 }
 

@@ -8,7 +8,8 @@
 /* Owns all that it points to. The arrays are never NULL, and those of texts end with NULL. */
 struct order {
     char *attempt;
-    char *refusal; /* if set, why this node cannot run it; nothing below need be */
+    char *refusal;      /* if set, why this node cannot run it; nothing below need be */
+    bool lacks_account; /* the refusal is the job's fault, as its user has no account to run under */
 
     GPtrArray *command;
     char *script; /* in place of the command */

@@ -157,6 +157,20 @@ Test(agent_launch, a_log_that_cannot_be_written_does_not_stall_the_task)
     bench_stop();
 }
 
+Test(agent_launch, a_refusal_is_the_nodes_failure_unless_the_user_lacks_an_account)
+{
+    struct order *order = bench_order("a", "true");
+    order->refusal = g_strdup("no such signal");
+    const struct outcome *outcome = bench_run(order);
+    cr_assert(g_str_equal(outcome->reason, "launch_failed") && !outcome->has_exit_code);
+
+    order = bench_order("b", "true");
+    order->refusal = g_strdup("no such account");
+    order->lacks_account = true;
+    expect_own_failure(bench_run(order), 126, "no such account");
+    bench_stop();
+}
+
 static struct order *as_another_account(struct order *order)
 {
     order->changes_account = true;

@@ -68,7 +68,7 @@ Test(agent_orders, root_refuses_system_accounts_and_unknown_users_and_others_run
     for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
         const struct order *order = read_order(textf("'command': ['a'], 'user': '%s'", users[i]), false);
         if (geteuid() == 0)
-            cr_assert(order->refusal && strstr(order->refusal, users[i]) && strstr(order->refusal, "--run-as"));
+            cr_assert(order->lacks_account && strstr(order->refusal, users[i]) && strstr(order->refusal, "--run-as"));
         else
             cr_assert(!order->refusal && !order->changes_account);
     }
