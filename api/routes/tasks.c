@@ -25,7 +25,8 @@ static void put_outcome(cJSON *object, const struct outcome *outcome)
     json_put(object, "reason", json_text(outcome->reason == REASON_NONE ? NULL : END_REASON_NAMES[outcome->reason]));
 }
 
-static cJSON *attempt_json(const struct attempt *attempt)
+/* A message may name the job's `cwd`, so it is as private as that. */
+static cJSON *attempt_json(const struct call *call, const struct attempt *attempt)
 {
     struct outcome outcome = outcome_of(attempt);
     char id[ID_TEXT_SIZE];
@@ -42,16 +43,17 @@ static cJSON *attempt_json(const struct attempt *attempt)
     json_put(object, "finished_at", json_time(attempt->finished_at_ms));
     put_outcome(object, &outcome);
     json_put(object, "peak_memory", integer_unless(outcome.peak_memory_bytes, 0));
-    json_put(object, "message", json_text(outcome.message));
+    bool is_owner = call_acts_for(call, attempt->task->job->account->user);
+    json_put(object, "message", json_text(is_owner ? outcome.message : NULL));
     return object;
 }
 
-static void append_oldest_first(cJSON *array, const struct attempt *attempt)
+static void append_oldest_first(const struct call *call, cJSON *array, const struct attempt *attempt)
 {
     if (!attempt)
         return;
-    append_oldest_first(array, attempt->previous);
-    json_append(array, attempt_json(attempt));
+    append_oldest_first(call, array, attempt->previous);
+    json_append(array, attempt_json(call, attempt));
 }
 
 /* Where the task is, or where it last ran if it has ended. */
@@ -60,7 +62,7 @@ static const char *node_of(const struct task *task, enum task_state state)
     return task && task->attempt && state != TASK_PENDING ? task->attempt->node_name : NULL;
 }
 
-static cJSON *task_json(const struct job *job, uint32_t index)
+static cJSON *task_json(const struct call *call, const struct job *job, uint32_t index)
 {
     const struct task *task = task_find(job, index);
     const struct attempt *newest = task ? task->attempt : NULL;
@@ -76,7 +78,7 @@ static cJSON *task_json(const struct job *job, uint32_t index)
     json_put(object, "state", json_text(TASK_STATE_NAMES[state]));
     json_put(object, "node", json_text(node_of(task, state)));
     put_outcome(object, &outcome);
-    append_oldest_first(json_put(object, "attempts", json_array()), newest);
+    append_oldest_first(call, json_put(object, "attempts", json_array()), newest);
     return object;
 }
 
@@ -97,20 +99,20 @@ static bool list_tasks(struct call *call)
             continue;
         if (page_is_full(&page))
             break;
-        page_add_numbered(&page, task_json(job, index), index);
+        page_add_numbered(&page, task_json(call, job, index), index);
     }
     return page_finish(&page);
 }
 
 /* With what tells a node's tasks apart, so that its page need not fetch each job. */
-static cJSON *placed_task_json(const struct model *model, const struct attempt *attempt)
+static cJSON *placed_task_json(const struct call *call, const struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
-    cJSON *object = task_json(job, attempt->task->index);
+    cJSON *object = task_json(call, job, attempt->task->index);
     json_put(object, "name", json_text(job_given_name(job)));
     json_put(object, "user", json_text(job->account->user));
     json_put(object, "queue", json_text(job->account->queue->path));
-    json_put(object, "resources", amounts_json(&model->kinds, &attempt->request->resources, 0));
+    json_put(object, "resources", amounts_json(&call->model->kinds, &attempt->request->resources, 0));
     return object;
 }
 
@@ -136,7 +138,7 @@ static bool list_tasks_of_node(struct call *call)
     g_ptr_array_sort(attempts, oldest_first);
     for (guint index = 0; index < attempts->len && !page_is_full(&page); index++) {
         const struct attempt *attempt = attempts->pdata[index];
-        page_add_numbered(&page, placed_task_json(call->model, attempt), attempt->id.counter);
+        page_add_numbered(&page, placed_task_json(call, attempt), attempt->id.counter);
     }
     return page_finish(&page);
 }
@@ -146,7 +148,7 @@ static bool get_task(struct call *call)
     uint32_t index;
     const struct job *job = lookup_task(call, &index);
     if (job)
-        call->answer = task_json(job, index);
+        call->answer = task_json(call, job, index);
     return job != NULL;
 }
 
@@ -157,7 +159,7 @@ static bool cancel_task(struct call *call)
     if (!job || !lookup_check_owner(call, job, "cancel its tasks") || !query_refuse_body(call))
         return false;
     task_cancel(call->model, job, index);
-    call->answer = task_json(job, index);
+    call->answer = task_json(call, job, index);
     return true;
 }
 

@@ -117,6 +117,26 @@ Test(jobs, others_see_a_job_without_its_secrets_and_cannot_touch_it)
     test_server_stop(server);
 }
 
+Test(jobs, an_attempts_message_may_name_the_cwd_so_only_the_owner_and_admins_see_it)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *id = server_submit(server, "{'command': 'a', 'user': 'ann', 'cwd': '/secret', 'retries': 1}");
+    server_beat(server, "n",
+                textf("{'finished': [{'id': '%s', 'exit_code': 126, 'message': 'no /secret'}]}",
+                      server_run_attempt(server, "n")));
+    server_run_attempt(server, "n");
+
+    const char *ann = server_token(server, "ann", "user"), *bob = server_token(server, "bob", "user");
+    const char *paths[] = {textf("/v1/tasks/%s.0", id), textf("/v1/jobs/%s/tasks", id), "/v1/nodes/n/tasks"};
+    for (size_t index = 0; index < G_N_ELEMENTS(paths); index++) {
+        cr_assert(strstr(server_ask(server, .path = paths[index])->body->str, "no /secret"));
+        cr_assert(strstr(server_ask(server, .path = paths[index], .token = ann)->body->str, "no /secret"));
+        const char *shown = server_ask(server, .path = paths[index], .token = bob)->body->str;
+        cr_assert(strstr(shown, "\"exit_code\":126") && !strstr(shown, "secret"), "%s", shown);
+    }
+    test_server_stop(server);
+}
+
 Test(jobs, a_wait_ends_with_the_job_or_with_its_time)
 {
     struct test_server *server = test_server_start(NULL);
