@@ -50,6 +50,7 @@ static void run_page(const char *name)
     for (guint at = 0; at < blocks->len; at++) {
         g_autoptr(GString) block = g_string_new(blocks->pdata[at]);
         g_string_replace(block, "localhost:7878", server->url, 0);
+        g_string_replace(block, "--count 1000", "--count 10", 0);
         g_string_replace(block, "--count 5000", "--count 50", 0);
         cr_expect_null(strstr(shell_ok("%s\n%s", PRELUDE, block->str), "\"error\""), "%s", block->str);
     }
