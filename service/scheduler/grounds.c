@@ -60,16 +60,22 @@ static bool is_within_share(const struct queue *queue, const struct resources *u
     return true;
 }
 
-struct grounds grounds_of(const struct job *job, uint32_t tasks)
+void grounds_measure_path(struct path_usage *path, const struct job *job)
+{
+    for (const struct queue *queue = job->account->queue; queue->parent; queue = queue->parent)
+        path->at_depth[queue->depth] = grounds_usage(&queue->all);
+}
+
+struct grounds grounds_of(const struct job *job, const struct path_usage *path, uint32_t tasks)
 {
     bool displaced = job->run && job->run->displaced, covered = false;
     struct grounds grounds = {job, .tier = job->settings.tier == TIER_PRODUCTION, .priority = !displaced};
     double threshold = displaced ? 0 : job->account->queue->inherited.share_threshold;
     for (const struct queue *queue = job->account->queue; queue->parent; queue = queue->parent) {
-        struct resources usage = grounds_usage(&queue->all);
-        covered = covered || guarantee_covers(queue, &usage, job->request, tasks);
+        const struct resources *usage = &path->at_depth[queue->depth];
+        covered = covered || guarantee_covers(queue, usage, job->request, tasks);
         grounds.guarantee |= (uint32_t)covered << queue->parent->depth;
-        if (threshold > 0 && is_within_share(queue, &usage, job->request, tasks, threshold))
+        if (threshold > 0 && is_within_share(queue, usage, job->request, tasks, threshold))
             grounds.fair_share |= UINT32_C(1) << queue->parent->depth;
     }
     return grounds;

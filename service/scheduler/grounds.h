@@ -21,8 +21,14 @@ struct evicted {
 void evicted_add(struct evicted *evicted, const struct job *job, const struct request *request, int64_t tasks);
 void evicted_release(struct evicted *evicted);
 
+/* The usage of a job's leaf and of each queue above it. */
+struct path_usage {
+    struct resources at_depth[QUEUE_DEPTH_MAX + 1];
+};
+
+void grounds_measure_path(struct path_usage *path, const struct job *job);
 /* `tasks` is how many more the job's usage would rise by. Fair shares must be current. */
-struct grounds grounds_of(const struct job *job, uint32_t tasks);
+struct grounds grounds_of(const struct job *job, const struct path_usage *path, uint32_t tasks);
 /* Whether anything runs or is reserved that the grounds might apply to. Cheap, and never wrongly false. */
 bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *grounds);
 /* The ground for evicting a task of `victim` now, or -1. Threads may ask at once. */

@@ -12,7 +12,8 @@ enum { AWAITED_UNDER_LIMITS_MAX = 256 };
 /* `tasks` is the size of the step that this task is part of. */
 static bool plan_task(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
 {
-    bool possible = hunt_begin(&survey->hunt, plan->scheduler, job, tasks);
+    struct grounds grounds = grounds_of(job, &survey->before, survey->served + tasks);
+    bool possible = hunt_begin(&survey->hunt, plan->scheduler, grounds, tasks);
     survey->is_current &= !survey->hunt.short_limits;
     struct node *node = possible ? survey_cheapest(survey) : NULL;
     for (guint at = 0; node && at < survey->chosen->len; at++) {
@@ -96,15 +97,16 @@ static void spare_the_needless(struct plan *plan, guint first, const struct job 
 uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
 {
     fair_share_refresh(plan->scheduler);
-    struct survey survey = survey_begin(spread);
+    struct survey survey;
+    survey_begin(&survey, job, spread);
     guint first = plan->steps->len;
-    uint32_t served = 0, step = job->settings.gang ? wanted : 1;
-    while (served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &survey, job, step))
-        served += step;
-    if (served > 1)
+    uint32_t step = job->settings.gang ? wanted : 1;
+    while (survey.served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &survey, job, step))
+        survey.served += step;
+    if (survey.served > 1)
         spare_the_needless(plan, first, job, step);
     survey_end(&survey);
-    return served;
+    return survey.served;
 }
 
 static uint32_t unserved(const struct job *job)
@@ -124,8 +126,10 @@ static struct spread *spread_with_reservations(const struct job *job)
 
 static bool any_node_would_do(struct scheduler *scheduler, const struct job *job, struct spread *spread)
 {
-    struct survey survey = survey_begin(spread);
-    bool would = hunt_begin(&survey.hunt, scheduler, job, 1) && survey_finds_any(&survey);
+    struct survey survey;
+    survey_begin(&survey, job, spread);
+    bool would =
+        hunt_begin(&survey.hunt, scheduler, grounds_of(job, &survey.before, 1), 1) && survey_finds_any(&survey);
     hunt_end(&survey.hunt);
     survey_end(&survey);
     return would;

@@ -18,12 +18,13 @@ static GArray *victim_array(void)
     return g_array_new(FALSE, FALSE, sizeof(struct victim));
 }
 
-struct survey survey_begin(struct spread *spread)
+void survey_begin(struct survey *survey, const struct job *job, struct spread *spread)
 {
-    return (struct survey){.spread = spread,
-                           .prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect)),
-                           .chosen = victim_array(),
-                           .scratch = victim_array()};
+    *survey = (struct survey){.spread = spread,
+                              .prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect)),
+                              .chosen = victim_array(),
+                              .scratch = victim_array()};
+    grounds_measure_path(&survey->before, job);
 }
 
 void survey_end(struct survey *survey)

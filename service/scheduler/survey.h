@@ -10,8 +10,11 @@
 
 struct survey {
     struct hunt hunt; /* the caller begins and ends it, for each task */
-    bool is_current;  /* the caller clears it when a node may have become cheaper */
-    GArray *chosen;   /* of victim */
+    /* Grounds rest on the usage before the plan, as a victim from the job's own side may yet be spared. */
+    struct path_usage before;
+    uint32_t served; /* tasks, in whole steps */
+    bool is_current; /* the caller clears it when a node may have become cheaper */
+    GArray *chosen;  /* of victim */
 
     struct spread *spread;
     GArray *prospects, *scratch;
@@ -20,7 +23,7 @@ struct survey {
     bool is_priced;
 };
 
-struct survey survey_begin(struct spread *spread);
+void survey_begin(struct survey *survey, const struct job *job, struct spread *spread);
 void survey_end(struct survey *survey);
 
 /* Leaves the node's victims in `chosen`. NULL if no node will do. */

@@ -331,9 +331,10 @@ static bool keeps_waiters(const struct hunt *hunt, const struct limit *limit, st
     return limit_exceeded(limit, &usage, hunt->job->request, hunt->tasks) >= 0;
 }
 
-bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, const struct job *job, uint32_t tasks)
+bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, struct grounds grounds, uint32_t tasks)
 {
-    *hunt = (struct hunt){scheduler, job, tasks, grounds_of(job, tasks)};
+    const struct job *job = grounds.job;
+    *hunt = (struct hunt){scheduler, job, tasks, grounds};
     scheduler->work += 30;
     if (limits_check_running_jobs(job).reason || !grounds_may_apply(scheduler, &hunt->grounds))
         return false;

@@ -42,7 +42,7 @@ struct hunt {
 };
 
 /* False if the job has no ground, or if no evictions could get it under its limits. Call hunt_end() either way. */
-bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, const struct job *job, uint32_t tasks);
+bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, struct grounds grounds, uint32_t tasks);
 void hunt_end(struct hunt *hunt);
 
 /* Sets `chosen` to victims of which none is spare, in an order in which each has a ground. There are none where the

@@ -30,9 +30,10 @@ Test(histories, the_tuned_scheduler_agrees_with_the_plain_one_on_hundreds_of_nod
 /* The mix is read again only when it has grown by a part, so it matters at which moment that is. */
 Test(histories, a_question_between_two_submissions_does_not_move_a_later_placement)
 {
-    g_autofree char *report = history_replay("node a cpu=4; node b cpu=3\n"
-                                             "submit fours cpu=4 count=1000 held=1\n"
-                                             "submit threes cpu=3 count=1590 held=1; submit more cpu=3 count=20 held=1\n"
-                                             "submit small\n");
+    g_autofree char *report =
+        history_replay("node a cpu=4; node b cpu=3\n"
+                       "submit fours cpu=4 count=1000 held=1\n"
+                       "submit threes cpu=3 count=1590 held=1; submit more cpu=3 count=20 held=1\n"
+                       "submit small\n");
     cr_assert_null(report, "%s", report);
 }

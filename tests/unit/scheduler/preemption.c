@@ -186,6 +186,13 @@ Test(preemption, the_one_victim_that_is_enough_is_found_although_any_other_would
     EXPECT_STOPPING("gang=3");
 }
 
+Test(preemption, a_gang_is_judged_once_and_gains_no_ground_from_its_first_members_victims)
+{
+    PLAY(PREEMPTION_ON, "queue lab min.cpu=2", "node n1 cpu=1", "submit low queue=lab", "node n2 cpu=2");
+    PLAY("submit other cpu=2 priority=5", "submit gang queue=lab gang count=2 priority=1");
+    EXPECT_STOPPING("");
+}
+
 Test(preemption, preemption_overrides_a_waiting_reservation)
 {
     PLAY("queue root preempt_after=0 reserve_after=0", "queue web min.cpu=1", "node n1 cpu=4", "submit small count=4");
