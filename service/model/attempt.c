@@ -82,7 +82,8 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
 
     struct attempt *attempt = g_new(struct attempt, 1);
     *attempt = (struct attempt){
-        .id = {model->origin, ++model->last_attempt},
+        /* The origin is inverted, so that an attempt is never taken for the job with the same counter. */
+        .id = {model->origin ^ ((UINT64_C(1) << ID_ORIGIN_BITS) - 1), ++model->last_attempt},
         .task = task,
         .previous = task->attempt,
         .request = request_retain(job->request),

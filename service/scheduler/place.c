@@ -118,10 +118,10 @@ static void release_reservations(struct model *model, const struct job *job, boo
 
 static void place_task(struct scheduler *scheduler, struct job *job, struct spot spot)
 {
-    const struct attempt *attempt = task_place(scheduler->model, job, spot.node, spot.gpus);
+    task_place(scheduler->model, job, spot.node, spot.gpus);
     scheduler->work += 100;
-    char id[TASK_ID_TEXT_SIZE];
-    log_debug("placed %s on %s", id_format_task(job->id, attempt->task->index, id), spot.node->name);
+    char id[ID_TEXT_SIZE];
+    log_debug("placed a task of %s on %s", id_format(job->id, id), spot.node->name);
 }
 
 /* The lane may be gone afterwards. */
