@@ -80,6 +80,14 @@ void plan_claim(struct plan *plan, struct job *job, struct node *node, enum rese
     add(plan, (struct step){STEP_CLAIM, job, node, .claim = claim});
 }
 
+void plan_move_claim(struct plan *plan, struct step *step, struct node *node)
+{
+    list_remove(&step->claim->on_node);
+    fleet_refresh(&plan->scheduler->fleet, step->node, FLEET_LOOSENED);
+    step->node = step->claim->node = node;
+    enact(plan, step, 1);
+}
+
 void plan_charge(struct plan *plan, struct job *job, uint32_t tasks)
 {
     add(plan, (struct step){STEP_CHARGE, job, .tasks = tasks});

@@ -31,6 +31,8 @@ struct plan plan_begin(struct scheduler *scheduler);
 void plan_place(struct plan *plan, struct job *job, struct node *node, uint64_t gpus);
 /* Holds room on the node for one task. The job's totals are the caller's to charge, with plan_charge(). */
 void plan_claim(struct plan *plan, struct job *job, struct node *node, enum reservation_kind kind);
+/* Puts a claim that is in force on another node. */
+void plan_move_claim(struct plan *plan, struct step *step, struct node *node);
 /* Adds so many tasks to what the job has reserved by preemption. */
 void plan_charge(struct plan *plan, struct job *job, uint32_t tasks);
 void plan_evict(struct plan *plan, struct attempt *victim, enum eviction_ground ground);

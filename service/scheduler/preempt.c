@@ -4,6 +4,7 @@
 #include "service/model/record.h"
 #include "service/scheduler/fair_share.h"
 #include "service/scheduler/lane.h"
+#include "service/scheduler/spare.h"
 #include "service/scheduler/state.h"
 #include "service/scheduler/survey.h"
 
@@ -45,55 +46,6 @@ static bool plan_step_of(struct plan *plan, struct survey *survey, struct job *j
     return true;
 }
 
-static bool has_planned_claim(const struct node *node, const struct job *job)
-{
-    LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
-        if (reservation->job == job && reservation->number == UINT64_MAX)
-            return true;
-    return false;
-}
-
-static bool still_holds(const struct node *node, const struct job *job)
-{
-    return !has_planned_claim(node, job) || victims_suffice_on(node, job->request->asked);
-}
-
-/* `last_step` tasks are charged to the job already. */
-static bool can_do_without(const struct attempt *victim, const struct job *job, const struct limits *limits,
-                           uint32_t last_step)
-{
-    for (int at = 0; at < limits->count; at++) {
-        struct resources usage = grounds_usage(limits->items[at].holdings);
-        resources_add(&usage, &job->request->resources, -(int64_t)last_step);
-        if (limit_exceeded(&limits->items[at], &usage, job->request, last_step) >= 0)
-            return false;
-    }
-    if (!victim->task->job->settings.gang)
-        return still_holds(victim->node, job);
-    LIST_EACH(struct attempt, member, &victim->task->job->run->attempts, of_job)
-        if (!still_holds(member->node, job))
-            return false;
-    return true;
-}
-
-/* A large victim that a later task needs can make an earlier task's victims spare. */
-static void spare_the_needless(struct plan *plan, guint first, const struct job *job, uint32_t last_step)
-{
-    struct limits limits;
-    limits_of(plan->scheduler, job, &limits);
-    for (guint at = plan->steps->len; at-- > first;) {
-        struct step *step = plan_step(plan, at);
-        if (step->kind != STEP_EVICT)
-            continue;
-        plan->scheduler->work += survey_work_to_price(step->victim->node);
-        plan_doom(step->victim, false);
-        if (can_do_without(step->victim, job, &limits, last_step))
-            step->victim = NULL;
-        else
-            plan_doom(step->victim, true);
-    }
-}
-
 uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
 {
     fair_share_refresh(plan->scheduler);
@@ -104,7 +56,7 @@ uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread,
     while (survey.served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &survey, job, step))
         survey.served += step;
     if (survey.served > 1)
-        spare_the_needless(plan, first, job, step);
+        spare_needless_victims(plan, first, job, spread, step);
     survey_end(&survey);
     return survey.served;
 }

@@ -89,11 +89,12 @@ static struct room room_once_vacated(const struct node *node)
     return room;
 }
 
-bool victims_suffice_on(const struct node *node, resource_set kinds)
+bool victims_suffice_on(const struct node *node, const struct request *request, uint32_t more_tasks)
 {
     struct room room = room_once_vacated(node);
     struct claims claims = waiter_claims_on(node, 0);
-    return room_holds(&room, &claims, kinds);
+    claims_add(&claims, request, more_tasks);
+    return room_holds(&room, &claims, request->asked);
 }
 
 static void trial_begin(struct trial *trial, const struct hunt *hunt, const struct node *node)

@@ -50,5 +50,6 @@ void hunt_end(struct hunt *hunt);
 bool victims_choose(const struct hunt *hunt, const struct node *node, GArray *chosen, GArray *scratch,
                     struct victim_cost *cost);
 
-/* Whether the node, once all that is vacating has gone, holds its preemption reservations in those kinds. */
-bool victims_suffice_on(const struct node *node, resource_set kinds);
+/* Whether the node, once all that is vacating has gone, holds its preemption reservations and so many more tasks, in
+ * the kinds that those ask for. */
+bool victims_suffice_on(const struct node *node, const struct request *request, uint32_t more_tasks);

@@ -201,3 +201,26 @@ Test(preemption, preemption_overrides_a_waiting_reservation)
     EXPECT_STOPPING("");
     EXPECT_RESERVED("large:waiting:n1=1");
 }
+
+Test(preemption, a_victim_gang_that_frees_room_for_every_member_spares_the_victims_on_other_nodes)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=2; node n2 cpu=2", "submit wide gang cpu=2 count=2");
+    PLAY("node n3 cpu=2", "submit small count=2", "wait 1m", "submit high gang cpu=2 count=2 priority=1 @host<1");
+    EXPECT_STOPPING("wide=2");
+    EXPECT_RESERVED("high:preemption:n1=1 high:preemption:n2=1");
+}
+
+Test(preemption, a_large_victim_that_a_later_member_needs_spares_a_small_one_elsewhere)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=1", "submit small", "node n2 cpu=2", "submit large cpu=2 priority=1");
+    PLAY("submit high gang count=2 priority=2");
+    EXPECT_STOPPING("large=1");
+    EXPECT_RESERVED("high:preemption:n2=2");
+}
+
+Test(preemption, a_victim_is_not_spared_by_room_that_the_job_may_not_use)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=1", "submit small", "node n2 cpu=2", "submit large cpu=2 priority=1");
+    PLAY("submit high gang count=2 priority=2 @host<1");
+    EXPECT_STOPPING("small=1 large=1");
+}
