@@ -3,7 +3,6 @@
 SCENARIO_SUITE(preemption);
 
 #define PREEMPTION_ON "queue root preempt_after=0 reserve_after=never"
-#define FAIR_SHARES_ON PREEMPTION_ON " threshold=1"
 
 Test(preemption, the_wait_begins_anew_when_a_held_job_is_released)
 {
@@ -109,7 +108,8 @@ Test(preemption, a_parents_guarantee_shields_its_children_from_outsiders_but_not
 
 Test(preemption, a_fair_share_is_taken_from_the_child_that_exceeds_its_own)
 {
-    PLAY(FAIR_SHARES_ON, "queue lab", "queue lab.greedy", "queue lab.modest", "node n1 cpu=8");
+    PLAY("queue root preempt_after=0 reserve_after=never threshold=1", "queue lab", "queue lab.greedy",
+         "queue lab.modest", "node n1 cpu=8");
     PLAY("submit greedy queue=lab.greedy count=6 priority=9", "submit modest queue=lab.modest count=2");
     PLAY("submit late count=9", "quiet");
     EXPECT_RUNNING("greedy=2 modest=2 late=4");
@@ -135,7 +135,8 @@ Test(preemption, a_hold_outlasts_a_restart_and_nobody_more_is_evicted)
 
 Test(preemption, a_hold_does_not_run_out_while_a_victim_lingers)
 {
-    PLAY(PREEMPTION_ON " hold=1s", "node n1 cpu=2", "submit quick; submit slow", "submit high cpu=2 priority=1");
+    PLAY("queue root preempt_after=0 hold=1s", "node n1 cpu=2", "submit quick; submit slow",
+         "submit high cpu=2 priority=1");
     PLAY("end quick exit=143", "wait 1h");
     EXPECT_RUNNING("slow=1");
     EXPECT_RESERVED("high:preemption:n1=1");

@@ -31,7 +31,7 @@ Test(reservations, room_is_reserved_where_it_will_be_free_soonest)
     PLAY(RESERVING_ON, "node n1 cpu=4; node n2 cpu=4", "submit long @host=n1 time_limit=2h");
     PLAY("submit short cpu=4 time_limit=1h grace=1m", "submit large cpu=4");
     EXPECT_RESERVED("large:waiting:n2=1");
-    cr_assert_eq(scenario_why("large").estimated_start_ms - scenario_now_ms(), 61 * 60000);
+    cr_assert_eq(scenario_why("large").estimated_start_ms - scenario_now_ms(), INT64_C(61) * 60000);
 }
 
 Test(reservations, without_time_limits_room_is_reserved_where_least_must_be_freed)
