@@ -45,6 +45,44 @@ static bool put_queue(struct call *call)
     return set_queue(call, call->body);
 }
 
+static void release_draft(gpointer pointer)
+{
+    struct queue_draft *draft = pointer;
+    queue_settings_release(&draft->settings);
+}
+
+static bool add_draft(GArray *drafts, const cJSON *item, struct kinds_draft *kinds, struct error *error)
+{
+    struct queue_draft draft = {json_get_text(item, "path", NULL)};
+    bool valid = queue_fields_read(item, kinds, &draft.settings, error);
+    g_array_append_val(drafts, draft);
+    return valid && (draft.path || error_invalid(error, "path", "each queue needs a path, such as \"eng.ml\""));
+}
+
+static bool post_queues(struct call *call)
+{
+    if (!cJSON_IsArray(call->body) || cJSON_GetArraySize(call->body) > QUEUE_DRAFTS_MAX)
+        return json_refuse(call->body, call->error, "an array of at most %d queues", QUEUE_DRAFTS_MAX);
+    struct kinds_draft kinds = kinds_draft(call->model);
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct queue_draft));
+    g_array_set_clear_func(list, release_draft);
+    JSON_EACH(item, call->body)
+        if (!add_draft(list, item, &kinds, call->error))
+            return json_blame(call->body, item, call->error);
+    const struct queue_draft *drafts = (void *)list->data;
+    if (!queue_check_all(call->model, drafts, list->len, &kinds.kinds, call->error))
+        return false;
+
+    kinds_adopt(call->model, &kinds);
+    for (guint index = 0; index < list->len; index++)
+        queue_put(call->model, drafts[index].path, &drafts[index].settings, call->error);
+    call->answer = json_object();
+    cJSON *items = json_put(call->answer, "items", json_array());
+    for (guint index = 0; index < list->len; index++)
+        json_append(items, json_compact(queue_view_json(call, queue_find(call->model, drafts[index].path))));
+    return true;
+}
+
 /* RFC 7386, except that a null stays: it reads as absent, but its key is still checked. */
 static void merge(cJSON *target, const cJSON *patch)
 {
@@ -94,6 +132,7 @@ static bool delete_queue(struct call *call)
 
 const struct route queue_routes[] = {
     {"GET", "/v1/queues", ROUTE_READERS, list_queues, "limit after"},
+    {"POST", "/v1/queues", ROUTE_ADMINS, post_queues},
     {"GET", "/v1/queues/{path}", ROUTE_READERS, get_queue},
     {"PUT", "/v1/queues/{path}", ROUTE_ADMINS, put_queue},
     {"PATCH", "/v1/queues/{path}", ROUTE_ADMINS, patch_queue},

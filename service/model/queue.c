@@ -114,24 +114,26 @@ bool queue_path_is_valid(const char *path, struct error *error)
         return error_invalid(error, "path", "queues nest at most %d deep; use a shorter path", QUEUE_DEPTH_MAX);
     bool valid = depth > 0;
     for (guint index = 0; index < depth; index++)
-        valid &= text_is_name(names[index], "_@-");
+        valid &= text_is_name(names[index], QUEUE_NAME_MARKS);
     return valid || error_invalid(error, "path",
                                   "'%s' is not a queue's path: join names with dots, each of 1 to %d letters, digits "
                                   "and _ @ -",
                                   path, TEXT_NAME_MAX);
 }
 
-static bool may_take_child(const struct model *model, const char *path, struct error *error)
+/* `drafted` is NULL, or the settings that the parent is about to get. */
+static bool may_take_child(const struct model *model, const char *path, const struct queue_settings *drafted,
+                           struct error *error)
 {
     g_autofree char *above = parent_path(path);
     const struct queue *parent = queue_find(model, above);
-    if (!parent)
+    if (!parent && !drafted)
         return error_invalid(error, "path", "the parent queue '%s' does not exist; create it first", above);
-    if (queue_is_leaf(parent) && parent->unfinished_jobs > 0)
+    if (parent && queue_is_leaf(parent) && parent->unfinished_jobs > 0)
         return error_set(error, ERROR_CONFLICT,
                          "queue '%s' holds unfinished jobs, so it cannot have children; let them end, or cancel them",
                          above);
-    const char *setting = queue_settings_leaf_only(&parent->settings);
+    const char *setting = queue_settings_leaf_only(drafted ? drafted : &parent->settings);
     return !setting ||
            error_set(error, ERROR_CONFLICT,
                      "the %s of queue '%s' is for a queue without children; unset it there first", setting, above);
@@ -142,8 +144,35 @@ bool queue_check(const struct model *model, const char *path, const struct queue
 {
     const struct queue *queue = queue_find(model, path);
     path = without_root(path);
-    return (queue || (queue_path_is_valid(path, error) && may_take_child(model, path, error))) &&
+    return (queue || (queue_path_is_valid(path, error) && may_take_child(model, path, NULL, error))) &&
            queue_settings_check(settings, kinds, !queue || queue_is_leaf(queue), error);
+}
+
+/* `earlier` has the settings of the drafts before this one by path, and `parents` the paths above them. */
+static bool check_draft(const struct model *model, const struct queue_draft *draft, GHashTable *earlier,
+                        GHashTable *parents, const struct resource_kinds *kinds, struct error *error)
+{
+    const struct queue *queue = queue_find(model, draft->path);
+    const char *path = without_root(draft->path);
+    if (!g_hash_table_insert(earlier, (char *)path, (gpointer)&draft->settings))
+        return error_invalid(error, "path", "queue '%s' is listed twice; keep one", path);
+    char *above = parent_path(path);
+    g_hash_table_add(parents, above);
+    bool is_leaf = (!queue || queue_is_leaf(queue)) && !g_hash_table_contains(parents, path);
+    return (queue || (queue_path_is_valid(path, error) &&
+                      may_take_child(model, path, g_hash_table_lookup(earlier, above), error))) &&
+           queue_settings_check(&draft->settings, kinds, is_leaf, error);
+}
+
+bool queue_check_all(const struct model *model, const struct queue_draft *drafts, size_t count,
+                     const struct resource_kinds *kinds, struct error *error)
+{
+    g_autoptr(GHashTable) earlier = g_hash_table_new(text_hash, g_str_equal);
+    g_autoptr(GHashTable) parents = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    for (size_t index = 0; index < count; index++)
+        if (!check_draft(model, &drafts[index], earlier, parents, kinds, error))
+            return error_within(error, "[%zu]", index);
+    return true;
 }
 
 struct queue *queue_put(struct model *model, const char *path, const struct queue_settings *settings,

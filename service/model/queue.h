@@ -4,7 +4,13 @@
 #include "base/error.h"
 #include "service/model/model.h"
 
-enum { QUEUE_DEPTH_MAX = 16, PERCENT_WHOLE = 100000 };
+enum { QUEUE_DEPTH_MAX = 16, QUEUE_DRAFTS_MAX = 10000, PERCENT_WHOLE = 100000 };
+
+/* What a queue's own name may hold beside letters and digits. */
+#define QUEUE_NAME_MARKS "_@-"
+
+/* Of a weight or a factor. Within it, no sum or quotient of them can overflow. */
+#define QUEUE_RATIO_MAX INT64_C(1000000000000)
 
 /* Of any one resource in a `min` or `max`. */
 #define BOUND_AMOUNT_MAX (INT64_C(1) << 60)
@@ -127,6 +133,17 @@ struct queue *queue_put(struct model *model, const char *path, const struct queu
 /* Those checks alone, for settings whose kinds of resource are still a draft. */
 bool queue_check(const struct model *model, const char *path, const struct queue_settings *settings,
                  const struct resource_kinds *kinds, struct error *error);
+
+struct queue_draft {
+    const char *path;
+    struct queue_settings settings;
+};
+
+/* Whether queue_put() would take each of these in turn. The field at fault starts with the draft's index. */
+bool queue_check_all(const struct model *model, const struct queue_draft *drafts, size_t count,
+                     const struct resource_kinds *kinds, struct error *error);
+/* For a path without a leading "root.". */
+bool queue_path_is_valid(const char *path, struct error *error);
 bool queue_delete(struct model *model, struct queue *queue, struct error *error);
 void queue_bounds_refresh(struct model *model);
 

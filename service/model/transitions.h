@@ -21,7 +21,6 @@ void queue_inherit(struct queue *queue);
 const char *queue_settings_leaf_only(const struct queue_settings *settings);
 bool queue_settings_check(const struct queue_settings *settings, const struct resource_kinds *kinds, bool is_leaf,
                           struct error *error);
-bool queue_path_is_valid(const char *path, struct error *error);
 
 struct account *account_acquire(struct queue *queue, const char *user);
 void account_release(struct model *model, struct account *account);

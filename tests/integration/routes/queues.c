@@ -116,3 +116,45 @@ Test(queues, the_tree_is_listed_by_path_and_keeps_its_shape)
                      "default root");
     test_server_stop(server);
 }
+
+Test(queues, several_are_set_in_order_and_outlast_a_restart)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_call(server, "PUT", "/v1/queues/lab", "{'policy': 'fifo', 'weight': 5}");
+    const cJSON *set = server_call(server, "POST", "/v1/queues",
+                                   "[{'path': 'root.lab'}, {'path': 'lab.ml', 'min': {'tpu': 2}},"
+                                   "{'path': 'lab.ml.new', 'policy': 'fifo'}, {'path': 'root', 'submitters': []}]");
+    cr_expect_str_eq(column(set, "path"), "lab lab.ml lab.ml.new root");
+    test_server_stop(server);
+    test_server_restart(server);
+    expect_like(server_get(server, "/v1/queues/lab"),
+                "{'policy': 'drf', 'weight': 1, 'effective': {'min': {'tpu': 2}}}");
+    expect_like(server_get(server, "/v1/queues/lab.ml.new"), "{'policy': 'fifo', 'effective': {'submitters': []}}");
+    test_server_stop(server);
+}
+
+Test(queues, one_fault_among_several_sets_none)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_call(server, "PUT", "/v1/queues/lab", NULL);
+    server_submit(server, "{'command': 'true'}");
+    const char *before = server_ask(server, .path = "/v1/queues")->body->str;
+    const char *frame = "[{'path': 'new', 'policy': 'fifo'}, {'path': 'lab.ml'}, %s]";
+    expect_invalid(server, "POST", "/v1/queues", frame,
+                   (const struct bad_body[]){{"{}", "[2].path"},
+                                             {"7", "[2]"},
+                                             {"{'path': 'a b'}", "[2].path"},
+                                             {"{'path': 'root.new'}", "[2].path"},
+                                             {"{'path': 'no.parent'}", "[2].path"},
+                                             {"{'path': 'a', 'weight': -1}", "[2].weight"},
+                                             {"{'path': 'lab', 'policy': 'fifo'}", "[2].policy"},
+                                             {"{'path': 'a', 'min': {'cpu': 2}, 'max': {'cpu': 1}}", "[2].min.cpu"},
+                                             {NULL}});
+    const char *const conflicts[] = {"{'path': 'default.child'}", "{'path': 'new.child'}"};
+    for (size_t index = 0; index < G_N_ELEMENTS(conflicts); index++)
+        expect_error(server_ask(server, .method = "POST", .path = "/v1/queues", .body = jsonf(frame, conflicts[index])),
+                     409, "[2]");
+    expect_error(server_ask(server, .method = "POST", .path = "/v1/queues"), 422, "");
+    cr_expect_str_eq(server_ask(server, .path = "/v1/queues")->body->str, before);
+    test_server_stop(server);
+}
