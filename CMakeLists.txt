@@ -17,7 +17,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls)
+foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls expat)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -34,7 +34,8 @@ berth_layer(service/replica service/scheduler storage)
 berth_layer(api service/replica json PkgConfig::libmicrohttpd)
 berth_layer(agent client ${CMAKE_DL_LIBS} Threads::Threads)
 berth_layer(sim service/scheduler csv)
-berth_layer(cli api agent client sim)
+berth_layer(yarn service/model json PkgConfig::expat)
+berth_layer(cli api agent client sim yarn)
 
 include(cmake/dashboard.cmake)
 

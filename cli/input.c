@@ -15,9 +15,6 @@ const char *input_name(const char *path)
 static bool check_text(const char *name, const char *text, size_t length, struct error *error)
 {
     const char *bad;
-    if (length > INPUT_MAX_BYTES)
-        return error_set(error, ERROR_TOO_LARGE, "%s is larger than %d MiB, the most that can be sent", name,
-                         INPUT_MAX_MIB);
     if (g_utf8_validate_len(text, length, &bad))
         return true;
     if (memchr(text, '\0', length))
@@ -29,16 +26,25 @@ static bool check_text(const char *name, const char *text, size_t length, struct
     return error_invalid(error, NULL, "line %d of %s is not UTF-8: save the file as UTF-8", line, name);
 }
 
-char *input_read(const char *path, struct error *error)
+char *input_read_bytes(const char *path, size_t *length, struct error *error)
 {
     FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
-    g_autofree char *text = g_malloc0(INPUT_MAX_BYTES + 1);
-    size_t length = file ? fread(text, 1, INPUT_MAX_BYTES + 1, file) : 0;
+    g_autofree char *bytes = g_malloc0(INPUT_MAX_BYTES + 1);
+    *length = file ? fread(bytes, 1, INPUT_MAX_BYTES + 1, file) : 0;
     bool was_read = (file && !ferror(file)) || error_system(error, "cannot read %s", input_name(path));
     if (file && file != stdin)
         fclose(file);
-    if (!was_read || !check_text(input_name(path), text, length, error))
+    if (was_read && *length > INPUT_MAX_BYTES)
+        was_read = error_set(error, ERROR_TOO_LARGE, "%s is larger than %d MiB, the most that can be sent",
+                             input_name(path), INPUT_MAX_MIB);
+    return was_read ? g_steal_pointer(&bytes) : NULL;
+}
+
+char *input_read(const char *path, struct error *error)
+{
+    size_t length;
+    g_autofree char *text = input_read_bytes(path, &length, error);
+    if (!text || !check_text(input_name(path), text, length, error))
         return NULL;
-    text[length] = '\0';
     return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 }

@@ -6,5 +6,7 @@
 /* The file, or stdin for "-", as UTF-8 without a byte-order mark. A file with NULs, in another encoding or past the
  * size of a request is refused. Free it. */
 char *input_read(const char *path, struct error *error);
+/* The same bytes as they are, with a NUL after them. */
+char *input_read_bytes(const char *path, size_t *length, struct error *error);
 /* What to call it in a message. */
 const char *input_name(const char *path);

@@ -1,0 +1,21 @@
+#include "yarn/import.h"
+
+#include "yarn/schedulers.h"
+
+cJSON *yarn_import(const char *bytes, int length, struct error *error)
+{
+    struct xml_element *root = xml_parse(bytes, length, error);
+    if (!root)
+        return NULL;
+    struct outcome *outcome = outcome_create(error);
+    if (g_str_equal(root->name, "allocations"))
+        fair_import(outcome, root);
+    else if (g_str_equal(root->name, "configuration"))
+        capacity_import(outcome, root);
+    else
+        outcome_refuse(outcome, ENTRY_OF(root),
+                       "expected the <allocations> of a fair-scheduler.xml, or the <configuration> of a "
+                       "capacity-scheduler.xml");
+    xml_free(root);
+    return outcome_finish(outcome);
+}
