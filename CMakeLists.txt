@@ -37,7 +37,9 @@ berth_layer(sim service/scheduler csv)
 berth_layer(yarn service/model json PkgConfig::expat)
 berth_layer(cli api agent client sim yarn)
 
-include(cmake/dashboard.cmake)
+include(cmake/embedded.cmake)
+berth_embed(dashboard_files api/dashboard *.html *.js *.css *.svg)
+berth_embed(openapi_files api openapi.json)
 
 # The searches are written for the vectoriser. Without fused operations every processor gives the same scores.
 target_compile_options(berth_scheduler PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-trapping-math -ffp-contract=off)

@@ -1,5 +1,5 @@
-# cmake -DFOLDER=... -DFILES=a.js,b/c.css -DOUTPUT=... -P embed.cmake
-# Writes the C source of the table that api/dashboard/files.h declares.
+# cmake -DTABLE=... -DFOLDER=... -DFILES=a.js,b/c.css -DOUTPUT=... -P embed.cmake
+# Writes the C source of a table that api/embedded.h declares.
 string(REPLACE "," ";" files "${FILES}")
 set(arrays "")
 set(table "")
@@ -10,5 +10,5 @@ foreach(path ${files})
     string(APPEND arrays "static const unsigned char ${name}[] = {${bytes}0};\n")
     string(APPEND table "    {\"${path}\", {(const char *)${name}, sizeof ${name} - 1}},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"api/dashboard/files.h\"\n\n${arrays}\n"
-                       "const struct dashboard_file dashboard_files[] = {\n${table}    {0},\n};\n")
+file(WRITE "${OUTPUT}" "#include \"api/embedded.h\"\n\n${arrays}\n"
+                       "const struct embedded_file ${TABLE}[] = {\n${table}    {0},\n};\n")

@@ -1,5 +1,6 @@
 #include "api/routes/after.h"
 
+#include "api/routes/bodies.h"
 #include "json/write.h"
 
 struct item {
@@ -8,7 +9,7 @@ struct item {
     enum dependency_condition on;
 };
 
-static const struct json_field item_fields[] = {
+const struct json_field dependency_fields[] = {
     {"job", json_read_text, JSON_AT(struct item, job)},
     {"index", json_read_integer, JSON_AT(struct item, index), .most = INT32_MAX},
     {"on", json_read_choice, JSON_AT(struct item, on), .detail = DEPENDENCY_CONDITION_NAMES},
@@ -21,7 +22,7 @@ static bool read_item(const cJSON *object, struct model *model, size_t position,
     struct item item = {.index = -1};
     if (!cJSON_IsObject(object))
         return json_refuse(object, error, "{\"job\": ID}, or {\"index\": N} for an earlier job of the same array");
-    if (!json_read_fields(object, item_fields, &item, error))
+    if (!json_read_fields(object, dependency_fields, &item, error))
         return false;
     if ((item.job != NULL) == (item.index >= 0))
         return error_invalid(error, NULL, "give either \"job\" or \"index\"");

@@ -1,5 +1,6 @@
 #include "api/routes/constraints.h"
 
+#include "api/routes/bodies.h"
 #include "base/text.h"
 #include "json/write.h"
 
@@ -8,7 +9,7 @@ enum { CONSTRAINTS_MAX = 256 };
 static const char *const rule_names[] = {
     [CONSTRAINT_IN] = "in", [CONSTRAINT_NOT_IN] = "not_in", [CONSTRAINT_LIMIT] = "limit", NULL};
 
-static const struct json_field constraint_fields[] = {
+const struct json_field constraint_fields[] = {
     {"label", json_read_name, JSON_AT(struct constraint, label), .detail = TEXT_LABEL_MARKS, .required = true},
     {"in", json_read_texts, JSON_AT(struct constraint, values)},
     {"not_in", json_read_texts, JSON_AT(struct constraint, values)},

@@ -1,7 +1,7 @@
 /* The dashboard's files. They hold no data, so they need no token; the page reads the API like any other client. */
 #include <string.h>
 
-#include "api/dashboard/files.h"
+#include "api/embedded.h"
 #include "api/flight.h"
 #include "api/routes/tables.h"
 
@@ -36,7 +36,7 @@ static const char *content_type_of(const char *path)
 
 static void send_file(struct flight *flight, const char *path)
 {
-    for (const struct dashboard_file *file = dashboard_files; file->path; file++) {
+    for (const struct embedded_file *file = dashboard_files; file->path; file++) {
         if (strcmp(file->path, path) == 0) {
             flight_send_answer(
                 flight, &(struct exchange_answer){200, content_type_of(path), file->content, .more_headers = HEADERS});

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/routes/bodies.h"
 #include "api/routes/constraints.h"
 #include "api/routes/ports.h"
 #include "api/routes/service_fields.h"
@@ -112,7 +113,7 @@ static bool read_signal(G_GNUC_UNUSED const struct json_field *field, const cJSO
 #define SETTING(member) JSON_AT(struct job_form, spec.settings.member)
 #define DETAIL(member) JSON_AT(struct job_form, spec.details.member)
 
-static const struct json_field job_fields[] = {
+const struct json_field job_fields[] = {
     {"command", read_command, JSON_AT(struct job_form, spec.details), .required = true},
     {"resources", json_read_any, JSON_AT(struct job_form, resources)},
     {"name", read_name, DETAIL(name), .most = NAME_BYTES_MAX},
@@ -144,7 +145,7 @@ static const struct json_field job_fields[] = {
 
 static const char *const CHANGES_OF_SERVICES[] = {"count", "command", "env", "resources", NULL};
 
-static const struct json_field change_fields[] = {
+const struct json_field job_change_fields[] = {
     {"priority", json_read_integer, SETTING(priority), .least = -JOB_PRIORITY_MAX, .most = JOB_PRIORITY_MAX},
     {"held", json_read_bool, SETTING(held)},
     {"max_parallel", json_read_integer, SETTING(max_parallel), .least = 1, .most = JOB_COUNT_MAX, .clearable = true},
@@ -232,7 +233,7 @@ static bool is_fixed(const char *name)
     bool known = false;
     for (const struct json_field *field = job_fields; field->name; field++)
         known |= strcmp(field->name, name) == 0;
-    for (const struct json_field *field = change_fields; field->name; field++)
+    for (const struct json_field *field = job_change_fields; field->name; field++)
         known &= strcmp(field->name, name) != 0;
     return known;
 }
@@ -290,7 +291,7 @@ bool job_fields_read_change(const cJSON *object, const struct job *job, struct j
     JSON_EACH(member, object)
         if (member->string && !check_changeable(member, job, error))
             return false;
-    if (!json_read_fields(object, change_fields, form, error))
+    if (!json_read_fields(object, job_change_fields, form, error))
         return false;
     if (job->settings.gang && form->spec.settings.count != job->settings.count)
         return error_invalid(error, "count", "a gang keeps its size; cancel this service and submit another");

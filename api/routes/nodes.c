@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/routes/amounts.h"
+#include "api/routes/bodies.h"
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
@@ -105,7 +106,7 @@ struct annotation {
     const char *note;
 };
 
-static const struct json_field annotation_fields[] = {
+const struct json_field annotation_fields[] = {
     {"disabled_gpus", read_devices, JSON_AT(struct annotation, disabled_gpus), .clearable = true},
     {"note", json_read_text, JSON_AT(struct annotation, note), .most = NOTE_BYTES_MAX},
     {NULL},

@@ -3,13 +3,12 @@
 #include <string.h>
 
 #include "api/routes/amounts.h"
+#include "api/routes/bodies.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "service/model/job.h"
 
-/* Within these, no sum or quotient of weights can overflow. */
-#define RATIO_MAX INT64_C(1000000000000)
-#define RATIO_LEAST 1e-12
+#define RATIO_LEAST (1.0 / QUEUE_RATIO_MAX)
 
 /* Every reader here is given the whole form, or a part of its settings. */
 struct queue_form {
@@ -107,8 +106,8 @@ static bool read_submitters(const struct json_field *field, const cJSON *value, 
 
 static const struct json_field user_limit_fields[] = {
     {"min_percent", read_ratio, SETTING(user_limit.min_percent), .most = 100},
-    {"factor", read_ratio, SETTING(user_limit.factor), .most = RATIO_MAX},
-    {"weights", read_weights, SETTING(user_limit), .most = RATIO_MAX},
+    {"factor", read_ratio, SETTING(user_limit.factor), .most = QUEUE_RATIO_MAX},
+    {"weights", read_weights, SETTING(user_limit), .most = QUEUE_RATIO_MAX},
     {"max", read_bound, SETTING(user_limit.max)},
     {"max_running_jobs", json_read_integer, SETTING(user_limit.max_running_jobs), .most = INT32_MAX},
     {NULL},
@@ -129,8 +128,8 @@ static const struct json_field defaults_fields[] = {
     {NULL},
 };
 
-static const struct json_field queue_fields[] = {
-    {"weight", read_ratio, SETTING(weight), .most = RATIO_MAX},
+const struct json_field queue_fields[] = {
+    {"weight", read_ratio, SETTING(weight), .most = QUEUE_RATIO_MAX},
     {"min", read_bound, SETTING(min)},
     {"max", read_bound, SETTING(max)},
     {"policy", json_read_choice, SETTING(policy), .detail = QUEUE_POLICY_NAMES},

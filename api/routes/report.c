@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/routes/amounts.h"
+#include "api/routes/bodies.h"
 #include "api/routes/constraints.h"
 #include "base/text.h"
 #include "json/write.h"
@@ -78,7 +79,7 @@ static bool read_message(const struct json_field *field, const cJSON *value, voi
 
 #define OUTCOME(member) JSON_AT(struct finish_report, outcome.member)
 
-static const struct json_field finish_fields[] = {
+const struct json_field finish_fields[] = {
     {"id", json_read_text, JSON_AT(struct finish_report, id), .required = true},
     {"exit_code", json_read_integer, OUTCOME(exit_code), .least = -INT32_MAX, .most = INT32_MAX},
     {"signal", json_read_integer, OUTCOME(signal), .most = UINT8_MAX},
@@ -106,7 +107,7 @@ static bool read_finished(const struct json_field *field, const cJSON *value, vo
 
 #define BEAT(member) JSON_AT(struct report, beat.member)
 
-static const struct json_field report_fields[] = {
+const struct json_field report_fields[] = {
     {"running", json_read_texts, BEAT(running)},
     {"stopping", json_read_texts, BEAT(stopping)},
     {"finished", read_finished, JSON_AT(struct report, beat)},

@@ -1,6 +1,7 @@
 /* The routes of schedules. */
 #include <string.h>
 
+#include "api/routes/bodies.h"
 #include "api/routes/firing.h"
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
@@ -18,7 +19,7 @@ struct schedule_form {
 
 #define SETTING(member) JSON_AT(struct schedule_form, settings.member)
 
-static const struct json_field schedule_fields[] = {
+const struct json_field schedule_fields[] = {
     {"cron", json_read_text, SETTING(cron), .required = true},
     {"time_zone", json_read_text, SETTING(time_zone)},
     {"overlap", json_read_choice, SETTING(overlap), .detail = OVERLAP_NAMES},

@@ -1,5 +1,6 @@
 #include "api/routes/service_fields.h"
 
+#include "api/routes/bodies.h"
 #include "base/units.h"
 #include "json/write.h"
 
@@ -17,7 +18,7 @@ static bool read_check(const struct json_field *field, const cJSON *value, void 
 
 #define SERVICE(member) JSON_AT(struct job_spec, service.member)
 
-static const struct json_field health_fields[] = {
+const struct json_field health_fields[] = {
     {"command", read_check, JSON_AT(struct job_spec, details), .required = true},
     {"interval", json_read_duration, SERVICE(health_interval_ms), .least = HEALTH_INTERVAL_MIN_MS,
      .most = UNITS_DURATION_MAX_MS},
@@ -25,7 +26,7 @@ static const struct json_field health_fields[] = {
     {NULL},
 };
 
-static const struct json_field update_fields[] = {
+const struct json_field update_fields[] = {
     {"batch", json_read_integer, SERVICE(batch), .least = 1, .most = JOB_COUNT_MAX},
     {"healthy_after", json_read_duration, SERVICE(healthy_after_ms), .most = UNITS_DURATION_MAX_MS},
     {NULL},

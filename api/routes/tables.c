@@ -2,7 +2,8 @@
 
 /* They are searched in this order, so the busiest come first. */
 const struct route *const route_tables[] = {
-    heartbeat_routes, submit_routes,  job_list_routes, job_routes,        task_routes,  job_change_routes, node_routes,
-    queue_routes,     cluster_routes, log_routes,      log_upload_routes, event_routes, schedule_routes,   usage_routes,
-    token_routes,     backup_routes,  health_routes,   dashboard_routes,  NULL,
+    heartbeat_routes,  submit_routes, job_list_routes,  job_routes,     task_routes,
+    job_change_routes, node_routes,   queue_routes,     cluster_routes, log_routes,
+    log_upload_routes, event_routes,  schedule_routes,  usage_routes,   token_routes,
+    backup_routes,     health_routes, dashboard_routes, openapi_routes, NULL,
 };

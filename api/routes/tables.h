@@ -21,3 +21,4 @@ extern const struct route token_routes[];
 extern const struct route backup_routes[];
 extern const struct route health_routes[];
 extern const struct route dashboard_routes[];
+extern const struct route openapi_routes[];

@@ -1,6 +1,7 @@
 /* Tokens. The replica that a request reaches makes the secret, and only its hash goes on to the leader and the store.
  */
 #include "api/flight.h"
+#include "api/routes/bodies.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
 #include "base/text.h"
@@ -18,7 +19,7 @@ struct secret {
     unsigned char hash[TOKEN_HASH_SIZE];
 };
 
-static const struct json_field FIELDS[] = {
+const struct json_field token_fields[] = {
     {"user", json_read_text, JSON_AT(struct token, user), .required = true},
     {"role", json_read_choice, JSON_AT(struct token, role), .detail = ROLE_NAMES},
     {"queue", json_read_text, JSON_AT(struct token, queue)},
@@ -68,7 +69,7 @@ static bool create_token(struct call *call)
     char id[2 * sizeof random + 1];
     randombytes_buf(random, sizeof random);
     struct token token = {.id = sodium_bin2hex(id, sizeof id, random, sizeof random), .role = ROLE_USER};
-    if (!json_read_fields(call->body, FIELDS, &token, call->error) || !check_user(&token, call->error) ||
+    if (!json_read_fields(call->body, token_fields, &token, call->error) || !check_user(&token, call->error) ||
         !check_queue(call->model, &token, call->error))
         return false;
     if (call->supplement.length != TOKEN_HASH_SIZE)

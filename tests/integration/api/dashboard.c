@@ -25,7 +25,7 @@ Test(dashboard, its_files_need_no_token_and_come_under_a_strict_policy)
         cr_expect(g_str_has_prefix(reply_header(reply, "Content-Security-Policy"), "default-src 'none'"));
         cr_expect_null(strstr(reply_header(reply, "Content-Security-Policy"), "unsafe"));
     }
-    cr_expect_eq(server_ask(server, .path = "/dashboard/files.h", .token = "")->status, 404);
+    cr_expect_eq(server_ask(server, .path = "/dashboard/missing.js", .token = "")->status, 404);
     cr_expect_eq(server_ask(server, .path = "/dashboard/%2e%2e/server.c", .token = "")->status, 404);
     test_server_stop(server);
 }
