@@ -88,11 +88,29 @@ void queue_forget_if_unused(struct model *model, struct queue *queue)
         g_hash_table_remove(model->queues_by_path, queue->path);
 }
 
+/* A follower may hear of a deletion before it hears, in the same commit, that the queue's last jobs have ended. */
+static void withdraw_totals(const struct queue *queue)
+{
+    for (struct queue *above = queue->parent; above; above = above->parent) {
+        for (int holding = 0; holding < HOLDING_COUNT; holding++) {
+            resources_add(&above->all.of[holding], &queue->all.of[holding], -1);
+            resources_add(&above->production.of[holding], &queue->production.of[holding], -1);
+        }
+        for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
+            above->waiting[kind] -= queue->waiting[kind];
+        above->unfinished_jobs -= queue->unfinished_jobs;
+        above->running_jobs -= queue->running_jobs;
+        above->pending_tasks -= queue->pending_tasks;
+        above->live_tasks -= queue->live_tasks;
+    }
+}
+
 void queue_retire(struct model *model, struct queue *queue)
 {
     LIST_EACH(struct queue, child, &queue->children, sibling)
         queue_retire(model, child);
     ANNOUNCE(model, queue_removed, queue);
+    withdraw_totals(queue);
     g_tree_remove(model->queues, queue->path);
     list_remove(&queue->sibling);
     queue->deleted = true;

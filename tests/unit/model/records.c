@@ -142,6 +142,16 @@ Test(records, the_default_queue_stays_deleted_after_a_restart)
     cr_assert_null(queue_find(scenario->leader.model, "default"));
 }
 
+Test(records, a_queue_deleted_in_the_commit_that_ends_its_last_jobs_leaves_nothing_in_a_followers_totals)
+{
+    PLAY("queue root reserve_after=0", "queue default.lab", "node n1 cpu=2", "submit runs queue=default.lab");
+    PLAY("submit waits queue=default.lab cpu=2");
+    PLAY("cancel waits; end runs; delete-queue default.lab; delete-queue default", "fail-over");
+    cr_assert_eq(queue_demand(scenario->leader.model->root, RESOURCE_CPU), 0);
+    PLAY("queue default", "submit next cpu=2");
+    EXPECT_RUNNING("next=1");
+}
+
 Test(records, what_is_deleted_and_made_again_in_one_commit_is_kept)
 {
     PLAY("queue lab weight=2", "delete-queue lab; queue lab weight=3", "restart");
