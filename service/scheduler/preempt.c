@@ -10,6 +10,18 @@
 
 enum { AWAITED_UNDER_LIMITS_MAX = 256 };
 
+static void plan_choice(struct plan *plan, struct survey *survey, struct job *job, struct node *node)
+{
+    for (guint at = 0; at < survey->chosen->len; at++) {
+        const struct victim *victim = &g_array_index(survey->chosen, struct victim, at);
+        plan_evict(plan, victim->attempt, victim->ground);
+        survey->is_current &= victim->tasks == 1 && !survey->hunt.short_limits;
+    }
+    for (uint32_t task = 0; task < survey->hunt.together; task++)
+        plan_claim(plan, job, node, RESERVATION_PREEMPTION);
+    spread_count(survey->spread, node, survey->hunt.together);
+}
+
 /* `tasks` is the size of the step that this task is part of. */
 static bool plan_task(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
 {
@@ -17,17 +29,18 @@ static bool plan_task(struct plan *plan, struct survey *survey, struct job *job,
     bool possible = hunt_begin(&survey->hunt, plan->scheduler, grounds, tasks);
     survey->is_current &= !survey->hunt.short_limits;
     struct node *node = possible ? survey_cheapest(survey) : NULL;
-    for (guint at = 0; node && at < survey->chosen->len; at++) {
-        const struct victim *victim = &g_array_index(survey->chosen, struct victim, at);
-        plan_evict(plan, victim->attempt, victim->ground);
-        survey->is_current &= victim->tasks == 1 && !survey->hunt.short_limits;
-    }
-    if (node) {
-        plan_claim(plan, job, node, RESERVATION_PREEMPTION);
-        spread_count(survey->spread, node, 1);
-    }
+    if (node)
+        plan_choice(plan, survey, job, node);
     hunt_end(&survey->hunt);
     return node != NULL;
+}
+
+static void abandon(struct plan *plan, struct spread *spread, guint first)
+{
+    for (guint at = first; at < plan->steps->len; at++)
+        if (plan_step(plan, at)->kind == STEP_CLAIM)
+            spread_count(spread, plan_step(plan, at)->node, -1);
+    plan_abandon(plan, first);
 }
 
 static bool plan_step_of(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
@@ -36,19 +49,16 @@ static bool plan_step_of(struct plan *plan, struct survey *survey, struct job *j
     for (uint32_t member = 0; member < tasks; member++) {
         if (plan_task(plan, survey, job, tasks))
             continue;
-        for (guint at = first; at < plan->steps->len; at++)
-            if (plan_step(plan, at)->kind == STEP_CLAIM)
-                spread_count(survey->spread, plan_step(plan, at)->node, -1);
-        plan_abandon(plan, first);
+        abandon(plan, survey->spread, first);
         return false;
     }
     plan_charge(plan, job, tasks);
     return true;
 }
 
-uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
+static uint32_t plan_one_by_one(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted,
+                                size_t most_steps)
 {
-    fair_share_refresh(plan->scheduler);
     struct survey survey;
     survey_begin(&survey, job, spread);
     guint first = plan->steps->len;
@@ -59,6 +69,48 @@ uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread,
         spare_needless_victims(plan, first, job, spread, step);
     survey_end(&survey);
     return survey.served;
+}
+
+static bool plan_costs_more(const struct plan *plan, guint first, const GArray *others)
+{
+    g_autoptr(GArray) victims = g_array_new(FALSE, FALSE, sizeof(struct victim));
+    for (guint at = first; at < plan->steps->len; at++) {
+        if (plan_step(plan, at)->victim) {
+            struct victim victim = victim_of(plan_step(plan, at)->victim, plan->scheduler->model->now_ms);
+            g_array_append_val(victims, victim);
+        }
+    }
+    struct victim_cost cost = victims_cost(victims), other_cost = victims_cost(others);
+    return victim_cost_below(&other_cost, &cost);
+}
+
+/* Member by member, small victims win each time: they may be many where one large one would do, or use up the ground
+ * against that one. So the gang is also tried as one task, on one node. */
+static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spread, uint32_t members)
+{
+    struct survey whole;
+    survey_begin(&whole, job, spread);
+    bool possible = hunt_begin(&whole.hunt, plan->scheduler, grounds_of(job, &whole.before, members), members);
+    whole.hunt.together = members;
+    struct node *node = possible ? survey_cheapest(&whole) : NULL;
+    guint first = plan->steps->len;
+    uint32_t served = possible ? plan_one_by_one(plan, job, spread, members, SIZE_MAX) : 0;
+    if (node && (!served || plan_costs_more(plan, first, whole.chosen))) {
+        abandon(plan, spread, first);
+        plan_choice(plan, &whole, job, node);
+        plan_charge(plan, job, members);
+        served = members;
+    }
+    hunt_end(&whole.hunt);
+    survey_end(&whole);
+    return served;
+}
+
+uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
+{
+    fair_share_refresh(plan->scheduler);
+    return job->settings.gang && wanted > 1 ? plan_gang(plan, job, spread, wanted)
+                                            : plan_one_by_one(plan, job, spread, wanted, most_steps);
 }
 
 static uint32_t unserved(const struct job *job)

@@ -54,9 +54,10 @@ static void price(const struct survey *survey, struct prospect *prospect, GArray
     const struct node *node = node_of(survey, prospect);
     struct room empty = room_when_empty(node);
     occupancy_recount(&hunt->scheduler->fleet.occupancies[prospect->slot], node);
-    prospect->possible = room_lacks(&empty, hunt->job->request) < 0 && spread_headroom(survey->spread, node) > 0 &&
-                         !seek_shuns(hunt->scheduler, hunt->job, node) &&
-                         victims_choose(hunt, node, chosen, scratch, &prospect->cost);
+    prospect->possible =
+        room_lacks(&empty, hunt->job->request) < 0 && spread_headroom(survey->spread, node) >= hunt->together &&
+        (hunt->together == 1 || room_copies(&empty, hunt->job->request) >= hunt->together) &&
+        !seek_shuns(hunt->scheduler, hunt->job, node) && victims_choose(hunt, node, chosen, scratch, &prospect->cost);
 }
 
 static void price_here(struct survey *survey, struct prospect *prospect)

@@ -27,16 +27,21 @@ static bool is_listed(const GArray *victims, guint count, const struct attempt *
     return false;
 }
 
+struct victim victim_of(struct attempt *attempt, int64_t now_ms)
+{
+    const struct job *job = attempt->task->job;
+    uint32_t tasks = job->settings.gang ? job_live(job) : 1;
+    double work = victim_work(now_ms - attempt->assigned_at_ms, attempt->request->resources.amount[RESOURCE_CPU]);
+    return (struct victim){attempt, tasks, job->settings.priority, work * tasks};
+}
+
 static void consider(const struct hunt *hunt, GArray *victims, struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
     if (plan_is_vacating(attempt) || grounds_against(&hunt->grounds, job, attempt->request, &(struct evicted){0}) < 0 ||
         (job->settings.gang && is_listed(victims, victims->len, attempt)))
         return;
-    uint32_t tasks = job->settings.gang ? job_live(job) : 1;
-    int64_t ran_ms = hunt->scheduler->model->now_ms - attempt->assigned_at_ms;
-    struct victim victim = {attempt, tasks, job->settings.priority,
-                            victim_work(ran_ms, attempt->request->resources.amount[RESOURCE_CPU]) * tasks};
+    struct victim victim = victim_of(attempt, hunt->scheduler->model->now_ms);
     g_array_append_val(victims, victim);
 }
 
@@ -105,7 +110,7 @@ static void trial_begin(struct trial *trial, const struct hunt *hunt, const stru
     if (node) {
         trial->room = room_once_vacated(node);
         trial->claims = waiter_claims_on(node, 0);
-        claims_add(&trial->claims, hunt->job->request, 1);
+        claims_add(&trial->claims, hunt->job->request, hunt->together);
     }
     BITS_EACH(at, hunt->short_limits)
         trial->usage[at] = grounds_usage(hunt->limits.items[at].holdings);
@@ -202,7 +207,7 @@ static bool evict_in_order(struct trial *trial, const GArray *candidates, int64_
     return succeeds;
 }
 
-static struct victim_cost cost_of(const GArray *victims)
+struct victim_cost victims_cost(const GArray *victims)
 {
     struct victim_cost cost = {.top_priority = INT64_MIN};
     for (guint at = 0; at < victims->len; at++) {
@@ -221,7 +226,7 @@ static bool evict_one_alone(struct trial *trial, GArray *candidates, GArray *cho
     for (guint at = 0; at < candidates->len; at++) {
         g_array_append_vals(g_array_set_size(alone, 0), victim_at(candidates, at), 1);
         if (evict_in_order(trial, alone, INT64_MAX, chosen)) {
-            *cost = cost_of(chosen);
+            *cost = victims_cost(chosen);
             return true;
         }
     }
@@ -234,7 +239,7 @@ static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen
 {
     g_array_sort(candidates, compare_cheapness);
     bool found = evict_in_order(trial, candidates, INT64_MAX, chosen);
-    *cost = found ? cost_of(chosen) : (struct victim_cost){.top_priority = INT64_MAX};
+    *cost = found ? victims_cost(chosen) : (struct victim_cost){.top_priority = INT64_MAX};
     bool order_matters = trial->hunt->grounds.guarantee || trial->hunt->grounds.fair_share;
     if (found ? chosen->len == 1 && victim_at(chosen, 0)->attempt == victim_at(candidates, 0)->attempt : !order_matters)
         return found;
@@ -247,7 +252,7 @@ static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen
         g_array_sort(candidates, orders[order]);
         if (!evict_in_order(trial, candidates, cost->top_priority, other))
             continue;
-        struct victim_cost other_cost = cost_of(other);
+        struct victim_cost other_cost = victims_cost(other);
         if (victim_cost_below(&other_cost, cost)) {
             g_array_append_vals(g_array_set_size(chosen, 0), other->data, other->len);
             *cost = other_cost;
@@ -275,7 +280,7 @@ bool victims_choose(const struct hunt *hunt, const struct node *node, GArray *ch
     struct trial trial;
     trial_begin(&trial, hunt, node);
     g_array_set_size(chosen, 0);
-    *cost = cost_of(chosen);
+    *cost = victims_cost(chosen);
     g_array_set_size(scratch, 0);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         consider(hunt, scratch, attempt);
@@ -335,7 +340,7 @@ static bool keeps_waiters(const struct hunt *hunt, const struct limit *limit, st
 bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, struct grounds grounds, uint32_t tasks)
 {
     const struct job *job = grounds.job;
-    *hunt = (struct hunt){scheduler, job, tasks, grounds};
+    *hunt = (struct hunt){scheduler, job, tasks, .together = 1, .grounds = grounds};
     scheduler->work += 30;
     if (limits_check_running_jobs(job).reason || !grounds_may_apply(scheduler, &hunt->grounds))
         return false;

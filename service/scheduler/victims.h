@@ -1,4 +1,4 @@
-/* The cheapest set of victims that makes room for one task on one node. Read-only, so threads share the nodes. */
+/* The cheapest set of victims that makes room on one node. Read-only, so threads share the nodes. */
 #pragma once
 
 #include "service/scheduler/grounds.h"
@@ -27,13 +27,16 @@ static inline double victim_work(int64_t ran_ms, int64_t cpu)
     return (double)MAX(ran_ms, 0) * (double)cpu / 1000;
 }
 
+struct victim victim_of(struct attempt *attempt, int64_t now_ms);
+struct victim_cost victims_cost(const GArray *victims);
 bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other);
 
 /* What is the same on every node. It points into itself, so it cannot be copied. */
 struct hunt {
     struct scheduler *scheduler;
     const struct job *job;
-    uint32_t tasks; /* that the limits must have room for */
+    uint32_t tasks;    /* that the limits must have room for */
+    uint32_t together; /* that the node must have room for: 1, unless the caller raises it */
     struct grounds grounds;
     struct limits limits;
     uint32_t short_limits;    /* a bit for each that lacks room */

@@ -225,3 +225,19 @@ Test(preemption, a_victim_is_not_spared_by_room_that_the_job_may_not_use)
     PLAY("submit high gang count=2 priority=2 @host<1");
     EXPECT_STOPPING("small=1 large=1");
 }
+
+Test(preemption, a_gang_evicts_one_large_task_rather_than_a_small_one_for_each_member)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=6", "submit large cpu=3", "submit small count=3", "wait 1m");
+    PLAY("submit high gang count=3 priority=1");
+    EXPECT_STOPPING("large=1");
+    EXPECT_RESERVED("high:preemption:n1=3");
+}
+
+Test(preemption, a_gang_does_not_use_up_its_ground_on_a_victim_that_is_too_small)
+{
+    PLAY(PREEMPTION_ON, "queue borrower min.cpu=4", "queue owner min.cpu=4", "node n1 cpu=5");
+    PLAY("submit small queue=borrower", "submit large queue=borrower cpu=4 priority=1");
+    PLAY("submit gang gang count=4 queue=owner");
+    EXPECT_STOPPING("large=1");
+}
