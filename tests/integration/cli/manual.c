@@ -31,6 +31,7 @@ static const char STAND_INS[] =
     "for name in bin/python bin/torchrun train.sh sweep.sh prepare.sh notify.sh serve.sh serve report.sh; do"
     "  printf '#!/bin/sh\\n' > $name; chmod +x $name; done;"
     "echo '1 0 -1 60 4 -1 -1 4 60 -1 1 1 1 -1 -1 -1 -1 -1' > KTH-SP2.swf;"
+    "cp '" BERTH_SOURCE_DIR "'/tests/fixtures/yarn/fair-scheduler.xml .;"
     "for queue in physics rest; do berth queue set $queue; done; berth queue set web --min cpu=64";
 
 /* `berth rerun` needs a job that has ended, which a reader would wait for. */
@@ -66,6 +67,7 @@ static void run_page(const char *name)
     PAGE(workflows, "docs/workflows.md")   \
     PAGE(scheduling, "docs/scheduling.md") \
     PAGE(simulation, "docs/simulation.md") \
+    PAGE(yarn, "docs/yarn.md")             \
     PAGE(security, "docs/security.md")     \
     PAGE(reference, "docs/api.md")
 
