@@ -61,6 +61,19 @@ static bool leaves_enough(struct scheduler *scheduler, const struct standing *st
     return room_holds(room, &closed, kinds);
 }
 
+/* Shared devices that are equally full now may be freed at different times, which matters to backfill. */
+static int add_equal_devices(const struct room *room, uint64_t choices[GPU_DEVICES_MAX], int count)
+{
+    int total = count;
+    for (int choice = 0; choice < count; choice++) {
+        int free = room->gpu_free[__builtin_ctzll(choices[choice])];
+        BITS_EACH(device, free < GPU_WHOLE ? room->devices & ~choices[choice] : 0)
+            if (room->gpu_free[device] == free)
+                choices[total++] = UINT64_C(1) << device;
+    }
+    return total;
+}
+
 bool withheld_admits(struct scheduler *scheduler, const struct standing *standing, const struct node *node,
                      uint64_t *gpus)
 {
@@ -68,6 +81,8 @@ bool withheld_admits(struct scheduler *scheduler, const struct standing *standin
     struct room room = room_now(node);
     uint64_t choices[GPU_DEVICES_MAX];
     int count = room_gpu_choices(&room, request, choices);
+    if (standing->access == ACCESS_BACKFILL && request->resources.amount[RESOURCE_GPU] % GPU_WHOLE != 0)
+        count = add_equal_devices(&room, choices, count);
     const struct reservation *own =
         standing->preempted_for ? reservation_find(standing->job, node, RESERVATION_PREEMPTION) : NULL;
     if (own && node->reservations.next != node->reservations.previous)

@@ -155,3 +155,12 @@ Test(reservations, a_job_that_fills_its_cap_keeps_its_place_and_leaves_the_reser
     PLAY("submit bobs user=bob cpu=2");
     EXPECT_RESERVED("bobs:waiting:n1=1");
 }
+
+Test(reservations, a_fraction_backfills_on_the_gpu_that_the_reservation_will_not_need)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=9 gpu=2", "submit short gpu=0.6 time_limit=1h",
+         "submit long gpu=0.6 time_limit=9h");
+    PLAY("submit whole gpu=1", "submit part gpu=0.3 time_limit=5h");
+    EXPECT_RUNNING("short=1 long=1 part=1");
+    cr_assert_eq(scenario_task("part", 0)->attempt->gpus, scenario_task("long", 0)->attempt->gpus);
+}
