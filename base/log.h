@@ -5,9 +5,14 @@
 #include <stdbool.h>
 
 enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERROR };
+enum log_format { LOG_FORMAT_TEXT, LOG_FORMAT_JSON };
+
+/* In the order of the enums, and ending with NULL. */
+extern const char *const LOG_LEVEL_NAMES[], *const LOG_FORMAT_NAMES[];
 
 /* Set once, before any thread starts. */
 extern enum log_level log_threshold;
+extern enum log_format log_format;
 
 /* Only a benchmark sets this, to measure what the branches cost. */
 #ifndef LOG_COMPILED_IN
@@ -23,4 +28,3 @@ extern enum log_level log_threshold;
 
 /* Control characters are escaped, so users' text can neither forge a line nor drive a terminal. */
 void log_write(enum log_level level, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool log_level_parse(const char *name, enum log_level *level);

@@ -1,6 +1,7 @@
 #include "cli/daemon.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/remote.h"
 
@@ -60,15 +61,17 @@ const struct flag_group daemon_log_flags = {
     "Log flags",
     (const struct flag[]){
         {"log-level", "LEVEL", "The least that is logged", .fallback = "info", .from_environment = true,
-         .choices = (const char *const[]){"debug", "info", "warn", "error", NULL}},
+         .choices = LOG_LEVEL_NAMES},
+        {"log-format", "FORMAT", "How each line is written", .fallback = "text", .from_environment = true,
+         .choices = LOG_FORMAT_NAMES},
         {0},
     },
 };
 
-bool daemon_set_log_level(const struct invocation *invocation, struct error *error)
+void daemon_set_up_log(const struct invocation *invocation)
 {
-    const char *level = invocation_text(invocation, "log-level");
-    return log_level_parse(level, &log_threshold) || invocation_misuse(error, "\"%s\" is not a log level", level);
+    log_threshold = (enum log_level)text_index(invocation_text(invocation, "log-level"), LOG_LEVEL_NAMES);
+    log_format = (enum log_format)text_index(invocation_text(invocation, "log-format"), LOG_FORMAT_NAMES);
 }
 
 static bool read_node_timeout(const struct invocation *invocation, int64_t *timeout_ms, struct error *error)

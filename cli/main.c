@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "cli/help.h"
 #include "cli/invocation.h"
 #include "cli/terminal.h"
@@ -5,9 +6,13 @@
 static int report(const struct command *command, const struct error *error)
 {
     bool misused = g_str_equal(error->code, "usage");
-    terminal_error(error);
-    if (misused)
-        terminal_note("See `berth %s%s--help`.", command ? command->name : "", command ? " " : "");
+    if (log_format == LOG_FORMAT_JSON) {
+        log_error("%s", error->message);
+    } else {
+        terminal_error(error);
+        if (misused)
+            terminal_note("See `berth %s%s--help`.", command ? command->name : "", command ? " " : "");
+    }
     if (command && command->failure_status)
         return command->failure_status;
     return misused ? EXIT_USAGE : error->kind == ERROR_UNAVAILABLE ? EXIT_UNAVAILABLE : EXIT_FAILED;

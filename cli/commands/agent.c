@@ -11,8 +11,8 @@ static bool work(struct invocation *invocation, struct error *error)
 {
     struct agent_config config;
     g_autofree char *token = NULL;
-    if (!daemon_set_log_level(invocation, error) || !daemon_agent_config(invocation, &config, error) ||
-        !remote_token(invocation, &token, error))
+    daemon_set_up_log(invocation);
+    if (!daemon_agent_config(invocation, &config, error) || !remote_token(invocation, &token, error))
         return false;
     g_auto(GStrv) labels = invocation_texts(invocation, "label");
     config.labels = (const char *const *)labels;

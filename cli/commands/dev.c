@@ -173,8 +173,9 @@ static bool develop(struct invocation *invocation, struct error *error)
     struct agent_config agent;
     g_autofree char *token = NULL;
     bool has_token = invocation_text(invocation, "token") || invocation_text(invocation, "token-file");
-    if (!daemon_set_log_level(invocation, error) || !daemon_server_config(invocation, &server, error) ||
-        !daemon_agent_config(invocation, &agent, error) || (has_token && !remote_token(invocation, &token, error)))
+    daemon_set_up_log(invocation);
+    if (!daemon_server_config(invocation, &server, error) || !daemon_agent_config(invocation, &agent, error) ||
+        (has_token && !remote_token(invocation, &token, error)))
         return false;
     g_autofree char *data_dir = remote_data_dir(invocation), *agent_dir = g_build_filename(data_dir, "agent", NULL);
     server.data_dir = data_dir;

@@ -11,7 +11,8 @@ static bool keep(struct invocation *invocation, struct error *error)
     };
     if (!config.data_dir)
         return invocation_misuse(error, "berth keeper needs --data-dir, the same as its agent's");
-    return daemon_set_log_level(invocation, error) && keeper_run(&config, error);
+    daemon_set_up_log(invocation);
+    return keeper_run(&config, error);
 }
 
 const struct command command_keeper = {

@@ -10,7 +10,8 @@ static void stop(void *server)
 static bool serve(struct invocation *invocation, struct error *error)
 {
     struct server_config config;
-    if (!daemon_set_log_level(invocation, error) || !daemon_server_config(invocation, &config, error))
+    daemon_set_up_log(invocation);
+    if (!daemon_server_config(invocation, &config, error))
         return false;
     g_autofree char *data_dir = remote_data_dir(invocation);
     config.data_dir = data_dir;
