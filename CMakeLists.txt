@@ -47,6 +47,8 @@ target_compile_options(berth_scheduler PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fn
 add_executable(berth cli/main.c)
 target_link_libraries(berth PRIVATE berth_cli)
 
+include(cmake/install.cmake)
+
 if(BERTH_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -4,7 +4,7 @@ FILTER ?= *
 TIME ?= 1m
 FUZZ_SECONDS ?= 600
 
-.PHONY: build run test test-build test-dashboard soak bench tsan fuzz lint format clean
+.PHONY: build run deb test test-build test-dashboard soak bench tsan fuzz lint format clean
 
 build:
 	@scripts/install-packages run
@@ -13,6 +13,10 @@ build:
 
 run: build
 	@exec build/berth dev
+
+deb: build
+	@scripts/install-packages deb
+	@cmake --build build --target package
 
 test-build:
 	@scripts/install-packages run test
