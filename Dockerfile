@@ -1,0 +1,37 @@
+ARG BASE=debian:12-slim
+
+FROM $BASE AS build
+WORKDIR /src
+COPY scripts/install-packages scripts/
+RUN scripts/install-packages run deb
+COPY . .
+RUN make deb
+
+FROM $BASE
+# The account comes first, to have the number that the Kubernetes manifests name.
+RUN --mount=type=bind,from=build,source=/src/build,target=/build \
+    groupadd --gid 7878 berth \
+    && useradd --uid 7878 --gid berth --home-dir /var/lib/berth --no-log-init berth \
+    && install -d -o berth -g berth /var/lib/berth \
+    && apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        /build/berth_*.deb redis-server ca-certificates curl tini \
+    && apt-get clean \
+    && rm -rf /var/lib/apt/lists/*
+
+# The token file lets `docker exec NAME berth ...` act as the admin of a server that made its own token.
+ENV BERTH_LISTEN=0.0.0.0:7878 \
+    BERTH_DATA_DIR=/var/lib/berth \
+    BERTH_TOKEN_FILE=/var/lib/berth/admin-token
+USER 7878:7878
+WORKDIR /var/lib/berth
+VOLUME /var/lib/berth
+EXPOSE 7878
+
+# A certificate would not name 127.0.0.1, and the probe sends no secret. An agent has no port: turn this off for it.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=1m \
+    CMD curl -fsSk --noproxy '*' "http${BERTH_TLS_CERT:+s}://127.0.0.1:${BERTH_LISTEN##*:}/readyz" || exit 1
+
+# tini reaps orphans and passes signals on. With -s it reaps them even where it is not PID 1.
+ENTRYPOINT ["tini", "-s", "--", "berth"]
+CMD ["server"]
