@@ -42,11 +42,17 @@ void limits_of(const struct scheduler *scheduler, const struct job *job, struct 
                                &leaf->user_max.amounts});
     if (user_limit->factor < 0)
         return;
-    BITS_EACH(kind, asked) {
+    /* Room held for a first task above the cap keeps the user's other tasks out, whatever they ask for: beside one of
+     * them it would no longer be a first task, and its victims would have gone for nothing. */
+    const struct resources *held = &account->all.of[HOLDING_PREEMPTION];
+    resource_set kinds = asked;
+    BITS_EACH(kind, asked | resources_present(held)) {
         double cap = account->weight * (double)limits_user_base(scheduler, leaf, kind) * user_limit->factor;
         limits->factor_cap.amount[kind] = (int64_t)MIN(cap * LIMIT_TOLERANCE, (double)BOUND_AMOUNT_MAX);
+        if (held->amount[kind] > limits->factor_cap.amount[kind])
+            kinds |= RESOURCE_BIT(kind);
     }
-    add(limits, (struct limit){WHY_USER_LIMIT, leaf, account, &account->all, asked, &limits->factor_cap, true});
+    add(limits, (struct limit){WHY_USER_LIMIT, leaf, account, &account->all, kinds, &limits->factor_cap, true});
 }
 
 int limit_exceeded(const struct limit *limit, const struct resources *usage, const struct request *request,

@@ -124,9 +124,11 @@ static bool passes_factor(const struct view *view)
         return false;
     struct resources held = view_held(view, user_scope(job));
     bool is_first_task = held.amount[RESOURCE_CPU] == 0;
-    BITS_EACH(kind, is_first_task ? 0 : job->job->request->asked) {
+    struct resources preempted_for = scope_total(view->census, user_scope(job), 1U << CLAIM_PREEMPTION);
+    BITS_EACH(kind, is_first_task ? 0 : RESOURCES_ALL) {
         double cap = floor(plain_user_weight(job) * leaf_capacity(view->census, job->leaf, kind) * factor * ROUNDING);
-        if ((double)(held.amount[kind] + step_amount(job, kind)) > cap)
+        bool binds = step_amount(job, kind) > 0 || (double)preempted_for.amount[kind] > cap;
+        if (binds && (double)(held.amount[kind] + step_amount(job, kind)) > cap)
             return true;
     }
     return false;

@@ -241,3 +241,11 @@ Test(preemption, a_gang_does_not_use_up_its_ground_on_a_victim_that_is_too_small
     PLAY("submit gang gang count=4 queue=owner");
     EXPECT_STOPPING("large=1");
 }
+
+Test(preemption, a_first_task_above_the_cap_is_not_undone_by_its_victims_coming_back)
+{
+    PLAY("queue default preempt_after=0 user.factor=0.25", "node n1 cpu=16 gpu=2", "submit low count=2",
+         "submit high gpu=1 priority=1", "obey");
+    EXPECT_ATTEMPTS("high", 0, "n1:live");
+    EXPECT_ATTEMPTS("low", 0, "n1:preempted n1:live");
+}
