@@ -8,6 +8,7 @@
 
 enum {
     LANES = 8,
+    FRACTIONS_PER_WHOLE_MAX = 4,
     /* The mix is read again once it has grown by one part in so many. */
     DRIFT_PARTS = 64,
     /* Costs are rounded to this part of an average node, so that rounding errors break no ties. */
@@ -65,14 +66,13 @@ static void set_member(struct classes *classes, struct model *model, int at, str
     classes->members_version = version;
 }
 
-static void add_class(struct classes *classes, const struct mix_entry *entry)
+static void add_class(struct classes *classes, const struct request *request, float tasks)
 {
     int at = classes->count++;
-    const struct request *request = entry->request;
     classes->asked |= request->asked;
     BITS_EACH(kind, request->asked) {
         classes->need[kind][at] = (float)request->resources.amount[kind];
-        classes->weight[kind][at] = (float)entry->tasks;
+        classes->weight[kind][at] = tasks;
     }
     int32_t gpu = (int32_t)request->resources.amount[RESOURCE_GPU];
     int size = 0;
@@ -81,6 +81,20 @@ static void add_class(struct classes *classes, const struct mix_entry *entry)
     classes->gpu_sizes[size] = gpu;
     classes->gpu_size_count = MAX(classes->gpu_size_count, size + 1);
     classes->gpu_size_of[at] = (uint8_t)size;
+}
+
+/* A mix of fractions alone would see no harm in opening every device. So whole GPUs are always given some weight. */
+static void allow_for_whole_gpus(struct classes *classes, struct model *model, uint64_t version)
+{
+    float whole = 0, fractions = 0;
+    for (int at = 0; at < classes->count; at++)
+        *(classes->need[RESOURCE_GPU][at] >= GPU_WHOLE ? &whole : &fractions) += classes->weight[RESOURCE_GPU][at];
+    float lacking = fractions / FRACTIONS_PER_WHOLE_MAX - whole;
+    if (lacking <= 0 || classes->count == MIX_SLOTS)
+        return;
+    struct request one = {.resources.amount[RESOURCE_GPU] = GPU_WHOLE, .asked = RESOURCE_BIT(RESOURCE_GPU)};
+    set_member(classes, model, classes->count, NULL, version);
+    add_class(classes, &one, lacking);
 }
 
 static void normalise(struct classes *classes, unsigned kind, double average_amount)
@@ -108,9 +122,10 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
     for (const struct mix_entry *entry = mix->entries; entry < mix->entries + MIX_SLOTS; entry++) {
         if (entry->request && ((entry->request->asked & RESOURCES_SCARCE) != 0) == scarce) {
             set_member(classes, model, classes->count, entry->request, version);
-            add_class(classes, entry);
+            add_class(classes, entry->request, (float)entry->tasks);
         }
     }
+    allow_for_whole_gpus(classes, model, version);
     for (int at = classes->count; at < MIX_SLOTS; at++)
         set_member(classes, model, at, NULL, version);
     classes->padded = (classes->count + LANES - 1) / LANES * LANES;

@@ -99,3 +99,9 @@ Test(placement, a_dry_run_names_the_node_that_the_first_job_of_its_size_then_get
     PLAY("submit pair cpu=2");
     EXPECT_ATTEMPTS("pair", 0, "even:live");
 }
+
+Test(placement, fractions_share_a_device_even_before_any_whole_gpu_was_asked_for)
+{
+    PLAY("node n1 cpu=8 gpu=2", "submit parts gpu=0.34 count=2", "submit whole gpu=1");
+    EXPECT_RUNNING("parts=2 whole=1");
+}
