@@ -10,7 +10,9 @@ enum { SAMPLES = 9, PLAIN_SAMPLES = 3 };
 static double time_plain_decision(struct model *model, bool places)
 {
     double took[PLAIN_SAMPLES];
-    for (int sample = 0; sample < PLAIN_SAMPLES; sample++) {
+    size_t sample = 0;
+    /* One sample is enough where it takes over a second. */
+    for (; sample < PLAIN_SAMPLES && (sample == 0 || took[0] < 1e6); sample++) {
         double began = stage_clock_us();
         struct census *census = census_take(model);
         if ((plain_next(census).job != NULL) != places)
@@ -18,7 +20,7 @@ static double time_plain_decision(struct model *model, bool places)
         census_free(census);
         took[sample] = stage_clock_us() - began;
     }
-    return stage_median(took, PLAIN_SAMPLES);
+    return stage_median(took, sample);
 }
 
 /* A heartbeat that changes nothing never reaches the scheduler, so each update here changes the node. */
