@@ -20,7 +20,7 @@ static gboolean keys_equal(gconstpointer one, gconstpointer other)
     return memcmp(one, other, sizeof(struct lane_key)) == 0;
 }
 
-static bool job_goes_before(const struct heap_link *one, const struct heap_link *other)
+bool lane_job_goes_before(const struct heap_link *one, const struct heap_link *other)
 {
     const struct job *first = CONTAINER_OF(one, struct job, seat.in_lane);
     const struct job *second = CONTAINER_OF(other, struct job, seat.in_lane);
@@ -148,7 +148,7 @@ static void close_lane(struct scheduler *scheduler, struct lane *lane)
 
 static void leave(struct scheduler *scheduler, struct job *job, struct lane *lane)
 {
-    heap_remove(&lane->jobs, &job->seat.in_lane, job_goes_before);
+    heap_remove(&lane->jobs, &job->seat.in_lane, lane_job_goes_before);
     if (lane->jobs.count == 0)
         close_lane(scheduler, lane);
     else
@@ -198,7 +198,7 @@ static void seat(struct scheduler *scheduler, struct job *job)
     job->seat.lane = lane;
     job->seat.priority = job->settings.priority;
     job->seat.share = by_share ? job_live(job) : 0;
-    heap_place(&lane->jobs, &job->seat.in_lane, job_goes_before);
+    heap_place(&lane->jobs, &job->seat.in_lane, lane_job_goes_before);
     renew_key(scheduler, lane);
     if (is_new || key.only)
         sleep_wake(scheduler, lane);

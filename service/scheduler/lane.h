@@ -40,6 +40,9 @@ static inline struct job *lane_first(const struct lane *lane)
     return CONTAINER_OF(heap_first(&lane->jobs), struct job, seat.in_lane);
 }
 
+/* By priority, then fewest live tasks where jobs share the leaf, then submission. The links are `in_lane`. */
+heap_order lane_job_goes_before;
+
 void lanes_init(struct scheduler *scheduler);
 void lanes_release(struct scheduler *scheduler);
 

@@ -11,9 +11,7 @@ static bool backfills_before(const struct heap_link *one, const struct heap_link
     const struct lane *second = CONTAINER_OF(other, struct lane, in_backfill);
     if (first->key.time_limit_ms != second->key.time_limit_ms)
         return first->key.time_limit_ms < second->key.time_limit_ms;
-    if (first->rank.key.priority != second->rank.key.priority)
-        return first->rank.key.priority > second->rank.key.priority;
-    return first->rank.key.oldest < second->rank.key.oldest;
+    return lane_job_goes_before(heap_first(&first->jobs), heap_first(&second->jobs));
 }
 
 void sleep_init(struct scheduler *scheduler)

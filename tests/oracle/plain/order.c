@@ -173,7 +173,12 @@ static const struct plain_job *next_backfilled(const struct census *census)
     struct rank best = {0};
     PLAIN_EACH(job, census->jobs, census->job_count) {
         const struct job_settings *settings = &job->job->settings;
-        struct rank rank = {{(double)settings->time_limit_ms, -settings->priority, (double)job->job->id.counter}, 3};
+        const struct queue_settings *leaf = &job->leaf->settings;
+        bool jobs_share = leaf->policy != POLICY_FIFO && leaf->share_between == SHARE_BETWEEN_JOBS &&
+                          (kinds_of_policy(job->leaf) & job->job->request->asked);
+        struct rank rank = {{(double)settings->time_limit_ms, -settings->priority, jobs_share ? job->live : 0,
+                             (double)job->job->id.counter},
+                            4};
         if (plain_can_place(census, job, STANCE_BACKFILL) && improves(&best, &rank))
             next = job;
     }

@@ -164,3 +164,10 @@ Test(reservations, a_fraction_backfills_on_the_gpu_that_the_reservation_will_not
     EXPECT_RUNNING("short=1 long=1 part=1");
     cr_assert_eq(scenario_task("part", 0)->attempt->gpus, scenario_task("long", 0)->attempt->gpus);
 }
+
+Test(reservations, jobs_that_share_a_leaf_take_turns_at_backfill)
+{
+    PLAY("queue default between=jobs reserve_after=0", "node n1 cpu=6", "submit long cpu=2 time_limit=1h",
+         "submit large cpu=6", "submit one count=4 time_limit=1m; submit two count=4 time_limit=1m");
+    EXPECT_RUNNING("long=1 one=2 two=2");
+}
