@@ -62,7 +62,7 @@ static void enact(struct plan *plan, struct step *step, int sign)
 /* A step must not move the starts that later steps are judged by, so they are worked out before the first. */
 static void add(struct plan *plan, struct step step)
 {
-    if (plan->in_force == 0 && step.kind == STEP_PLACE)
+    if (plan->in_force == 0)
         waiters_fix_starts(plan->scheduler);
     g_array_append_val(plan->steps, step);
     enact(plan, plan_step(plan, plan->in_force++), 1);

@@ -171,3 +171,11 @@ Test(reservations, jobs_that_share_a_leaf_take_turns_at_backfill)
          "submit large cpu=6", "submit one count=4 time_limit=1m; submit two count=4 time_limit=1m");
     EXPECT_RUNNING("long=1 one=2 two=2");
 }
+
+Test(reservations, a_dry_run_that_evicts_does_not_move_a_reservations_start)
+{
+    PLAY("queue a min.cpu=1 reserve_after=0", "node n1", "submit j1 count=7 time_limit=10m", "submit j2 queue=a cpu=3",
+         "queue root preempt_after=0", "submit j3 queue=a production time_limit=10s", "node n2 cpu=4", "node n2 cpu=6",
+         "uncordon n1; submit j15 queue=a count=3 priority=1 production");
+    EXPECT_WHY("j1", "resources");
+}
