@@ -1,6 +1,7 @@
 #include "service/scheduler/score.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "service/scheduler/filter.h"
@@ -24,8 +25,9 @@ struct classes {
     struct request *requests[MIX_SLOTS];
     float need[RESOURCE_KINDS_MAX][MIX_SLOTS], per_unit[RESOURCE_KINDS_MAX][MIX_SLOTS];
     float weight[RESOURCE_KINDS_MAX][MIX_SLOTS]; /* for each kind they sum to 1 over an average node's amount */
-    int32_t gpu_sizes[MIX_SLOTS];
-    uint8_t gpu_size_of[MIX_SLOTS];
+    struct gpu_size {                            /* a run of classes that ask for the same amount */
+        int32_t amount, end;
+    } gpu_sizes[MIX_SLOTS];
     uint64_t constrained[MIX_SLOTS / 64];
     uint64_t members_version;
 };
@@ -75,12 +77,9 @@ static void add_class(struct classes *classes, const struct request *request, fl
         classes->weight[kind][at] = tasks;
     }
     int32_t gpu = (int32_t)request->resources.amount[RESOURCE_GPU];
-    int size = 0;
-    while (size < classes->gpu_size_count && classes->gpu_sizes[size] != gpu)
-        size++;
-    classes->gpu_sizes[size] = gpu;
-    classes->gpu_size_count = MAX(classes->gpu_size_count, size + 1);
-    classes->gpu_size_of[at] = (uint8_t)size;
+    if (at == 0 || classes->gpu_sizes[classes->gpu_size_count - 1].amount != gpu)
+        classes->gpu_size_count++;
+    classes->gpu_sizes[classes->gpu_size_count - 1] = (struct gpu_size){gpu, classes->count};
 }
 
 /* A mix of fractions alone would see no harm in opening every device. So whole GPUs are always given some weight. */
@@ -109,6 +108,14 @@ static void normalise(struct classes *classes, unsigned kind, double average_amo
     }
 }
 
+static int compare_gpus(const void *one, const void *other)
+{
+    const struct mix_entry *first = *(const struct mix_entry *const *)one;
+    const struct mix_entry *second = *(const struct mix_entry *const *)other;
+    int64_t more = first->request->resources.amount[RESOURCE_GPU] - second->request->resources.amount[RESOURCE_GPU];
+    return more ? (more > 0) - (more < 0) : first->slot - second->slot;
+}
+
 static void read_mix(struct classes *classes, bool scarce, struct model *model, const struct mix *mix,
                      uint32_t node_count, uint64_t version)
 {
@@ -116,14 +123,17 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
         memset(classes->need[kind], 0, sizeof classes->need[kind]);
         memset(classes->weight[kind], 0, sizeof classes->weight[kind]);
     }
-    memset(classes->gpu_size_of, 0, sizeof classes->gpu_size_of);
     classes->count = classes->gpu_size_count = 0;
     classes->asked = 0;
-    for (const struct mix_entry *entry = mix->entries; entry < mix->entries + MIX_SLOTS; entry++) {
-        if (entry->request && ((entry->request->asked & RESOURCES_SCARCE) != 0) == scarce) {
-            set_member(classes, model, classes->count, entry->request, version);
-            add_class(classes, entry->request, (float)entry->tasks);
-        }
+    const struct mix_entry *entries[MIX_SLOTS];
+    size_t count = 0;
+    for (const struct mix_entry *entry = mix->entries; entry < mix->entries + MIX_SLOTS; entry++)
+        if (entry->request && ((entry->request->asked & RESOURCES_SCARCE) != 0) == scarce)
+            entries[count++] = entry;
+    qsort(entries, count, sizeof entries[0], compare_gpus);
+    for (size_t at = 0; at < count; at++) {
+        set_member(classes, model, classes->count, entries[at]->request, version);
+        add_class(classes, entries[at]->request, (float)entries[at]->tasks);
     }
     allow_for_whole_gpus(classes, model, version);
     for (int at = classes->count; at < MIX_SLOTS; at++)
@@ -168,23 +178,31 @@ struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const 
 }
 
 /* For each class: how many tasks the devices allow, and how much GPU is in pieces too small for one. */
-static void measure_devices(const struct classes *classes, const struct room *room, float *copies, float *unusable)
+VECTORISED static void measure_devices(const struct classes *classes, const struct room *room, float *copies,
+                                       float *unusable)
 {
-    float size_copies[MIX_SLOTS], size_unusable[MIX_SLOTS];
-    for (int size = 0; size < classes->gpu_size_count; size++) {
-        int32_t amount = classes->gpu_sizes[size], share = MIN(amount, GPU_WHOLE), shares = 0, crumbs = 0;
-        BITS_EACH(device, amount ? room->devices : 0) {
-            shares += room->gpu_free[device] / share;
-            crumbs += room->gpu_free[device] < share ? room->gpu_free[device] : 0;
+    float free[GPU_DEVICES_MAX] = {0};
+    int devices = 0, at = 0;
+    BITS_EACH(device, room->devices)
+        free[devices++] = (float)room->gpu_free[device];
+    devices = (devices + LANES - 1) / LANES * LANES;
+
+    for (const struct gpu_size *size = classes->gpu_sizes; size < classes->gpu_sizes + classes->gpu_size_count;
+         size++) {
+        float share = (float)CLAMP(size->amount, 1, GPU_WHOLE), per_share = 1 / share;
+        int32_t shares = 0, crumbs = 0;
+        for (int device = 0; device < devices; device++) {
+            shares += (int32_t)((free[device] + 0.5F) * per_share);
+            crumbs += (int32_t)(free[device] < share ? free[device] : 0);
         }
-        int32_t tasks = amount ? shares / (amount / share) : (int32_t)PLENTY;
-        size_copies[size] = (float)tasks;
-        size_unusable[size] = (float)crumbs;
+        int32_t tasks = size->amount > GPU_WHOLE ? shares / (size->amount / GPU_WHOLE) : shares;
+        for (int end = size->end; at < end; at++) {
+            copies[at] = size->amount ? (float)tasks : PLENTY;
+            unusable[at] = (float)crumbs;
+        }
     }
-    for (int at = 0; at < classes->padded; at++) {
-        copies[at] = size_copies[classes->gpu_size_of[at]];
-        unusable[at] = size_unusable[classes->gpu_size_of[at]];
-    }
+    for (; at < classes->padded; at++)
+        copies[at] = unusable[at] = 0;
 }
 
 VECTORISED static void limit_copies(float *restrict copies, const float *restrict per_unit, float free, int count)
