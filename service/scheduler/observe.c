@@ -118,10 +118,14 @@ void observe_begin(struct scheduler *scheduler)
         node_changed(scheduler, g_tree_node_value(entry));
     LIST_EACH(struct reservation, reservation, &model->reservations, in_model)
         reservation_changed(scheduler, reservation, 0);
+    /* Oldest first, so that each job stays at the bottom of the heaps that it joins. */
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     struct job_walk walk = job_walk_before(model, UINT64_MAX);
     for (struct job *job; (job = job_walk_next(&walk));)
         if (job->is_unfinished)
-            job_changed(scheduler, job);
+            g_ptr_array_add(jobs, job);
+    for (guint at = jobs->len; at-- > 0;)
+        job_changed(scheduler, jobs->pdata[at]);
 
     scheduler->observer = (struct model_observer){
         .context = scheduler,
