@@ -1,11 +1,12 @@
 #include "cli/input.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { INPUT_MAX_MIB = 8, INPUT_MAX_BYTES = INPUT_MAX_MIB << 20 };
+enum { INPUT_MAX_MIB = 8, INPUT_MAX_BYTES = INPUT_MAX_MIB << 20, BLOCK_BYTES = 1 << 16 };
 
 const char *input_name(const char *path)
 {
@@ -26,18 +27,34 @@ static bool check_text(const char *name, const char *text, size_t length, struct
     return error_invalid(error, NULL, "line %d of %s is not UTF-8: save the file as UTF-8", line, name);
 }
 
-char *input_read_bytes(const char *path, size_t *length, struct error *error)
+/* Stops once it has more than `most` bytes. */
+static char *read_past(const char *path, size_t most, size_t *length, struct error *error)
 {
     FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
-    g_autofree char *bytes = g_malloc0(INPUT_MAX_BYTES + 1);
-    *length = file ? fread(bytes, 1, INPUT_MAX_BYTES + 1, file) : 0;
+    GString *bytes = g_string_new(NULL);
+    char block[BLOCK_BYTES];
+    for (size_t count; file && bytes->len <= most && (count = fread(block, 1, sizeof block, file)) > 0;)
+        g_string_append_len(bytes, block, (gssize)count);
     bool was_read = (file && !ferror(file)) || error_system(error, "cannot read %s", input_name(path));
     if (file && file != stdin)
         fclose(file);
-    if (was_read && *length > INPUT_MAX_BYTES)
-        was_read = error_set(error, ERROR_TOO_LARGE, "%s is larger than %d MiB, the most that can be sent",
-                             input_name(path), INPUT_MAX_MIB);
-    return was_read ? g_steal_pointer(&bytes) : NULL;
+    *length = bytes->len;
+    return g_string_free(bytes, !was_read);
+}
+
+char *input_read_unbounded(const char *path, size_t *length, struct error *error)
+{
+    return read_past(path, SIZE_MAX, length, error);
+}
+
+char *input_read_bytes(const char *path, size_t *length, struct error *error)
+{
+    g_autofree char *bytes = read_past(path, INPUT_MAX_BYTES, length, error);
+    if (!bytes || *length <= INPUT_MAX_BYTES)
+        return g_steal_pointer(&bytes);
+    error_set(error, ERROR_TOO_LARGE, "%s is larger than %d MiB, the most that can be sent", input_name(path),
+              INPUT_MAX_MIB);
+    return NULL;
 }
 
 char *input_read(const char *path, struct error *error)

@@ -1,4 +1,4 @@
-/* Text files that users hand to a command. */
+/* Files that users hand to a command. */
 #pragma once
 
 #include "base/error.h"
@@ -8,5 +8,7 @@
 char *input_read(const char *path, struct error *error);
 /* The same bytes as they are, with a NUL after them. */
 char *input_read_bytes(const char *path, size_t *length, struct error *error);
+/* The same, of any size: for what is not sent to a server. */
+char *input_read_unbounded(const char *path, size_t *length, struct error *error);
 /* What to call it in a message. */
 const char *input_name(const char *path);

@@ -9,11 +9,10 @@ enum trace_kind { TRACE_SWF, TRACE_NODES, TRACE_PODS, TRACE_UNTIMED_PODS };
 
 static bool read_trace(const char *path, enum trace_kind kind, struct trace *trace, struct error *error)
 {
-    g_autofree char *data = NULL;
-    g_autoptr(GError) failure = NULL;
     size_t length;
-    if (!g_file_get_contents(g_str_equal(path, "-") ? "/dev/stdin" : path, &data, &length, &failure))
-        return error_set(error, ERROR_SYSTEM, "%s", failure->message);
+    g_autofree char *data = input_read_unbounded(path, &length, error);
+    if (!data)
+        return false;
     struct bytes text = {data, length};
     bool read = kind == TRACE_SWF     ? trace_read_swf(trace, text, error)
                 : kind == TRACE_NODES ? trace_read_openb_nodes(trace, text, error)

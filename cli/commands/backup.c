@@ -1,5 +1,6 @@
 #include "service/replica/backup.h"
 
+#include "cli/input.h"
 #include "cli/terminal.h"
 #include "cli/view.h"
 #include "json/write.h"
@@ -72,14 +73,10 @@ static bool restore(struct invocation *invocation, struct error *error)
     };
     if (!store.url && !store.data_dir)
         return invocation_misuse(error, "say where to restore to, with --redis or --data-dir");
-    const char *path = g_str_equal(invocation->operands[0], "-") ? "/dev/stdin" : invocation->operands[0];
-    g_autofree char *data = NULL;
-    g_autoptr(GError) failure = NULL;
     size_t length;
-    if (!g_file_get_contents(path, &data, &length, &failure))
-        return error_set(error, ERROR_SYSTEM, "%s", failure->message);
+    g_autofree char *data = input_read_unbounded(invocation->operands[0], &length, error);
     struct backup_summary summary;
-    if (!backup_restore(&store, (struct bytes){data, length}, &summary, error))
+    if (!data || !backup_restore(&store, (struct bytes){data, length}, &summary, error))
         return false;
     report(invocation, "Restored", &summary);
     terminal_note("Every node is cordoned. Start a server, check the jobs, and then `berth uncordon` the nodes.");
