@@ -46,7 +46,7 @@ void limits_of(const struct scheduler *scheduler, const struct job *job, struct 
      * them it would no longer be a first task, and its victims would have gone for nothing. */
     const struct resources *held = &account->all.of[HOLDING_PREEMPTION];
     resource_set kinds = asked;
-    BITS_EACH(kind, asked | resources_present(held)) {
+    BITS_EACH(kind, asked | resources_present(held) | resources_present(&account->all.of[HOLDING_WAITING])) {
         double cap = account->weight * (double)limits_user_base(scheduler, leaf, kind) * user_limit->factor;
         limits->factor_cap.amount[kind] = (int64_t)MIN(cap * LIMIT_TOLERANCE, (double)BOUND_AMOUNT_MAX);
         if (held->amount[kind] > limits->factor_cap.amount[kind])
@@ -168,40 +168,50 @@ static bool is_in_the_way(const struct limit *limit, const struct standing *stan
     return standing_yields_to_waiter(standing, waiter->number) && limit_counts(limit, waiter->job);
 }
 
+/* The first kind in which the job would pass the limit beside `usage` and the waiting reservations, or -1. One of those
+ * that is itself above a `factor` is for a first task, so it leaves its user nothing. */
+static int exceeded_beside(const struct limit *limit, const struct job *job, struct resources usage,
+                           const struct resources *waiting)
+{
+    BITS_EACH(kind, limit->spares_first_task ? resources_present(waiting) : 0)
+        if (waiting->amount[kind] > limit->amounts->amount[kind])
+            return (int)kind;
+    resources_add(&usage, waiting, 1);
+    return limit_exceeded(limit, &usage, job->request, job_step(job));
+}
+
 /* Whether the task leaves each waiter its share of the limit at its start. `usage` is without the waiters. */
 static bool backfills(struct scheduler *scheduler, const struct limit *limit, const struct standing *standing,
-                      struct resources usage)
+                      const struct resources *usage)
 {
-    const struct job *job = standing->job;
-    struct resources now = usage;
+    struct resources waiting = {0}, without_start = {0};
     LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link) {
         if (!is_in_the_way(limit, standing, waiter))
             continue;
-        add_reserved(&usage, waiter);
+        add_reserved(&waiting, waiter);
         int64_t start_ms = waiter_start_ms(scheduler, waiter);
         if (start_ms == NEVER) {
-            add_reserved(&now, waiter);
+            add_reserved(&without_start, waiter);
         } else if (standing->ends_at_ms > start_ms) {
-            struct resources then = usage;
+            struct resources then = *usage;
             limit_each_attempt(scheduler, limit, release_if_ended, &(struct release){start_ms, &then});
-            if (limit_exceeded(limit, &then, job->request, job_step(job)) >= 0)
+            if (exceeded_beside(limit, standing->job, then, &waiting) >= 0)
                 return false;
         }
     }
-    return limit_exceeded(limit, &now, job->request, job_step(job)) < 0;
+    return exceeded_beside(limit, standing->job, *usage, &without_start) < 0;
 }
 
 static struct obstacle check(struct scheduler *scheduler, const struct limit *limit, const struct standing *standing)
 {
-    const struct job *job = standing->job;
-    struct resources without_waiters = committed(limit, standing), usage = without_waiters;
+    struct resources usage = committed(limit, standing), waiting = {0};
     if (limit->holdings->of[HOLDING_WAITING].amount[RESOURCE_CPU] > 0)
         LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link)
             if (is_in_the_way(limit, standing, waiter))
-                add_reserved(&usage, waiter);
+                add_reserved(&waiting, waiter);
 
-    int kind = limit_exceeded(limit, &usage, job->request, job_step(job));
-    if (kind < 0 || (standing->access == ACCESS_BACKFILL && backfills(scheduler, limit, standing, without_waiters)))
+    int kind = exceeded_beside(limit, standing->job, usage, &waiting);
+    if (kind < 0 || (standing->access == ACCESS_BACKFILL && backfills(scheduler, limit, standing, &usage)))
         return (struct obstacle){0};
     int64_t used = limit->holdings->of[HOLDING_USED].amount[kind];
     return (struct obstacle){limit->reason,
@@ -210,7 +220,7 @@ static struct obstacle check(struct scheduler *scheduler, const struct limit *li
                              (unsigned)kind,
                              limit->amounts->amount[kind],
                              used,
-                             usage.amount[kind] - used};
+                             usage.amount[kind] + waiting.amount[kind] - used};
 }
 
 struct obstacle limits_check(struct scheduler *scheduler, const struct standing *standing)

@@ -116,6 +116,16 @@ static double leaf_capacity(const struct census *census, const struct queue *lea
     return (double)(min.named & RESOURCE_BIT(kind) ? min.amounts : census->capacity).amount[kind];
 }
 
+static int64_t waited_for(const struct view *view, unsigned kind)
+{
+    int64_t amount = 0;
+    PLAIN_EACH(claim, view->census->claims, view->census->claim_count)
+        if (claim->kind == CLAIM_WAITING && scope_holds(user_scope(view->job), claim->owner) &&
+            view_counts(view, claim))
+            amount += claim->request->resources.amount[kind] * claim->tasks;
+    return amount;
+}
+
 static bool passes_factor(const struct view *view)
 {
     const struct plain_job *job = view->job;
@@ -127,7 +137,8 @@ static bool passes_factor(const struct view *view)
     struct resources preempted_for = scope_total(view->census, user_scope(job), 1U << CLAIM_PREEMPTION);
     BITS_EACH(kind, is_first_task ? 0 : RESOURCES_ALL) {
         double cap = floor(plain_user_weight(job) * leaf_capacity(view->census, job->leaf, kind) * factor * ROUNDING);
-        bool binds = step_amount(job, kind) > 0 || (double)preempted_for.amount[kind] > cap;
+        bool binds =
+            step_amount(job, kind) > 0 || (double)MAX(preempted_for.amount[kind], waited_for(view, kind)) > cap;
         if (binds && (double)(held.amount[kind] + step_amount(job, kind)) > cap)
             return true;
     }

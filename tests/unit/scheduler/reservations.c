@@ -179,3 +179,14 @@ Test(reservations, a_dry_run_that_evicts_does_not_move_a_reservations_start)
          "uncordon n1; submit j15 queue=a count=3 priority=1 production");
     EXPECT_WHY("j1", "resources");
 }
+
+Test(reservations, a_first_task_above_the_cap_is_not_starved_by_its_users_other_tasks)
+{
+    PLAY(RESERVING_ON, "queue lab user.factor=0.25", "node n1 cpu=4 gpu=1; node n2 cpu=8",
+         "submit holder gpu=1 time_limit=1h", "submit first queue=lab gpu=1");
+    PLAY("submit long queue=lab time_limit=1d", "submit short queue=lab time_limit=1m");
+    EXPECT_RUNNING("holder=1 short=1");
+    EXPECT_WHY("long", "user_limit");
+    PLAY("end short.0", "end holder.0");
+    EXPECT_ATTEMPTS("first", 0, "n1:live");
+}
