@@ -20,6 +20,7 @@ find_package(PkgConfig REQUIRED)
 foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls expat)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+find_library(libcsv csv REQUIRED) # it has no pkg-config file
 
 include(cmake/layer.cmake)
 
@@ -33,7 +34,7 @@ berth_layer(service/scheduler service/model)
 berth_layer(service/replica service/scheduler storage)
 berth_layer(api service/replica json PkgConfig::libmicrohttpd)
 berth_layer(agent client ${CMAKE_DL_LIBS} Threads::Threads)
-berth_layer(sim service/scheduler csv)
+berth_layer(sim service/scheduler ${libcsv})
 berth_layer(yarn service/model json PkgConfig::expat)
 berth_layer(cli api agent client sim yarn)
 
