@@ -6,8 +6,9 @@
 enum { RUN_WORDS_MAX = 4000 };
 
 /* Every key after the fourth has a run of arguments: a kind, a command, a count, and that many words. The field of a
- * log entry is named after its leadership. XADD goes first, being the one write that can fail. */
+ * log entry is named after its leadership. XADD goes first, being the one allowed write that can fail. */
 static struct store_script script = {
+    // clang-format off
     "#!lua flags=allow-oom\n"
     "local meta, log, leader, kinds = unpack(KEYS, 1, 4)\n"
     "local format, old_leadership, old_sequence, leadership, sequence, entry, lease, lease_ms, trim_below =\n"
@@ -21,6 +22,7 @@ static struct store_script script = {
     "end\n"
     "if lease == 'claim' and redis.call('EXISTS', leader) == 1 then return 'leased' end\n"
     "if entry ~= '' then\n"
+       STORE_LUA_CHECK_COMMANDS
     "  redis.call('XADD', log, sequence .. '-0', leadership, entry)\n"
     "  local at = 10\n"
     "  for key = 5, #KEYS do\n"
@@ -34,7 +36,9 @@ static struct store_script script = {
     "if trim_below ~= '0' then redis.call('XTRIM', log, 'MINID', trim_below) end\n"
     "if lease == 'free' then redis.call('DEL', leader)\n"
     "elseif lease ~= 'keep' then redis.call('SET', leader, leadership, 'PX', lease_ms) end\n"
-    "return 'committed'\n"};
+    "return 'committed'\n",
+    // clang-format on
+};
 
 static const char *const lease_names[] = {
     [STORE_LEASE_KEEP] = "keep",

@@ -22,6 +22,16 @@ struct store_script {
     char *digest; /* made on first use */
 };
 
+/* Scripts do not roll back, so one that writes more than once has this before its first write: an ACL must not deny it
+ * halfway. Redis has checked the script's keys by then. */
+#define STORE_LUA_CHECK_COMMANDS                                                                  \
+    "for _, command in ipairs{'XADD', 'XTRIM', 'XRANGE', 'HSET', 'HDEL', 'SADD', 'SET', 'DEL',\n" \
+    "                         'RPUSH', 'PEXPIRE'} do\n"                                           \
+    "  if not redis.acl_check_cmd(command, KEYS[1], KEYS[1], KEYS[1], KEYS[1]) then\n"            \
+    "    return redis.error_reply('NOPERM ' .. command)\n"                                        \
+    "  end\n"                                                                                     \
+    "end\n"
+
 /* Unless it is connected to the current primary already. A failure here has sent no command. */
 bool store_connect(struct store_connection *connection, struct error *error);
 void store_disconnect(struct store_connection *connection);

@@ -10,21 +10,16 @@ static struct store_script read_script = {
     "head[5] = redis.call('PTTL', KEYS[2])\n"
     "return head\n"};
 
-/* Scripts do not roll back, so a commit must never be denied halfway. */
 static struct store_script create_script = {
+    // clang-format off
     "#!lua flags=allow-oom\n"
-    "local meta = KEYS[1]\n"
-    "for _, command in ipairs{'XADD', 'XTRIM', 'XRANGE', 'HSET', 'HDEL', 'SADD', 'SET', 'DEL'} do\n"
-    "  for _, key in ipairs(KEYS) do\n"
-    "    if not redis.acl_check_cmd(command, key, key, key, key) then\n"
-    "      return redis.error_reply('NOPERM ' .. command .. ' on ' .. key)\n"
-    "    end\n"
-    "  end\n"
-    "end\n"
+    STORE_LUA_CHECK_COMMANDS
     "if redis.call('EXISTS', unpack(KEYS)) == 0 then\n"
-    "  redis.call('HSET', meta, 'cluster', ARGV[1], 'format', ARGV[2], 'leadership', ARGV[3], 'sequence', 0)\n"
+    "  redis.call('HSET', KEYS[1], 'cluster', ARGV[1], 'format', ARGV[2], 'leadership', ARGV[3], 'sequence', 0)\n"
     "end\n"
-    "return 1\n"};
+    "return 1\n",
+    // clang-format on
+};
 
 uint64_t store_new_id(void)
 {

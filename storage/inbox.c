@@ -5,9 +5,14 @@
 enum { LETTERS_MAX = 256 };
 
 /* A full Redis must still take the reports that let work end. The inbox expires when nobody waits for an answer. */
-static struct store_script post_script = {"#!lua flags=allow-oom\n"
-                                          "for _, letter in ipairs(ARGV) do redis.call('RPUSH', KEYS[1], letter) end\n"
-                                          "return redis.call('PEXPIRE', KEYS[1], 10000)\n"};
+static struct store_script post_script = {
+    // clang-format off
+    "#!lua flags=allow-oom\n"
+    STORE_LUA_CHECK_COMMANDS
+    "for _, letter in ipairs(ARGV) do redis.call('RPUSH', KEYS[1], letter) end\n"
+    "return redis.call('PEXPIRE', KEYS[1], 10000)\n",
+    // clang-format on
+};
 
 static char *inbox_key(const struct store *store, uint64_t leadership)
 {

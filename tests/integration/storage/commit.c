@@ -4,6 +4,7 @@
 
 #include "storage/commit.h"
 #include "storage/history.h"
+#include "storage/inbox.h"
 #include "storage/snapshot.h"
 #include "support/redis.h"
 #include "support/wait.h"
@@ -134,6 +135,33 @@ Test(store_commit, it_goes_through_when_redis_is_full_or_has_forgotten_the_scrip
     redis_call(redis, "CONFIG SET maxmemory 1");
     redis_call(redis, "SCRIPT FLUSH");
     cr_expect_eq(commit_at(head, 1, "second"), STORE_COMMITTED);
+}
+
+/* An entry in the log that the head had not moved to would stand in the way of every later commit. */
+Test(store_commit, one_that_an_acl_denies_in_part_writes_nothing_and_can_be_sent_again)
+{
+    redis_call(redis, "ACL SETUSER default -hdel");
+    struct store_commit commit = {head, store_entry_seal(draft_of(NULL), head, 1, false)};
+    enum store_outcome outcome;
+    cr_assert_not(store_commit(&connection, &commit, &outcome, &error));
+    cr_expect_not_null(strstr(error.message, "NOPERM HDEL"), "%s", error.message);
+    cr_expect_str_eq(redis_call(redis, "XLEN {berth}:log"), "0");
+    store_entry_free(commit.entry);
+
+    redis_call(redis, "ACL SETUSER default +hdel");
+    cr_assert(store_connect(&connection, &error));
+    cr_expect_eq(commit_at(head, 1, NULL), STORE_COMMITTED);
+}
+
+/* A follower posts refused letters again, so one that had arrived would be applied twice. */
+Test(store_commit, a_letter_that_redis_refuses_is_not_in_the_inbox)
+{
+    redis_call(redis, "ACL SETUSER default -pexpire");
+    g_autoptr(GPtrArray) letters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(letters, g_bytes_new_static("write", strlen("write")));
+    cr_assert_not(store_inbox_post(&connection, 1, letters, &error));
+    cr_expect(connection.refused);
+    cr_expect_str_eq(redis_call(redis, "LLEN {berth}:inbox:1"), "0");
 }
 
 Test(store_commit, a_sequence_too_large_for_lua_to_print_is_kept_exactly)
