@@ -29,11 +29,11 @@ const struct flag_group daemon_store_flags = {
     "Store flags",
     (const struct flag[]){
         {"redis", "URL",
-         "redis://[USER:PASSWORD@]HOST:PORT[/DB], rediss://..., unix:///PATH or sentinel://HOST:PORT,.../MASTER "
-         "(default: a private Redis in the data directory)",
+         "redis://[USER:PASSWORD@]HOST:PORT[/DB], rediss://..., unix:///PATH or "
+         "sentinel[+tls]://HOST:PORT,.../MASTER (default: a private Redis in the data directory)",
          .secret = true, .from_environment = true},
         {"redis-prefix", "TEXT", "Starts every key, so that clusters can share a Redis", .from_environment = true},
-        {"redis-ca", "FILE", "The authority that signed the certificate of a rediss:// server",
+        {"redis-ca", "FILE", "The authority that signed the certificates of Redis and its Sentinels",
          .from_environment = true},
         {"data-dir", "DIR", "Holds the private Redis and the admin token (default: ~/.local/state/berth/server)",
          .from_environment = true},

@@ -54,7 +54,8 @@ bool store_info_vet(struct store_connection *connection, bool warn, struct error
     }
     if (g_str_has_prefix(find_value(info, "redis_mode"), "sentinel") ||
         g_str_has_prefix(find_value(info, "server_mode"), "sentinel"))
-        return error_invalid(error, "redis", "%s is a Sentinel; write sentinel://host:port/master-name", store->name);
+        return error_invalid(error, "redis", "%s is a Sentinel; write %s://host:port/master-name", store->name,
+                             store->url->uses_tls ? "sentinel+tls" : "sentinel");
     if (find_number(info, "cluster_enabled"))
         return error_invalid(error, "redis",
                              "%s runs in cluster mode, which Berth does not support; use a single primary, with "

@@ -22,7 +22,7 @@ static redisReply *ask_for_primary(const struct store_url *url, struct wire *wir
 static bool ask(struct store *store, const struct store_address *sentinel, struct store_address *primary,
                 struct error *error)
 {
-    struct wire_options options = {.interrupt_fd = store->interrupt_fd, .patience_ms = PATIENCE_MS};
+    struct wire_options options = {store->authorities, store->interrupt_fd, PATIENCE_MS};
     struct wire *wire = wire_open(sentinel, options, error);
     g_autoptr(redisReply) reply = wire ? ask_for_primary(store->url, wire, error) : NULL;
     wire_close(wire);

@@ -24,9 +24,10 @@ static bool name_keys(struct store *store, const char *prefix, struct error *err
 
 static bool load_authorities(struct store *store, const char *ca_file, struct error *error)
 {
-    if (store->url->scheme != STORE_SCHEME_TLS)
+    if (!store->url->uses_tls)
         return !ca_file ||
-               error_invalid(error, "redis-ca", "--redis-ca needs a --redis URL that starts with rediss://");
+               error_invalid(error, "redis-ca",
+                             "--redis-ca needs a --redis URL that starts with rediss:// or sentinel+tls://");
     int count = gnutls_certificate_allocate_credentials(&store->authorities);
     if (count == 0)
         count = ca_file ? gnutls_certificate_set_x509_trust_file(store->authorities, ca_file, GNUTLS_X509_FMT_PEM)

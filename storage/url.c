@@ -6,14 +6,19 @@
 
 #include "base/text.h"
 
-static const struct {
+struct scheme {
     const char *prefix;
+    enum { NAMES_HOST, NAMES_SOCKET, NAMES_SENTINELS } names;
     int port;
-} schemes[] = {
-    [STORE_SCHEME_TCP] = {"redis://", 6379},
-    [STORE_SCHEME_TLS] = {"rediss://", 6379},
-    [STORE_SCHEME_UNIX] = {"unix://", 0},
-    [STORE_SCHEME_SENTINEL] = {"sentinel://", 26379},
+    bool uses_tls;
+};
+
+static const struct scheme schemes[] = {
+    {"redis://", NAMES_HOST, 6379},
+    {"rediss://", NAMES_HOST, 6379, .uses_tls = true},
+    {"unix://", NAMES_SOCKET},
+    {"sentinel://", NAMES_SENTINELS, 26379},
+    {"sentinel+tls://", NAMES_SENTINELS, 26379, .uses_tls = true},
 };
 
 static bool refuse(struct error *error, const char *fault)
@@ -21,24 +26,25 @@ static bool refuse(struct error *error, const char *fault)
     return error_invalid(error, "redis", "the Redis URL %s", fault);
 }
 
-static bool parse_scheme(struct store_url *url, char **rest, struct error *error)
+static const struct scheme *parse_scheme(char **rest, struct error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
         size_t length = strlen(schemes[i].prefix);
         if (g_ascii_strncasecmp(*rest, schemes[i].prefix, length) == 0) {
-            url->scheme = (enum store_scheme)i;
             *rest += length;
-            return true;
+            return &schemes[i];
         }
     }
-    return refuse(error, "must start with redis://, rediss://, unix:// or sentinel://, as in redis://127.0.0.1:6379");
+    refuse(error, "must start with redis://, rediss://, unix://, sentinel:// or sentinel+tls://, as in "
+                  "redis://127.0.0.1:6379");
+    return NULL;
 }
 
 /* The last '@' ends them, so a pasted password may hold '@', ':' and '/' unescaped. A lone word is the password. */
-static bool parse_credentials(struct store_url *url, char **rest, struct error *error)
+static bool parse_credentials(struct store_url *url, const struct scheme *scheme, char **rest, struct error *error)
 {
     char *end = strrchr(*rest, '@');
-    if (!end || (url->scheme == STORE_SCHEME_UNIX && **rest == '/'))
+    if (!end || (scheme->names == NAMES_SOCKET && **rest == '/'))
         return true;
     const char *colon = memchr(*rest, ':', (size_t)(end - *rest));
     bool has_user = colon && colon > *rest;
@@ -60,11 +66,11 @@ static bool parse_socket_path(struct store_url *url, const char *path, struct er
     return true;
 }
 
-static bool parse_address(struct store_url *url, char *text, struct error *error)
+static bool parse_address(struct store_url *url, const struct scheme *scheme, char *text, struct error *error)
 {
     char *close = text[0] == '[' ? strchr(text, ']') : NULL;
     char *colon = strchr(close ? close : text, ':');
-    guint64 port = (guint64)schemes[url->scheme].port;
+    guint64 port = (guint64)scheme->port;
     if (colon) {
         if (!g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT16_MAX, &port, NULL))
             return refuse(error, "needs a port from 1 to 65535 after the host; an IPv6 address goes in [brackets]");
@@ -83,28 +89,28 @@ static bool parse_address(struct store_url *url, char *text, struct error *error
     return true;
 }
 
-static bool parse_addresses(struct store_url *url, char *text, struct error *error)
+static bool parse_addresses(struct store_url *url, const struct scheme *scheme, char *text, struct error *error)
 {
     for (char *address; (address = strsep(&text, ","));) {
-        if (url->address_count == 1 && url->scheme != STORE_SCHEME_SENTINEL)
+        if (url->address_count == 1 && scheme->names != NAMES_SENTINELS)
             return refuse(error, "names several hosts, which only sentinel:// can");
         if (url->address_count == STORE_ADDRESSES_MAX)
             return refuse(error, "names more than 16 Sentinels");
-        if (!parse_address(url, address, error))
+        if (!parse_address(url, scheme, address, error))
             return false;
     }
     return true;
 }
 
-static bool parse_location(struct store_url *url, char *rest, struct error *error)
+static bool parse_location(struct store_url *url, const struct scheme *scheme, char *rest, struct error *error)
 {
     if (strpbrk(rest, "?#"))
         return refuse(error, "takes no query and no fragment; a password goes before the host, as user:password@");
-    if (url->scheme == STORE_SCHEME_UNIX)
+    if (scheme->names == NAMES_SOCKET)
         return parse_socket_path(url, rest, error);
-    if (!parse_addresses(url, strsep(&rest, "/"), error))
+    if (!parse_addresses(url, scheme, strsep(&rest, "/"), error))
         return false;
-    if (url->scheme == STORE_SCHEME_SENTINEL) {
+    if (scheme->names == NAMES_SENTINELS) {
         url->master = g_strdup(strsep(&rest, "/"));
         if (!url->master || !text_is_name(url->master, "._-:"))
             return refuse(error, "needs the master's name, as in sentinel://host1:26379,host2:26379/mymaster");
@@ -121,9 +127,11 @@ struct store_url *store_url_parse(const char *text, struct error *error)
     struct store_url *url = g_new0(struct store_url, 1);
     g_autofree char *copy = g_strstrip(g_strdup(text));
     char *rest = copy;
-    if (parse_scheme(url, &rest, error) && parse_credentials(url, &rest, error)) {
-        url->shown = g_strconcat(schemes[url->scheme].prefix, rest, NULL);
-        if (parse_location(url, rest, error))
+    const struct scheme *scheme = parse_scheme(&rest, error);
+    if (scheme && parse_credentials(url, scheme, &rest, error)) {
+        url->uses_tls = scheme->uses_tls;
+        url->shown = g_strconcat(scheme->prefix, rest, NULL);
+        if (parse_location(url, scheme, rest, error))
             return url;
     }
     store_url_free(url);

@@ -3,14 +3,13 @@
  *     redis://[user:password@]host[:port][/db]
  *     rediss://[user:password@]host[:port][/db]
  *     unix://[user:password@]/path
- *     sentinel://[user:password@]host[:port],host[:port]/master-name[/db] */
+ *     sentinel://[user:password@]host[:port],host[:port]/master-name[/db]
+ *     sentinel+tls://[user:password@]host[:port],host[:port]/master-name[/db] */
 #pragma once
 
 #include "base/error.h"
 
 enum { STORE_ADDRESSES_MAX = 16 };
-
-enum store_scheme { STORE_SCHEME_TCP, STORE_SCHEME_TLS, STORE_SCHEME_UNIX, STORE_SCHEME_SENTINEL };
 
 struct store_address {
     char host[256]; /* or the path of a Unix socket */
@@ -18,7 +17,7 @@ struct store_address {
 };
 
 struct store_url {
-    enum store_scheme scheme;
+    bool uses_tls;         /* to the primary and to any Sentinels */
     char *user, *password; /* each may be NULL */
     struct store_address addresses[STORE_ADDRESSES_MAX];
     unsigned address_count; /* 1, unless they are Sentinels */

@@ -70,8 +70,8 @@ static bool shake_hands(struct wire *wire, struct error *error)
         if (result == GNUTLS_E_CERTIFICATE_VERIFICATION_ERROR)
             return refuse_certificate(wire, error);
         if (!await_retry(wire, result, POLLIN, error))
-            return error_set(error, ERROR_UNAVAILABLE, "%s, in the TLS handshake; a plain port takes redis://",
-                             error->message);
+            return error_set(error, ERROR_UNAVAILABLE,
+                             "%s, in the TLS handshake; a plain port takes redis:// or sentinel://", error->message);
     }
     return true;
 }

@@ -169,3 +169,18 @@ Test(connecting, a_primary_that_sentinel_replaces_is_left_while_it_still_takes_w
     test_server_stop(follower);
     test_server_stop(leader);
 }
+
+Test(connecting, tls_reaches_both_the_sentinel_and_the_primary_that_it_names)
+{
+    struct certificate certificate = certificate_make("redis");
+    int port = port_reserve();
+    const char *config =
+        textf("bind 127.0.0.1\nport 0\ntls-port %d\ntls-cert-file %s\ntls-key-file %s\ntls-ca-cert-file %s\n"
+              "tls-auth-clients no\ntls-replication yes\ndir %s\nsentinel monitor main 127.0.0.1 %d 1\n",
+              port, certificate.cert_path, certificate.key_path, certificate.cert_path, folder_root(),
+              start_tls_redis(certificate));
+    process_start("sentinel", WORDS("redis-sentinel", folder_write("sentinel.conf", config)), NULL);
+    const char *url = textf("sentinel+tls://127.0.0.1:%d/main", port);
+    expect_serves(WORDS("--redis", url, "--redis-ca", certificate.cert_path));
+    expect_unready(WORDS("--redis", url, "--redis-ca", certificate_make("other").cert_path), "certificate is refused");
+}

@@ -11,7 +11,8 @@ static char *describe(const struct store_url *url)
     g_string_append_printf(text, "%s|%s|", url->user ? url->user : "-", url->password ? url->password : "-");
     for (unsigned i = 0; i < url->address_count; i++)
         g_string_append_printf(text, "%s %d|", url->addresses[i].host, url->addresses[i].port);
-    g_string_append_printf(text, "%s|%u|%s", url->master ? url->master : "-", url->database, url->shown);
+    g_string_append_printf(text, "%s|%u|%s%s", url->master ? url->master : "-", url->database, url->shown,
+                           url->uses_tls ? "|TLS" : "");
     return g_string_free(text, false);
 }
 
@@ -20,7 +21,7 @@ Test(store_url, every_form_is_read_and_shown_without_its_credentials)
     static const char *const cases[][2] = {
         {"redis://db", "-|-|db 6379|-|0|redis://db"},
         {" REDIS://db:7000/3\r\n", "-|-|db 7000|-|3|redis://db:7000/3"},
-        {"rediss://ann:pw@db.lab:1/", "ann|pw|db.lab 1|-|0|rediss://db.lab:1/"},
+        {"rediss://ann:pw@db.lab:1/", "ann|pw|db.lab 1|-|0|rediss://db.lab:1/|TLS"},
         {"redis://:pw@[::1]:7000", "-|pw|::1 7000|-|0|redis://[::1]:7000"},
         {"redis://pw@db", "-|pw|db 6379|-|0|redis://db"},
         {"redis://a%40b:p%2F%25@db", "a@b|p/%|db 6379|-|0|redis://db"},
@@ -28,6 +29,7 @@ Test(store_url, every_form_is_read_and_shown_without_its_credentials)
         {"unix:///run/a@b.sock", "-|-|/run/a@b.sock 0|-|0|unix:///run/a@b.sock"},
         {"unix://ann:pw@/run/r.sock", "ann|pw|/run/r.sock 0|-|0|unix:///run/r.sock"},
         {"sentinel://:pw@a,b:5/main/2", "-|pw|a 26379|b 5|main|2|sentinel://a,b:5/main/2"},
+        {"sentinel+tls://a,b/main", "-|-|a 26379|b 26379|main|0|sentinel+tls://a,b/main|TLS"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct error error;
