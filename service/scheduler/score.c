@@ -205,11 +205,12 @@ VECTORISED static void measure_devices(const struct classes *classes, const stru
         copies[at] = unusable[at] = 0;
 }
 
+/* Leaves fractions of a task in `copies`: GCC does not vectorise a loop that both chooses and rounds. */
 VECTORISED static void limit_copies(float *restrict copies, const float *restrict per_unit, float free, int count)
 {
     for (int at = 0; at < count; at++) {
         float fit = (free + 0.5F) * per_unit[at];
-        copies[at] = (float)(int32_t)(fit < copies[at] ? fit : copies[at]);
+        copies[at] = fit < copies[at] ? fit : copies[at];
     }
 }
 
@@ -219,8 +220,8 @@ VECTORISED static float sum_stranded(const float *copies, const float *unusable,
 {
     float stranded[MIX_SLOTS], sums[LANES] = {0}, sum = 0;
     for (int at = 0; at < count; at++) {
-        float with_tasks = (free - copies[at] * need[at] + unusable[at]) / 2;
-        stranded[at] = weight[at] * (copies[at] > 0 ? with_tasks : free);
+        float tasks = (float)(int32_t)copies[at], with_tasks = (free - tasks * need[at] + unusable[at]) / 2;
+        stranded[at] = weight[at] * (tasks > 0 ? with_tasks : free);
     }
     for (int first = 0; first + LANES <= count; first += LANES)
         for (int lane = 0; lane < LANES; lane++)
