@@ -137,7 +137,7 @@ static void blame_flag(const struct invocation *invocation, struct error *error)
     }
 }
 
-static cJSON *send_request(struct invocation *invocation, const struct client_request *request, struct error *error)
+cJSON *remote_call(struct invocation *invocation, const struct client_request *request, struct error *error)
 {
     cJSON *answer = NULL;
     if (remote_client(invocation, error) && !client_send(invocation->client, request, &answer, error))
@@ -148,7 +148,7 @@ static cJSON *send_request(struct invocation *invocation, const struct client_re
 cJSON *remote_send(struct invocation *invocation, const char *method, const char *path, const cJSON *body,
                    struct error *error)
 {
-    return send_request(invocation, &(struct client_request){.method = method, .path = path, .json = body}, error);
+    return remote_call(invocation, &(struct client_request){.method = method, .path = path, .json = body}, error);
 }
 
 cJSON *remote_get(struct invocation *invocation, const char *path, struct error *error)
@@ -169,7 +169,7 @@ cJSON *remote_create(struct invocation *invocation, const char *path, const cJSO
     struct client_request request = {.method = "POST", .path = path, .json = body, .idempotency_key = key};
     int64_t deadline_ms = clock_monotonic_ms() + CREATE_PATIENCE_MS;
     for (int tries = 0;; tries++) {
-        cJSON *answer = send_request(invocation, &request, error);
+        cJSON *answer = remote_call(invocation, &request, error);
         bool may_mend = !answer && (is_in_doubt(error) || (tries > 0 && g_str_equal(error->code, CLIENT_UNREACHABLE)));
         if (!may_mend || clock_monotonic_ms() >= deadline_ms)
             return answer;

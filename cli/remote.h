@@ -29,6 +29,7 @@ bool remote_is_task_id(const char *id);
 bool remote_job_has_ended(const cJSON *job);
 
 /* A field that the server refuses is named by the flag that set it. */
+cJSON *remote_call(struct invocation *invocation, const struct client_request *request, struct error *error);
 cJSON *remote_send(struct invocation *invocation, const char *method, const char *path, const cJSON *body,
                    struct error *error);
 cJSON *remote_get(struct invocation *invocation, const char *path, struct error *error);

@@ -1,18 +1,26 @@
+#include "base/clock.h"
+#include "cli/follow/resume.h"
 #include "cli/job_text.h"
 #include "cli/terminal.h"
 #include "json/write.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 struct copy {
     bool is_filtered;
     struct terminal_filter filter;
     GString *kept; /* for --json */
+    struct resume resume;
+    bool is_away; /* nothing has come since a read failed */
 };
 
 static bool copy_out(void *context, struct bytes data)
 {
     struct copy *copy = context;
+    copy->is_away = false;
+    if (!resume_skip(&copy->resume, &data))
+        return false;
     if (copy->kept) {
         g_string_append_len(copy->kept, data.data, (gssize)data.length);
         return true;
@@ -25,27 +33,56 @@ static bool copy_out(void *context, struct bytes data)
     return fwrite(data.data, 1, data.length, stdout) == data.length && fflush(stdout) == 0;
 }
 
-static bool note_if_waiting(struct invocation *invocation, const char *id, struct error *error)
+static bool read_logs(struct invocation *invocation, const char *path, struct copy *copy, struct error *error)
 {
-    g_autofree char *path = remote_path("tasks", id, NULL);
-    g_autoptr(cJSON) task = remote_get(invocation, path, error);
-    if (g_str_equal(json_get_text(task, "state", ""), "pending") && !job_text_last_attempt(task))
-        terminal_note("%s has not started; `berth why %s` says why.", id, json_get_text(task, "job", ""));
-    return task != NULL;
+    struct client_request request = {
+        .path = path, .timeout_ms = CLIENT_NO_TIMEOUT, .on_data = copy_out, .context = copy};
+    resume_restart(&copy->resume);
+    g_autoptr(cJSON) answer = remote_call(invocation, &request, error);
+    return answer != NULL;
+}
+
+/* Goes on after a read that failed with `error`. A later attempt may have begun since, so this names the one that was
+ * the newest of `task`. */
+static bool follow_on(struct invocation *invocation, const cJSON *task, GString *path, struct copy *copy,
+                      struct error *error)
+{
+    if (error->kind != ERROR_UNAVAILABLE || g_str_equal(error->code, "node_unreachable"))
+        return false;
+    if (invocation_text(invocation, "tail"))
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the output broke off, and only without --tail is it taken up where it stopped: %s",
+                         error->message);
+    if (!invocation_text(invocation, "attempt"))
+        g_string_append_printf(path, "&attempt=%" PRId64, json_get_integer(job_text_last_attempt(task), "number", 0));
+    do {
+        if (!resume_is_worth_retrying(&copy->resume, error, clock_monotonic_ms()))
+            return false;
+        if (!copy->is_away)
+            terminal_note("berth: %s; trying again", error->message);
+        copy->is_away = true;
+        g_usleep(REMOTE_RETRY_MS * G_TIME_SPAN_MILLISECOND);
+    } while (!read_logs(invocation, path->str, copy, error));
+    return resume_has_caught_up(&copy->resume) ||
+           error_set(error, ERROR_GONE,
+                     "the output cannot be taken up where it broke off, as its node keeps only the newest; "
+                     "ask again, with --tail");
 }
 
 static bool show_task(struct invocation *invocation, const char *id, struct error *error)
 {
-    if (!note_if_waiting(invocation, id, error))
+    g_autofree char *task_path = remote_path("tasks", id, NULL);
+    g_autoptr(cJSON) task = remote_get(invocation, task_path, error);
+    if (!task)
         return false;
-    g_autofree char *logs = remote_path("tasks", id, "/logs");
-    g_autoptr(GString) path = g_string_new(logs);
+    if (g_str_equal(json_get_text(task, "state", ""), "pending") && !job_text_last_attempt(task))
+        terminal_note("%s has not started; `berth why %s` says why.", id, json_get_text(task, "job", ""));
+    g_autoptr(GString) path = g_string_append(g_string_new(task_path), "/logs");
     remote_query_flags(path, invocation, invocation->command->flags);
     g_autoptr(GString) kept = invocation_switch(invocation, "json") ? g_string_new(NULL) : NULL;
     struct copy copy = {.is_filtered = isatty(STDOUT_FILENO) && !invocation_switch(invocation, "raw"), .kept = kept};
-    struct client_request request = {
-        .path = path->str, .timeout_ms = CLIENT_NO_TIMEOUT, .on_data = copy_out, .context = &copy};
-    bool copied = client_send(invocation->client, &request, NULL, error);
+    bool copied = read_logs(invocation, path->str, &copy, error) ||
+                  (invocation_switch(invocation, "follow") && follow_on(invocation, task, path, &copy, error));
     if (copy.is_filtered && !kept && terminal_has_colour(stdout))
         fputs(TERMINAL_PLAIN, stdout);
     if (copied && kept) {
@@ -108,7 +145,9 @@ const struct command command_logs = {
     .operands = "JOB...",
     .summary = "Print a task's output",
     .details = "A job's id means its task 0; JOB.INDEX names any other. On a terminal, colours pass and other control "
-               "sequences are spelled out.",
+               "sequences are spelled out.\n"
+               "--follow carries on through a restart of the server. With --tail, or once the node has dropped the "
+               "oldest output, it cannot find its place again, and fails.",
     .examples = "berth logs --follow $job\nberth logs --tail 20 $(berth tasks $job --state failed --quiet)",
     .flags =
         (const struct flag[]){

@@ -1,6 +1,7 @@
 #include "cli/follow/output.h"
 
 #include "base/clock.h"
+#include "cli/follow/resume.h"
 #include "cli/remote.h"
 
 #include <string.h>
@@ -10,7 +11,6 @@ enum {
     FETCHED_MAX = 16,
     LINE_MAX_BYTES = 1 << 20,
     STALL_MS = 2000,
-    NODE_PATIENCE_MS = 120000,
 };
 
 /* The stdout or the stderr of one attempt. */
@@ -19,12 +19,12 @@ struct stream {
     FILE *file;
     struct client_call *call; /* NULL between tries, and once it is done */
     GString *line;            /* its unfinished last line */
-    uint64_t shown_bytes;
-    uint64_t call_bytes; /* every call starts from the beginning */
-    int64_t failing_since_ms, retry_at_ms;
+    struct resume resume;
+    int64_t retry_at_ms;
     /* An agent that restarts forgets who follows, and the server takes long to notice. So a call that still follows an
      * attempt that has ended is made anew if it is silent until this time, which is 0 until the silence begins. */
     int64_t stalled_at_ms;
+    bool has_gap; /* it could not be taken up where it stopped, so each call starts from the present */
     bool follows, is_done;
 };
 
@@ -122,22 +122,24 @@ static void show_lines(struct stream *stream, bool all)
 static bool receive(void *context, struct bytes data)
 {
     struct stream *stream = context;
-    size_t repeated = MIN(data.length, stream->shown_bytes - stream->call_bytes);
-    struct bytes fresh = {data.data + repeated, data.length - repeated};
-    stream->call_bytes += data.length;
-    stream->shown_bytes += fresh.length;
-    stream->failing_since_ms = 0;
     stream->stalled_at_ms = 0;
+    if (!resume_skip(&stream->resume, &data))
+        return false;
     if (stream->entry->output->style == OUTPUT_AS_IT_COMES) {
-        screen_write(stream->entry->output->screen, stream->file, fresh);
+        screen_write(stream->entry->output->screen, stream->file, data);
         return true;
     }
-    g_string_append_len(stream->line, fresh.data, (gssize)fresh.length);
-    if (memchr(fresh.data, '\n', fresh.length))
+    g_string_append_len(stream->line, data.data, (gssize)data.length);
+    if (memchr(data.data, '\n', data.length))
         show_lines(stream, false);
     if (stream->line->len > LINE_MAX_BYTES)
         show_lines(stream, true);
     return true;
+}
+
+static const char *name_of(const struct stream *stream)
+{
+    return stream->file == stdout ? "stdout" : "stderr";
 }
 
 static void start_call(struct stream *stream)
@@ -145,12 +147,14 @@ static void start_call(struct stream *stream)
     const struct entry *entry = stream->entry;
     stream->follows = entry->is_running && !entry->has_ended;
     g_autofree char *rest =
-        g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s", entry->task, entry->attempt,
-                        stream->file == stdout ? "stdout" : "stderr", stream->follows ? "true" : "false");
+        g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s%s", entry->task, entry->attempt, name_of(stream),
+                        stream->follows ? "true" : "false", stream->has_gap ? "&tail=0" : "");
     g_autofree char *path = remote_path("tasks", entry->output->job_id, rest);
     struct client_request request = {
         .path = path, .timeout_ms = CLIENT_NO_TIMEOUT, .on_data = receive, .context = stream};
-    stream->call_bytes = 0;
+    if (stream->has_gap)
+        stream->resume = (struct resume){.node_silent_since_ms = stream->resume.node_silent_since_ms};
+    resume_restart(&stream->resume);
     stream->call = client_start(entry->output->client, &request);
 }
 
@@ -161,12 +165,34 @@ static void end_stream(struct stream *stream)
     stream->is_done = true;
 }
 
-/* The job is followed through any outage of the server; a silent node is waited for only so long. */
-static bool is_worth_retrying(const struct stream *stream, const struct error *error, int64_t now_ms)
+static void leave_gap(struct stream *stream)
 {
-    bool node_is_silent = g_str_equal(error->code, "node_unreachable");
-    return error->kind == ERROR_UNAVAILABLE &&
-           (!node_is_silent || now_ms - stream->failing_since_ms < NODE_PATIENCE_MS);
+    const struct entry *entry = stream->entry;
+    show_lines(stream, true);
+    screen_note(entry->output->screen,
+                "some %s of task %u is left out: the read broke off, and its node keeps only the newest; "
+                "`berth logs %s.%u` has that",
+                name_of(stream), entry->task, entry->output->job_id, entry->task);
+    stream->has_gap = true;
+}
+
+/* Returns whether another call must follow the one that is done. */
+static bool judge_call(struct stream *stream, int64_t now_ms)
+{
+    struct error error;
+    if (client_call_result(stream->call, NULL, &error)) {
+        if (resume_has_caught_up(&stream->resume))
+            return false;
+        leave_gap(stream);
+        return true;
+    }
+    stream->retry_at_ms = now_ms + REMOTE_RETRY_MS;
+    if (resume_is_worth_retrying(&stream->resume, &error, now_ms))
+        return true;
+    if (stream->file == stdout)
+        screen_note(stream->entry->output->screen, "cannot show the output of task %u: %s", stream->entry->task,
+                    error.message);
+    return false;
 }
 
 static void step_stream(struct stream *stream, int64_t now_ms)
@@ -180,19 +206,10 @@ static void step_stream(struct stream *stream, int64_t now_ms)
         start_call(stream);
     if (!stream->call || !client_call_is_done(stream->call))
         return;
-    struct error error;
-    if (!client_call_result(stream->call, NULL, &error)) {
-        stream->failing_since_ms = stream->failing_since_ms ? stream->failing_since_ms : now_ms;
-        if (is_worth_retrying(stream, &error, now_ms)) {
-            g_clear_pointer(&stream->call, client_call_free);
-            stream->retry_at_ms = now_ms + REMOTE_RETRY_MS;
-            return;
-        }
-        if (stream->file == stdout)
-            screen_note(stream->entry->output->screen, "cannot show the output of task %u: %s", stream->entry->task,
-                        error.message);
-    }
-    end_stream(stream);
+    if (judge_call(stream, now_ms))
+        g_clear_pointer(&stream->call, client_call_free);
+    else
+        end_stream(stream);
 }
 
 void output_end(struct output *output, uint32_t task, uint32_t attempt, bool is_lost)

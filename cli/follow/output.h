@@ -1,8 +1,8 @@
 /* Copies the output of a job's attempts to the screen, each byte once, with stdout and stderr kept apart.
  *
  * Several attempts are read at a time, but what belongs to one task, notes included, appears in the order in which it
- * was added. A read that breaks off is taken up where it stopped. Reads advance in client_wait(), after which
- * output_step() must be called. */
+ * was added. A read that breaks off is taken up where it stopped, or else from the present, with a note. Reads advance
+ * in client_wait(), after which output_step() must be called. */
 #pragma once
 
 #include "cli/follow/screen.h"

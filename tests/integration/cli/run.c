@@ -90,6 +90,65 @@ Test(cli_run, output_is_neither_lost_nor_repeated_when_the_agent_restarts)
     shell_stop();
 }
 
+/* Prints numbers up to 400,000 once the file "flood" exists, which is more than the node keeps, and then waits. */
+#define FLOOD "echo before; until [ -e flood ]; do sleep 0.02; done; seq 400000; touch flooded; " SHELL_GATE
+
+static void restart_server_around_flood(struct shell *reader)
+{
+    WAIT_UNTIL(strstr(shell_printed(reader), "before"));
+    cr_assert_eq(process_stop(server->process), 0);
+    folder_write("flood", "");
+    WAIT_UNTIL(g_file_test(folder_path("flooded"), G_FILE_TEST_EXISTS));
+    test_server_restart(server);
+}
+
+Test(cli_run, output_that_the_node_dropped_during_an_outage_is_noted_and_the_rest_is_shown)
+{
+    struct shell *run =
+        shell_begin("berth run -- sh -c '" FLOOD " && while echo after && ! [ -e end ]; do sleep 0.02; done'");
+    restart_server_around_flood(run);
+    WAIT_UNTIL(strstr(folder_read(run->err_path), "some stdout of task 0 is left out"));
+    folder_write("go", "");
+    WAIT_UNTIL(strstr(shell_printed(run), "after"));
+    folder_write("end", "");
+    cr_expect_eq(shell_wait(run)->status, 0, "%s", run->err);
+    expect_match(run->out, "\\Abefore\n(after\n)+\\z");
+    shell_stop();
+}
+
+Test(cli_run, logs_follow_one_attempt_through_a_restart_of_the_server)
+{
+    const char *job = shell_ok("%s", "berth submit --retries 1 -- sh -c "
+                                     "'echo try $BERTH_ATTEMPT; " SHELL_GATE "; echo after >&2; exit 1'");
+    struct shell *logs = shell_begin(textf("exec berth logs --follow %s", job));
+    WAIT_UNTIL(strstr(shell_printed(logs), "try 0"));
+    cr_assert_eq(process_stop(server->process), 0);
+    WAIT_UNTIL(strstr(folder_read(logs->err_path), "trying again"));
+    process_signal(logs->process, SIGSTOP);
+    folder_write("go", "");
+    test_server_restart(server);
+    cr_expect_eq(shell_run("berth wait %s", job)->status, 1);
+    process_signal(logs->process, SIGCONT);
+    cr_expect_eq(shell_wait(logs)->status, 0, "%s", logs->err);
+    cr_expect_str_eq(logs->out, "try 0\nafter\n");
+    shell_stop();
+}
+
+Test(cli_run, logs_that_cannot_be_taken_up_where_they_broke_off_fail_with_the_cause)
+{
+    const char *job = shell_ok("%s", "berth submit -- sh -c '" FLOOD "'");
+    struct shell *whole = shell_begin(textf("berth logs --follow %s", job));
+    struct shell *tail = shell_begin(textf("berth logs --follow --tail 5 %s", job));
+    WAIT_UNTIL(strstr(shell_printed(tail), "before"));
+    restart_server_around_flood(whole);
+    cr_expect_eq(shell_wait(tail)->status, 3);
+    expect_match(tail->err, "broke off, and only without --tail");
+    cr_expect_eq(shell_wait(whole)->status, 1);
+    expect_match(whole->err, "its node keeps only the newest");
+    cr_expect_str_eq(whole->out, "before\n");
+    shell_stop();
+}
+
 Test(cli_run, a_task_that_is_drained_is_followed_to_its_next_attempt)
 {
     struct shell *run =

@@ -16,10 +16,11 @@ struct test_server *shell_server(void)
 struct test_server *shell_cluster(void)
 {
     shell_server();
-    agent = process_start("agent",
-                          WORDS(BERTH_PROGRAM, "agent", "--server", server->url, "--name", "n1", "--address",
-                                "127.0.0.1", "--data-dir", folder_path("agent"), "--resources", "cpu=8,memory=4Gi"),
-                          WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN, geteuid() == 0 ? "BERTH_RUN_AS=root" : NULL));
+    agent =
+        process_start("agent",
+                      WORDS(BERTH_PROGRAM, "agent", "--server", server->url, "--name", "n1", "--address", "127.0.0.1",
+                            "--data-dir", folder_path("agent"), "--resources", "cpu=8,memory=4Gi", "--log-cap", "1Mi"),
+                      WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN, geteuid() == 0 ? "BERTH_RUN_AS=root" : NULL));
     WAIT_UNTIL(server_ask(server, .path = "/v1/nodes/n1")->status == 200);
     return server;
 }

@@ -18,7 +18,7 @@ struct shell {
 
 /* Each makes its server the one that later lines call, as its admin. */
 struct test_server *shell_server(void);
-/* With an agent, "n1", of 8 cores and 4 GiB. */
+/* With an agent, "n1", of 8 cores and 4 GiB, which keeps 1 MiB of each stream. */
 struct test_server *shell_cluster(void);
 void shell_restart_agent(void);
 /* Stops the tasks, the agent and the server, and fails the test unless the last two exit 0. */
