@@ -14,6 +14,15 @@ const REST_FACTOR = 5;
 let refresh = null;
 let round = new AbortController();
 let timer = 0;
+let sight = new AbortController();
+
+/**
+ * Aborted once the tab is hidden. A browser allows all tabs together six connections to a server, so a stream that
+ * nobody sees must give its own back.
+ */
+export function whileSeen() {
+  return document.hidden ? AbortSignal.abort() : sight.signal;
+}
 
 /** Abandons a refresh that is under way, as it may show an address that the user has left. */
 export async function refreshNow() {
@@ -40,5 +49,9 @@ export function keepFresh(what) {
   refreshNow();
 }
 
-document.addEventListener("visibilitychange", refreshIfSeen);
+document.addEventListener("visibilitychange", () => {
+  sight.abort();
+  sight = new AbortController();
+  refreshIfSeen();
+});
 addEventListener("online", refreshIfSeen);

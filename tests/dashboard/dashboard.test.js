@@ -95,6 +95,25 @@ function jobPages() {
   });
 }
 
+function accidents() {
+  it("gives back the connection of a log while its tab is hidden, and catches up afterwards", async () => {
+    const gate = join(cluster.folder, "second-gate");
+    const command = `echo one; until [ -e ${gate} ]; do sleep 0.05; done; echo two`;
+    const hide = (value) =>
+      page.evaluate((hidden) => {
+        Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+      }, value);
+    await visit(`jobs/${(await cluster.submit({ command })).id}`);
+    await page.getByRole("log").filter({ hasText: "one" }).waitFor();
+    await Promise.all([page.waitForEvent("requestfailed", (request) => request.url().includes("/logs")), hide(true)]);
+    writeFileSync(gate, "");
+    await hide(false);
+    await see("End of the output");
+    assert.equal(await page.getByRole("log").textContent(), "one\ntwo\n");
+  });
+}
+
 function lists() {
   it("searches, filters and pages jobs, and keeps all of that in the address", async () => {
     const sweep = Array.from({ length: 60 }, (_, index) => ({
@@ -268,5 +287,5 @@ describe("the dashboard", { timeout: 300000 }, () => {
   afterEach(() => assert.deepEqual(page.faults.splice(0), []));
   after(() => Promise.all([browser?.close(), cluster.remove()]));
 
-  for (const group of [signingIn, jobPages, lists, nodePages, everyView, hardTimes]) group();
+  for (const group of [signingIn, jobPages, accidents, lists, nodePages, everyView, hardTimes]) group();
 });

@@ -2,6 +2,7 @@
 
 import { ApiError, open, path } from "../api.js";
 import { el, patch } from "../dom.js";
+import { whileSeen } from "../live.js";
 
 const TAIL_LINES = 1000;
 const CHARACTERS_MAX = 200000;
@@ -59,9 +60,10 @@ export class Log {
 
   /**
    * @param {Source} source
-   * @param {AbortSignal} signal
+   * @param {AbortSignal} closed
    */
-  async #follow({ task, attempt, stream }, signal) {
+  async #follow({ task, attempt, stream }, closed) {
+    const signal = AbortSignal.any([closed, whileSeen()]);
     this.#say("Asking the node…");
     try {
       const query = { attempt, stream, tail: TAIL_LINES, follow: "true" };
@@ -73,10 +75,10 @@ export class Log {
       if (isCut) this.#say(`This is the last of the output. For all that is kept: berth logs ${task}`);
       else this.#say(this.#text ? "End of the output." : "It wrote nothing.");
     } catch (error) {
-      if (signal.aborted) return;
+      if (closed.aborted) return;
       const failure = error instanceof ApiError ? error : new ApiError(0, "The output broke off. Trying again.");
       if (failure.isPassing) this.#key = "";
-      this.#say(failure.message);
+      if (!signal.aborted) this.#say(failure.message);
     }
   }
 
