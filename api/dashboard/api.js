@@ -37,6 +37,7 @@ export function path(fixed, ...parts) {
  * @property {import("./address.js").Parameters} [query]
  * @property {object} [body]
  * @property {string} [secret] A token to use in place of the session's.
+ * @property {string} [key] An Idempotency-Key.
  * @property {AbortSignal} [signal]
  */
 
@@ -50,11 +51,11 @@ function unreachable() {
  * @param {string} route
  * @param {Options} options
  */
-export async function open(route, { method, query = {}, body, secret = token() ?? "", signal }) {
+export async function open(route, { method, query = {}, body, secret = token() ?? "", key, signal }) {
   if (/[^ -~]/.test(secret)) throw new ApiError(401, "A token has only ASCII characters; copy it again.");
   const response = await fetch(`v1/${route}${queryText(query)}`, {
     method,
-    headers: { Authorization: `Bearer ${secret}` },
+    headers: { Authorization: `Bearer ${secret}`, ...(key && { "Idempotency-Key": key }) },
     body: JSON.stringify(body),
     cache: "no-store",
     signal,

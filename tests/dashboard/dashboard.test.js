@@ -112,6 +112,17 @@ function accidents() {
     await see("End of the output");
     assert.equal(await page.getByRole("log").textContent(), "one\ntwo\n");
   });
+
+  it("reruns a job once, although the first answer is lost", async () => {
+    const { id } = await cluster.submit({ name: "unlucky", command: "false" });
+    await visit(`jobs/${id}`);
+    await page.route("**/rerun", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await act("Rerun");
+    await see("The server does not answer");
+    await press("Rerun", page.getByRole("dialog"));
+    await see("Rerun of");
+    assert.equal((await cluster.call("GET", "jobs?name=unlucky")).items.length, 2);
+  });
 }
 
 function lists() {

@@ -26,13 +26,15 @@ function cancelButton(job) {
 
 /** @param {Job} job */
 function rerunButton(job) {
+  // Pressing again after a lost answer must not make a second job. Plain HTTP has no crypto.randomUUID().
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
   return actionButton({
     verb: "Rerun",
     question: `Rerun ${job.name}?`,
     effect: `A new job runs the ${plural(job.count - job.tasks.succeeded, "task")} that did not succeed.`,
     async perform() {
       /** @type {Job} */
-      const rerun = await call(path`jobs/${job.id}/rerun`, { method: "POST" });
+      const rerun = await call(path`jobs/${job.id}/rerun`, { method: "POST", key });
       location.hash = addressOf("jobs", rerun.id);
     },
   });
