@@ -48,6 +48,7 @@ function viewAt(path) {
 }
 
 function leave() {
+  document.querySelector("dialog")?.close();
   shown?.view.close?.();
   shown = null;
   keepFresh(null);

@@ -50,6 +50,8 @@ export function createShell(signOut) {
   function say(state, message) {
     document.body.dataset.state = state.toLowerCase();
     content.hidden = state === "Refused" || !freshAt;
+    const heading = content.hidden ? state : (content.querySelector("h1")?.textContent ?? "Not found");
+    document.title = `${heading} · Berth`;
     patch(pulse, state);
     patch(user, currentCaller()?.user);
     patch(notice, message);
@@ -73,7 +75,6 @@ export function createShell(signOut) {
     sayFresh() {
       freshAt = new Date();
       say("Live");
-      document.title = `${content.querySelector("h1")?.textContent ?? "Not found"} · Berth`;
     },
 
     /** @param {Error} error */

@@ -123,6 +123,17 @@ function accidents() {
     await see("Rerun of");
     assert.equal((await cluster.call("GET", "jobs?name=unlucky")).items.length, 2);
   });
+
+  it("leaves neither a question nor a title behind when the user goes back", async () => {
+    const { id } = await cluster.submit({ command: "true", held: true });
+    await visit("jobs/none");
+    await visit(`jobs/${id}`);
+    await press("Cancel job");
+    await page.goBack();
+    await see("Not found");
+    assert.equal(await page.getByRole("dialog").count(), 0);
+    assert.equal(await page.title(), "Refused · Berth");
+  });
 }
 
 function lists() {
