@@ -133,6 +133,22 @@ export function outcome({ reason, exit_code: code, signal }) {
 }
 
 /**
+ * With a mark in place of each character that would reorder those after it, and so make one text look like another.
+ * @param {string} text
+ */
+export function inOrder(text) {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
+}
+
+/**
+ * A job's or a task's name, or its id if there would be nothing to see or click.
+ * @param {{id: string, name: string}} work
+ */
+export function nameOf({ id, name }) {
+  return /[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(name) ? inOrder(name) : id;
+}
+
+/**
  * As a shell would take it.
  * @param {string | string[]} command
  */

@@ -224,6 +224,37 @@ function nodePages() {
   });
 }
 
+function oddNames() {
+  it("links to a job whose name is blank, and lets no text reorder itself", async () => {
+    const twisted = "\u202egnp.exe";
+    await cluster.submit({ name: twisted, command: twisted, labels: { note: twisted }, held: true });
+    const { id } = await cluster.submit({ name: " \u200b", command: "true", held: true });
+    await visit("jobs");
+    await follow(id);
+    await page.getByRole("heading", { name: id }).waitFor();
+    await page.goBack();
+    await follow("\ufffdgnp.exe");
+    await press("Cancel job");
+    assert.doesNotMatch(await page.locator("html").textContent(), /\u202e/);
+    await press("Go back");
+  });
+
+  it("lets no long name of a user or a queue push a table's columns out of sight", async () => {
+    const [user, queue] = ["u".repeat(200), "q".repeat(200)];
+    await cluster.call("PUT", `queues/${queue}`, {});
+    await cluster.submit({ command: "true", held: true, user, queue });
+    const desk = page.viewportSize();
+    for (const address of ["jobs", "queues"]) {
+      await visit(address);
+      await see(queue);
+      for (const size of [{ width: 360, height: 740 }, desk]) {
+        await page.setViewportSize(size);
+        assert.equal(await page.locator(".table").evaluate((box) => box.scrollWidth - box.clientWidth), 0, address);
+      }
+    }
+  });
+}
+
 function everyView() {
   it("fits every view on a phone, in the dark", async () => {
     const { id } = await cluster.submit({ name: "w".repeat(300), command: "w".repeat(300), held: true });
@@ -309,5 +340,5 @@ describe("the dashboard", { timeout: 300000 }, () => {
   afterEach(() => assert.deepEqual(page.faults.splice(0), []));
   after(() => Promise.all([browser?.close(), cluster.remove()]));
 
-  for (const group of [signingIn, jobPages, accidents, lists, nodePages, everyView, hardTimes]) group();
+  for (const group of [signingIn, jobPages, accidents, lists, nodePages, oddNames, everyView, hardTimes]) group();
 });

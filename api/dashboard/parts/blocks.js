@@ -2,7 +2,7 @@
 
 import { addressOf } from "../address.js";
 import { el } from "../dom.js";
-import { relative, words } from "../format.js";
+import { inOrder, relative, words } from "../format.js";
 
 /** @typedef {import("../dom.js").Content} Content */
 
@@ -55,7 +55,7 @@ export function facts(pairs) {
 
 /** @param {string[]} texts */
 export function chips(texts) {
-  return texts.map((text) => el("span", { class: "chip" }, text));
+  return texts.map((text) => el("span", { class: "chip" }, inOrder(text)));
 }
 
 /**

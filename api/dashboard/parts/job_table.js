@@ -1,7 +1,7 @@
 /** A list of jobs. */
 
 import { el } from "../dom.js";
-import { number, request } from "../format.js";
+import { nameOf, number, request } from "../format.js";
 import { stateBar } from "./bars.js";
 import { badge, jobLink, when } from "./blocks.js";
 import { table } from "./table.js";
@@ -34,12 +34,12 @@ function progress(job) {
 
 /** @type {import("./table.js").Column<Job>[]} */
 const COLUMNS = [
-  { title: "Job", style: "main", cell: (job) => [jobLink(job.id, job.name || job.id), el("small", {}, job.id)] },
+  { title: "Job", style: "main", cell: (job) => [jobLink(job.id, nameOf(job)), el("small", {}, job.id)] },
   { title: "State", cell: jobBadge },
   { title: "Tasks", style: "extra", cell: progress },
   { title: "Each asks for", style: "extra", cell: (job) => request(job.resources) },
-  { title: "Queue", style: "extra", cell: (job) => job.queue },
-  { title: "User", cell: (job) => job.user },
+  { title: "Queue", style: "name extra", cell: (job) => job.queue },
+  { title: "User", style: "name", cell: (job) => job.user },
   { title: "Submitted", style: "number extra", cell: (job) => when(job.submitted_at) },
 ];
 

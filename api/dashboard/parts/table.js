@@ -8,7 +8,8 @@ import { el } from "../dom.js";
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => import("../dom.js").Content} cell
- * @property {string} [style] Classes: "number" aligns right, "extra" is left out on a phone, "main" takes spare width.
+ * @property {string} [style] Classes: "number" aligns right, "extra" is left out on a phone, "main" takes spare width,
+ *   and "name" is cut short if it is long.
  */
 
 /**

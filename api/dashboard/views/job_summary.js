@@ -3,7 +3,7 @@
 import { addressOf } from "../address.js";
 import { call, path } from "../api.js";
 import { el } from "../dom.js";
-import { commandLine, duration, elapsed, number, plural, request, words } from "../format.js";
+import { commandLine, duration, elapsed, inOrder, nameOf, number, plural, request, words } from "../format.js";
 import { actionButton } from "../parts/action.js";
 import { card, chips, facts, jobLink, pageHead, when } from "../parts/blocks.js";
 import { jobBadge } from "../parts/job_table.js";
@@ -17,7 +17,7 @@ const DEPENDENCIES_SHOWN = 20;
 function cancelButton(job) {
   return actionButton({
     verb: "Cancel job",
-    question: `Cancel ${job.name}?`,
+    question: `Cancel ${nameOf(job)}?`,
     effect: `This stops ${plural(job.tasks.running, "running task")}, and drops ${number(job.tasks.pending)} waiting.`,
     isHarsh: true,
     perform: () => call(path`jobs/${job.id}`, { method: "DELETE" }),
@@ -30,7 +30,7 @@ function rerunButton(job) {
   const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
   return actionButton({
     verb: "Rerun",
-    question: `Rerun ${job.name}?`,
+    question: `Rerun ${nameOf(job)}?`,
     effect: `A new job runs the ${plural(job.count - job.tasks.succeeded, "task")} that did not succeed.`,
     async perform() {
       /** @type {Job} */
@@ -44,7 +44,7 @@ function rerunButton(job) {
 export function jobHead(job) {
   const action = job.finished_at ? job.state !== "succeeded" && rerunButton(job) : cancelButton(job);
   const subtitle = [jobBadge(job), el("code", {}, job.id), job.reason && words(job.reason)];
-  return pageHead(job.name || job.id, subtitle, actsFor(job.user) && action);
+  return pageHead(nameOf(job), subtitle, actsFor(job.user) && action);
 }
 
 /** @param {Why} why */
@@ -78,7 +78,7 @@ export function detailsCard(job) {
   return card(
     "Details",
     null,
-    el("pre", { class: "command", tabindex: 0, "aria-label": "Command" }, commandLine(job.command)),
+    el("pre", { class: "command", tabindex: 0, "aria-label": "Command" }, inOrder(commandLine(job.command))),
     facts([
       ["User", alike("user")],
       ["Queue", alike("queue")],

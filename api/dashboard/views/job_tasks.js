@@ -27,7 +27,7 @@ const TASK_COLUMNS = [
     cell: ({ index }) => el("a", { href: addressWith({ task: index, attempt: null }) }, `Task ${index}`),
   },
   { title: "State", cell: (task) => badge(task.state) },
-  { title: "Node", style: "extra", cell: (task) => nodeLink(task.node) },
+  { title: "Node", style: "name extra", cell: (task) => nodeLink(task.node) },
   { title: "Outcome", style: "main", cell: outcome },
   { title: "Attempts", style: "number extra", cell: ({ attempts }) => (attempts.at(-1)?.number ?? -1) + 1 },
   { title: "Time", style: "number", cell: (task) => runTime(task.attempts.at(-1)) },
@@ -64,6 +64,7 @@ export function attemptsCard(task, chosen) {
     { title: "Attempt", cell: link },
     {
       title: "Node",
+      style: "name",
       cell: ({ node, gpus }) => [nodeLink(node), gpus.length > 0 && el("small", {}, `GPU ${gpus.join(", ")}`)],
     },
     {

@@ -3,7 +3,7 @@
 import { addressOf } from "../address.js";
 import { call, listAll, path } from "../api.js";
 import { el, patch } from "../dom.js";
-import { elapsed, percent, request } from "../format.js";
+import { elapsed, nameOf, percent, request } from "../format.js";
 import { actionButton } from "../parts/action.js";
 import { meter, resourceTiles } from "../parts/bars.js";
 import { badge, card, chips, empty, facts, jobLink, pageHead, when } from "../parts/blocks.js";
@@ -19,8 +19,8 @@ function liveAttempt({ attempts }) {
 }
 
 /** @param {PlacedTask} task */
-function taskLink({ id, job, index, name }) {
-  return el("a", { href: addressOf("jobs", job, { task: index }) }, name || id);
+function taskLink(task) {
+  return el("a", { href: addressOf("jobs", task.job, { task: task.index }) }, nameOf(task));
 }
 
 /** @type {Column<PlacedTask>[]} */
@@ -28,7 +28,7 @@ const TASK_COLUMNS = [
   { title: "Task", style: "main", cell: (task) => [taskLink(task), el("small", {}, task.id)] },
   { title: "State", cell: (task) => badge(task.state) },
   { title: "Holds", style: "extra", cell: (task) => request(task.resources) },
-  { title: "User", style: "extra", cell: (task) => [task.user, el("small", {}, task.queue)] },
+  { title: "User", style: "name extra", cell: (task) => [task.user, el("small", {}, task.queue)] },
   { title: "Time", style: "number", cell: (task) => elapsed(liveAttempt(task).assigned_at, null) },
 ];
 
