@@ -284,6 +284,7 @@ function everyView() {
   it("says when there is no such job or page, or a filter is refused", async () => {
     for (const [address, text] of [
       ["jobs/none", "Not found"],
+      ["nodes?after=25", "Nothing is left on this page"],
       ["%zz", "No such page"],
       ["jobs?state=odd", 'got "odd"'],
     ]) {

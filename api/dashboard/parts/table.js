@@ -2,6 +2,7 @@
 
 import { addressWith, currentQuery } from "../address.js";
 import { el } from "../dom.js";
+import { empty } from "./blocks.js";
 
 /**
  * @template Row
@@ -57,4 +58,21 @@ export function pager(next) {
     link("Previous", passed.length ? passed.slice(0, -1) : null),
     link("Next", next ? [...passed, next] : null),
   );
+}
+
+/**
+ * One page of a list that is all at hand, and its pager. The list may have shrunk since the user went to that page.
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} keyOf
+ * @param {number} pageSize
+ */
+export function pagedTable(columns, rows, keyOf, pageSize) {
+  const start = Number(currentCursor()) || 0;
+  const page = rows.slice(start, start + pageSize);
+  return [
+    page.length ? table(columns, page, keyOf) : empty("Nothing is left on this page"),
+    pager(start + pageSize < rows.length ? String(start + pageSize) : null),
+  ];
 }

@@ -10,7 +10,7 @@ import { stateChoices, textFilters } from "../parts/filters.js";
 import { noNodes } from "../parts/first_steps.js";
 import { HeatMap } from "../parts/heat_map.js";
 import { resourceChoice } from "../parts/resource_choice.js";
-import { currentCursor, pager, table } from "../parts/table.js";
+import { pagedTable } from "../parts/table.js";
 
 /** @import {BriefNode, Cluster, View} from "../types.js" */
 
@@ -32,7 +32,6 @@ function gauge(node, kind) {
  * @param {string[]} kinds
  */
 function nodeTable(nodes, kinds) {
-  const start = Number(currentCursor()) || 0;
   /** @type {import("../parts/table.js").Column<BriefNode>[]} */
   const columns = [
     { title: "Node", style: "main", cell: (node) => nodeLink(node.name) },
@@ -44,10 +43,7 @@ function nodeTable(nodes, kinds) {
     })),
     { title: "Tasks", style: "number", cell: (node) => number(node.tasks) },
   ];
-  return [
-    table(columns, nodes.slice(start, start + PAGE_SIZE), (node) => node.name),
-    pager(start + PAGE_SIZE < nodes.length ? String(start + PAGE_SIZE) : null),
-  ];
+  return pagedTable(columns, nodes, (node) => node.name, PAGE_SIZE);
 }
 
 /** @returns {View} */

@@ -6,7 +6,7 @@ import { el, patch } from "../dom.js";
 import { amount, amountIn, number, resourceName, share } from "../format.js";
 import { badge, card, pageHead } from "../parts/blocks.js";
 import { resourceChoice } from "../parts/resource_choice.js";
-import { currentCursor, pager, table } from "../parts/table.js";
+import { pagedTable } from "../parts/table.js";
 
 /** @import {Cluster, Queue, Resources, View} from "../types.js" */
 
@@ -97,8 +97,6 @@ export function queuesView() {
     const [cluster, queues] = await Promise.all([call("cluster", { signal }), listAll("queues", { signal })]);
     const { kind, control } = resourceChoice(cluster.capacity);
     const capacity = cluster.capacity[kind];
-    const start = Number(currentCursor()) || 0;
-    const rows = inTreeOrder(queues).slice(start, start + PAGE_SIZE);
     const legend = MEASURES.map(({ name, title }) => el("span", {}, el("i", { class: name }), title.toLowerCase()));
     patch(
       element,
@@ -106,8 +104,7 @@ export function queuesView() {
       card(
         "Shares",
         el("div", { class: "legend" }, legend),
-        table(columnsFor(kind, capacity), rows, (queue) => queue.path),
-        pager(start + PAGE_SIZE < queues.length ? String(start + PAGE_SIZE) : null),
+        pagedTable(columnsFor(kind, capacity), inTreeOrder(queues), (queue) => queue.path, PAGE_SIZE),
       ),
     );
   }
