@@ -82,6 +82,8 @@ static cJSON *encode_pairs(const char *text, flag_encoder *encode, struct error 
 {
     if (is_none(text))
         return cJSON_CreateNull();
+    if (!text[0])
+        return encode_pair(text, encode, error);
     g_autoptr(cJSON) holder = fields_object_of("pairs", cJSON_CreateObject());
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
     for (char **part = parts; *part; part++) {

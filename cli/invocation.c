@@ -152,6 +152,11 @@ static bool check_operands(const struct invocation *invocation, struct error *er
     if (invocation->operand_count > most)
         return invocation_misuse(error, "unexpected \"%s\": berth %s takes %s", invocation->operands[most],
                                  invocation->command->name, form ? form : "only flags");
+    int own = invocation->dashes_at >= 0 ? invocation->dashes_at : invocation->operand_count;
+    for (int index = 0; index < own && !invocation->command->flags_end_at_operand; index++)
+        if (!invocation->operands[index][0])
+            return invocation_misuse(error, "berth %s takes %s, and got an empty word; is a shell variable unset?",
+                                     invocation->command->name, form);
     return true;
 }
 

@@ -33,12 +33,13 @@ static cJSON *encode_constraint(const char *text, struct error *error)
     return array_of(constraint);
 }
 
+/* `berth submit` prints the ids of several jobs one to a line. */
 static cJSON *encode_after(const char *text, struct error *error)
 {
     cJSON *list = cJSON_CreateArray();
-    g_auto(GStrv) jobs = g_strsplit(text, ",", -1);
+    g_auto(GStrv) jobs = g_strsplit_set(text, ",\n", -1);
     for (char **job = jobs; *job; job++) {
-        g_auto(GStrv) parts = g_strsplit(*job, ":", 2);
+        g_auto(GStrv) parts = g_strsplit(g_strstrip(*job), ":", 2);
         cJSON *after = fields_object_of("job", cJSON_CreateString(parts[0] ? parts[0] : ""));
         if (parts[0] && parts[1])
             cJSON_AddStringToObject(after, "on", parts[1]);

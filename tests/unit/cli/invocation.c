@@ -24,6 +24,8 @@ Test(invocation, the_flags_of_the_users_own_command_are_left_to_it)
     const struct invocation *run = line_parse("run --gang python --count 2 -- -h");
     cr_expect_eq(run->operand_count, 5);
     cr_expect(!run->wants_help && !invocation_text(run, "count"));
+    cr_expect_eq(line_parse("run echo ''")->operand_count, 2);
+    cr_expect_eq(line_parse("update web -- echo ''")->operand_count, 3);
     cr_expect_str_eq(invocation_text(line_parse("submit job.sh --count 2"), "count"), "2");
 }
 
@@ -78,6 +80,8 @@ Test(invocation, a_mistake_is_named_with_its_mend)
         {"run --", "berth run needs -- COMMAND..."},
         {"schedule set nightly", "berth schedule set needs SCHEDULE FILE | -- COMMAND..."},
         {"scale web", "berth scale needs JOB COUNT"},
+        {"node ''", "berth node takes NODE, and got an empty word; is a shell variable unset?"},
+        {"wait a ''", "berth wait takes JOB..., and got an empty word; is a shell variable unset?"},
         {"why a b", "unexpected \"b\": berth why takes JOB"},
         {"nodes n1", "unexpected \"n1\": berth nodes takes only flags"},
     };

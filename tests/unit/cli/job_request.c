@@ -38,6 +38,7 @@ Test(job_request, flags_become_fields)
         {"--constraint a=x,y --constraint b!=z --constraint 'host<=1'",
          "'constraints':[{'label':'a','in':['x','y']},{'label':'b','not_in':['z']},{'label':'host','limit':1}]"},
         {"--after j1,j2:end --after j3", "'after':[{'job':'j1'},{'job':'j2','on':'end'},{'job':'j3'}]"},
+        {"--after 'j1\nj2, j3'", "'after':[{'job':'j1'},{'job':'j2'},{'job':'j3'}]"},
         {"-l a=b=c -l d= --port http --port admin", "'labels':{'a':'b=c','d':''},'ports':['http','admin']"},
         {"--health-command true --health-failures 2", "'health':{'command':'true','failures':2}"},
     };
@@ -51,6 +52,7 @@ Test(job_request, a_value_of_the_wrong_form_names_its_flag)
     cr_expect_str_eq(sent("--time-limit 90 -- x"), "--time-limit: 90 needs a unit, such as 90s, 90m or 90h");
     cr_expect_str_eq(sent("--count many -- x"), "--count: \"many\" is not a number");
     cr_expect_str_eq(sent("--label lonely -- x"), "--label: \"lonely\" is not of the form NAME=VALUE");
+    cr_expect_str_eq(sent("--resources '' -- x"), "--resources: \"\" is not of the form NAME=VALUE");
     cr_expect_str_eq(sent("--after '' -- x"), "--after: the job's id is empty: did its submission fail?");
     cr_expect_str_eq(sent("--env MISSING -- x"), "--env: MISSING is not set here: give it as MISSING=VALUE");
     cr_expect(g_str_has_prefix(sent("--constraint 'host<1' -- x"), "--constraint: \"host<1\" is none of"));
