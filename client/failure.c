@@ -45,7 +45,8 @@ static void explain(const char *server, int status, const cJSON *details, bool s
     const char *code = text_of(details, "code"), *message = text_of(details, "message");
     const char *field = text_of(details, "field");
     if (!code || !message) {
-        error_set_code(error, ERROR_UNAVAILABLE, CLIENT_UNREACHABLE,
+        bool is_from_gateway = status == 502 || status == 503 || status == 504;
+        error_set_code(error, ERROR_UNAVAILABLE, is_from_gateway ? CLIENT_BROKEN : CLIENT_UNREACHABLE,
                        "%s answered with status %d, and not as Berth does: check --server or BERTH_SERVER, and any "
                        "proxy on the way",
                        server, status);

@@ -115,6 +115,14 @@ Test(client, each_failure_says_what_to_do_next)
     expect_failure(stub_url(1, 404, "<html>"), NULL, "not as Berth does");
 }
 
+Test(client, behind_a_proxy_that_timed_out_the_server_may_have_acted)
+{
+    expect_failure(stub_url(0, 504, "<html>"), NULL, "status 504");
+    cr_expect_str_eq(error.code, CLIENT_BROKEN);
+    expect_failure(stub_url(1, 404, "<html>"), NULL, "status 404");
+    cr_expect_str_eq(error.code, CLIENT_UNREACHABLE);
+}
+
 Test(client, a_bad_url_or_token_is_refused_before_any_call)
 {
     const char *const bad[] = {"", ",", "ftp://host", "http://", "http://me:secret@host", "http://host:port", "a b"};
