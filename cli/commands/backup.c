@@ -23,11 +23,12 @@ static bool save(const char *path, struct bytes backup, struct error *error)
 {
     if (g_str_equal(path, "-"))
         return fwrite(backup.data, 1, backup.length, stdout) == backup.length || error_system(error, "cannot write");
-    /* The file is replaced by renaming another over it, which must never befall a device or a pipe. */
+    /* The file is replaced by renaming another over it, which must never befall a device, a pipe or a link. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return error_invalid(error, NULL, "%s is not a plain file: name one, or - for the standard output", path);
+    g_autofree char *target = realpath(path, NULL);
     g_autoptr(GError) failure = NULL;
-    return g_file_set_contents_full(path, backup.data, (gssize)backup.length,
+    return g_file_set_contents_full(target ? target : path, backup.data, (gssize)backup.length,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, &failure) ||
            error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, failure->message);
 }

@@ -67,6 +67,14 @@ Test(cli_admin, a_backup_is_restored_into_an_empty_data_directory_only)
     shell_stop();
 }
 
+Test(cli_admin, a_backup_to_a_link_replaces_the_file_that_it_leads_to)
+{
+    shell_server();
+    shell_ok("mkdir disk; echo old > disk/saved; ln -s disk/saved latest; berth backup latest");
+    cr_expect_str_eq(shell_ok("readlink latest; berth restore --data-dir fresh disk/saved"), "disk/saved");
+    shell_stop();
+}
+
 Test(cli_admin, the_commands_that_dev_prints_work_and_hold_no_secret)
 {
     int port = port_reserve();
