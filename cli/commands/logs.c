@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#define HEADING "==> %s <=="
+
 struct copy {
     bool is_filtered;
     struct terminal_filter filter;
@@ -92,16 +94,17 @@ static bool show_task(struct invocation *invocation, const char *id, struct erro
         json_put(answer, "text", json_text(text));
         view_json(invocation, answer);
     }
+    const char *message = json_get_text(job_text_last_attempt(task), "message", NULL);
+    if (copied && message && !invocation_text(invocation, "attempt"))
+        terminal_note("berth: %s", message);
     return copied;
 }
 
-/* One task's missing output does not hide the others'. */
-static bool show_one_of_many(struct invocation *invocation, const char *id, struct error *error)
+/* One task's missing output does not hide the others'. Returns whether to go on. */
+static bool pass_over(struct invocation *invocation, const struct error *error)
 {
-    terminal_note("==> %s <==", id);
-    if (show_task(invocation, id, error))
-        return true;
-    if (error->kind == ERROR_UNAVAILABLE && !g_str_equal(error->code, "node_unreachable"))
+    if (error->kind == ERROR_UNAUTHORIZED ||
+        (error->kind == ERROR_UNAVAILABLE && !g_str_equal(error->code, "node_unreachable")))
         return false;
     terminal_error(error);
     invocation->exit_status = EXIT_FAILED;
@@ -119,9 +122,13 @@ static bool show_job(struct invocation *invocation, const char *id, struct error
         terminal_note("This is task 0; name another as %s.INDEX, or give --all.", id);
     if (!all)
         return show_task(invocation, first, error);
-    JSON_EACH(task, json_get(page, "items"))
-        if (job_text_last_attempt(task) && !show_one_of_many(invocation, json_get_text(task, "id", ""), error))
+    JSON_EACH(task, json_get(page, "items")) {
+        if (!job_text_last_attempt(task))
+            continue;
+        terminal_note(HEADING, json_get_text(task, "id", ""));
+        if (!show_task(invocation, json_get_text(task, "id", ""), error) && !pass_over(invocation, error))
             return false;
+    }
     return true;
 }
 
@@ -131,10 +138,10 @@ static bool show_logs(struct invocation *invocation, struct error *error)
     if (invocation_switch(invocation, "follow") && (has_many || invocation_switch(invocation, "all")))
         return invocation_misuse(error, "--follow takes one task; `berth run` follows all of a job's");
     for (char **id = invocation->operands; *id; id++) {
-        bool shown = !remote_is_task_id(*id) ? show_job(invocation, *id, error)
-                     : has_many              ? show_one_of_many(invocation, *id, error)
-                                             : show_task(invocation, *id, error);
-        if (!shown)
+        if (has_many)
+            terminal_note(HEADING, *id);
+        bool shown = remote_is_task_id(*id) ? show_task(invocation, *id, error) : show_job(invocation, *id, error);
+        if (!shown && !(has_many && pass_over(invocation, error)))
             return false;
     }
     return true;

@@ -185,6 +185,18 @@ Test(cli_run, logs_are_read_by_task_stream_and_tail_and_cannot_drive_a_terminal)
     shell_stop();
 }
 
+Test(cli_run, the_logs_of_several_jobs_are_headed_and_one_that_has_none_says_why)
+{
+    const char *broken = shell_ok("berth submit -- no-such-program"), *sound = shell_ok("berth submit -- echo hello");
+    cr_expect_eq(shell_run("berth wait %s %s", broken, sound)->status, 1);
+    const struct shell *logs = shell_run("berth logs missing %s %s 2>&1", broken, sound);
+    cr_expect_eq(logs->status, 1);
+    expect_match(logs->out, textf("no job \"missing\".*\n==> %s <==\nberth: cannot run \"no-such-program\".*\n"
+                                  "==> %s <==\nhello$",
+                                  broken, sound));
+    shell_stop();
+}
+
 Test(cli_run, a_rerun_repeats_only_what_failed)
 {
     const char *job = shell_ok("berth submit -n 3 -- sh -c 'echo $BERTH_TASK_INDEX >> ran; "
