@@ -1,17 +1,38 @@
+#include "base/text.h"
 #include "cli/job_request.h"
 #include "cli/view.h"
+
+/* A line for each node, in the order in which they first get a task. */
+static void show_placements(const cJSON *placements)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(text_hash, g_str_equal);
+    JSON_EACH(placement, placements) {
+        char *node = (char *)json_get_text(placement, "node", "?");
+        g_hash_table_insert(counts, node, GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, node)) + 1));
+    }
+    JSON_EACH(placement, placements) {
+        const char *node = json_get_text(placement, "node", "?");
+        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, node));
+        g_hash_table_remove(counts, node);
+        if (count == 1)
+            view_line("would place a task on %s", node);
+        else if (count > 1)
+            view_line("would place %u tasks on %s", count, node);
+    }
+}
 
 static bool rehearse(struct invocation *invocation, const cJSON *request, struct error *error)
 {
     g_autoptr(cJSON) plan = remote_send(invocation, "POST", "/v1/jobs?dry_run=true", request, error);
     if (!plan || view_json(invocation, plan))
         return plan != NULL;
-    JSON_EACH(placement, json_get(plan, "placements"))
-        view_line("would place a task on %s", json_get_text(placement, "node", "?"));
+    show_placements(json_get(plan, "placements"));
     JSON_EACH(eviction, json_get(plan, "evictions"))
         view_line("would evict %s", json_get_text(eviction, "task", "?"));
     if (json_get(plan, "why"))
         view_line("would wait: %s", json_get_text(json_get(plan, "why"), "message", ""));
+    if (json_get_bool(plan, "truncated"))
+        view_line("a dry run goes no further, and more tasks may fit");
     return true;
 }
 

@@ -72,6 +72,9 @@ Test(cli_jobs, a_dry_run_submits_nothing)
 {
     server_call(server, "POST", "/v1/nodes/n1/heartbeat", "{'resources': {'cpu': 1}}");
     expect_match(shell_ok("berth submit --dry-run -n 2 -- true"), "^would place a task on n1\nwould wait: ");
+    server_call(server, "POST", "/v1/nodes/n1/heartbeat", "{'resources': {'cpu': 20}}");
+    cr_expect_str_eq(shell_ok("berth submit --dry-run -n 20000 --cpu 0.001 -- true"),
+                     "would place 10000 tasks on n1\na dry run goes no further, and more tasks may fit");
     cr_expect_str_eq(shell_ok("berth jobs -q"), "");
     shell_stop();
 }
