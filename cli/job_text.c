@@ -44,6 +44,17 @@ static void dependencies(GString *out, const cJSON *list)
                                json_get_text(after, "on", "success"));
 }
 
+static void rollout(GString *out, const cJSON *progress)
+{
+    g_autofree char *state = g_strdelimit(g_strdup(json_get_text(progress, "state", "")), "_", ' ');
+    int64_t outdated = json_get_integer(progress, "outdated", 0);
+    g_string_append_printf(out, "%s, revision %" PRId64, state, json_get_integer(progress, "revision", 0));
+    if (outdated > 0)
+        g_string_append_printf(out, ", %" PRId64 " to replace", outdated);
+    if (json_get(progress, "message"))
+        g_string_append_printf(out, " (%s)", json_get_text(progress, "message", ""));
+}
+
 const struct listing job_text_jobs = {
     "jobs",
     "id",
@@ -67,6 +78,8 @@ const struct column job_text_job[] = {
     {"State", NULL, job_state, COLUMN_STATE},
     {"Reason", "reason"},
     {"Tasks", "tasks", cell_tally},
+    {"Rollout", "rollout", rollout},
+    {"Rerun of", "rerun_of"},
     {"Kind", "kind"},
     {"User", "user"},
     {"Queue", "queue"},

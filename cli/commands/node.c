@@ -4,6 +4,8 @@
 static const struct column columns[] = {
     {"Node", "name"},
     {"State", "state", .traits = COLUMN_STATE},
+    {"Drain deadline", "drain_deadline_at", cell_time},
+    {"Rests until", "resting_until", cell_time},
     {"Note", "note"},
     {"Address", "address"},
     {"Tasks", "tasks"},

@@ -13,6 +13,14 @@ static void job_commands(GString *out, const cJSON *jobs)
         cell_command(g_string_append(out, out->len ? "; " : ""), json_get(job, "command"));
 }
 
+static void last_run(GString *out, const cJSON *run)
+{
+    g_string_append_printf(out, "%s at ", json_get_text(run, "outcome", ""));
+    cell_time(out, json_get(run, "at"));
+    if (json_get(run, "error"))
+        g_string_append_printf(out, ": %s", json_get_text(run, "error", ""));
+}
+
 static const struct listing listing = {
     "schedules",
     "name",
@@ -22,6 +30,7 @@ static const struct listing listing = {
         {"ZONE", "time_zone"},
         {"USER", "user", .traits = COLUMN_OPTIONAL},
         {"NEXT", "next_runs", next_run},
+        {"LAST", "last_run.outcome", .traits = COLUMN_STATE | COLUMN_OPTIONAL},
         {0},
     },
 };
@@ -46,6 +55,8 @@ static const struct column columns[] = {
     {"Overlap", "overlap"},
     {"User", "user"},
     {"Runs", "job", job_commands},
+    {"Last run", "last_run", last_run, COLUMN_STATE},
+    {"Last jobs", "last_jobs"},
     {0},
 };
 
@@ -64,7 +75,7 @@ static bool show_schedule(struct invocation *invocation, struct error *error)
 const struct command command_schedule = {
     .name = "schedule",
     .operands = "SCHEDULE",
-    .summary = "Show a schedule and its next runs",
+    .summary = "Show a schedule, its last run and its next ones",
     .examples = "berth schedule nightly",
     .groups = {&view_flags, &remote_flags},
     .run = show_schedule,

@@ -29,6 +29,7 @@ static const struct listing listing = {
     "usage in that time",
     NULL,
     (const struct column[]){
+        {"DAY", "day", .traits = COLUMN_OPTIONAL},
         {"QUEUE", "queue", .traits = COLUMN_OPTIONAL},
         {"USER", "user", .traits = COLUMN_OPTIONAL},
         {"CORE-HOURS", "resource_seconds.cpu", hours, COLUMN_RIGHT},
@@ -77,7 +78,7 @@ const struct command command_usage = {
         (const struct flag[]){
             {"from", "DAY", "The first day: a date, or an age such as 7d (default: the beginning)"},
             {"to", "DAY", "The day after the last (default: up to now)"},
-            {"group-by", "FIELD,...", "Either or both of queue and user", "group_by", .fallback = "queue,user"},
+            {"group-by", "FIELD,...", "Any of queue, user and day", "group_by", .fallback = "queue,user"},
             {0},
         },
     .groups = {&view_flags, &remote_flags},

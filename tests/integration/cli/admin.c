@@ -1,5 +1,6 @@
 #include "integration/cli/shell.h"
 #include "support/port.h"
+#include "support/zone.h"
 
 TestSuite(cli_admin, .timeout = 120);
 
@@ -26,8 +27,22 @@ Test(cli_admin, a_node_is_cordoned_noted_drained_and_deleted)
     expect_match(shell_ok("berth nodes"), "^n1 +cordoned +0 +0/4 +0/8Gi +0/2 +\\w+ +bad fan$");
     expect_match(shell_ok("berth node n1"), "^Disabled GPUs +1$");
     expect_match(shell_ok("berth uncordon n1; berth status"), "^Nodes +1 ready$");
+    expect_match(shell_ok("berth drain n1 --deadline 2h; berth node n1"), "^Drain deadline .*\\(in \\dh");
     expect_match(shell_ok("berth drain n1 --deadline 0 --wait 2>&1"), "^n1 is drained\\.$");
     cr_expect_str_eq(shell_ok("berth node delete n1; berth nodes -q; berth reservations"), "");
+    shell_stop();
+}
+
+Test(cli_admin, a_schedule_shows_that_its_last_run_failed_and_why)
+{
+    g_setenv("TZDIR", folder_root(), true);
+    struct test_server *server = shell_server();
+    zone_write_soon(folder_root());
+    server_call(server, "PUT", "/v1/schedules/report",
+                "{'cron': '@hourly', 'time_zone': 'Soon', 'job': {'command': 'a'}}");
+    server_call(server, "PATCH", "/v1/queues/default", "{'closed': true}");
+    WAIT_UNTIL(strstr(shell_ok("berth schedules"), " failed"));
+    expect_match(shell_ok("berth schedule report"), "^Last run +failed at .* ago\\): .*closed");
     shell_stop();
 }
 

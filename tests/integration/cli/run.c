@@ -197,6 +197,17 @@ Test(cli_run, the_logs_of_several_jobs_are_headed_and_one_that_has_none_says_why
     shell_stop();
 }
 
+Test(cli_run, a_service_shows_that_its_update_was_rolled_back_and_why)
+{
+    const char *job = shell_ok("%s", "berth submit --kind service -- sh -c '" SHELL_GATE "'");
+    WAIT_UNTIL(strstr(shell_ok("berth tasks %s", job), "running"));
+    expect_match(shell_ok("berth job %s", job), "^Rollout +complete, revision 1$");
+    shell_ok("berth update %s -- false", job);
+    WAIT_UNTIL(strstr(shell_ok("berth job %s", job), "rolled back"));
+    expect_match(shell_ok("berth job %s", job), "^Rollout +rolled back, revision 1 \\(revision 2 failed .*code 1\\)$");
+    shell_stop();
+}
+
 Test(cli_run, a_rerun_repeats_only_what_failed)
 {
     const char *job = shell_ok("berth submit -n 3 -- sh -c 'echo $BERTH_TASK_INDEX >> ran; "
@@ -208,5 +219,7 @@ Test(cli_run, a_rerun_repeats_only_what_failed)
     expect_match(shell_ok("berth job %s.1", job), "^0 +n1 .* exit code 1$");
     cr_expect_str_eq(shell_ok("touch mended; berth wait $(berth rerun %s); sort ran | xargs", job), "0 1 1 2");
     expect_match(shell_ok("berth usage --from 1d"), "^default +admin +0\\.\\d\\d ");
+    expect_match(shell_ok("berth usage --group-by day"), "^\\d{4}-\\d\\d-\\d\\d +0\\.\\d\\d ");
+    expect_match(shell_ok("berth job $(berth jobs -q --limit 1)"), textf("^Rerun of +%s$", job));
     shell_stop();
 }

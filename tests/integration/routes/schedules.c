@@ -5,6 +5,7 @@
 #include "support/folder.h"
 #include "support/replicas.h"
 #include "support/wait.h"
+#include "support/zone.h"
 
 TestSuite(schedules, .timeout = 120);
 
@@ -72,26 +73,13 @@ Test(schedules, a_schedule_stays_its_creators_and_has_only_their_rights)
     test_server_stop(server);
 }
 
-/* Writes the zone "Soon", with one offset from UTC (RFC 8536), such that its next hour begins in a few seconds. */
-static void make_hour_begin_soon(const char *database)
-{
-    struct {
-        char head[20];
-        uint32_t counts[6];
-        uint32_t offset_s;
-        char flags[2], name[4];
-    } __attribute__((packed)) zone = {"TZif", {[4] = GUINT32_TO_BE(1), GUINT32_TO_BE(4)}, .name = "SON"};
-    zone.offset_s = GUINT32_TO_BE(3600 - (clock_wall_ms() / 1000 + 4) % 3600);
-    cr_assert(g_file_set_contents(textf("%s/Soon", database), (const char *)&zone, sizeof zone, NULL));
-}
-
 Test(schedules, the_leader_fires_a_schedule_once_and_the_next_leader_knows)
 {
     const char *database = folder_root();
     g_setenv("TZDIR", database, true);
     struct replicas replicas = replicas_start();
     const char *ann = server_token(replicas.leader, "ann", "user");
-    make_hour_begin_soon(database);
+    zone_write_soon(database);
     put(replicas.follower, ann,
         "{'cron': '@hourly', 'time_zone': 'Soon', 'overlap': 'allow', 'job': {'command': 'a'}}");
     WAIT_UNTIL(json_is_like(server_get(replicas.follower, PATH), "{'last_run': {'outcome': 'submitted'}}"));
