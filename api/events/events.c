@@ -85,6 +85,8 @@ static void on_quiet(struct timer *timer)
     else if (exchange_stream_is_drained(listener->flight->exchange) &&
              listener->cursor == history_end(api->events->history))
         write_present(listener, ": waiting");
+    else
+        timers_set(&api->timers, timer, clock_monotonic_ms() + KEEP_ALIVE_MS);
 }
 
 static void begin(struct flight *flight)
