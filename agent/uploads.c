@@ -7,9 +7,10 @@
 #include "json/read.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* The empty chunks of a quiet follow are how each side learns that the other is still there. */
-enum { CHUNK_BYTES = 256 * 1024, QUIET_MAX_MS = 5000 };
+enum { CHUNK_BYTES = 256 * 1024, QUIET_MAX_MS = 5000, CALLS_MAX = 256 };
 
 /* What the keeper has been asked about the attempt. */
 enum inquiry {
@@ -41,6 +42,7 @@ struct uploads {
     struct keeper_link *keeper;
     char *node, *folder;
     struct list all;
+    long call_count;
     GString *chunk;
 };
 
@@ -79,6 +81,12 @@ void uploads_free(struct uploads *uploads)
     g_free(uploads);
 }
 
+/* A chunk holds a connection for as long as its reader stalls, and must leave descriptors for the heartbeats. */
+static bool is_full(const struct uploads *uploads)
+{
+    return uploads->call_count >= CALLS_MAX || uploads->call_count >= sysconf(_SC_OPEN_MAX) / 2;
+}
+
 /* An attempt's id reaches a path only once the keeper has said that it knows it. */
 static void add_upload(struct uploads *uploads, const cJSON *read, const char *server, enum inquiry inquiry)
 {
@@ -104,6 +112,11 @@ void uploads_take_answer(struct uploads *uploads, const cJSON *answer, const cha
         LIST_EACH(struct upload, upload, &uploads->all, link)
             if (upload->inquiry == INQUIRY_DEFERRED)
                 upload->inquiry = INQUIRY_DUE;
+    /* The server offers a read again for some seconds, and then gives up on it. */
+    if (json_first(json_get(answer, "logs")) && is_full(uploads)) {
+        log_warn("%ld reads of logs wait for their readers, so no more are served for now", uploads->call_count);
+        return;
+    }
     bool has_dropped_starts = !was_obeyed && json_first(json_get(answer, "start"));
     JSON_EACH(read, json_get(answer, "logs"))
         add_upload(uploads, read, server, has_dropped_starts ? INQUIRY_DEFERRED : INQUIRY_DUE);
@@ -139,6 +152,7 @@ static void post(struct uploads *uploads, struct upload *upload, const char *que
         uploads->client,
         &(struct client_request){
             .method = "POST", .path = path, .body = body, .server = upload->server, .timeout_ms = CLIENT_NO_TIMEOUT});
+    uploads->call_count++;
     upload->chunk_due_ms = now_ms + QUIET_MAX_MS;
 }
 
@@ -159,13 +173,14 @@ static void send_chunk(struct uploads *uploads, struct upload *upload, int64_t n
 }
 
 /* Returns whether the upload goes on. */
-static bool end_chunk(struct upload *upload)
+static bool end_chunk(struct uploads *uploads, struct upload *upload)
 {
     struct error error;
     bool is_taken = client_call_result(upload->call, NULL, &error);
     if (!is_taken && error.kind != ERROR_NOT_FOUND)
         log_warn("cannot send the logs of attempt %s: %s", upload->attempt, error.message);
     g_clear_pointer(&upload->call, client_call_free);
+    uploads->call_count--;
     return is_taken && !upload->has_sent_last;
 }
 
@@ -181,14 +196,15 @@ static void advance(struct uploads *uploads, struct upload *upload, int64_t now_
 
 int64_t uploads_advance(struct uploads *uploads, int64_t now_ms)
 {
+    LIST_EACH(struct upload, upload, &uploads->all, link)
+        if (upload->call && client_call_is_done(upload->call) && !end_chunk(uploads, upload))
+            free_upload(upload);
+
     int64_t due_ms = INT64_MAX;
     LIST_EACH(struct upload, upload, &uploads->all, link) {
-        if (upload->call && client_call_is_done(upload->call) && !end_chunk(upload)) {
-            free_upload(upload);
+        if (upload->call || is_full(uploads))
             continue;
-        }
-        if (!upload->call)
-            advance(uploads, upload, now_ms);
+        advance(uploads, upload, now_ms);
         if (!upload->call && upload->inquiry == INQUIRY_WATCHING)
             due_ms = MIN(due_ms, upload->chunk_due_ms);
     }

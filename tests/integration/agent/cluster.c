@@ -11,6 +11,8 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -283,6 +285,42 @@ Test(agent_cluster, logs_of_many_chunks_arrive_whole_and_absent_ones_say_why)
 
     struct reply *gone = logs_of(redirected, "");
     cr_assert(gone->status == 410 && strstr(reply_error(gone, "message"), "output"), "%s", gone->body->str);
+    stop_cluster();
+}
+
+/* Returns the connection of a follower that will read nothing, or -1 if the node does not serve it. */
+static int follow_and_stall(const char *job)
+{
+    const char *request = textf("GET /v1/jobs/%s/logs?follow=true HTTP/1.1\r\nHost: test\r\n"
+                                "Authorization: Bearer " TEST_ADMIN_TOKEN "\r\n\r\n",
+                                job);
+    char head[sizeof "HTTP/1.1 200"] = "";
+    int reader = port_connect(server->port);
+    cr_assert(send(reader, request, strlen(request), 0) > 0 && recv(reader, head, sizeof head - 1, MSG_WAITALL) > 0);
+    if (g_str_has_suffix(head, "200"))
+        return reader;
+    close(reader);
+    return -1;
+}
+
+Test(agent_cluster, readers_that_stall_leave_the_agent_descriptors_for_its_heartbeats)
+{
+    enum { OPEN_FILES = 48 };
+    start_cluster(NULL);
+    cr_assert_eq(prlimit(agent->pid, RLIMIT_NOFILE, &(struct rlimit){OPEN_FILES, OPEN_FILES}, NULL), 0);
+    const char *job = submit("head -c 60M /dev/zero");
+    cr_assert_str_eq(final_state(job), "succeeded");
+    int readers[OPEN_FILES], count = 0;
+    while (count < OPEN_FILES && (readers[count] = follow_and_stall(job)) >= 0)
+        count++;
+    cr_assert_eq(count, OPEN_FILES / 2);
+    cr_assert(process_printed(agent, "reads of logs"), "%s", process_log(agent));
+
+    const char *next = submit("echo served");
+    cr_assert_str_eq(final_state(next), "succeeded");
+    while (count > 0)
+        close(readers[--count]);
+    WAIT_UNTIL(g_str_equal(logs_of(next, "")->body->str, "served\n"));
     stop_cluster();
 }
 
