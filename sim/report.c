@@ -8,7 +8,7 @@
 static const char HEAD[] =
     "<!doctype html>\n<html lang='en'><meta charset='utf-8'><meta name='viewport' content='width=device-width'>\n"
     "<style>:root{color-scheme:light dark}body{font:15px/1.5 system-ui,sans-serif;max-width:900px;margin:2em auto;"
-    "padding:0 1em}h2{font-size:1.1em;margin-top:2em}small{font-weight:400}svg{width:100%}"
+    "padding:0 1em}h1{overflow-wrap:anywhere}h2{font-size:1.1em;margin-top:2em}small{font-weight:400}svg{width:100%}"
     "text{fill:currentColor;font-size:12px}.grid{stroke:#8884}polyline{fill:none;stroke:currentColor;stroke-width:1.5}"
     ".line0{color:#2f7ed8}.line1{color:#d9730d}table{border-collapse:collapse;width:100%}"
     "td,th{padding:.2em .6em;text-align:right;border-bottom:1px solid #8884}"
@@ -36,12 +36,25 @@ static void average(struct plot_line *line, const char *name, const GArray *samp
     }
 }
 
+/* The unit is the largest of which the span holds a few. */
+static void set_time_axis(struct plot *plot, int64_t span_ms)
+{
+    static const struct unit {
+        const char *name;
+        int64_t ms;
+    } units[] = {{"days", 86400000}, {"hours", 3600000}, {"minutes", 60000}, {"seconds", 1000}};
+    const struct unit *unit = units;
+    while (unit < units + G_N_ELEMENTS(units) - 1 && span_ms <= 3 * unit->ms)
+        unit++;
+    plot->x_unit = unit->name;
+    plot->x_most = (double)span_ms / (double)unit->ms;
+}
+
 static void write_use(GString *out, const struct replay *replay, const struct summary *summary)
 {
     const int64_t *capacity = replay->capacity.amount;
-    bool in_days = summary->span_ms > INT64_C(72) * 3600000;
-    struct plot use = {"Allocated, in percent", in_days ? "days" : "hours",
-                       (double)summary->span_ms / (in_days ? 86400000 : 3600000), 100};
+    struct plot use = {"Allocated, in percent", .y_most = 100};
+    set_time_axis(&use, summary->span_ms);
     struct plot waiting = {"Jobs waiting", use.x_unit, use.x_most};
     if (replay->fills) {
         int64_t offered = g_array_index(replay->samples, struct replay_sample, replay->samples->len - 1).at_ms;
@@ -63,8 +76,8 @@ static void write_use(GString *out, const struct replay *replay, const struct su
 static void write_waits(GString *out, const struct replay *replay, const struct group *all)
 {
     double longest_ms = (double)MAX(all->longest_wait_ms, 1), ran = (double)MAX(all->jobs - all->unplaced, 1);
-    struct plot plot = {
-        "Jobs that waited no longer than this, in percent", "hours", longest_ms / 3600000, 100, {{"jobs"}}};
+    struct plot plot = {"Jobs that waited no longer than this, in percent", .y_most = 100, .lines = {{"jobs"}}};
+    set_time_axis(&plot, all->longest_wait_ms);
     for (guint at = 0; at < replay->trace->jobs->len; at++) {
         if (replay->outcomes[at].start_ms < 0)
             continue;
@@ -112,6 +125,9 @@ void report_write(GString *out, const char *title, const struct replay *replay, 
         g_string_append_printf(out, " and %.2f%% of the GPUs", 100 * summary->gpu_utilisation);
     if (!replay->fills)
         g_string_append_printf(out, ", with a bounded slowdown of %.1f", summary->all.bounded_slowdown);
+    if (summary->all.unplaced > 0)
+        g_string_append_printf(out, ". It never placed %" PRIu64 " of the jobs%s", summary->all.unplaced,
+                               replay->fills ? "" : ", which count in no wait or slowdown");
     g_string_append(out, ".</p>\n");
 
     if (replay->samples->len > 0)
