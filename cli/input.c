@@ -13,6 +13,13 @@ const char *input_name(const char *path)
     return g_str_equal(path, "-") ? "the standard input" : path;
 }
 
+bool input_blame(const char *path, struct error *error)
+{
+    g_autofree char *place = g_strdup(error->field);
+    error->field[0] = '\0';
+    return error_within(error, "%s%s%s", place, place[0] ? " of " : "", input_name(path));
+}
+
 static bool check_text(const char *name, const char *text, size_t length, struct error *error)
 {
     const char *bad;

@@ -12,3 +12,5 @@ char *input_read_bytes(const char *path, size_t *length, struct error *error);
 char *input_read_unbounded(const char *path, size_t *length, struct error *error);
 /* What to call it in a message. */
 const char *input_name(const char *path);
+/* Puts that name after the error's field, which is a place in the file or empty. Returns false. */
+bool input_blame(const char *path, struct error *error);

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-#include "api/routes/queue_fields.h"
 #include "cli/input.h"
+#include "cli/queue_list.h"
+#include "cli/terminal.h"
+#include "service/model/queue.h"
 
 enum trace_kind { TRACE_SWF, TRACE_NODES, TRACE_PODS, TRACE_UNTIMED_PODS };
 
@@ -17,9 +19,11 @@ static bool read_trace(const char *path, enum trace_kind kind, struct trace *tra
     bool read = kind == TRACE_SWF     ? trace_read_swf(trace, text, error)
                 : kind == TRACE_NODES ? trace_read_openb_nodes(trace, text, error)
                                       : trace_read_openb_pods(trace, text, kind == TRACE_PODS, error);
-    if (read && (kind == TRACE_NODES ? trace->nodes : trace->jobs)->len == 0)
-        read = error_invalid(error, NULL, "it has no usable %s", kind == TRACE_NODES ? "node" : "job");
-    return read || error_invalid(error, NULL, "%s: %s", input_name(path), error->message);
+    if (read && kind == TRACE_NODES)
+        read = trace->nodes->len > 0 || error_invalid(error, NULL, "it has no node");
+    else if (read)
+        read = trace_check_jobs(trace, error);
+    return read || input_blame(path, error);
 }
 
 bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, struct error *error)
@@ -42,17 +46,11 @@ bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, s
            (!fill || trace_inflate(trace, fill, (uint32_t)seed, error));
 }
 
-static bool put_queue(struct model *model, const cJSON *object, struct error *error)
+/* With no memory to compare, `fair` would go by arrival and ignore the weights. The cores stand in for it. */
+static void share_cores(cJSON *queue)
 {
-    const char *path = json_get_text(object, "path", NULL);
-    if (!path)
-        return error_invalid(error, NULL, "each queue needs a \"path\"");
-    struct kinds_draft kinds = kinds_draft(model);
-    __attribute__((cleanup(queue_settings_release))) struct queue_settings settings;
-    if (!queue_fields_read(object, &kinds, &settings, error))
-        return error_within(error, "%s", path);
-    kinds_adopt(model, &kinds);
-    return queue_put(model, path, &settings, error) || error_within(error, "%s", path);
+    if (g_str_equal(json_get_text(queue, "policy", ""), QUEUE_POLICY_NAMES[POLICY_FAIR]))
+        cJSON_SetValuestring(cJSON_GetObjectItemCaseSensitive(queue, "policy"), QUEUE_POLICY_NAMES[POLICY_DRF]);
 }
 
 /* A parent's path is shorter than its children's, root's aside. */
@@ -76,7 +74,7 @@ bool sim_setup_queues(const struct invocation *invocation, struct model *model, 
         return false;
     g_autoptr(cJSON) file = json_parse(text, strlen(text), error);
     if (!file)
-        return error_invalid(error, NULL, "%s: %s", input_name(path), error->message);
+        return input_blame(path, error);
     const cJSON *list = cJSON_IsArray(file) ? file : json_get(file, json_get(file, "items") ? "items" : "queues");
     if (!cJSON_IsArray(list))
         return error_invalid(error, NULL, "%s is not an array of queues, nor what `berth queues --json` prints",
@@ -86,10 +84,21 @@ bool sim_setup_queues(const struct invocation *invocation, struct model *model, 
     JSON_EACH(queue, list)
         g_ptr_array_add(queues, (gpointer)queue);
     g_ptr_array_sort(queues, compare_lengths);
-    for (guint at = 0; at < queues->len; at++)
-        if (!put_queue(model, queues->pdata[at], error))
-            return error_within(error, "%s", input_name(path));
-    return true;
+    g_autoptr(cJSON) sorted = cJSON_CreateArray();
+    for (guint at = 0; at < queues->len; at++) {
+        if (invocation_text(invocation, "swf"))
+            share_cores(queues->pdata[at]);
+        cJSON_AddItemReferenceToArray(sorted, queues->pdata[at]);
+    }
+    return queue_list_put(model, sorted, error) || input_blame(path, error);
+}
+
+static bool has_user(const struct trace *trace, const char *pattern)
+{
+    for (guint at = 0; at < trace->jobs->len; at++)
+        if (g_pattern_match_simple(pattern, g_array_index(trace->jobs, struct trace_job, at).user))
+            return true;
+    return false;
 }
 
 static bool add_rule(const char *text, const struct model *model, struct trace *trace, GArray *rules,
@@ -105,6 +114,8 @@ static bool add_rule(const char *text, const struct model *model, struct trace *
     if (!rule.queue)
         return error_invalid(error, "--assign", "there is no queue \"%s\"; describe it in the file of --queues",
                              sides[1]);
+    if (!has_user(trace, rule.users))
+        terminal_note("--assign: no user of the trace matches \"%s\"; patterns know only * and ?", rule.users);
     g_array_append_val(rules, rule);
     return true;
 }

@@ -12,6 +12,7 @@ struct column {
     const char *name;
     double most; /* 0 for text */
     bool optional;
+    bool is_time; /* its cells are optional, but a timed trace needs the column */
 };
 
 struct row {
@@ -62,6 +63,8 @@ static bool take_header(struct reader *reader, const GPtrArray *cells, struct er
             return error_invalid(error, NULL,
                                  "the header has no column %s; the first line names the columns, with commas between",
                                  name);
+        if (reader->places[column] < 0 && reader->columns[column].is_time && reader->timed)
+            return error_invalid(error, NULL, "the header has no column %s; only --fill can do without times", name);
     }
     return true;
 }
@@ -143,9 +146,9 @@ static const struct column POD_COLUMNS[] = {
     {"gpu_milli", GPU_WHOLE},
     {"gpu_spec", .optional = true},
     {"qos", .optional = true},
-    {"creation_time", TRACE_SECONDS_MAX, true},
-    {"scheduled_time", TRACE_SECONDS_MAX, true},
-    {"deletion_time", TRACE_SECONDS_MAX, true},
+    {"creation_time", TRACE_SECONDS_MAX, true, true},
+    {"scheduled_time", TRACE_SECONDS_MAX, true, true},
+    {"deletion_time", TRACE_SECONDS_MAX, true, true},
     {0},
 };
 

@@ -19,6 +19,11 @@ static const struct field {
     {TIME_ASKED, "the time asked for", TRACE_SECONDS_MAX},
 };
 
+struct reader {
+    struct trace *trace;
+    int width; /* the first job's count of fields, as some tools add their own; 0 before it */
+};
+
 static void add_job(struct trace *trace, char **words, const double *numbers)
 {
     double cpus = numbers[CPUS_ASKED] > 0 ? numbers[CPUS_ASKED] : numbers[CPUS_GIVEN];
@@ -37,8 +42,9 @@ static void add_job(struct trace *trace, char **words, const double *numbers)
     g_array_append_val(trace->jobs, job);
 }
 
-static bool take_line(void *trace, char *line, struct error *error)
+static bool take_line(void *context, char *line, struct error *error)
 {
+    struct reader *reader = context;
     if (line[0] == ';')
         return true;
     char *words[FIELD_COUNT], *rest;
@@ -50,15 +56,18 @@ static bool take_line(void *trace, char *line, struct error *error)
         return error_invalid(error, NULL,
                              "a job has %d fields, separated by spaces, and this has %d; comments start with ;",
                              FIELD_COUNT, count);
+    if (reader->width && count != reader->width)
+        return error_invalid(error, NULL, "this job has %d fields, and the first has %d", count, reader->width);
+    reader->width = count;
     double numbers[FIELD_COUNT];
     for (const struct field *field = NUMBERS; field < NUMBERS + G_N_ELEMENTS(NUMBERS); field++)
         if (!trace_number(words[field->at], field->what, field->most, &numbers[field->at], error))
             return false;
-    add_job(trace, words, numbers);
+    add_job(reader->trace, words, numbers);
     return true;
 }
 
 bool trace_read_swf(struct trace *trace, struct bytes text, struct error *error)
 {
-    return trace_each_line(text, take_line, trace, error);
+    return trace_each_line(text, take_line, &(struct reader){trace}, error);
 }

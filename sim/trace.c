@@ -1,5 +1,6 @@
 #include "sim/trace.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -59,6 +60,18 @@ bool trace_number(const char *text, const char *what, double most, double *numbe
         return error_invalid(error, NULL, "%s is \"%.40s\", which is not a plain number", what, text);
     return fabs(*number) <= most ||
            error_invalid(error, NULL, "%s is %.40s, and can be at most %.0f", what, text, most);
+}
+
+bool trace_check_jobs(const struct trace *trace, struct error *error)
+{
+    if (trace->jobs->len > 0)
+        return true;
+    g_autoptr(GString) causes = g_string_new(NULL);
+    for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
+        if (trace->unusable[flaw] > 0)
+            g_string_append_printf(causes, " %s=%" PRIu64, TRACE_FLAW_NAMES[flaw], trace->unusable[flaw]);
+    return causes->len ? error_invalid(error, NULL, "every job is left out:%s", causes->str)
+                       : error_invalid(error, NULL, "it has no job");
 }
 
 bool trace_inflate(struct trace *trace, int64_t percent, uint32_t seed, struct error *error)

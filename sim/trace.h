@@ -39,6 +39,9 @@ bool trace_read_swf(struct trace *trace, struct bytes text, struct error *error)
 bool trace_read_openb_nodes(struct trace *trace, struct bytes text, struct error *error);
 bool trace_read_openb_pods(struct trace *trace, struct bytes text, bool timed, struct error *error);
 
+/* Fails if there is no job, and says why those that were read are unusable. */
+bool trace_check_jobs(const struct trace *trace, struct error *error);
+
 /* Shuffles the jobs, and adds random copies or drops the last, until they ask for that much of the nodes' GPUs. */
 bool trace_inflate(struct trace *trace, int64_t percent, uint32_t seed, struct error *error);
 

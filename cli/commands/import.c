@@ -1,6 +1,7 @@
 #include "yarn/import.h"
 
 #include "cli/input.h"
+#include "cli/queue_list.h"
 #include "cli/terminal.h"
 #include "cli/view.h"
 
@@ -38,10 +39,18 @@ static bool blame_queue(const cJSON *queues, struct error *error)
         error->field[0] == '[' ? cJSON_GetArrayItem(queues, (int)g_ascii_strtoll(error->field + 1, &rest, 10)) : NULL;
     if (!queue || *rest != ']')
         return false;
-    g_autofree char *field = g_strdup(rest + 1);
-    g_snprintf(error->field, sizeof error->field, "queue %s%s%s", json_get_text(queue, "path", ""),
-               field[0] ? ", " : "", field[0] ? field + 1 : "");
-    return false;
+    g_autofree char *field = g_strdup(rest + 1 + (rest[1] == '.'));
+    g_strlcpy(error->field, field, sizeof error->field);
+    return queue_list_blame(queue, error);
+}
+
+/* What no server would take is refused now, and not on the day of --apply. */
+static bool would_be_taken(const cJSON *queues, struct error *error)
+{
+    struct model *model = model_create(1);
+    bool are_valid = queue_list_put(model, queues, error);
+    model_destroy(model);
+    return are_valid;
 }
 
 static bool apply(struct invocation *invocation, const cJSON *result, struct error *error)
@@ -64,11 +73,8 @@ static bool import(struct invocation *invocation, struct error *error)
     if (!bytes)
         return false;
     g_autoptr(cJSON) result = yarn_import(bytes, (int)length, error);
-    if (!result) {
-        g_autofree char *place = g_strdup_printf("%s of %s", error->field, file);
-        error->field[0] = '\0';
-        return error_within(error, "%s", place);
-    }
+    if (!result || !would_be_taken(json_get(result, "queues"), error))
+        return input_blame(invocation->operands[0], error);
     print_notes(file, "warning", json_get(result, "warnings"));
     print_notes(file, "dropped", json_get(result, "dropped"));
     if (applies && !apply(invocation, result, error))

@@ -27,6 +27,16 @@ Test(cli_import, a_file_is_shown_without_a_server_and_a_bad_one_is_named_with_it
     expect_match(refused->err, "line 6 of bad.xml: weight: .*three");
 }
 
+Test(cli_import, what_no_server_would_take_is_refused_without_one)
+{
+    folder_write("typo.xml",
+                 "<allocations><queue name='lab'><maxResources>mem=4096</maxResources></queue></allocations>");
+    struct shell *refused = shell_run("berth import typo.xml --json");
+    cr_expect_eq(refused->status, 1);
+    cr_expect_str_empty(refused->out);
+    expect_match(refused->err, "queue lab, max.mem of typo.xml: .*write \"memory\"");
+}
+
 Test(cli_import, a_loss_needs_consent_and_a_file_without_one_does_not)
 {
     struct test_server *server = shell_server();

@@ -56,6 +56,58 @@ Test(cli_sim, a_malformed_line_is_named_by_its_number)
     cr_expect_eq(shell_run("berth sim --swf cut.swf")->status, 2);
 }
 
+Test(cli_sim, a_line_with_more_fields_than_the_first_is_refused_and_not_misread)
+{
+    folder_write("log.swf", LOG);
+    cr_expect_str_eq(shell_ok("sed 's/$/ extra/' log.swf | berth sim --swf - --cpus 4 --schedule out.csv > /dev/null;"
+                              "cat out.csv"),
+                     SCHEDULE);
+    expect_match(shell_run("sed '4s/2000/2 000/' log.swf | berth sim --swf - --cpus 4")->err,
+                 "line 4: this job has 19 fields, and the first has 18");
+}
+
+Test(cli_sim, a_trace_with_nothing_to_replay_says_why)
+{
+    folder_write("log.swf", SWF_JOB(1, 0, 0, 1, 60, 1) SWF_JOB(2, -1, 10, 1, 60, 1));
+    folder_write("nodes.csv", NODES);
+    folder_write("pods.csv", "name,cpu_milli,memory_mib,num_gpu,gpu_milli\nonly,1000,10,1,400\n");
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4")->err,
+                 "log.swf: every job is left out: never_ran=1 no_submit_time=1$");
+    expect_match(shell_run("berth sim --swf /dev/null --cpus 4")->err, "it has no job$");
+    expect_match(shell_run("berth sim --nodes nodes.csv --pods pods.csv")->err, "no column creation_time; only --fill");
+}
+
+Test(cli_sim, the_fair_policy_shares_the_cores_of_a_log_that_has_no_memory)
+{
+    folder_write("log.swf", SWF_JOB(1, 0, 10, 1, -1, 7) SWF_JOB(2, 0, 10, 1, -1, 7) SWF_JOB(3, 0, 10, 1, -1, 8));
+    folder_write("queues.json", jsonf("[{'path': 'default', 'policy': 'fair', 'share_between': 'users'}]"));
+    cr_expect_str_eq(shell_ok("berth sim --swf log.swf --cpus 2 --queues queues.json --schedule out.csv > /dev/null;"
+                              "tail -n +2 out.csv"),
+                     "1,0,0,10,1\n2,0,10,20,1\n3,0,0,10,1");
+}
+
+Test(cli_sim, a_slip_in_the_queues_or_in_a_pattern_is_named)
+{
+    folder_write("log.swf", LOG);
+    folder_write("typo.json", jsonf("[{'path': 'lab', 'wieght': 2}]"));
+    folder_write("twice.json", jsonf("[{'path': 'lab', 'weight': 2}, {'path': 'root.lab'}]"));
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4 --queues typo.json")->err,
+                 "^berth: queue lab, wieght of typo.json: unknown field");
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4 --queues twice.json")->err, "lab of .*listed twice");
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4 --assign '[78]=default'")->err, "no user .* matches");
+    cr_expect_str_empty(shell_run("berth sim --swf log.swf --cpus 4 --assign '?=default'")->err);
+}
+
+Test(cli_sim, the_report_owns_up_to_jobs_never_placed_and_plots_short_times_in_short_units)
+{
+    folder_write("log.swf", SWF_JOB(1, 0, 600, 1, -1, 1) SWF_JOB(2, 0, 10, 5, -1, 1));
+    shell_ok("berth sim --swf log.swf --cpus 4 --report out.html");
+    const char *page = folder_read(folder_path("out.html"));
+    expect_match(page, "never placed 1 of the jobs");
+    expect_match(page, "aria-label='Allocated.*>10</text><text [^>]*>minutes<");
+    expect_match(page, "aria-label='Jobs that waited.*>1</text><text [^>]*>seconds<");
+}
+
 Test(cli_sim, a_guarantee_of_the_users_own_queues_evicts)
 {
     folder_write("log.swf", SWF_JOB(1, 0, 1000, 4, -1, 11) SWF_JOB(2, 100, 50, 2, -1, 20));
