@@ -145,10 +145,7 @@ static struct node *confirm(struct flight *flight)
 {
     struct error error;
     const struct report *report = report_from_memory(flight, &error);
-    struct model *model = flight->call.model;
-    bool is_quiet = report && report->beat.finished_count == 0 && heartbeat_check(model, &report->beat, &error) &&
-                    standing_of(model, report) == NO_ORDERS;
-    return is_quiet ? heartbeat_confirm(model, &report->beat) : NULL;
+    return report ? heartbeat_confirm(flight->call.model, &report->beat) : NULL;
 }
 
 /* A node's other connections carry logs, which any user can ask for, so they earn no rank. */

@@ -43,6 +43,11 @@ static bool is_new_session(const struct node *node, const struct heartbeat *beat
     return beat->session && g_strcmp0(beat->session, node->session) != 0;
 }
 
+static bool is_stale(const struct node *node, const struct heartbeat *beat)
+{
+    return beat->sequence >= 0 && beat->sequence <= node->sequence;
+}
+
 bool heartbeat_check(const struct model *model, const struct heartbeat *beat, struct error *error)
 {
     const struct node *node = node_find(model, beat->name);
@@ -55,7 +60,7 @@ bool heartbeat_check(const struct model *model, const struct heartbeat *beat, st
                error_set_code(error, ERROR_CONFLICT, "name_in_use",
                               "another agent is alive under the name '%s'; choose another --name, or delete the node",
                               beat->name);
-    if (beat->sequence >= 0 && beat->sequence <= node->sequence)
+    if (is_stale(node, beat))
         return error_set_code(error, ERROR_CONFLICT, "stale_heartbeat",
                               "seq %" G_GINT64_FORMAT " is not above %" G_GINT64_FORMAT
                               ", the last one known; send a higher one",
@@ -84,17 +89,23 @@ static void hear(struct model *model, struct node *node, const struct heartbeat 
     node_hear(model, node);
 }
 
+static bool runs_undisturbed(const struct attempt *attempt)
+{
+    return attempt->started_at_ms && attempt->stop_reason == REASON_NONE;
+}
+
 struct node *heartbeat_confirm(struct model *model, const struct heartbeat *beat)
 {
     struct node *node = node_find(model, beat->name);
-    if (!node || beat->finished_count > 0 || description_differs(node, beat))
+    if (!node || beat->finished_count > 0 || is_stale(node, beat) || description_differs(node, beat))
         return NULL;
-    if (beat->running) {
-        uint64_t listed = mark(model, node, beat->running, NULL);
-        LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-            if (attempt->mark != listed || !attempt->started_at_ms)
-                return NULL;
-    }
+    g_autoptr(GPtrArray) strays = NULL;
+    uint64_t listed = mark(model, node, beat->running, &strays);
+    if (strays)
+        return NULL;
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if (!runs_undisturbed(attempt) || (beat->running && attempt->mark != listed))
+            return NULL;
     hear(model, node, beat);
     return node;
 }

@@ -27,8 +27,8 @@ struct heartbeat {
  * `sequence`. A follower that is behind may fail a good heartbeat, so only the leader's refusal counts. */
 bool heartbeat_check(const struct model *model, const struct heartbeat *beat, struct error *error);
 
-/* For a checked heartbeat, on any replica. If it agrees with memory, takes note of it, changing nothing stored, and
- * returns the node. Otherwise returns NULL, and the leader must apply it. */
+/* On any replica. If the heartbeat would pass the check, agrees with memory and earns no orders, takes note of it,
+ * changing nothing stored, and returns the node. Otherwise returns NULL, and the leader must check and apply it. */
 struct node *heartbeat_confirm(struct model *model, const struct heartbeat *beat);
 /* For a checked heartbeat, on the leader. */
 struct node *heartbeat_apply(struct model *model, const struct heartbeat *beat, int64_t node_timeout_ms);

@@ -144,3 +144,21 @@ Test(heartbeat, a_follower_confirms_only_a_report_that_changes_nothing)
     cr_assert_null(heartbeat_confirm(follower, &(struct heartbeat){"n1", &(struct resources){{3000}}}));
     cr_assert_eq(record_changes_count(follower), 0);
 }
+
+Test(heartbeat, a_report_that_is_stale_or_earns_an_order_is_not_confirmed)
+{
+    assign_one_task();
+    struct model *model = scenario->leader.model;
+    struct heartbeat silent = {"n1", .sequence = -1};
+    cr_assert_null(heartbeat_confirm(model, &silent), "a task is to start");
+    PLAY("beat n1");
+    cr_assert_not_null(heartbeat_confirm(model, &silent));
+    cr_assert_null(heartbeat_confirm(model, &(struct heartbeat){"n1", .sequence = -1, .running = IDS(first, "stray")}));
+
+    struct heartbeat numbered = {"n1", .sequence = 7, .running = IDS(first)};
+    cr_assert_not_null(heartbeat_confirm(model, &numbered));
+    cr_assert_null(heartbeat_confirm(model, &numbered));
+
+    PLAY("cancel job");
+    cr_assert_null(heartbeat_confirm(model, &silent), "a task is to stop");
+}
