@@ -37,14 +37,14 @@ static bool ends_before(const struct heap_link *one, const struct heap_link *oth
     return first->ends_at_ms != second->ends_at_ms ? first->ends_at_ms < second->ends_at_ms : first < second;
 }
 
-static size_t place_of(const struct engine *engine, const struct attempt *attempt)
+static size_t place_of(const struct engine *engine, const struct job *job)
 {
-    return g_array_index(engine->submitted, size_t, attempt->task->job->id.counter - 1);
+    return g_array_index(engine->submitted, size_t, job->id.counter - 1);
 }
 
 static void end_at(struct engine *engine, struct attempt *attempt, int64_t at_ms)
 {
-    struct running *running = &engine->running[place_of(engine, attempt)];
+    struct running *running = &engine->running[place_of(engine, attempt->task->job)];
     running->attempt = attempt;
     running->ends_at_ms = at_ms;
     heap_place(&engine->endings, &running->link, ends_before);
@@ -53,7 +53,7 @@ static void end_at(struct engine *engine, struct attempt *attempt, int64_t at_ms
 static void attempt_began(void *context, struct attempt *attempt)
 {
     struct engine *engine = context;
-    size_t at = place_of(engine, attempt);
+    size_t at = place_of(engine, attempt->task->job);
     if (engine->config->fills)
         engine->replay->outcomes[at].start_ms = engine->replay->outcomes[at].end_ms = 0;
     else
@@ -77,7 +77,7 @@ static void end_next(struct engine *engine)
     struct running *running = (struct running *)heap_first(&engine->endings);
     heap_remove(&engine->endings, &running->link, ends_before);
     struct attempt *attempt = running->attempt;
-    struct replay_outcome *outcome = &engine->replay->outcomes[place_of(engine, attempt)];
+    struct replay_outcome *outcome = &engine->replay->outcomes[place_of(engine, attempt->task->job)];
     if (attempt->stop_reason == REASON_NONE) {
         outcome->start_ms = attempt->assigned_at_ms - EPOCH_MS;
         outcome->end_ms = engine->model->now_ms - EPOCH_MS;
@@ -160,6 +160,18 @@ static void sample(const struct engine *engine, int64_t at_ms)
     g_array_append_val(engine->replay->samples, state);
 }
 
+static void explain_stuck(const struct engine *engine)
+{
+    struct job_walk walk = job_walk_before(engine->model, UINT64_MAX);
+    struct job *job;
+    while ((job = job_walk_next(&walk)) && job_state(job) != JOB_PENDING)
+        continue;
+    if (job)
+        engine->replay->why_stuck =
+            g_strdup_printf("Job %s was never placed: %s", job_at(engine, place_of(engine, job))->name,
+                            scheduler_why(engine->scheduler, job).message);
+}
+
 static void play_in_time(struct engine *engine)
 {
     size_t count = engine->replay->trace->jobs->len, next = 0;
@@ -168,7 +180,7 @@ static void play_in_time(struct engine *engine)
         int64_t due_ms = next > 0 ? scheduler_next_due_ms(engine->scheduler) : NEVER;
         int64_t now_ms = MIN(MIN(arrival_ms, due_ms), next_end_ms(engine));
         if (now_ms == NEVER)
-            return; /* what is left can never run */
+            break; /* what is left can never run */
         model_set_time(engine->model, now_ms);
         while (next_end_ms(engine) <= now_ms)
             end_next(engine);
@@ -178,6 +190,7 @@ static void play_in_time(struct engine *engine)
         if (engine->model->root->live_tasks > 0 || arrival_ms != NEVER || now_ms != due_ms)
             sample(engine, engine->model->now_ms - EPOCH_MS);
     }
+    explain_stuck(engine);
 }
 
 static void play_filling(struct engine *engine)
@@ -252,5 +265,6 @@ bool replay_run(struct replay *replay, struct model *model, struct trace *trace,
 void replay_release(struct replay *replay)
 {
     g_clear_pointer(&replay->outcomes, g_free);
+    g_clear_pointer(&replay->why_stuck, g_free);
     g_clear_pointer(&replay->samples, g_array_unref);
 }

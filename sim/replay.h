@@ -38,6 +38,7 @@ struct replay {
     struct resources capacity;
     struct replay_outcome *outcomes; /* one for each job of the trace */
     GArray *samples;
+    char *why_stuck; /* names the last job that was left waiting for good, and the cause; NULL if none was */
 };
 
 /* A model for replay_run(), to which the caller may first add queues. */

@@ -102,8 +102,11 @@ static void write_groups(GString *out, const char *title, const GArray *groups, 
         g_string_append_printf(out, "<td>%" PRIu64 "<td>%" PRIu64 "<td>%" PRIu64, group->jobs, group->unplaced,
                                group->evictions);
         if (timed)
-            g_string_append_printf(out, "<td>%.0f<td>%.0f<td>%s<td>%s<td>%.1f", group->cpu_hours, group->gpu_hours,
-                                   units_format_age((int64_t)group->mean_wait_ms, mean),
+            g_string_append_printf(out, "<td>%.0f<td>%.0f", group->cpu_hours, group->gpu_hours);
+        if (timed && group->unplaced == group->jobs)
+            g_string_append(out, "<td>-<td>-<td>-");
+        else if (timed)
+            g_string_append_printf(out, "<td>%s<td>%s<td>%.1f", units_format_age((int64_t)group->mean_wait_ms, mean),
                                    units_format_age(group->longest_wait_ms, longest), group->bounded_slowdown);
         g_string_append_c(out, '\n');
     }
@@ -123,7 +126,7 @@ void report_write(GString *out, const char *title, const struct replay *replay, 
                            summary->all.jobs, unusable, 100 * summary->cpu_utilisation);
     if (replay->capacity.amount[RESOURCE_GPU] > 0)
         g_string_append_printf(out, " and %.2f%% of the GPUs", 100 * summary->gpu_utilisation);
-    if (!replay->fills)
+    if (!replay->fills && summary->all.unplaced < summary->all.jobs)
         g_string_append_printf(out, ", with a bounded slowdown of %.1f", summary->all.bounded_slowdown);
     if (summary->all.unplaced > 0)
         g_string_append_printf(out, ". It never placed %" PRIu64 " of the jobs%s", summary->all.unplaced,

@@ -25,9 +25,10 @@ static cJSON *group_json(const struct group *group, bool timed)
     if (timed) {
         json_put(json, "cpu_hours", rounded(group->cpu_hours));
         json_put(json, "gpu_hours", rounded(group->gpu_hours));
-        json_put(json, "mean_wait", rounded(group->mean_wait_ms / 1000));
-        json_put(json, "longest_wait", json_thousandths(group->longest_wait_ms));
-        json_put(json, "bounded_slowdown", rounded(group->bounded_slowdown));
+        bool has_run = group->unplaced < group->jobs;
+        json_put(json, "mean_wait", has_run ? rounded(group->mean_wait_ms / 1000) : json_null());
+        json_put(json, "longest_wait", has_run ? json_thousandths(group->longest_wait_ms) : json_null());
+        json_put(json, "bounded_slowdown", has_run ? rounded(group->bounded_slowdown) : json_null());
     }
     return json;
 }
@@ -165,6 +166,8 @@ static bool replay_and_tell(const struct invocation *invocation, struct model *m
         return false;
     if (config.progress)
         fputs(TERMINAL_CLEAR_LINE, stderr);
+    if (replay.why_stuck)
+        terminal_note("%s", replay.why_stuck);
     __attribute__((cleanup(summary_release))) struct summary summary = summary_of(&replay);
     return show(invocation, &replay, &summary, error) && write_files(invocation, &replay, &summary, error);
 }

@@ -44,6 +44,15 @@ Test(cli_sim, unusable_jobs_and_those_that_never_fit_are_counted)
                      "[2,1,{\"never_ran\":1,\"no_size\":1}]");
 }
 
+Test(cli_sim, a_job_that_is_never_placed_has_a_cause_and_no_wait_of_zero)
+{
+    folder_write("log.swf", SWF_JOB(1, 0, 10, 1, -1, 7) SWF_JOB(2, 0, 10, 1, -1, 8) SWF_JOB(3, 0, 10, 1, -1, 7));
+    struct shell *shown = shell_run("berth sim --swf log.swf --cpus 4 --assign 8=default:production --report out.html");
+    expect_match(shown->err, "^Job 2 was never placed: .*production");
+    expect_match(shown->out, "^8 +1 +1 +0.0 +- +- +- +0$");
+    expect_match(folder_read(folder_path("out.html")), "<td>8<td>1<td>1<td>0<td>0<td>0<td>-<td>-<td>-$");
+}
+
 Test(cli_sim, a_malformed_line_is_named_by_its_number)
 {
     folder_write("cut.swf", ";\r\n\r\n" SWF_JOB(1, 0, 10, 1, 60, 1) "2 0 -1\n");
