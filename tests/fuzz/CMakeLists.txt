@@ -1,7 +1,7 @@
 # Each source here is a libFuzzer target, which `make fuzz` links and runs. Other builds only compile it.
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(fuzz_support STATIC ${support})
-target_link_libraries(fuzz_support PUBLIC berth_api)
+target_link_libraries(fuzz_support PUBLIC berth_cli)
 target_include_directories(fuzz_support PUBLIC ..)
 target_compile_definitions(fuzz_support PUBLIC FUZZ_SEEDS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
