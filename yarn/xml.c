@@ -94,6 +94,11 @@ static void explain(const struct reader *reader, struct error *error)
     else if (cause == XML_ERROR_TAG_MISMATCH)
         error_invalid(error, NULL, "bad XML: this tag does not close the <%s> of line %d", reader->open->name,
                       reader->open->line);
+    else if (cause == XML_ERROR_NO_ELEMENTS && reader->open)
+        error_invalid(error, NULL, "bad XML: the file ends inside the <%s> of line %d", reader->open->name,
+                      reader->open->line);
+    else if (cause == XML_ERROR_NO_ELEMENTS)
+        error_invalid(error, NULL, "bad XML: the file is empty, or has only comments");
     else
         error_invalid(error, NULL, "bad XML at column %d: %s", (int)XML_GetCurrentColumnNumber(reader->parser) + 1,
                       XML_ErrorString(cause));

@@ -28,9 +28,9 @@ Test(yarn_files, marks_line_ends_and_wide_encodings_change_nothing)
 
 Test(yarn_files, bad_xml_is_refused_with_its_line)
 {
-    expect_refusal("", 1, "bad XML");
+    expect_refusal("", 1, "bad XML: the file is empty");
     expect_refusal("<allocations>\n<queue name='a'>\n</allocations>", 3, "<queue> of line 2");
-    expect_refusal("<allocations>\n<queue name='a'>\n", 3, "bad XML");
+    expect_refusal("<allocations>\n<queue name='a'>\n", 3, "bad XML: the file ends inside the <queue> of line 2");
     expect_refusal("<allocations>\n<!-- \xe9 --></allocations>", 2, "bad XML");
     expect_refusal("<?xml version='1.0' encoding='GBK'?><allocations/>", 1, "save the file as UTF-8");
     expect_refusal("\n<project/>", 2, "<allocations>");
