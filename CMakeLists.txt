@@ -17,7 +17,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls expat)
+foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls expat jemalloc)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(libcsv csv REQUIRED) # it has no pkg-config file
@@ -47,6 +47,11 @@ target_compile_options(berth_scheduler PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fn
 
 add_executable(berth cli/main.c)
 target_link_libraries(berth PRIVATE berth_cli)
+# A request's JSON is dozens of small allocations, more than glibc caches for a thread. Sanitizers bring their own malloc.
+# Only the libraries call it by name, so the linker must be told to keep it.
+if(NOT BERTH_SANITIZE)
+    target_link_libraries(berth PRIVATE -Wl,--push-state,--no-as-needed ${jemalloc_LINK_LIBRARIES} -Wl,--pop-state)
+endif()
 
 include(cmake/install.cmake)
 

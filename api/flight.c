@@ -8,10 +8,9 @@
 #include "json/write.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <string.h>
 
-enum { ANSWER_ROOM = 1000, LARGE_BYTES = 2 << 20 };
+enum { ANSWER_ROOM = 1000 };
 
 static const char JSON_TYPE[] = "application/json";
 
@@ -24,7 +23,6 @@ struct flight *flight_create(struct api *api, struct exchange *exchange)
 
 void flight_destroy(struct flight *flight)
 {
-    size_t bytes = flight->call.raw_body.length + (flight->answer ? flight->answer->len : 0);
     if (flight->state)
         flight->free_state(flight->state);
     if (flight->answer)
@@ -32,9 +30,6 @@ void flight_destroy(struct flight *flight)
     cJSON_Delete((cJSON *)flight->call.body);
     target_release(&flight->target);
     g_free(flight);
-    /* Its JSON was tens of MiB in small pieces, which the allocator would otherwise keep. */
-    if (bytes > LARGE_BYTES)
-        malloc_trim(0);
 }
 
 struct flight *flight_of(struct call *call)
