@@ -172,11 +172,8 @@ static void write_cluster_amounts(const struct scrape *scrape)
 
 static void write_nodes(const struct scrape *scrape)
 {
-    unsigned counts[NODE_STATE_COUNT] = {0};
-    for (GTreeNode *entry = g_tree_node_first(scrape->model->nodes); entry; entry = g_tree_node_next(entry))
-        counts[node_state(g_tree_node_value(entry))]++;
     for (int state = 0; state < NODE_STATE_COUNT; state++)
-        labelled(scrape, counts[state], "state=\"%s\"", NODE_STATE_NAMES[state]);
+        labelled(scrape, scrape->model->nodes_by_state[state], "state=\"%s\"", NODE_STATE_NAMES[state]);
 }
 
 static void write_tasks(const struct scrape *scrape)

@@ -12,12 +12,9 @@
 
 static cJSON *node_counts_json(const struct model *model)
 {
-    int64_t counts[NODE_STATE_COUNT] = {0};
-    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry))
-        counts[node_state(g_tree_node_value(entry))]++;
     cJSON *object = json_object();
     for (int state = 0; state < NODE_STATE_COUNT; state++)
-        json_put(object, NODE_STATE_NAMES[state], json_integer(counts[state]));
+        json_put(object, NODE_STATE_NAMES[state], json_integer(model->nodes_by_state[state]));
     return object;
 }
 

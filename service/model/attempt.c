@@ -12,14 +12,14 @@ struct attempt *attempt_find(const struct model *model, struct id id)
     return found ? CONTAINER_OF(found, struct attempt, id) : NULL;
 }
 
-static void count_live(struct attempt *attempt, int tasks)
+static void count_live(struct model *model, struct attempt *attempt, int tasks)
 {
     struct job *job = attempt->task->job;
     ledger_occupy(attempt->node, attempt->request, attempt->gpus, tasks);
     ledger_hold(job, attempt->request, HOLDING_USED, tasks);
     if (attempt->stop_reason != REASON_NONE)
         ledger_hold(job, attempt->request, HOLDING_STOPPING, tasks);
-    attempt->node->attempt_count += tasks;
+    node_count_attempts(model, attempt->node, tasks);
     job->run->live += tasks;
     job->account->live_tasks += tasks;
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent)
@@ -30,7 +30,7 @@ void attempt_occupy(struct model *model, struct attempt *attempt, struct node *n
 {
     struct job *job = attempt->task->job;
     attempt->node = node;
-    count_live(attempt, 1);
+    count_live(model, attempt, 1);
     list_append(&node->attempts, &attempt->on_node);
     list_append(&job->run->attempts, &attempt->of_job);
     if (job->run->live == 1)
@@ -41,7 +41,7 @@ void attempt_occupy(struct model *model, struct attempt *attempt, struct node *n
 
 void attempt_vacate(struct model *model, struct attempt *attempt)
 {
-    count_live(attempt, -1);
+    count_live(model, attempt, -1);
     list_remove(&attempt->on_node);
     list_remove(&attempt->of_job);
     if (attempt->task->job->run->live == 0)

@@ -52,6 +52,9 @@ struct model_observer {
     struct list link;
 };
 
+enum node_state { NODE_READY, NODE_CORDONED, NODE_DRAINING, NODE_DRAINED, NODE_LOST, NODE_STATE_COUNT };
+extern const char *const NODE_STATE_NAMES[];
+
 enum eviction_ground { GROUND_TIER, GROUND_PRIORITY, GROUND_GUARANTEE, GROUND_FAIR_SHARE, GROUND_COUNT };
 extern const char *const EVICTION_GROUND_NAMES[];
 
@@ -79,6 +82,7 @@ struct model {
     GTree *nodes;              /* name to node */
     GTree *tokens;             /* id to token */
     GTree *schedules;          /* name to schedule */
+    uint32_t nodes_by_state[NODE_STATE_COUNT];
     struct list reservations;
     struct mix *mix;
     uint64_t bounds_version; /* rises when queue_bounds_refresh() finds the queues or the capacity changed */

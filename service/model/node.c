@@ -54,6 +54,7 @@ struct node *node_add(struct model *model, const char *name)
     list_init(&node->reservations);
     g_hash_table_insert(model->nodes_by_name, node->name, node);
     g_tree_insert(model->nodes, node->name, node);
+    model->nodes_by_state[node_state(node)]++;
     return node;
 }
 
@@ -69,8 +70,16 @@ void node_free(gpointer pointer)
     g_free(node);
 }
 
+void node_count_attempts(struct model *model, struct node *node, int more)
+{
+    model->nodes_by_state[node_state(node)]--;
+    node->attempt_count += more;
+    model->nodes_by_state[node_state(node)]++;
+}
+
 void node_uncount(struct model *model, struct node *node)
 {
+    model->nodes_by_state[node_state(node)]--;
     if (!node->lost)
         resources_add(&model->capacity, &node->capacity, -1);
     heap_remove(&model->rests, &node->in_rests, rested_before);
@@ -79,6 +88,7 @@ void node_uncount(struct model *model, struct node *node)
 
 void node_count(struct model *model, struct node *node)
 {
+    model->nodes_by_state[node_state(node)]++;
     if (!node->lost)
         resources_add(&model->capacity, &node->capacity, 1);
     if (node->rested_until_ms > model->now_ms)

@@ -5,9 +5,6 @@
 #include "service/model/labels.h"
 #include "service/model/model.h"
 
-enum node_state { NODE_READY, NODE_CORDONED, NODE_DRAINING, NODE_DRAINED, NODE_LOST, NODE_STATE_COUNT };
-extern const char *const NODE_STATE_NAMES[];
-
 struct node {
     char *name, *address;           /* GRefString; the address may be NULL */
     char *version, *session, *note; /* or NULL */

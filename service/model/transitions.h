@@ -123,7 +123,8 @@ void attempt_free(struct model *model, struct attempt *attempt);
 void gang_judge(struct model *model, struct job *job);
 
 struct node *node_add(struct model *model, const char *name);
-/* A node's capacity, loss, rest and drain change only between these two. The second announces it. */
+void node_count_attempts(struct model *model, struct node *node, int more);
+/* A node's capacity, cordon, loss, rest and drain change only between these two. The second announces it. */
 void node_uncount(struct model *model, struct node *node);
 void node_count(struct model *model, struct node *node);
 /* Each returns whether the value was another. The labels are taken. */

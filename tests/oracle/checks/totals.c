@@ -117,12 +117,22 @@ static void check_job(struct world *world, const struct census *census, const st
     SAME(name, reservation_tasks(job, RESERVATION_WAITING), plain->reserved[RESERVATION_WAITING]);
 }
 
+static void check_node_states(struct world *world, const struct census *census)
+{
+    uint32_t counted[NODE_STATE_COUNT] = {0};
+    PLAIN_EACH(host, census->nodes, census->node_count)
+        counted[node_state(host->node)]++;
+    for (int state = 0; state < NODE_STATE_COUNT; state++)
+        SAME(NODE_STATE_NAMES[state], census->model->nodes_by_state[state], counted[state]);
+}
+
 bool check_totals(struct world *world, const struct census *census)
 {
     PLAIN_EACH(job, census->jobs, census->job_count)
         check_job(world, census, job);
     PLAIN_EACH(host, census->nodes, census->node_count)
         check_node(world, census, host);
+    check_node_states(world, census);
     check_queue(world, census, census->model->root);
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         SAME("the cluster", census->model->capacity.amount[kind], census->capacity.amount[kind]);
