@@ -156,6 +156,17 @@ cJSON *remote_get(struct invocation *invocation, const char *path, struct error 
     return remote_send(invocation, "GET", path, NULL, error);
 }
 
+bool remote_outwait(const struct error *error, bool *is_away)
+{
+    if (error->kind != ERROR_UNAVAILABLE)
+        return false;
+    if (!*is_away)
+        terminal_note("berth: %s; still waiting", error->message);
+    *is_away = true;
+    g_usleep(REMOTE_RETRY_MS * G_TIME_SPAN_MILLISECOND);
+    return true;
+}
+
 /* Only a server that is there, and says that it cannot tell, is worth waiting for. */
 static bool is_in_doubt(const struct error *error)
 {

@@ -2,11 +2,21 @@
 #include "cli/terminal.h"
 #include "cli/view.h"
 
-static bool await_drained(struct invocation *invocation, const char *name, struct error *error)
+/* A server that has taken the drain may be away for any time. */
+static cJSON *get_node(struct invocation *invocation, const char *name, struct error *error)
 {
     g_autofree char *path = remote_path("nodes", name, NULL);
+    for (bool is_away = false;;) {
+        cJSON *node = remote_get(invocation, path, error);
+        if (node || !remote_outwait(error, &is_away))
+            return node;
+    }
+}
+
+static bool await_drained(struct invocation *invocation, const char *name, struct error *error)
+{
     for (int64_t shown = 0;; g_usleep(REMOTE_RETRY_MS * G_TIME_SPAN_MILLISECOND)) {
-        g_autoptr(cJSON) node = remote_get(invocation, path, error);
+        g_autoptr(cJSON) node = get_node(invocation, name, error);
         if (!node)
             return false;
         const char *state = json_get_text(node, "state", "");

@@ -17,12 +17,8 @@ static cJSON *await_job(struct invocation *invocation, const char *id, int64_t d
         g_autoptr(cJSON) job = remote_get(invocation, path, error);
         if (clock_monotonic_ms() >= deadline_ms || (job && remote_job_has_ended(job)))
             return g_steal_pointer(&job);
-        if (!job && (!was_heard || error->kind != ERROR_UNAVAILABLE))
+        if (!job && !(was_heard && remote_outwait(error, &is_away)))
             return NULL;
-        if (!job && !is_away)
-            terminal_note("berth: %s; still waiting", error->message);
-        if (!job)
-            g_usleep(REMOTE_RETRY_MS * G_TIME_SPAN_MILLISECOND);
         was_heard = true;
         is_away = !job;
     }

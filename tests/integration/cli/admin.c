@@ -33,6 +33,23 @@ Test(cli_admin, a_node_is_cordoned_noted_drained_and_deleted)
     shell_stop();
 }
 
+Test(cli_admin, a_drain_is_waited_for_through_a_restart_of_the_server)
+{
+    struct test_server *server = shell_server();
+    server_call(server, "POST", "/v1/nodes/n1/heartbeat", "{'resources': {'cpu': 4, 'memory': '8G'}}");
+    server_submit(server, "{'command': 'x'}");
+    WAIT_UNTIL(strstr(shell_ok("berth jobs"), "running"));
+    struct shell *drain = shell_begin("exec berth drain n1 --wait");
+    WAIT_UNTIL(strstr(folder_read(drain->err_path), "n1 holds 1 task."));
+    cr_assert_eq(process_stop(server->process), 0);
+    WAIT_UNTIL(strstr(folder_read(drain->err_path), "still waiting"));
+    test_server_restart(server);
+    shell_ok("berth uncordon n1");
+    cr_expect_eq(shell_wait(drain)->status, 1);
+    expect_match(drain->err, "n1 is ready: its drain was called off");
+    shell_stop();
+}
+
 Test(cli_admin, a_schedule_shows_that_its_last_run_failed_and_why)
 {
     g_setenv("TZDIR", folder_root(), true);
