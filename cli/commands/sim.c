@@ -124,8 +124,20 @@ static bool show(const struct invocation *invocation, const struct replay *repla
     return true;
 }
 
+static bool is_stdout(const char *path)
+{
+    return g_strcmp0(path, "-") == 0;
+}
+
+static int files_to_stdout(const struct invocation *invocation)
+{
+    return is_stdout(invocation_text(invocation, "schedule")) + is_stdout(invocation_text(invocation, "report"));
+}
+
 static bool save(const char *path, const GString *text, struct error *error)
 {
+    if (is_stdout(path))
+        return fwrite(text->str, 1, text->len, stdout) == text->len || error_system(error, "cannot write the output");
     FILE *file = fopen(path, "we");
     bool written = file && fwrite(text->str, 1, text->len, file) == text->len;
     return (file && fclose(file) == 0 && written) || error_system(error, "cannot write %s", path);
@@ -169,11 +181,14 @@ static bool replay_and_tell(const struct invocation *invocation, struct model *m
     if (replay.why_stuck)
         terminal_note("%s", replay.why_stuck);
     __attribute__((cleanup(summary_release))) struct summary summary = summary_of(&replay);
-    return show(invocation, &replay, &summary, error) && write_files(invocation, &replay, &summary, error);
+    return (files_to_stdout(invocation) > 0 || show(invocation, &replay, &summary, error)) &&
+           write_files(invocation, &replay, &summary, error);
 }
 
 static bool simulate(struct invocation *invocation, struct error *error)
 {
+    if (files_to_stdout(invocation) + invocation_switch(invocation, "json") > 1)
+        return invocation_misuse(error, "only one of --schedule -, --report - and --json can have the standard output");
     struct trace trace = trace_create();
     struct model *model = replay_model();
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(struct replay_rule));
@@ -206,8 +221,8 @@ const struct command command_sim = {
             {"queues", "FILE", "The queues, as JSON"},
             {"assign", "USERS=QUEUE", "Users that match the pattern submit there; add :production for that tier",
              .repeats = true},
-            {"schedule", "FILE", "Write each job's submit, start and end as CSV"},
-            {"report", "FILE", "Write a page of plots and tables as HTML"},
+            {"schedule", "FILE", "Write each job's submit, start and end as CSV; - prints it instead of the summary"},
+            {"report", "FILE", "Write a page of plots and tables as HTML; - prints it instead of the summary"},
             {"all", NULL, "Show every user"},
             {0},
         },

@@ -28,6 +28,15 @@ Test(cli_sim, a_log_is_replayed_with_reservations_backfill_and_time_limits)
     expect_match(shown, "^9 +2 +0 +0.6 +8m20s +16m40s ");
 }
 
+Test(cli_sim, a_dash_prints_a_file_instead_of_the_summary)
+{
+    folder_write("log.swf", LOG);
+    cr_expect_str_eq(shell_ok("berth sim --swf log.swf --cpus 4 --schedule -"), SCHEDULE);
+    cr_expect_str_eq(shell_ok("berth sim --swf log.swf --cpus 4 --schedule - --report page >/dev/null; cat page"),
+                     shell_ok("berth sim --swf log.swf --cpus 4 --report -"));
+    expect_match(shell_run("berth sim --swf log.swf --cpus 4 --report - --json")->err, "only one of --schedule -");
+}
+
 Test(cli_sim, a_log_saved_on_windows_or_out_of_order_gives_the_same_schedule)
 {
     folder_write("log.swf", LOG);
