@@ -39,25 +39,54 @@ void store_snapshot_add(struct store_snapshot *snapshot, const struct store_reco
     g_array_append_val(snapshot->records, copy);
 }
 
-static int compare_records(const void *one_record, const void *other_record)
+/* Stands for a record in the sort. It holds enough of the key that a comparison seldom has to wait for memory. */
+struct ticket {
+    const struct store_record *record;
+    const char *kind;
+    uint64_t start[2]; /* the key's length, then its first bytes, most significant first */
+};
+
+static struct ticket ticket_for(const struct store_record *record)
 {
-    const struct store_record *one = one_record, *other = other_record;
+    uint8_t start[2 * sizeof(uint64_t)] = {(uint8_t)MIN(record->key.length, UINT8_MAX)};
+    memcpy(start + 1, record->key.data, MIN(record->key.length, sizeof start - 1));
+    struct ticket ticket = {record, record->kind};
+    memcpy(ticket.start, start, sizeof start);
+    for (size_t i = 0; i < G_N_ELEMENTS(ticket.start); i++)
+        ticket.start[i] = GUINT64_FROM_BE(ticket.start[i]);
+    return ticket;
+}
+
+/* Shorter keys come first, so that numbered ones are in the order of their numbers. */
+static int compare_tickets(const void *one_ticket, const void *other_ticket)
+{
+    const struct ticket *one = one_ticket, *other = other_ticket;
     if (one->kind != other->kind)
         return strcmp(one->kind, other->kind);
-    int order = memcmp(one->key.data, other->key.data, MIN(one->key.length, other->key.length));
-    return order ? order : (one->key.length > other->key.length) - (one->key.length < other->key.length);
+    for (size_t i = 0; i < G_N_ELEMENTS(one->start); i++)
+        if (one->start[i] != other->start[i])
+            return one->start[i] < other->start[i] ? -1 : 1;
+    struct bytes one_key = one->record->key, other_key = other->record->key;
+    if (one_key.length != other_key.length)
+        return one_key.length < other_key.length ? -1 : 1;
+    return memcmp(one_key.data, other_key.data, one_key.length);
 }
 
 void store_snapshot_settle(struct store_snapshot *snapshot)
 {
-    /* The sort is stable, so the last of a key is the newest. */
-    g_array_sort(snapshot->records, compare_records);
-    struct store_record *records = (struct store_record *)(void *)snapshot->records->data;
-    guint count = snapshot->records->len, kept = 0;
+    g_autoptr(GArray) unsettled = snapshot->records;
+    guint count = unsettled->len;
+    g_autoptr(GArray) order = g_array_sized_new(false, false, sizeof(struct ticket), count);
+    g_array_set_size(order, count);
+    struct ticket *tickets = (struct ticket *)(void *)order->data;
     for (guint i = 0; i < count; i++)
-        if (records[i].value.data && (i + 1 == count || compare_records(&records[i], &records[i + 1]) != 0))
-            records[kept++] = records[i];
-    g_array_set_size(snapshot->records, kept);
+        tickets[i] = ticket_for(&g_array_index(unsettled, struct store_record, i));
+    /* The sort is stable, so the last of a key is the newest. */
+    g_array_sort(order, compare_tickets);
+    snapshot->records = g_array_sized_new(false, false, sizeof(struct store_record), count);
+    for (guint i = 0; i < count; i++)
+        if (tickets[i].record->value.data && (i + 1 == count || compare_tickets(&tickets[i], &tickets[i + 1]) != 0))
+            g_array_append_vals(snapshot->records, tickets[i].record, 1);
 }
 
 guint store_snapshot_find(const struct store_snapshot *snapshot, const char *kind)

@@ -5,7 +5,7 @@
 
 struct store_snapshot {
     struct store_head head;
-    GArray *records;     /* of struct store_record, by kind and then by key; none is deleted */
+    GArray *records;     /* of struct store_record, by kind and then by key, the shorter first; none is deleted */
     GStringChunk *bytes; /* what they point into; equal kinds are one pointer */
 };
 

@@ -19,6 +19,18 @@ bool records_apply(struct model *model, const struct store_record *record, struc
     return kind < 0 || apply(model, (enum record_kind)kind, record, error);
 }
 
+/* The records lie in memory in the order of the scan, which is none. */
+static void prefetch_ahead(const GArray *records, guint at)
+{
+    enum { AHEAD = 4, LINE_BYTES = 64 };
+    if (at + AHEAD >= records->len)
+        return;
+    const struct store_record *soon = &g_array_index(records, struct store_record, at + AHEAD);
+    __builtin_prefetch(soon->key.data);
+    for (size_t offset = 0; offset < MIN(soon->value.length, 4 * LINE_BYTES); offset += LINE_BYTES)
+        __builtin_prefetch(soon->value.data + offset);
+}
+
 bool records_load(struct model *model, const struct store_snapshot *snapshot, struct records_cursor *cursor,
                   size_t most, struct error *error)
 {
@@ -30,6 +42,7 @@ bool records_load(struct model *model, const struct store_snapshot *snapshot, st
                 break;
             if (most-- == 0)
                 return true;
+            prefetch_ahead(snapshot->records, i);
             if (!apply(model, cursor->kind, record, error))
                 return false;
             cursor->done++;

@@ -40,6 +40,23 @@ Test(store_archive, it_holds_the_newest_of_each_record_and_none_that_was_deleted
     store_snapshot_free(snapshot);
 }
 
+Test(store_archive, numbered_keys_are_in_order_and_long_ones_that_begin_alike_stay_apart)
+{
+    g_autofree char *long_key = g_strnfill(300, 'k');
+    g_autofree char *longer_key = g_strnfill(301, 'k');
+    const char *keys[] = {"a-9", "a-10", "a-very-long-name-1", "a-very-long-name-2", long_key, longer_key};
+    struct store_snapshot *snapshot = store_snapshot_new();
+    for (size_t at = 2 * G_N_ELEMENTS(keys); at-- > 0;)
+        add(snapshot, "jobs", keys[at % G_N_ELEMENTS(keys)], at < G_N_ELEMENTS(keys) ? "new" : "old");
+    store_snapshot_settle(snapshot);
+    cr_assert_eq(snapshot->records->len, G_N_ELEMENTS(keys));
+    for (guint at = 0; at < snapshot->records->len; at++) {
+        cr_expect_str_eq(g_array_index(snapshot->records, struct store_record, at).key.data, keys[at]);
+        cr_expect_str_eq(g_array_index(snapshot->records, struct store_record, at).value.data, "new");
+    }
+    store_snapshot_free(snapshot);
+}
+
 Test(store_archive, every_cut_every_flipped_bit_and_any_addition_is_refused)
 {
     g_autoptr(GString) archive = sample();
