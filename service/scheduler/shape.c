@@ -229,7 +229,7 @@ static struct spot choose(struct scheduler *scheduler, const struct request *req
     if (unscored < MEMO_FROM) {
         score_range(&scoring, 0, scoring.count, NULL);
     } else {
-        scoring.parts = unscored < SHARED_FROM ? 1 : scheduler_parts(scheduler);
+        scoring.parts = unscored < SHARED_FROM ? 1 : scheduler_workers(scheduler);
         scheduler_share(scheduler, score_part, &scoring, scoring.parts);
     }
 

@@ -43,7 +43,7 @@ struct scheduler {
 /* Brings up to date all that searches read, without deciding anything. */
 void scheduler_prepare(struct scheduler *scheduler);
 
-static inline unsigned scheduler_parts(const struct scheduler *scheduler)
+static inline unsigned scheduler_workers(const struct scheduler *scheduler)
 {
     return scheduler->crew.run ? MAX(scheduler->crew.workers, 1) : 1;
 }

@@ -4,7 +4,8 @@
 #include "service/scheduler/seek.h"
 #include "service/scheduler/state.h"
 
-enum { MISSES_BEFORE_PRICING_ALL = 64, SHARED_FROM_NODES = 256 };
+/* Parts are small, so that a worker with a slow core or crowded nodes does not keep the others waiting. */
+enum { MISSES_BEFORE_PRICING_ALL = 64, NODES_A_PART = 128 };
 
 struct prospect {
     struct heap_link link;
@@ -91,7 +92,7 @@ static void price_all(struct survey *survey)
 {
     struct scheduler *scheduler = survey->hunt.scheduler;
     guint count = survey->prospects->len;
-    survey->parts = count < SHARED_FROM_NODES ? 1 : scheduler_parts(scheduler);
+    survey->parts = scheduler_workers(scheduler) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
     scheduler_share(scheduler, price_part, survey, survey->parts);
     scheduler->work += 20 * (uint64_t)count +
                        10 * (uint64_t)scheduler->model->root->live_tasks * count / MAX(scheduler->fleet.node_count, 1);
