@@ -142,7 +142,9 @@ Test(failover, replicas_agree_again_after_redis_has_lost_writes_and_reuse_no_id)
     struct test_server *other = test_server_start(WORDS("--redis", redis->url));
     submit_patiently(one, "saved");
     redis_call(redis, "SAVE");
-    const char *lost = server_submit(other, "{'command': ['true']}");
+    const char *lost = server_submit(other, "{'name': 'lost', 'command': ['true']}");
+    /* A follower can see a commit before the leader hears of it, and a leader in doubt would write it again. */
+    cr_assert_str_eq(job_names(one), "saved lost ");
     process_kill(redis->process);
     redis_restart(redis);
 
