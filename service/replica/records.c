@@ -22,12 +22,12 @@ bool records_apply(struct model *model, const struct store_record *record, struc
 /* The records lie in memory in the order of the scan, which is none. */
 static void prefetch_ahead(const GArray *records, guint at)
 {
-    enum { AHEAD = 4, LINE_BYTES = 64 };
+    enum { AHEAD = 4, LINE_BYTES = 64, MOST_BYTES = 4 * LINE_BYTES };
     if (at + AHEAD >= records->len)
         return;
     const struct store_record *soon = &g_array_index(records, struct store_record, at + AHEAD);
     __builtin_prefetch(soon->key.data);
-    for (size_t offset = 0; offset < MIN(soon->value.length, 4 * LINE_BYTES); offset += LINE_BYTES)
+    for (size_t offset = 0; offset < MIN(soon->value.length, MOST_BYTES); offset += LINE_BYTES)
         __builtin_prefetch(soon->value.data + offset);
 }
 
