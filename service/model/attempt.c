@@ -19,6 +19,7 @@ static void count_live(struct model *model, struct attempt *attempt, int tasks)
     ledger_hold(job, attempt->request, HOLDING_USED, tasks);
     if (attempt->stop_reason != REASON_NONE)
         ledger_hold(job, attempt->request, HOLDING_STOPPING, tasks);
+    ledger_shelter(attempt, tasks);
     node_count_attempts(model, attempt->node, tasks);
     job->run->live += tasks;
     job->account->live_tasks += tasks;
@@ -108,6 +109,13 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
     task_changed(model, task);
     job_settle(model, job);
     return attempt;
+}
+
+void attempt_shelter(struct attempt *attempt, unsigned depth)
+{
+    ledger_shelter(attempt, -1);
+    attempt->shelter_depth = (uint8_t)depth;
+    ledger_shelter(attempt, 1);
 }
 
 void attempt_mark_stopping(struct model *model, struct attempt *attempt, enum end_reason reason, int32_t grace_ms,

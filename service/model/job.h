@@ -200,3 +200,8 @@ static inline uint32_t job_step(const struct job *job)
 {
     return job->settings.gang ? job->settings.count : 1;
 }
+
+static inline bool job_is_displaced(const struct job *job)
+{
+    return job->run && job->run->displaced;
+}

@@ -16,6 +16,15 @@ void ledger_hold(const struct job *job, const struct request *request, enum hold
     }
 }
 
+void ledger_shelter(const struct attempt *attempt, int tasks)
+{
+    if (attempt->shelter_depth == 0)
+        return;
+    for (struct queue *queue = attempt->task->job->account->queue; queue->parent; queue = queue->parent)
+        if (queue->depth <= attempt->shelter_depth)
+            add(&queue->sheltered, attempt->request, tasks);
+}
+
 void ledger_occupy(struct node *node, const struct request *request, uint64_t gpus, int tasks)
 {
     add(&node->used, request, tasks);

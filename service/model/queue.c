@@ -91,6 +91,10 @@ void queue_forget_if_unused(struct model *model, struct queue *queue)
 /* A follower may hear of a deletion before it hears, in the same commit, that the queue's last jobs have ended. */
 static void withdraw_totals(const struct queue *queue)
 {
+    LIST_EACH(struct account, account, &queue->accounts, link)
+        LIST_EACH(struct job_run, run, &account->busy_jobs, busy)
+            LIST_EACH(struct attempt, attempt, &run->attempts, of_job)
+                attempt_shelter(attempt, 0);
     for (struct queue *above = queue->parent; above; above = above->parent) {
         for (int holding = 0; holding < HOLDING_COUNT; holding++) {
             resources_add(&above->all.of[holding], &queue->all.of[holding], -1);

@@ -101,6 +101,7 @@ struct queue {
 
     /* Totals of the subtree. */
     struct holdings all, production;
+    struct resources sheltered;              /* by this queue or one below it */
     wide_amount waiting[RESOURCE_KINDS_MAX]; /* what ready tasks ask for */
     int64_t unfinished_jobs, running_jobs, pending_tasks, live_tasks;
 

@@ -62,7 +62,8 @@ struct attempt {
     uint32_t revision;         /* of a service; otherwise 0 */
     uint16_t *ports;           /* in the order of the job's names */
     uint8_t port_count;
-    uint16_t gang_port; /* of a gang's first member: where the others meet it */
+    uint8_t shelter_depth; /* of the queue on its path that shelters it, or 0; see scheduler/guarantee.h */
+    uint16_t gang_port;    /* of a gang's first member: where the others meet it */
     int64_t time_limit_ms;
     int64_t assigned_at_ms, started_at_ms, finished_at_ms;
 
@@ -105,6 +106,8 @@ void task_cancel(struct model *model, struct job *job, uint32_t index);
 struct task *task_next(const struct job *job);
 /* Places that task. The job must have one ready; a gang's members are placed one after another, in one round. */
 struct attempt *task_place(struct model *model, struct job *job, struct node *node, uint64_t gpus);
+/* For a live attempt, in the round that placed it. */
+void attempt_shelter(struct attempt *attempt, unsigned depth);
 /* Whether the task has failed to launch on this node, and until when it must stay away from such nodes. */
 bool task_failed_to_launch_on(const struct task *task, const struct node *node);
 int64_t task_shuns_until_ms(const struct task *task);

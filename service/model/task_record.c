@@ -26,6 +26,7 @@ enum {
     TAG_MESSAGE,
     TAG_REVISION,
     TAG_PORT,
+    TAG_SHELTER,
 };
 
 static void write_key(GString *out, const void *object)
@@ -63,6 +64,7 @@ static void put_attempts(GString *out, const struct attempt *attempt)
     codec_put_unless(out, TAG_PEAK_MEMORY, attempt->outcome.peak_memory_bytes, 0);
     codec_put_text(out, TAG_MESSAGE, attempt->outcome.message);
     codec_put_unless(out, TAG_REVISION, attempt->revision, 0);
+    codec_put_unless(out, TAG_SHELTER, attempt->shelter_depth, 0);
     for (unsigned index = 0; index < attempt->port_count; index++)
         codec_put_number(out, TAG_PORT, attempt->ports[index]);
     codec_end(out, begun);
@@ -155,6 +157,8 @@ static struct attempt *take_attempt(const struct model *model, struct codec_read
             attempt->started_at_ms = record_time(&field);
         else if (field.tag == TAG_REVISION)
             attempt->revision = (uint32_t)codec_number(&field, 0, UINT32_MAX);
+        else if (field.tag == TAG_SHELTER)
+            attempt->shelter_depth = (uint8_t)codec_number(&field, 0, QUEUE_DEPTH_MAX);
         else if (field.tag == TAG_PORT)
             take_port(&field, attempt);
         else

@@ -68,7 +68,7 @@ void grounds_measure_path(struct path_usage *path, const struct job *job)
 
 struct grounds grounds_of(const struct job *job, const struct path_usage *path, uint32_t tasks)
 {
-    bool displaced = job->run && job->run->displaced, covered = false;
+    bool displaced = job_is_displaced(job), covered = false;
     struct grounds grounds = {job, .tier = job->settings.tier == TIER_PRODUCTION, .priority = !displaced};
     double threshold = displaced ? 0 : job->account->queue->inherited.share_threshold;
     for (const struct queue *queue = job->account->queue; queue->parent; queue = queue->parent) {
@@ -152,6 +152,15 @@ int grounds_against(const struct grounds *grounds, const struct job *victim, con
     if (guarantee)
         return GROUND_GUARANTEE;
     return fair_share ? GROUND_FAIR_SHARE : -1;
+}
+
+bool grounds_against_attempt(const struct grounds *grounds, const struct attempt *attempt)
+{
+    const struct job *job = grounds->job, *victim = attempt->task->job;
+    int ground = grounds_against(grounds, victim, attempt->request, &(struct evicted){0});
+    if (ground == GROUND_GUARANTEE && job_is_displaced(job))
+        return !guarantee_shelters(attempt, common_depth(victim->account->queue, job->account->queue));
+    return ground >= 0;
 }
 
 bool grounds_against_waiter(const struct grounds *grounds, const struct job *waiter)

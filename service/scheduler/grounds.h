@@ -34,6 +34,8 @@ bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *ground
 /* The ground for evicting a task of `victim` now, or -1. Threads may ask at once. */
 int grounds_against(const struct grounds *grounds, const struct job *victim, const struct request *request,
                     const struct evicted *evicted);
+/* Whether the attempt may be a victim at all: there is a ground against it, and it has no shelter from that. */
+bool grounds_against_attempt(const struct grounds *grounds, const struct attempt *attempt);
 /* Whether it would have a ground against the tasks that the job's waiting reservation is for. */
 bool grounds_against_waiter(const struct grounds *grounds, const struct job *waiter);
 

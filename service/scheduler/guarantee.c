@@ -29,3 +29,21 @@ double guarantee_ratio(const struct queue *queue, resource_set kinds)
     }
     return ratio;
 }
+
+unsigned guarantee_find_shelter(const struct job *job)
+{
+    if (!job_is_displaced(job))
+        return 0;
+    const struct queue *queue = job->account->queue;
+    while (queue->parent && !guarantee_covers(queue, &queue->sheltered, job->request, job_step(job)))
+        queue = queue->parent;
+    return queue->depth;
+}
+
+bool guarantee_shelters(const struct attempt *attempt, unsigned depth)
+{
+    for (const struct queue *queue = attempt->task->job->account->queue; queue->depth > depth; queue = queue->parent)
+        if (queue->depth <= attempt->shelter_depth && guarantee_covers(queue, &queue->sheltered, attempt->request, 0))
+            return true;
+    return false;
+}

@@ -86,7 +86,7 @@ static struct lane_key key_of(const struct model *model, struct job *job, int64_
         .step = job_step(job),
         .tier = job->settings.tier,
         .is_running = job->is_running,
-        .displaced = job->run && job->run->displaced,
+        .displaced = job_is_displaced(job),
         .may_preempt = has_come(model, job->ready_since_ms, seating->preempt_after_ms, review_at_ms),
         .may_reserve = has_come(model, job->ready_since_ms, seating->reserve_after_ms, review_at_ms),
     };

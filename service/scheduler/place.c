@@ -1,6 +1,7 @@
 #include "service/scheduler/place.h"
 
 #include "base/log.h"
+#include "service/scheduler/guarantee.h"
 #include "service/scheduler/limits.h"
 #include "service/scheduler/seek.h"
 #include "service/scheduler/sleep.h"
@@ -116,9 +117,9 @@ static void release_reservations(struct model *model, const struct job *job, boo
                 reservation_release(model, reservation, reservation->tasks);
 }
 
-static void place_task(struct scheduler *scheduler, struct job *job, struct spot spot)
+static void place_task(struct scheduler *scheduler, struct job *job, struct spot spot, unsigned shelter_depth)
 {
-    task_place(scheduler->model, job, spot.node, spot.gpus);
+    attempt_shelter(task_place(scheduler->model, job, spot.node, spot.gpus), shelter_depth);
     scheduler->work += 100;
     char id[ID_TEXT_SIZE];
     log_debug("placed a task of %s on %s", id_format(job->id, id), spot.node->name);
@@ -129,12 +130,13 @@ static bool place(struct scheduler *scheduler, struct lane *lane, enum access ac
 {
     struct job *job = lane_first(lane);
     struct standing standing = standing_of(scheduler, job, access);
+    unsigned shelter_depth = guarantee_find_shelter(job);
     if (lane->key.step == 1) {
         struct spot spot;
         if (!seek_task(scheduler, &standing, shape_for(lane, job), &spot))
             return false;
         struct reservation *used = reservation_used(scheduler, &standing, spot.node);
-        place_task(scheduler, job, spot);
+        place_task(scheduler, job, spot, shelter_depth);
         if (used)
             reservation_release(scheduler->model, used, 1);
         release_reservations(scheduler->model, job, false);
@@ -143,7 +145,8 @@ static bool place(struct scheduler *scheduler, struct lane *lane, enum access ac
     struct plan plan = plan_begin(scheduler);
     bool fits = plan_gang(&plan, lane, &standing);
     for (guint at = 0; at < plan.steps->len; at++)
-        place_task(scheduler, job, (struct spot){plan_step(&plan, at)->node, plan_step(&plan, at)->gpus});
+        place_task(scheduler, job, (struct spot){plan_step(&plan, at)->node, plan_step(&plan, at)->gpus},
+                   shelter_depth);
     if (fits)
         release_reservations(scheduler->model, job, true);
     plan_end(&plan);

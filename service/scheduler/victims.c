@@ -38,7 +38,7 @@ struct victim victim_of(struct attempt *attempt, int64_t now_ms)
 static void consider(const struct hunt *hunt, GArray *victims, struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
-    if (plan_is_vacating(attempt) || grounds_against(&hunt->grounds, job, attempt->request, &(struct evicted){0}) < 0 ||
+    if (plan_is_vacating(attempt) || !grounds_against_attempt(&hunt->grounds, attempt) ||
         (job->settings.gang && is_listed(victims, victims->len, attempt)))
         return;
     struct victim victim = victim_of(attempt, hunt->scheduler->model->now_ms);

@@ -29,6 +29,8 @@ static const char *compare_attempts(const struct attempt *one, const struct atte
     SAME(stop_grace_ms);
     SAME(stopped_at_ms);
     SAME(displaced);
+    if (one->node)
+        SAME(shelter_depth);
     SAME(interrupted);
     SAME(outcome.reason);
     SAME(outcome.exit_code);

@@ -66,8 +66,11 @@ static void check_queue(struct world *world, const struct census *census, const 
     struct recount recount = count_jobs(census, (struct scope){queue});
     check_holdings(world, census, &queue->all, (struct scope){queue});
     check_holdings(world, census, &queue->production, (struct scope){queue, .production_only = true});
-    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
+    struct resources sheltered = plain_sheltered(census, queue);
+    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
         SAME(queue->path, queue->waiting[kind], recount.waiting.amount[kind]);
+        SAME(queue->path, queue->sheltered.amount[kind], sheltered.amount[kind]);
+    }
     SAME(queue->path, queue->unfinished_jobs, recount.unfinished_jobs);
     SAME(queue->path, queue->running_jobs, recount.running_jobs);
     SAME(queue->path, queue->pending_tasks, recount.pending_tasks);

@@ -97,6 +97,7 @@ static void take_attempt(struct census *census, struct plain_node *host, const s
                             .tasks = 1,
                             .attempt = attempt,
                             .gpus = attempt->gpus,
+                            .shelter_depth = attempt->shelter_depth,
                             .ends_by_ms = attempt_ends_by_ms(attempt)};
     g_ptr_array_add(claim->owner->attempts, claim);
 }

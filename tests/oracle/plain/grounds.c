@@ -25,6 +25,30 @@ static bool victim_is_covered(const struct census *census, const struct claim *v
     return false;
 }
 
+static bool counts_as_sheltered(const struct claim *claim, const struct queue *queue)
+{
+    return queue->parent && claim->shelter_depth >= queue->depth && scope_holds((struct scope){queue}, claim->owner);
+}
+
+struct resources plain_sheltered(const struct census *census, const struct queue *queue)
+{
+    struct resources total = {0};
+    PLAIN_EACH(claim, census->claims, census->claim_count)
+        if (counts_as_sheltered(claim, queue))
+            resources_add(&total, &claim->request->resources, 1);
+    return total;
+}
+
+static bool victim_is_sheltered(const struct census *census, const struct claim *victim, const struct queue *side)
+{
+    for (const struct queue *queue = victim->owner->leaf; queue != side->parent; queue = queue->parent) {
+        struct resources sheltered = plain_sheltered(census, queue);
+        if (counts_as_sheltered(victim, queue) && plain_covers(census, queue, victim->request, &sheltered))
+            return true;
+    }
+    return false;
+}
+
 /* Each level of the tree may round once. */
 static double doubt(const struct queue *queue, bool lenient)
 {
@@ -77,6 +101,8 @@ bool plain_has_ground(const struct census *census, const struct plain_job *job, 
     if (own->tier == TIER_PRODUCTION)
         return true;
     if (job->leaf == other->leaf || victim_is_covered(census, victim, side_of(other, job)))
+        return false;
+    if (job->displaced && victim_is_sheltered(census, victim, side_of(other, job)))
         return false;
     return plain_would_be_covered(census, job, side_of(job, other), CLAIMS_STAYING) ||
            has_fair_share_ground(census, job, victim, lenient);

@@ -39,8 +39,9 @@ struct claim {
     struct plain_node *host;
     const struct request *request;
     uint32_t tasks;
-    const struct attempt *attempt; /* this and the next two are an attempt's */
+    const struct attempt *attempt; /* this and the next three are an attempt's */
     uint64_t gpus;
+    unsigned shelter_depth;
     int64_t ends_by_ms;
     uint64_t number; /* the rest is a reservation's */
     int64_t expires_at_ms;
@@ -132,6 +133,8 @@ enum why_reason plain_why(const struct census *census, const struct plain_job *j
  * for the eviction if `lenient`, and against it if not. */
 bool plain_has_ground(const struct census *census, const struct plain_job *job, const struct claim *victim,
                       bool lenient);
+/* The attempts that the queue, or one below it, shelters. */
+struct resources plain_sheltered(const struct census *census, const struct queue *queue);
 /* Marks the victim, and the rest of its gang, as stopping or as running. */
 void plain_mark(struct claim *victim, enum claim_kind kind);
 /* What the queue's subtree uses, by attempts alone. */
