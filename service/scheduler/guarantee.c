@@ -30,12 +30,19 @@ double guarantee_ratio(const struct queue *queue, resource_set kinds)
     return ratio;
 }
 
+static bool has_shelter_for(const struct queue *queue, const struct request *request, int64_t more_tasks)
+{
+    struct resources taken = queue->sheltered;
+    resources_add(&taken, &queue->production.of[HOLDING_USED], 1);
+    return guarantee_covers(queue, &taken, request, more_tasks);
+}
+
 unsigned guarantee_find_shelter(const struct job *job)
 {
-    if (!job_is_displaced(job))
+    if (!job_is_displaced(job) || job->settings.tier == TIER_PRODUCTION)
         return 0;
     const struct queue *queue = job->account->queue;
-    while (queue->parent && !guarantee_covers(queue, &queue->sheltered, job->request, job_step(job)))
+    while (queue->parent && !has_shelter_for(queue, job->request, job_step(job)))
         queue = queue->parent;
     return queue->depth;
 }
@@ -43,7 +50,7 @@ unsigned guarantee_find_shelter(const struct job *job)
 bool guarantee_shelters(const struct attempt *attempt, unsigned depth)
 {
     for (const struct queue *queue = attempt->task->job->account->queue; queue->depth > depth; queue = queue->parent)
-        if (queue->depth <= attempt->shelter_depth && guarantee_covers(queue, &queue->sheltered, attempt->request, 0))
+        if (queue->depth <= attempt->shelter_depth && has_shelter_for(queue, attempt->request, 0))
             return true;
     return false;
 }

@@ -12,11 +12,13 @@ bool guarantee_covers_next(const struct job *job, const struct queue *top);
 /* The largest used / min among `kinds`. */
 double guarantee_ratio(const struct queue *queue, resource_set kinds);
 
-/* A queue that borrows uncovers all of its tasks, so two queues could take their guarantees from each other for ever.
- * Hence a `min` shelters the tasks that displaced jobs start, first come first served, as far as it reaches. No other
- * displaced job evicts those on the ground of its guarantee, and so each such eviction adds to what is sheltered. */
+/* Once a queue exceeds its `min`, none of its tasks is covered, so two queues that borrow could take their guarantees
+ * from each other for ever. Hence a `min` shelters what displaced jobs win back by preemption, up to the amount that
+ * production leaves of it. Displaced jobs evict only unsheltered tasks, so each of their wins adds to what is
+ * sheltered. */
 
-/* The depth of the lowest queue that has shelter left for the job's next task or gang, or 0. */
+/* The depth of the lowest queue with shelter left for the next task or gang of a job that has preempted, or 0. */
 unsigned guarantee_find_shelter(const struct job *job);
-/* Whether a queue deeper than `depth` shelters the attempt, with a `min` that still reaches. */
+/* Whether a queue deeper than `depth` shelters the attempt. One that has more than its `min` in shelter and in
+ * production shelters nothing. */
 bool guarantee_shelters(const struct attempt *attempt, unsigned depth);

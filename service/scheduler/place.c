@@ -130,7 +130,7 @@ static bool place(struct scheduler *scheduler, struct lane *lane, enum access ac
 {
     struct job *job = lane_first(lane);
     struct standing standing = standing_of(scheduler, job, access);
-    unsigned shelter_depth = guarantee_find_shelter(job);
+    unsigned shelter_depth = standing.preempted_for > 0 ? guarantee_find_shelter(job) : 0;
     if (lane->key.step == 1) {
         struct spot spot;
         if (!seek_task(scheduler, &standing, shape_for(lane, job), &spot))

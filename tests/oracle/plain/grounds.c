@@ -42,8 +42,12 @@ struct resources plain_sheltered(const struct census *census, const struct queue
 static bool victim_is_sheltered(const struct census *census, const struct claim *victim, const struct queue *side)
 {
     for (const struct queue *queue = victim->owner->leaf; queue != side->parent; queue = queue->parent) {
+        if (!counts_as_sheltered(victim, queue))
+            continue;
         struct resources sheltered = plain_sheltered(census, queue);
-        if (counts_as_sheltered(victim, queue) && plain_covers(census, queue, victim->request, &sheltered))
+        struct resources taken = scope_total(census, (struct scope){queue, .production_only = true}, CLAIMS_LIVE);
+        resources_add(&taken, &sheltered, 1);
+        if (plain_covers(census, queue, victim->request, &taken))
             return true;
     }
     return false;
