@@ -61,7 +61,7 @@ static bool leaves_enough(struct scheduler *scheduler, const struct standing *st
     return room_holds(room, &closed, kinds);
 }
 
-/* Shared devices that are equally full now may be freed at different times, which matters to backfill. */
+/* Shared devices that are equally full now may differ in when they are freed, and for whom. */
 static int add_equal_devices(const struct room *room, uint64_t choices[GPU_DEVICES_MAX], int count)
 {
     int total = count;
@@ -81,7 +81,7 @@ bool withheld_admits(struct scheduler *scheduler, const struct standing *standin
     struct room room = room_now(node);
     uint64_t choices[GPU_DEVICES_MAX];
     int count = room_gpu_choices(&room, request, choices);
-    if (standing->access == ACCESS_BACKFILL && request->resources.amount[RESOURCE_GPU] % GPU_WHOLE != 0)
+    if (request->resources.amount[RESOURCE_GPU] % GPU_WHOLE != 0)
         count = add_equal_devices(&room, choices, count);
     const struct reservation *own =
         standing->preempted_for ? reservation_find(standing->job, node, RESERVATION_PREEMPTION) : NULL;

@@ -43,6 +43,16 @@ Test(preemption, a_whole_gpu_is_freed_on_the_device_with_the_fewest_sharers)
     EXPECT_STOPPING("few=2");
 }
 
+Test(preemption, a_fraction_takes_its_own_device_when_one_being_emptied_for_another_job_is_equally_full)
+{
+    PLAY(PREEMPTION_ON, "node n1 cpu=9 gpu=2", "submit pair gpu=0.5 count=2 priority=1", "submit one gpu=0.5");
+    PLAY("submit stays gpu=0.5 priority=2", "submit half gpu=0.5 priority=2", "submit whole gpu=1 priority=2");
+    EXPECT_STOPPING("pair=2 one=1");
+    PLAY("end pair.0", "end one.0");
+    EXPECT_RUNNING("pair=1 stays=1 half=1");
+    EXPECT_RESERVED("whole:preemption:n1=1");
+}
+
 Test(preemption, a_victim_on_a_disabled_gpu_is_spared)
 {
     PLAY(PREEMPTION_ON, "node n1 cpu=9 gpu=2", "submit lowest gpu=1", "submit low gpu=1 priority=1",
