@@ -118,7 +118,8 @@ bool cron_parse(const char *text, struct cron *cron, struct error *error)
         return error_invalid(error, NULL,
                              "expected five fields (minute, hour, day of the month, month, day of the week) such as "
                              "\"30 2 * * 1-5\", or @hourly, @daily, @weekly, @monthly or @yearly");
-    *cron = (struct cron){.either_day = words[CRON_DAY][0] != '*' && words[CRON_WEEKDAY][0] != '*'};
+    *cron = (struct cron){.either_day = words[CRON_DAY][0] != '*' && words[CRON_WEEKDAY][0] != '*',
+                          .runs_in_repeated_time = strchr(words[CRON_HOUR], '*') != NULL};
     for (int field = 0; field < CRON_FIELD_COUNT; field++)
         if (!parse_field(words[field], &FIELDS[field], &cron->allowed[field], error))
             return false;
@@ -196,13 +197,19 @@ static bool runs_on(const struct cron *cron, int64_t day)
            (cron->either_day ? by_day || by_weekday : by_day && by_weekday);
 }
 
-int64_t cron_next_ms(const struct cron *cron, GTimeZone *zone, int64_t after_ms)
+static bool runs_at(const struct cron *cron, int minute_of_day)
+{
+    return allows(cron, CRON_HOUR, minute_of_day / 60) && allows(cron, CRON_MINUTE, minute_of_day % 60);
+}
+
+/* Walks through the local calendar, in which a time that the clocks repeat comes once. */
+static int64_t next_on_calendar_ms(const struct cron *cron, GTimeZone *zone, int64_t after_ms)
 {
     int64_t local_s = after_ms / 1000 + offset_at_s(zone, after_ms / 1000);
     for (int64_t day = local_s / DAY_S - (local_s < 0); day < END_DAY; day++) {
         for (int minute = runs_on(cron, day) ? 0 : DAY_MINUTES; minute < DAY_MINUTES; minute++) {
             int64_t run_s = day * DAY_S + (int64_t)minute * MINUTE_S;
-            if (run_s <= local_s || !allows(cron, CRON_HOUR, minute / 60) || !allows(cron, CRON_MINUTE, minute % 60))
+            if (run_s <= local_s || !runs_at(cron, minute))
                 continue;
             int64_t run_ms = first_showing_s(zone, run_s) * 1000;
             if (run_ms > after_ms)
@@ -210,4 +217,31 @@ int64_t cron_next_ms(const struct cron *cron, GTimeZone *zone, int64_t after_ms)
         }
     }
     return INT64_MAX;
+}
+
+/* Reads the clocks at each minute of the day to come, so a time that they repeat comes twice. INT64_MAX if none fits.
+ */
+static int64_t next_on_clock_ms(const struct cron *cron, GTimeZone *zone, int64_t after_s)
+{
+    for (int64_t utc_s = (after_s / MINUTE_S + 1) * MINUTE_S; utc_s <= after_s + DAY_S; utc_s += MINUTE_S) {
+        int64_t local_s = utc_s + offset_at_s(zone, utc_s);
+        if (local_s >= 0 && runs_at(cron, (int)(local_s % DAY_S / MINUTE_S)) && runs_on(cron, local_s / DAY_S))
+            return utc_s * 1000;
+    }
+    return INT64_MAX;
+}
+
+/* No zone has put its clocks back by more than a day. */
+static bool is_near_repeated_time(GTimeZone *zone, int64_t utc_s)
+{
+    return offset_at_s(zone, utc_s - DAY_S) > offset_at_s(zone, utc_s + DAY_S);
+}
+
+int64_t cron_next_ms(const struct cron *cron, GTimeZone *zone, int64_t after_ms)
+{
+    int64_t on_calendar_ms = next_on_calendar_ms(cron, zone, after_ms);
+    if (!cron->runs_in_repeated_time || !is_near_repeated_time(zone, after_ms / 1000))
+        return on_calendar_ms;
+    int64_t on_clock_ms = next_on_clock_ms(cron, zone, after_ms / 1000);
+    return MIN(on_calendar_ms, on_clock_ms);
 }

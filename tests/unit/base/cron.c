@@ -71,9 +71,35 @@ Test(cron, all_the_times_in_a_gap_run_once_when_it_ends)
     expect_runs("0 12 * * *", "Pacific/Apia", "2011-12-29T12:00", "2011-12-29T22:00 2011-12-30T10:00 2011-12-30T22:00");
 }
 
-Test(cron, a_repeated_time_runs_the_first_time_only)
+Test(cron, a_schedule_with_a_star_in_its_hours_runs_through_a_repeated_time)
 {
     expect_runs("*/30 * * * *", "Europe/Paris", "2024-10-26T23:45",
+                "2024-10-27T00:00 2024-10-27T00:30 2024-10-27T01:00 2024-10-27T01:30 2024-10-27T02:00");
+    expect_runs("@hourly", "America/New_York", "2024-11-03T04:30",
+                "2024-11-03T05:00 2024-11-03T06:00 2024-11-03T07:00");
+    expect_runs("10 */2 * * *", "Europe/Paris", "2024-10-26T23:00",
+                "2024-10-27T00:10 2024-10-27T01:10 2024-10-27T03:10");
+    expect_runs("10 */3 * * *", "Europe/Paris", "2024-10-26T23:00", "2024-10-27T02:10");
+    expect_runs("*/20 * * * *", "Australia/Lord_Howe", "2024-04-06T14:30",
+                "2024-04-06T14:40 2024-04-06T15:10 2024-04-06T15:30");
+}
+
+Test(cron, a_repeated_time_keeps_its_date_when_the_clocks_go_back_at_midnight)
+{
+    expect_runs("30 * 17 2 *", "America/Sao_Paulo", "2018-02-18T01:00",
+                "2018-02-18T01:30 2018-02-18T02:30 2019-02-17T03:30");
+    expect_runs("30 * 18 2 *", "America/Sao_Paulo", "2018-02-18T01:00", "2018-02-18T03:30");
+}
+
+Test(cron, a_schedule_of_every_quarter_hour_keeps_its_pace_over_a_gap)
+{
+    expect_runs("*/15 * * * *", "Europe/Paris", "2024-03-31T00:35",
+                "2024-03-31T00:45 2024-03-31T01:00 2024-03-31T01:15");
+}
+
+Test(cron, a_repeated_time_in_fixed_hours_runs_the_first_time_only)
+{
+    expect_runs("*/30 2,3 * * *", "Europe/Paris", "2024-10-26T23:45",
                 "2024-10-27T00:00 2024-10-27T00:30 2024-10-27T02:00");
     expect_runs("30 2 * * *", "Europe/Paris", "2024-10-27T01:10", "2024-10-28T01:30");
     expect_runs("30 1 * * *", "Europe/Dublin", "2024-10-26T12:00", "2024-10-27T00:30 2024-10-28T01:30");
