@@ -45,6 +45,30 @@ Test(cli_sim, a_log_saved_on_windows_or_out_of_order_gives_the_same_schedule)
                      SCHEDULE);
 }
 
+Test(cli_sim, rows_of_column_names_are_skipped_and_other_text_is_not)
+{
+    folder_write("log.swf", LOG);
+    folder_write("names", "Job Number\tSubmit Time\tWait Time\tRun Time\tc d e f g h i j k l m n o p\n");
+    cr_expect_str_eq(shell_ok("cat names log.swf names | berth sim --swf - --cpus 4 --schedule -"), SCHEDULE);
+    folder_write("pods.csv", PODS);
+    expect_match(shell_run("berth sim --swf pods.csv --cpus 4")->err, "line 2: a job has 18 fields");
+    expect_match(shell_run("sed 's/^1 /one /' log.swf | berth sim --swf - --cpus 4")->err, "line 2: the job's number");
+}
+
+Test(cli_sim, a_job_that_ran_in_parts_counts_once_with_or_without_a_summary_line)
+{
+    folder_write("log.swf", "1 0 0 100 4 -1 -1 4 -1 -1 1 7 1 -1 -1 -1 -1 -1\n"
+                            "1 0 0 60 4 -1 -1 4 -1 -1 2 7 1 -1 -1 -1 -1 -1\n"
+                            "1 -1 5 40 4 -1 -1 4 -1 -1 3 7 1 -1 -1 -1 -1 -1\n"
+                            "2 200 0 10 2 -1 -1 2 -1 -1 2 7 1 -1 -1 -1 -1 -1\n"
+                            "3 300 0 7 1 -1 -1 1 -1 -1 4 7 1 -1 -1 -1 -1 -1\n"
+                            "2 -1 5 20 2 -1 -1 2 -1 -1 4 7 1 -1 -1 -1 -1 -1\n"
+                            "3 300 0 9 1 -1 -1 1 -1 -1 0 7 1 -1 -1 -1 -1 -1\n");
+    cr_expect_str_eq(shell_ok("berth sim --swf log.swf --cpus 4 --json --schedule out.csv | jq -c '[.jobs, .unusable]';"
+                              "tail -n +2 out.csv"),
+                     "[3,{}]\n1,0,0,100,4\n2,200,200,230,2\n3,300,300,309,1");
+}
+
 Test(cli_sim, unusable_jobs_and_those_that_never_fit_are_counted)
 {
     folder_write("log.swf", SWF_JOB(1, 0, 10, 1, -1, 1) SWF_JOB(2, 0, 0, 1, 60, 1) SWF_JOB(3, 0, 10, -1, 60, 1)
