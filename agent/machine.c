@@ -12,6 +12,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+/* What is kept back from tasks. The daemons need a fixed amount, and the kernel's page tables and buffers grow with the
+ * machine. The largest part leaves a small container something to offer. */
+enum { RESERVE_BASE_MIB = 512, RESERVE_PERCENT = 2, RESERVE_MAX_PERCENT = 25 };
+
 /* The two numbers of a limit on the container that this runs in, each 0 if there is none. */
 static void read_container_limit(const char *name, int64_t numbers[2])
 {
@@ -35,7 +39,15 @@ static int64_t detect_memory_bytes(void)
 {
     int64_t bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), limit[2];
     read_container_limit("memory.max", limit);
+    if (limit[0] == 0)
+        read_container_limit("memory/memory.limit_in_bytes", limit); /* cgroup v1 */
     return limit[0] > 0 ? MIN(bytes, limit[0]) : bytes;
+}
+
+int64_t machine_memory_for_tasks(int64_t total_bytes)
+{
+    int64_t reserve_bytes = RESERVE_BASE_MIB * UNITS_MIB + total_bytes * RESERVE_PERCENT / 100;
+    return total_bytes - MIN(reserve_bytes, total_bytes * RESERVE_MAX_PERCENT / 100);
 }
 
 /* The size, not what is free: that would count the running tasks' files twice. */
@@ -134,7 +146,7 @@ cJSON *machine_describe(const struct agent_config *config, const char *data_dir,
     g_autoptr(cJSON) description = json_object();
     cJSON *resources = json_put(description, "resources", json_object());
     json_put(resources, "cpu", json_thousandths(detect_millicores()));
-    json_put(resources, "memory", json_capacity(detect_memory_bytes()));
+    json_put(resources, "memory", json_capacity(machine_memory_for_tasks(detect_memory_bytes())));
     json_put(resources, "disk", json_capacity(detect_disk_bytes(data_dir)));
     json_put(resources, "gpu", json_integer(gpu_models->len));
 
