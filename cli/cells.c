@@ -91,7 +91,7 @@ void cell_amount(GString *out, const char *resource, const cJSON *amount)
         g_string_append_printf(out, "%.15g", cell_number(amount));
 }
 
-void cell_resources(GString *out, const cJSON *value)
+static void write_resources(GString *out, const cJSON *value, bool shows_zero)
 {
     if (!cJSON_IsObject(value)) {
         cell_value(out, value);
@@ -99,11 +99,21 @@ void cell_resources(GString *out, const cJSON *value)
     }
     size_t start = out->len;
     JSON_EACH(amount, value) {
-        if (!cJSON_IsString(amount) && cell_number(amount) == 0)
+        if (!shows_zero && !cJSON_IsString(amount) && cell_number(amount) == 0)
             continue;
         g_string_append_printf(out, "%s%s=", out->len > start ? "," : "", amount->string);
         cell_amount(out, amount->string, amount);
     }
+}
+
+void cell_resources(GString *out, const cJSON *value)
+{
+    write_resources(out, value, false);
+}
+
+void cell_all_resources(GString *out, const cJSON *value)
+{
+    write_resources(out, value, true);
 }
 
 void cell_tally(GString *out, const cJSON *value)

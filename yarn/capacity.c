@@ -191,6 +191,7 @@ static void import_queue(struct file *file, struct level level)
     } else {
         import_user_limit(file, &level);
         put_lifetimes(&level);
+        outcome_put_default_memory(level.queue);
     }
 }
 

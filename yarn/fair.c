@@ -146,7 +146,7 @@ static const struct entry *take_limit(struct file *file, struct pool *pool, cons
     const struct entry *own = entries_take(pool->entries, key), *usual = entries_take(file->defaults, default_key);
     if (own || pool->queue != outcome_root(file->outcome))
         return own ? own : usual;
-    if (usual)
+    if (usual && outcome_has_queues(file->outcome))
         outcome_warn(file->outcome, usual, "it is set on each queue but root, which YARN limits too");
     return NULL;
 }
@@ -250,14 +250,27 @@ static void import_pool(struct file *file, struct pool *pool, struct heritage he
     bool is_leaf = pool->children->len == 0 && pool->queue != outcome_root(file->outcome);
     import_order(file, pool, is_leaf);
     import_limits(file, pool);
-    if (is_leaf)
+    if (is_leaf) {
         import_user_limit(file, pool);
+        outcome_put_default_memory(pool->queue);
+    }
     import_preemption(file, pool, &heritage);
     const struct entry *list = entries_take_even_blank(pool->entries, "aclSubmitApps");
     heritage.submitters = access_import(file->outcome, pool->queue, list, heritage.submitters);
     for (guint index = 0; index < pool->children->len; index++)
         import_pool(file, pool->children->pdata[index], heritage);
     entries_finish(pool->entries, file->outcome, false);
+}
+
+/* In YARN they would bind the queues that it creates on demand. */
+static void drop_limits_without_queues(struct file *file)
+{
+    static const char *const keys[] = {"queueMaxResourcesDefault", "queueMaxAppsDefault", "userMaxAppsDefault"};
+    for (size_t index = 0; index < G_N_ELEMENTS(keys); index++) {
+        const struct entry *limit = entries_take(file->defaults, keys[index]);
+        if (limit)
+            outcome_drop(file->outcome, limit, "the file has no queue to set it on; add <queue name=\"default\"/>");
+    }
 }
 
 void fair_import(struct outcome *outcome, const struct xml_element *allocations)
@@ -273,5 +286,7 @@ void fair_import(struct outcome *outcome, const struct xml_element *allocations)
     entry_whole(outcome, entries_take(file.defaults, "queueMaxAppsDefault"), 0, INT32_MAX, 0);
 
     import_pool(&file, root, (struct heritage){.threshold = 0.5});
+    if (!outcome_has_queues(outcome))
+        drop_limits_without_queues(&file);
     entries_finish(file.defaults, outcome, false);
 }

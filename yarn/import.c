@@ -16,6 +16,8 @@ cJSON *yarn_import(const char *bytes, int length, struct error *error)
         outcome_refuse(outcome, ENTRY_OF(root),
                        "expected the <allocations> of a fair-scheduler.xml, or the <configuration> of a "
                        "capacity-scheduler.xml");
+    if (!outcome_has_queues(outcome))
+        outcome_warn(outcome, ENTRY_OF(root), "it has no queue, so only root is set");
     xml_free(root);
     return outcome_finish(outcome);
 }

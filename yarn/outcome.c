@@ -1,8 +1,12 @@
 #include "yarn/outcome.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "service/model/queue.h"
 #include "json/read.h"
+
+/* yarn.scheduler.minimum-allocation-mb, which a container gets that asks for no more. */
+enum { DEFAULT_MEMORY_MIB = 1024 };
 
 struct outcome {
     cJSON *queues;
@@ -49,10 +53,16 @@ static void move_notes(cJSON *array, GTree *notes)
     g_tree_unref(notes);
 }
 
+bool outcome_has_queues(const struct outcome *outcome)
+{
+    return g_hash_table_size(outcome->queues_by_path) > 1;
+}
+
 cJSON *outcome_finish(struct outcome *outcome)
 {
-    /* Every cluster has this queue, and it would be a way around the file's limits. */
-    if (!g_hash_table_contains(outcome->queues_by_path, "default"))
+    /* Every cluster has this queue. Beside the file's own it would be a way around their limits, and without them it
+     * may be the only way in. */
+    if (outcome_has_queues(outcome) && !g_hash_table_contains(outcome->queues_by_path, "default"))
         cJSON_AddTrueToObject(add_queue(outcome, "default"), "closed");
     cJSON *result = cJSON_CreateObject();
     cJSON_AddItemToObject(result, "queues", outcome->queues);
@@ -136,4 +146,10 @@ cJSON *outcome_group(cJSON *queue, const char *name)
 {
     cJSON *group = cJSON_GetObjectItemCaseSensitive(queue, name);
     return group ? group : cJSON_AddObjectToObject(queue, name);
+}
+
+void outcome_put_default_memory(cJSON *leaf)
+{
+    cJSON *resources = outcome_group(outcome_group(leaf, "defaults"), "resources");
+    cJSON_AddNumberToObject(resources, "memory", (double)(DEFAULT_MEMORY_MIB * UNITS_MIB));
 }

@@ -29,7 +29,13 @@ void outcome_warn(struct outcome *outcome, const struct entry *entry, const char
 
 /* The settings of a queue, to be filled in. The outcome owns them. */
 cJSON *outcome_root(struct outcome *outcome);
+/* Whether there is any queue below the root. */
+bool outcome_has_queues(const struct outcome *outcome);
 /* Finds or adds the child. NULL, with `origin` refused, if Berth can have no such queue. */
 cJSON *outcome_child(struct outcome *outcome, const cJSON *parent, const char *name, const struct entry *origin);
 /* The object of that name in a queue's settings, which is added if it is not there. */
 cJSON *outcome_group(cJSON *queue, const char *name);
+/* Gives the leaf's jobs the memory that they would have in YARN, where none is without. Its shares and limits often
+ * count memory alone, and would not bind a job that reserves none. A parent would pass it on to queues that are not the
+ * file's. */
+void outcome_put_default_memory(cJSON *leaf);

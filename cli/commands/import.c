@@ -15,9 +15,10 @@ static const struct column columns[] = {
     {"QUEUE", "path"},
     {"WEIGHT", "weight", .traits = COLUMN_RIGHT | COLUMN_OPTIONAL},
     {"GUARANTEED", "min", cell_resources, COLUMN_OPTIONAL},
-    {"MAX", "max", cell_resources, COLUMN_OPTIONAL},
+    {"MAX", "max", cell_all_resources, COLUMN_OPTIONAL},
     {"POLICY", "policy", .traits = COLUMN_OPTIONAL},
     {"JOBS", "max_running_jobs", .traits = COLUMN_RIGHT | COLUMN_OPTIONAL},
+    {"JOB DEFAULT", "defaults.resources", cell_resources, COLUMN_OPTIONAL},
     {"CLOSED", "closed", .traits = COLUMN_OPTIONAL},
     {"SUBMITTERS", "submitters", submitters, COLUMN_OPTIONAL | COLUMN_LONG},
     {0},
@@ -103,7 +104,8 @@ const struct command command_import = {
         "Without --apply it only shows the queues, and needs no server. What Berth cannot express is listed with "
         "its line.\n"
         "A queue that exists gets the file's settings in place of its own. The default queue is closed if the "
-        "file has none; other queues are left alone.",
+        "file has queues but not that one; other queues are left alone.\n"
+        "In the file's queues, a job that names no memory gets 1Gi, as in YARN.",
     .examples = "berth import fair-scheduler.xml\n"
                 "berth import capacity-scheduler.xml --json > queues.json\n"
                 "berth import capacity-scheduler.xml --apply --allow-lossy",

@@ -17,7 +17,7 @@ Test(cli_import, a_file_is_shown_without_a_server_and_a_bad_one_is_named_with_it
 {
     struct shell *shown = shell_run("berth import " FAIR);
     cr_expect_eq(shown->status, 0);
-    expect_match(shown->out, "^research +3 +memory=8Gi,cpu=4 +- +fair +- +ann,bob$");
+    expect_match(shown->out, "^research +3 +memory=8Gi,cpu=4 +- +fair +- +- +ann,bob$");
     expect_match(shown->err, "fair-scheduler.xml:11: dropped: maxAMShare: ");
     cr_expect_str_eq(shell_ok("berth import - --json < " FAIR " | jq -c '.dropped[] | [.setting, .line]'"),
                      "[\"maxAMShare\",11]");
@@ -66,6 +66,28 @@ Test(cli_import, a_queue_that_the_server_refuses_is_named_and_none_is_set)
     expect_match(refused->err, "queue reports, policy: ");
     cr_expect_str_eq(paths(server), "default reports reports.daily root");
     expect_like(server_get(server, "/v1/queues/root"), "{'submitters': null}");
+    shell_stop();
+}
+
+Test(cli_import, a_job_that_names_no_memory_gets_a_gibibyte_in_the_files_queues_alone)
+{
+    struct test_server *server = shell_server();
+    shell_ok("berth queue set other; echo '<allocations><queue name=\"lab\"/></allocations>' | berth import - --apply");
+    cr_expect_str_eq(shell_ok("for queue in lab other; do berth job $(berth submit --queue $queue -- true) --json |"
+                              "jq '.resources.memory // 0'; done"),
+                     "1073741824\n0");
+    expect_like(server_get(server, "/v1/queues/root"), "{'defaults': null}");
+    shell_stop();
+}
+
+Test(cli_import, a_maximum_of_zero_is_shown_wherever_a_maximum_is)
+{
+    shell_server();
+    folder_write("frozen.xml", "<allocations><queue name='frozen'><maxResources>0 mb, 0 vcores</maxResources></queue>"
+                               "</allocations>");
+    expect_match(shell_ok("berth import frozen.xml --apply"), "^frozen +memory=0,cpu=0 ");
+    expect_match(shell_ok("berth queue frozen"), "^Max +cpu=0,memory=0$");
+    expect_match(shell_ok("berth queues"), "frozen +1 +cpu .* 0\n +memory .* 0$");
     shell_stop();
 }
 

@@ -25,11 +25,19 @@ Test(yarn_capacity, percentages_multiply_down_the_tree_and_are_also_weights)
     expect_equal(queue_at("root"), "{'path': 'root'}");
     expect_equal(queue_at("a"), "{'path': 'a', 'weight': 12.5, 'min': '12.5%', 'max': '50%'}");
     expect_equal(queue_at("b"), "{'path': 'b', 'weight': 87.5, 'min': '87.5%', 'policy': 'fifo', "
-                                "'share_between': 'jobs', 'user_limit': {'factor': 1}}");
+                                "'share_between': 'jobs', 'user_limit': {'factor': 1}, "
+                                "'defaults': {'resources': {'memory': 1073741824}}}");
     expect_queue("a.x", "{'weight': 33.3, 'min': '4.163%', 'max': '12.5%'}");
     expect_queue("a.y", "{'max': '50%'}");
     expect_notes("dropped", "");
     expect_notes("warnings", "");
+}
+
+Test(yarn_capacity, an_empty_list_of_queues_leaves_the_default_queue_alone)
+{
+    reading_of(properties("root.queues=,"));
+    cr_expect_null(queue_at("default"));
+    expect_notes("warnings", "1:configuration");
 }
 
 Test(yarn_capacity, absolute_amounts_stay_and_their_children_take_parts_of_them)

@@ -14,11 +14,23 @@ Test(yarn_fair, queues_are_fair_between_jobs_and_a_missing_default_is_closed)
     reading_of(FAIR("<queue name=' a '><weight>2.5</weight><queue name='b'/></queue>"));
     expect_equal(queue_at("root"), "{'path': 'root', 'policy': 'fair'}");
     expect_equal(queue_at("a"), "{'path': 'a', 'weight': 2.5, 'policy': 'fair'}");
-    expect_equal(queue_at("a.b"), "{'path': 'a.b', 'policy': 'fair', 'share_between': 'jobs'}");
+    expect_equal(queue_at("a.b"), "{'path': 'a.b', 'policy': 'fair', 'share_between': 'jobs', "
+                                  "'defaults': {'resources': {'memory': 1073741824}}}");
     expect_equal(queue_at("default"), "{'path': 'default', 'closed': true}");
     expect_notes("dropped", "");
     reading_of(FAIR("<queue name='root'><queue name='default'/></queue>"));
     expect_unset("default", "closed");
+}
+
+Test(yarn_fair, a_file_with_no_queues_sets_only_the_root_and_drops_the_limits_of_queues)
+{
+    static const char *const files[] = {"", "<queue name='root'/>"};
+    for (size_t index = 0; index < G_N_ELEMENTS(files); index++) {
+        const cJSON *result = reading_of(FAIR(textf("%s\n<queueMaxAppsDefault>5</queueMaxAppsDefault>", files[index])));
+        expect_equal(json_get(result, "queues"), "[{'path': 'root', 'policy': 'fair'}]");
+        expect_notes("warnings", "1:allocations");
+        expect_notes("dropped", "2:queueMaxAppsDefault");
+    }
 }
 
 Test(yarn_fair, resources_are_read_in_every_form)

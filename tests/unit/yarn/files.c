@@ -48,5 +48,5 @@ Test(yarn_files, entities_are_refused_and_a_bare_doctype_is_not)
     expect_refusal("<!DOCTYPE allocations SYSTEM 'a.dtd'>\n<allocations>&w;</allocations>", 2, "not expanded");
     expect_refusal("<allocations>\n&w;</allocations>", 2, "undefined entity");
     reading_of("<!DOCTYPE allocations><allocations/>");
-    expect_queue("default", "{'closed': true}");
+    cr_expect_not_null(queue_at("root"));
 }
