@@ -123,11 +123,19 @@ static bool needs_token(struct flight *flight, struct error *error)
     return flight->target.segment_count > 0 && strcmp(flight->target.segments[0], "v1") == 0;
 }
 
+static bool check_head(const struct exchange *exchange, struct error *error)
+{
+    return !exchange_head_is_too_large(exchange) ||
+           error_set(error, ERROR_HEAD_TOO_LARGE,
+                     "the request's URL and headers are over %d KiB; send fewer cookies, or a shorter URL",
+                     HTTP_HEAD_MAX >> 10);
+}
+
 void dispatch_serve(void *api, struct exchange *exchange)
 {
     struct flight *flight = flight_create(api, exchange);
     struct error error;
-    bool parsed = target_parse(&flight->target, exchange_target(exchange), &error);
+    bool parsed = check_head(exchange, &error) && target_parse(&flight->target, exchange_target(exchange), &error);
     bool is_private = parsed && needs_token(flight, &error);
     if (is_private && read_credentials(api, exchange, &flight->credentials, &error))
         admit_if_known(flight);

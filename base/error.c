@@ -22,6 +22,7 @@ static const char *code_of(enum error_kind kind)
     case ERROR_GONE:
         return "gone";
     case ERROR_TOO_LARGE:
+    case ERROR_HEAD_TOO_LARGE:
         return "too_large";
     case ERROR_INVALID:
         return "invalid";

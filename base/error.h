@@ -15,6 +15,7 @@ enum error_kind {
     ERROR_GONE = 410,
     ERROR_TOO_LARGE = 413,
     ERROR_INVALID = 422,
+    ERROR_HEAD_TOO_LARGE = 431,
     ERROR_SYSTEM = 500,
     ERROR_UNAVAILABLE = 503,
 };

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 enum {
-    CONNECTION_MEMORY = 8 << 10, /* what each open connection costs, and the most that a request's head may be */
     CONNECTIONS_MAX = 1 << 18,
     FILES_KEPT_BACK = 64, /* for the store and whatever else the process opens */
     HANGUPS_AT_ONCE = 256,
@@ -42,6 +41,7 @@ static void connection_close(struct http *http, struct connection *connection)
     if (connection->is_watched)
         epoll_ctl(http->hangups, EPOLL_CTL_DEL, connection->socket, NULL);
     exchange_release(connection);
+    memory_forget(&connection->memory);
     crowd_leave(&http->crowd, &connection->member);
     g_free(connection);
 }
@@ -124,7 +124,7 @@ static struct MHD_Daemon *start_daemon(struct http *http, int listener)
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener},
         {MHD_OPTION_CONNECTION_LIMIT, limit},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, MEMORY_PER_CONNECTION},
         {MHD_OPTION_CONNECTION_TIMEOUT, HTTP_IDLE_TIMEOUT_S},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, http},
@@ -158,6 +158,7 @@ struct http *http_create(const struct http_config *config, struct error *error)
 {
     struct http *http = g_new0(struct http, 1);
     http->config = *config;
+    memory_trimmer_init(&http->trimmer);
     if (start(http, error))
         return http;
     http_destroy(http);
@@ -194,6 +195,7 @@ int http_timeout_ms(const struct http *http, int most_ms)
     MHD_UNSIGNED_LONG_LONG timeout_ms;
     if (http->has_resumed)
         return 0;
+    most_ms = memory_timeout_ms(&http->trimmer, most_ms);
     return MHD_get_timeout(http->daemon, &timeout_ms) == MHD_YES ? MIN((int)timeout_ms, most_ms) : most_ms;
 }
 
@@ -214,6 +216,7 @@ void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS])
         report_hangups(http);
     http->has_resumed = false;
     MHD_run(http->daemon);
+    memory_trim(&http->trimmer);
 }
 
 void http_stop_listening(struct http *http)

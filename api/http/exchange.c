@@ -35,9 +35,17 @@ struct exchange {
     char target[];
 };
 
+static void note_memory_use(struct exchange *exchange)
+{
+    struct connection *connection = exchange->connection;
+    bool is_held = exchange->stage == SERVING && exchange->watcher.on_hangup;
+    memory_note_use(&connection->http->trimmer, &connection->memory, is_held ? MEMORY_HELD : MEMORY_BUSY);
+}
+
 static void suspend(struct exchange *exchange)
 {
     exchange->is_suspended = true;
+    note_memory_use(exchange);
     MHD_suspend_connection(exchange->connection->handle);
 }
 
@@ -71,6 +79,7 @@ void *exchange_on_target(void *unused G_GNUC_UNUSED, const char *target, struct 
 {
     struct connection *connection = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     exchange_release(connection);
+    memory_begin_request(handle);
     size_t size = strlen(target ? target : "") + 1;
     connection->exchange = g_malloc(sizeof(struct exchange) + size);
     *connection->exchange = (struct exchange){.connection = connection};
@@ -86,6 +95,7 @@ void exchange_on_done(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle,
         return;
     if (exchange->stream)
         MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, HTTP_IDLE_TIMEOUT_S);
+    note_memory_use(exchange);
     exchange_release(exchange->connection);
 }
 
@@ -94,6 +104,7 @@ static bool take_head(struct exchange *exchange, const char *method)
 {
     exchange->method = method;
     exchange->stage = UPLOADING;
+    memory_locate(&exchange->connection->memory, exchange->connection->handle, method);
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
     guint64 announced = length ? g_ascii_strtoull(length, NULL, 10) : 0;
     if (announced <= HTTP_BODY_MAX)
@@ -165,6 +176,12 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
     return MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
 }
 
+bool exchange_head_is_too_large(const struct exchange *exchange)
+{
+    struct MHD_Connection *handle = exchange->connection->handle;
+    return MHD_get_connection_info(handle, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size > HTTP_HEAD_MAX;
+}
+
 struct bytes exchange_body(const struct exchange *exchange)
 {
     return exchange->body ? bytes_of(exchange->body) : (struct bytes){"", 0};
@@ -208,6 +225,7 @@ void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher)
     exchange->watcher = watcher;
     if (!watcher.on_hangup)
         return;
+    note_memory_use(exchange);
     /* Arming it anew also reports a client that left before this watch began. */
     struct epoll_event event = {EPOLLRDHUP | EPOLLONESHOT, {.ptr = connection}};
     int operation = connection->is_watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
@@ -227,9 +245,16 @@ bool exchange_stream_is_drained(const struct exchange *exchange)
     return exchange->stream_sent == exchange->stream->len;
 }
 
+static bool wants_body(const struct exchange *exchange)
+{
+    return strcmp(exchange->method, MHD_HTTP_METHOD_HEAD) != 0;
+}
+
 static ssize_t read_stream(void *context, uint64_t position G_GNUC_UNUSED, char *out, size_t room)
 {
     struct exchange *exchange = context;
+    if (!wants_body(exchange))
+        return MHD_CONTENT_READER_END_OF_STREAM;
     if (exchange_stream_is_drained(exchange)) {
         g_string_truncate(exchange->stream, exchange->stream_sent = 0);
         if (exchange->watcher.on_drained)
@@ -252,6 +277,10 @@ void exchange_stream_begin(struct exchange *exchange, const char *content_type)
     exchange->stream = g_string_new(NULL);
     respond(exchange, MHD_HTTP_OK, content_type,
             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream, exchange, NULL));
+    /* The library sends the chunks of a body even for HEAD, at least the last one. Without chunks it sends nothing,
+     * and closes the connection. */
+    if (!wants_body(exchange))
+        MHD_set_response_options(exchange->response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
     /* A stream holds users' text, which a browser must not take for a page; nor should a proxy keep it back. */
     MHD_add_response_header(exchange->response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");

@@ -9,7 +9,12 @@
 
 #include <poll.h>
 
-enum { HTTP_BODY_MAX = 8 << 20, HTTP_STRANGER_BODY_MAX = 64 << 10, HTTP_POLL_FDS = 2 };
+enum {
+    HTTP_HEAD_MAX = 33 << 10, /* 32 KiB of headers, and a request's line of usual length */
+    HTTP_BODY_MAX = 8 << 20,
+    HTTP_STRANGER_BODY_MAX = 64 << 10,
+    HTTP_POLL_FDS = 2,
+};
 
 struct exchange;
 
@@ -48,6 +53,8 @@ const char *exchange_method(const struct exchange *exchange);
 /* The path and query, exactly as they were sent. */
 const char *exchange_target(const struct exchange *exchange);
 const char *exchange_header(const struct exchange *exchange, const char *name);
+/* Whether its line and headers are past HTTP_HEAD_MAX. The library itself refuses those that are far past it. */
+bool exchange_head_is_too_large(const struct exchange *exchange);
 /* A NUL follows the bytes. They are empty unless the body was kept. */
 struct bytes exchange_body(const struct exchange *exchange);
 enum exchange_body exchange_body_fate(const struct exchange *exchange);
@@ -78,7 +85,7 @@ struct exchange_watcher {
 /* For exchanges that wait long; streams must have a watcher. A zeroed watcher ends the watch. */
 void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher);
 
-/* Answers 200, with a body that is written piece by piece. */
+/* Answers 200, with a body that is written piece by piece. For HEAD none is sent, and the watcher hears a hangup. */
 void exchange_stream_begin(struct exchange *exchange, const char *content_type);
 void exchange_stream_write(struct exchange *exchange, struct bytes piece);
 bool exchange_stream_is_drained(const struct exchange *exchange);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/http/http.h"
+#include "api/http/memory.h"
 
 #include <microhttpd.h>
 
@@ -15,6 +16,7 @@ struct http {
     char *certificate, *key;
     struct crowd crowd;
     uint64_t displaced;
+    struct memory_trimmer trimmer;
     /* The library does not notice a suspended connection's client leaving. This epoll set does. */
     int hangups;
     unsigned serving; /* exchanges that have arrived whole and are not yet done with */
@@ -26,6 +28,7 @@ struct connection {
     struct MHD_Connection *handle;
     int socket;
     struct crowd_member member;
+    struct memory memory;
     struct exchange *exchange; /* the one under way, if any */
     bool is_watched;
 };

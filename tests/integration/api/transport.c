@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "integration/cli/shell.h"
 #include "support/certificate.h"
 #include "support/folder.h"
 #include "support/port.h"
@@ -12,7 +13,7 @@ TestSuite(transport, .timeout = 120);
 
 #define AS_ADMIN "Host: test\r\nAuthorization: Bearer " TEST_ADMIN_TOKEN "\r\n"
 
-enum { MIB = 1 << 20 };
+enum { KIB = 1 << 10, MIB = 1 << 20, PARKED = 500 };
 
 static int connect_and_send(const struct test_server *server, const char *text)
 {
@@ -75,9 +76,97 @@ Test(transport, a_body_past_the_limit_is_413_however_it_is_sent)
 Test(transport, a_long_url_is_served_up_to_the_limit_and_refused_past_it)
 {
     struct test_server *server = test_server_start(NULL);
-    cr_assert_eq(server_ask(server, .path = textf("/v1/jobs?id=%07000d", 0))->status, 200);
-    cr_assert_eq(server_ask(server, .path = textf("/v1/jobs?id=%09000d", 0))->status, 414);
+    cr_assert_eq(server_ask(server, .path = textf("/v1/jobs?id=%030000d", 0))->status, 200);
+    cr_assert_eq(server_ask(server, .path = textf("/v1/jobs?id=%050000d", 0))->status, 414);
     test_server_stop(server);
+}
+
+/* A header of so many bytes, in cookies of `each` bytes. */
+static const char *cookies(size_t bytes, int each)
+{
+    g_autoptr(GString) header = g_string_new("Cookie: ");
+    while (header->len < bytes)
+        g_string_append_printf(header, "c=%0*d; ", each - (int)strlen("c=; "), 0);
+    return textf("%.*s", (int)bytes, header->str);
+}
+
+Test(transport, a_request_may_have_32_kib_of_headers_and_is_told_when_it_has_more)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *headers[] = {cookies(32 * KIB, 4000), cookies(32 * KIB, 8), textf("X-Identity: %032000d", 0)};
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
+        cr_expect_eq(server_ask(server, .path = "/", .header = headers[i])->status, 200);
+        cr_expect_eq(server_ask(server, "POST", "/v1/jobs", job_of_size(MIB), .header = headers[i])->status, 201);
+        struct reply *events = server_begin(server, (struct question){.path = "/v1/events", .header = headers[i]});
+        WAIT_UNTIL(strstr(reply_poll(events)->body->str, ": waiting"));
+    }
+    struct reply *refusal = server_ask(server, "POST", "/v1/jobs", job_of_size(0), .header = cookies(34 * KIB, 4000));
+    cr_expect_eq(refusal->status, 431);
+    cr_expect(strstr(reply_error(refusal, "message"), "cookies"));
+    cr_expect_eq(server_ask(server, .path = "/", .header = cookies(60 * KIB, 4000))->status, 431);
+    test_server_stop(server);
+}
+
+static int resident_kib(const struct process *process)
+{
+    g_autofree char *status = NULL;
+    cr_assert(g_file_get_contents(textf("/proc/%d/status", process->pid), &status, NULL, NULL));
+    return (int)strtol(strstr(status, "RssAnon:") + strlen("RssAnon:"), NULL, 10);
+}
+
+static void send_heartbeat(int connection, int node, const char *body)
+{
+    const char *text = textf("POST /v1/nodes/n%d/heartbeat HTTP/1.1\r\n" AS_ADMIN "Content-Length: %zu\r\n\r\n%s", node,
+                             strlen(body), body);
+    cr_assert_eq(send(connection, text, strlen(text), MSG_NOSIGNAL), (ssize_t)strlen(text));
+}
+
+Test(transport, a_heartbeat_that_is_held_on_a_reused_connection_keeps_little_of_its_buffer)
+{
+    struct test_server *server = test_server_start(NULL);
+    int before_kib = resident_kib(server->process), connections[PARKED];
+    for (int i = 0; i < PARKED; i++)
+        send_heartbeat(connections[i] = port_connect(server->port), i, jsonf("{'resources': {'cpu': 1}}"));
+    for (int i = 0; i < PARKED; i++) {
+        cr_assert_eq(read_status(connections[i]), 200);
+        send_heartbeat(connections[i], i, jsonf("{'wait': 30}"));
+    }
+    WAIT_UNTIL(server_metric(server, "berth_http_held_requests") == PARKED);
+    /* A whole buffer is 40 KiB. A trimmed one is 8, and the node and a sanitizer's bookkeeping add to that. */
+    WAIT_UNTIL(resident_kib(server->process) - before_kib < PARKED * 28);
+
+    server_submit(server, jsonf("{'command': 'true', 'count': %d}", PARKED));
+    for (int i = 0; i < PARKED; i++)
+        cr_assert_eq(read_status(connections[i]), 200);
+    test_server_stop(server);
+}
+
+/* All that the server sends before it closes the connection. */
+static const char *read_to_end(int connection)
+{
+    g_autoptr(GString) all = g_string_new(NULL);
+    char piece[4096];
+    for (ssize_t length; (length = recv(connection, piece, sizeof piece, 0)) > 0;)
+        g_string_append_len(all, piece, length);
+    close(connection);
+    return textf("%s", all->str);
+}
+
+Test(transport, the_answer_to_head_has_no_body_and_leaves_no_stream_open)
+{
+    struct test_server *server = shell_cluster();
+    const char *ended = shell_ok("berth submit -- echo words");
+    const char *running = shell_ok("berth submit -- sh -c 'echo words; sleep 100'");
+    shell_ok("berth wait %s", ended);
+    const char *paths[] = {"/v1/events", "/v1/backup", "/v1/jobs", textf("/v1/jobs/%s/logs", ended),
+                           textf("/v1/jobs/%s/logs?follow=true", running)};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        const char *request = textf("HEAD %s HTTP/1.1\r\n" AS_ADMIN "Connection: close\r\n\r\n", paths[i]);
+        const char *answer = read_to_end(connect_and_send(server, request));
+        cr_assert(g_str_has_prefix(answer, "HTTP/1.1 200"), "%s: %s", paths[i], answer);
+        cr_expect_str_eq(strstr(answer, "\r\n\r\n"), "\r\n\r\n", "%s", paths[i]);
+    }
+    shell_stop();
 }
 
 Test(transport, requests_that_are_broken_or_broken_off_leave_the_server_well)
@@ -96,7 +185,7 @@ Test(transport, requests_that_are_broken_or_broken_off_leave_the_server_well)
         "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Content-Length: many\r\n\r\n",
         "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\nzz\r\n",
         "POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Content-Length: 2\r\n\r\n{}",
-        textf("GET /%040000d HTTP/1.1\r\n\r\n", 0),
+        textf("GET /%050000d HTTP/1.1\r\n\r\n", 0),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         close(connect_and_send(server, texts[i]));
