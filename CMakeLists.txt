@@ -17,7 +17,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls expat jemalloc)
+foreach(package glib-2.0 libcjson libmicrohttpd hiredis libcurl libsodium gnutls expat jemalloc libsystemd)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(libcsv csv REQUIRED) # it has no pkg-config file
@@ -25,7 +25,7 @@ find_library(libcsv csv REQUIRED) # it has no pkg-config file
 include(cmake/layer.cmake)
 
 # Each layer may include and link only what it names, and what those name in turn.
-berth_layer(base PkgConfig::glib-2.0 PkgConfig::libsodium m)
+berth_layer(base PkgConfig::glib-2.0 PkgConfig::libsodium PkgConfig::libsystemd m)
 berth_layer(json base PkgConfig::libcjson)
 berth_layer(client json PkgConfig::libcurl)
 berth_layer(storage base PkgConfig::hiredis PkgConfig::gnutls Threads::Threads)

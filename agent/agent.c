@@ -99,7 +99,8 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
                                                   .identity = &agent->identity,
                                                   .joins_any_cluster = agent->is_development,
                                                   .holdings = agent->holdings,
-                                                  .uploads = agent->uploads});
+                                                  .uploads = agent->uploads,
+                                                  .readiness = config->readiness});
     return connect_keeper(agent, error);
 }
 
@@ -120,13 +121,9 @@ struct agent *agent_open(const struct agent_config *config, struct error *error)
     return agent;
 }
 
-static bool listen_to_keeper(struct agent *agent, struct error *error)
+/* The next keeper tells anew of all that it holds. */
+static bool reconnect_keeper(struct agent *agent, struct error *error)
 {
-    if (channel_fill(agent->keeper.channel)) {
-        take_messages(agent);
-        return true;
-    }
-    log_warn("the keeper has gone, and any tasks with it; starting another");
     keeper_link_close(&agent->keeper, 0);
     pulse_overtake(agent->pulse);
     holdings_clear(agent->holdings);
@@ -134,9 +131,30 @@ static bool listen_to_keeper(struct agent *agent, struct error *error)
     return connect_keeper(agent, error);
 }
 
+static bool listen_to_keeper(struct agent *agent, struct error *error)
+{
+    if (channel_fill(agent->keeper.channel)) {
+        take_messages(agent);
+        return true;
+    }
+    log_warn("the keeper has gone, and any tasks with it; starting another");
+    return reconnect_keeper(agent, error);
+}
+
+/* The agent chooses the moment, because only it knows that no start is on its way to the keeper. */
+static bool upgrade_idle_keeper(struct agent *agent, struct error *error)
+{
+    if (holdings_live_count(agent->holdings) > 0 || !keeper_link_order_upgrade(&agent->keeper))
+        return true;
+    log_info("the node is empty, so its keeper is upgraded to this agent's program");
+    return reconnect_keeper(agent, error);
+}
+
 bool agent_run(struct agent *agent, struct error *error)
 {
     for (;;) {
+        if (!upgrade_idle_keeper(agent, error))
+            return false;
         int64_t now_ms = clock_monotonic_ms();
         if (!pulse_take_answers(agent->pulse, now_ms, error))
             return false;

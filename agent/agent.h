@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/readiness.h"
 #include "client/client.h"
 
 #define AGENT_DEFAULT_LOG_CAP_BYTES (INT64_C(64) << 20)
@@ -9,14 +10,15 @@
 /* The agent copies what it needs, and checks it all. Every field but `client` may be left zero. */
 struct agent_config {
     struct client_config client;
-    const char *name;          /* else the host's name */
-    const char *address;       /* else the host's name */
-    const char *data_dir;      /* else ~/.local/state/berth/agent-NAME */
-    const char *resources;     /* "cpu=64,memory=8Gi": each replaces what was detected */
-    const char *const *labels; /* "KEY=VALUE", ending with NULL; a repeated key has several values */
-    const char *run_as;        /* the account of every task */
-    int64_t log_cap_bytes;     /* for each stream of an attempt */
-    bool is_development;       /* tasks run as the caller, and stop when the agent ends in any way */
+    const char *name;            /* else the host's name */
+    const char *address;         /* else the host's name */
+    const char *data_dir;        /* else ~/.local/state/berth/agent-NAME */
+    const char *resources;       /* "cpu=64,memory=8Gi": each replaces what was detected */
+    const char *const *labels;   /* "KEY=VALUE", ending with NULL; a repeated key has several values */
+    const char *run_as;          /* the account of every task */
+    int64_t log_cap_bytes;       /* for each stream of an attempt */
+    bool is_development;         /* tasks run as the caller, and stop when the agent ends in any way */
+    struct readiness *readiness; /* borrowed: it is told how the heartbeats fare */
 };
 
 struct agent;

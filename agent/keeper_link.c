@@ -1,11 +1,13 @@
 #include "agent/keeper_link.h"
 
 #include "agent/directory.h"
+#include "agent/program.h"
 #include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -34,12 +36,12 @@ static int connect_to_keeper(const char *data_dir)
     return fd;
 }
 
-/* The agent's settings, its token above all, stay with the agent. */
+/* The agent's settings, its token above all, stay with the agent. So does its line to the service manager. */
 static char **keeper_environment(void)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char **variable = environ; *variable; variable++)
-        if (!g_str_has_prefix(*variable, "BERTH_"))
+        if (!g_str_has_prefix(*variable, "BERTH_") && !g_str_has_prefix(*variable, "NOTIFY_SOCKET="))
             g_strv_builder_add(kept, *variable);
     return g_strv_builder_end(kept);
 }
@@ -73,10 +75,11 @@ static bool has_child(struct keeper_link *link)
     return link->child > 0;
 }
 
-/* One may hold the directory and not be listening: it is starting, or on its way out. */
+/* One may hold the directory and not be listening: it is starting, or on its way out. One that is being upgraded does
+ * neither for a moment. */
 static bool has_keeper(struct keeper_link *link)
 {
-    if (has_child(link))
+    if (has_child(link) || (link->upgrading_pid > 0 && kill(link->upgrading_pid, 0) == 0))
         return true;
     struct error error;
     int fd = directory_lock(link->data_dir, "keeper", &error);
@@ -93,6 +96,14 @@ static bool blame_keeper(const struct keeper_link *link, struct error *error)
                      has_log ? log : "it gave no reason");
 }
 
+static void take_hello(struct keeper_link *link, const struct message *hello)
+{
+    g_autofree char *own = program_id();
+    link->has_cgroup = hello->has_cgroup;
+    link->is_outdated = hello->program && !link->has_ordered_upgrade && g_strcmp0(hello->program, own) != 0;
+    link->upgrading_pid = 0;
+}
+
 /* Returns the keeper's version, or 0 if it went away first. */
 static int64_t greet(struct keeper_link *link, const struct message *hello,
                      void (*take)(void *context, const struct message *message), void *context, int64_t deadline_ms)
@@ -101,9 +112,10 @@ static int64_t greet(struct keeper_link *link, const struct message *hello,
     channel_flush(link->channel);
     for (;;) {
         for (struct message message; channel_next(link->channel, &message);) {
-            link->has_cgroup = message.has_cgroup;
-            if (message.kind == MESSAGE_HELLO)
+            if (message.kind == MESSAGE_HELLO) {
+                take_hello(link, &message);
                 return message.version;
+            }
             take(context, &message);
         }
         struct pollfd fd = channel_pollfd(link->channel);
@@ -140,6 +152,22 @@ bool keeper_link_open(struct keeper_link *link, bool stops_with_agent,
     }
     return error_set(error, ERROR_UNAVAILABLE, "the keeper of %s does not answer: is it stopped, or its disk hung?",
                      link->data_dir);
+}
+
+bool keeper_link_order_upgrade(struct keeper_link *link)
+{
+    /* Behind a backlog, the order would be lost when the link is closed. */
+    if (!link->is_outdated || link->channel->out->len > 0)
+        return false;
+    link->is_outdated = false;
+    g_autofree char *path = program_path();
+    struct ucred keeper;
+    if (!path || getsockopt(link->channel->fd, SOL_SOCKET, SO_PEERCRED, &keeper, &(socklen_t){sizeof keeper}) != 0)
+        return false;
+    channel_send(link->channel, &(struct message){MESSAGE_UPGRADE, .program = path});
+    link->has_ordered_upgrade = true;
+    link->upgrading_pid = keeper.pid;
+    return true;
 }
 
 void keeper_link_close(struct keeper_link *link, int64_t patience_ms)

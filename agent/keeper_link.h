@@ -9,11 +9,17 @@ struct keeper_link {
     struct channel *channel; /* NULL while it is closed */
     pid_t child;             /* the keeper, if this agent started it; else 0 */
     bool has_cgroup;
+    bool is_outdated; /* the keeper runs another program than this agent, and can be told to change */
+    bool has_ordered_upgrade;
+    pid_t upgrading_pid; /* the keeper, from that order until it answers again; else 0 */
 };
 
 /* Connects to the data directory's keeper, which it starts if there is none, and greets it. What the keeper says of
  * its attempts goes to `take`. */
 bool keeper_link_open(struct keeper_link *link, bool stops_with_agent,
                       void (*take)(void *context, const struct message *message), void *context, struct error *error);
+/* Tells an outdated keeper, which must have no task, to become this agent's program. Returns whether it did: the link
+ * is then to be closed and opened again. An agent does it once, so an upgrade that fails is not tried for ever. */
+bool keeper_link_order_upgrade(struct keeper_link *link);
 /* Then gives a keeper that this agent started so long to exit. */
 void keeper_link_close(struct keeper_link *link, int64_t patience_ms);

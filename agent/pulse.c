@@ -147,6 +147,7 @@ static void take_success(struct pulse *pulse, const cJSON *answer, const char *s
     const struct pulse_parts *parts = &pulse->parts;
     if (!pulse->has_registered || pulse->complaint)
         log_info("node %s is connected to %s", parts->node, server);
+    readiness_report(parts->readiness, NULL);
     pulse->has_registered = pulse->is_described = true;
     pulse->failures = 0;
     pulse->complaint = NULL;
@@ -165,6 +166,7 @@ static void complain(struct pulse *pulse, const struct error *error, int64_t now
         return;
     pulse->complaint = error->code;
     pulse->complained_at_ms = now_ms;
+    readiness_report(pulse->parts.readiness, error->message);
     if (g_str_equal(error->code, "wrong_cluster"))
         log_error("%s; tasks keep running. To move this node to that cluster, stop the agent and delete %s",
                   error->message, pulse->parts.identity->path);

@@ -8,6 +8,7 @@
 #include "agent/holdings.h"
 #include "agent/identity.h"
 #include "agent/uploads.h"
+#include "base/readiness.h"
 
 /* All borrowed. */
 struct pulse_parts {
@@ -18,6 +19,7 @@ struct pulse_parts {
     bool joins_any_cluster;
     struct holdings *holdings;
     struct uploads *uploads;
+    struct readiness *readiness; /* may be NULL */
 };
 
 struct pulse;

@@ -199,7 +199,10 @@ static bool turn(struct server *server, int most_ms)
 
 static void announce_readiness(struct server *server)
 {
-    if (server->was_ready || !replica_ready(server->api.replica, NULL))
+    struct error why;
+    bool is_ready = replica_ready(server->api.replica, &why);
+    readiness_report(server->config.readiness, is_ready ? NULL : why.message);
+    if (server->was_ready || !is_ready)
         return;
     server->was_ready = true;
     log_info("serving cluster %s at %s", replica_cluster(server->api.replica), server_url(server));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/readiness.h"
 
 #include <stdint.h>
 
@@ -16,6 +17,8 @@ struct server_config {
     int64_t keep_finished_ms, keep_finished_tasks;
     const char *tls_cert, *tls_key; /* paths of PEM files: both or neither */
     const char *admin_token;        /* NULL keeps one in DATA_DIR/admin-token, unless there is a `redis_url` */
+
+    struct readiness *readiness; /* optional, and borrowed: it is told whether the replica serves */
 
     /* Optional. Called once, on the loop thread, when the server first has the state. It must not wait for the server.
      */

@@ -1,5 +1,6 @@
 #include "agent/keeper/desk.h"
 
+#include "agent/program.h"
 #include "base/clock.h"
 
 /* Whoever pressed Ctrl-C is waiting. */
@@ -50,7 +51,9 @@ static void greet(struct desk *desk, const struct message *hello)
             if (!entry->is_acknowledged)
                 tell_ended(desk, entry);
     }
-    tell(desk, (struct message){MESSAGE_HELLO, .version = CHANNEL_VERSION, .has_cgroup = desk->cgroup != NULL});
+    g_autofree char *program = program_id();
+    tell(desk, (struct message){MESSAGE_HELLO, .version = CHANNEL_VERSION, .has_cgroup = desk->cgroup != NULL,
+                                .program = program});
     desk->is_greeted = hello->version == CHANNEL_VERSION;
 }
 
@@ -115,6 +118,8 @@ static void obey(struct desk *desk, const struct message *message)
         acknowledge(desk, entry);
     else if (message->kind == MESSAGE_WATCH)
         watch(desk, message->attempt, entry);
+    else if (message->kind == MESSAGE_UPGRADE && !desk->upgrade && list_is_empty(&desk->roster->live))
+        desk->upgrade = g_strdup(message->program);
 }
 
 void desk_connect(struct desk *desk, int fd)

@@ -12,6 +12,7 @@ struct desk {
     bool is_greeted;       /* until then it is told nothing */
     bool stops_with_agent;
     bool is_closing; /* it starts nothing more */
+    char *upgrade;   /* the program that the keeper is to become, or NULL */
 };
 
 /* What the supervisor is to tell the desk. */

@@ -4,9 +4,11 @@
 #include "agent/keeper/cgroup.h"
 #include "agent/keeper/desk.h"
 #include "agent/keeper/retention.h"
+#include "agent/keeper/upgrade.h"
 #include "agent/keeper/workspace.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/readiness.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -103,6 +105,7 @@ static void close_keeper(struct keeper *keeper)
     roster_close(keeper->desk.roster);
     channel_free(keeper->desk.agent);
     g_free(keeper->desk.cgroup);
+    g_free(keeper->desk.upgrade);
     const int fds[] = {keeper->listener_fd, keeper->signal_fd, keeper->lock_fd};
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
         if (fds[i] >= 0)
@@ -184,7 +187,8 @@ static void sweep(struct keeper *keeper, int64_t now_ms)
 static bool is_done(const struct keeper *keeper, int64_t now_ms)
 {
     const struct desk *desk = &keeper->desk;
-    return list_is_empty(&desk->roster->live) && (desk->is_closing || (!desk->agent && keeper->idle_exit_ms <= now_ms));
+    return list_is_empty(&desk->roster->live) &&
+           (desk->is_closing || desk->upgrade || (!desk->agent && keeper->idle_exit_ms <= now_ms));
 }
 
 static void serve(struct keeper *keeper)
@@ -206,9 +210,9 @@ static void serve(struct keeper *keeper)
     keep_journal(keeper, clock_monotonic_ms());
 }
 
-bool keeper_run(const struct keeper_config *config, struct error *error)
+/* Sets `upgrade` to the program that is to take over, if the agent has named one. */
+static bool keep(const struct keeper_config *config, char **upgrade, struct error *error)
 {
-    prctl(PR_SET_NAME, "berth-keeper");
     struct keeper keeper = {
         .lock_fd = -1,
         .signal_fd = -1,
@@ -217,8 +221,27 @@ bool keeper_run(const struct keeper_config *config, struct error *error)
         .sync_due_ms = INT64_MAX,
     };
     bool is_open = open_keeper(&keeper, config, error);
-    if (is_open)
+    if (is_open) {
+        readiness_report(&(struct readiness){0}, NULL);
         serve(&keeper);
+    }
+    *upgrade = keeper.desk.is_closing ? NULL : g_steal_pointer(&keeper.desk.upgrade);
     close_keeper(&keeper);
     return is_open;
+}
+
+bool keeper_run(const struct keeper_config *config, struct error *error)
+{
+    prctl(PR_SET_NAME, "berth-keeper");
+    __attribute__((cleanup(upgrade_origin_release))) struct upgrade_origin origin = upgrade_origin_note();
+    for (;;) {
+        g_autofree char *upgrade = NULL;
+        if (!keep(config, &upgrade, error))
+            return false;
+        if (!upgrade)
+            return true;
+        log_info("the keeper has no task, and becomes %s", upgrade);
+        upgrade_execute(&origin, upgrade, error);
+        log_error("the keeper is not upgraded: %s", error->message);
+    }
 }

@@ -10,5 +10,5 @@ struct keeper_config {
 };
 
 /* The whole of `berth keeper`. It takes over the process's signals, children and working directory, and needs it to
- * have one thread. */
+ * have one thread. When its agent upgrades it, the process goes on as that program, and this does not return. */
 bool keeper_run(const struct keeper_config *config, struct error *error);

@@ -15,6 +15,7 @@ enum {
     TAG_IS_WATCHING = 7,
     TAG_BODY = 8,
     TAG_HAS_CGROUP = 9,
+    TAG_PROGRAM = 10,
 };
 
 struct channel *channel_new(int fd)
@@ -42,6 +43,7 @@ void channel_send(struct channel *channel, const struct message *message)
     codec_put_unless(out, TAG_VERSION, message->version, 0);
     codec_put_unless(out, TAG_STOPS_WITH_AGENT, message->stops_with_agent, false);
     codec_put_unless(out, TAG_HAS_CGROUP, message->has_cgroup, false);
+    codec_put_text(out, TAG_PROGRAM, message->program);
     codec_put_text(out, TAG_REASON, message->reason);
     codec_put_unless(out, TAG_GRACE, message->grace_ms, 0);
     codec_put_unless(out, TAG_IS_LIVE, message->is_live, false);
@@ -99,6 +101,9 @@ static bool decode(struct bytes bytes, struct message *message)
             break;
         case TAG_HAS_CGROUP:
             message->has_cgroup = field.number != 0;
+            break;
+        case TAG_PROGRAM:
+            message->program = codec_text(&field);
             break;
         case TAG_REASON:
             message->reason = codec_text(&field);

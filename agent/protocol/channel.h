@@ -8,6 +8,7 @@
  *     ACKNOWLEDGE            ->   the server has the outcome
  *     WATCH                  ->
  *                            <-   OUTPUT at once and, if that said `is_watching`, again at the next output or the end
+ *     UPGRADE                ->   a keeper without tasks hangs up, and runs that program in its own place
  *
  * A keeper may be older than its agent. Each skips the kinds and fields that it does not know, so additions need no
  * new version; CHANNEL_VERSION rises only when an older keeper would do the wrong thing. */
@@ -31,6 +32,7 @@ enum message_kind {
     MESSAGE_ACKNOWLEDGE = 6,
     MESSAGE_WATCH = 7,
     MESSAGE_OUTPUT = 8,
+    MESSAGE_UPGRADE = 9,
 };
 
 /* Owns nothing. What channel_next() gives lives until the next channel_fill(). */
@@ -41,6 +43,7 @@ struct message {
     int64_t version;       /* HELLO */
     bool stops_with_agent; /* HELLO: the tasks are to stop when this connection ends */
     bool has_cgroup;       /* HELLO: the keeper limits tasks with one */
+    const char *program;   /* the keeper's HELLO: its program_id(); UPGRADE: an absolute path */
     const char *reason;    /* STOP; in OUTPUT, why there is none to read */
     int64_t grace_ms;      /* STOP */
     bool is_live;          /* OUTPUT: there may be more */

@@ -19,6 +19,9 @@ static bool work(struct invocation *invocation, struct error *error)
     config.data_dir = invocation_text(invocation, "data-dir");
     config.client =
         (struct client_config){invocation_text(invocation, "server"), token, invocation_text(invocation, "ca-cert")};
+    /* Its start ends with its first heartbeat, answered or not: a node must boot while the servers are away. */
+    struct readiness readiness = readiness_begin(0);
+    config.readiness = &readiness;
 
     signals_defer();
     struct agent *agent = agent_open(&config, error);

@@ -2,6 +2,9 @@
 #include "cli/remote.h"
 #include "cli/signals.h"
 
+/* How long a start waits for a Redis that is away or loading. systemd's own limit is 90 s. */
+enum { START_PATIENCE_MS = 30000 };
+
 static void stop(void *server)
 {
     server_stop(server);
@@ -15,6 +18,8 @@ static bool serve(struct invocation *invocation, struct error *error)
         return false;
     g_autofree char *data_dir = remote_data_dir(invocation);
     config.data_dir = data_dir;
+    struct readiness readiness = readiness_begin(START_PATIENCE_MS);
+    config.readiness = &readiness;
 
     signals_defer();
     struct server *server = server_create(&config, error);
