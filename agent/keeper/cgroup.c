@@ -119,14 +119,22 @@ int64_t cgroup_peak_memory_bytes(const char *subtree, const char *attempt)
     return words[0] ? strtoll(words[0], NULL, 10) : 0;
 }
 
-bool cgroup_ran_out_of_memory(const char *subtree, const char *attempt)
+static bool has_event(char **events, const char *name)
 {
-    g_autofree char *group = group_of(subtree, attempt);
-    g_auto(GStrv) words = get_words(group, "memory.events");
-    for (char **word = words; word[0] && word[1]; word += 2)
-        if (strcmp(word[0], "oom_kill") == 0)
+    for (char **word = events; word[0] && word[1]; word += 2)
+        if (strcmp(word[0], name) == 0)
             return strcmp(word[1], "0") != 0;
     return false;
+}
+
+/* `oom_kill` counts the group's victims, whatever was short. `oom` counts only the times that its own limit was. */
+enum oom_cause cgroup_oom_cause(const char *subtree, const char *attempt)
+{
+    g_autofree char *group = group_of(subtree, attempt);
+    g_auto(GStrv) events = get_words(group, "memory.events");
+    if (!has_event(events, "oom_kill"))
+        return OOM_NONE;
+    return has_event(events, "oom") ? OOM_OWN_LIMIT : OOM_NODE;
 }
 
 void cgroup_kill(const char *subtree, const char *attempt)

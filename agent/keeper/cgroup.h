@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "agent/keeper/oom.h"
 #include "agent/protocol/order.h"
 #include "base/error.h"
 
@@ -20,7 +21,8 @@ bool cgroup_join(int fd);
 
 /* 0 where the kernel does not say. */
 int64_t cgroup_peak_memory_bytes(const char *subtree, const char *attempt);
-bool cgroup_ran_out_of_memory(const char *subtree, const char *attempt);
+/* Why the kernel killed a process of it, if it did. */
+enum oom_cause cgroup_oom_cause(const char *subtree, const char *attempt);
 void cgroup_kill(const char *subtree, const char *attempt);
 /* Removes the group if no process is left in it. */
 void cgroup_remove(const char *subtree, const char *attempt);

@@ -16,6 +16,8 @@
 /* A pipe holds at most 1 MiB, unless root has allowed more. */
 enum { LAST_READS_MAX = 64 };
 
+enum { DRAIN_MS = 2000 };
+
 struct execution *execution_new(const struct host *host, struct entry *entry, struct order *order)
 {
     struct execution *execution = g_new(struct execution, 1);
@@ -24,6 +26,7 @@ struct execution *execution_new(const struct host *host, struct entry *entry, st
         .entry = entry,
         .order = order,
         .deadline_ms = EXECUTION_NEVER,
+        .sessions = g_array_new(FALSE, FALSE, sizeof(pid_t)),
         .outlets = {{execution, -1}, {execution, -1}},
         .meter.due_ms = EXECUTION_NEVER,
         .health.due_ms = EXECUTION_NEVER,
@@ -124,11 +127,12 @@ static pid_t start_leader(struct execution *execution, struct error *error)
     const struct order *order = execution->order;
     if (!order->cwd && !(execution->directory = fresh_take(execution->host->directories, order, error)))
         return -1;
-    struct launch launch = plain_launch(execution, (char **)order->command->pdata);
-    g_auto(GStrv) script_command = order->script ? prepare_script(execution, &launch, error) : NULL;
-    if (order->script && !(launch.arguments = script_command))
+    struct launch launch = plain_launch(execution, NULL);
+    execution->arguments =
+        order->script ? prepare_script(execution, &launch, error) : g_strdupv((char **)order->command->pdata);
+    if (!(launch.arguments = execution->arguments))
         return -1;
-    execution->program = g_strdup(launch.arguments[0]);
+    launch.may_share_memory = true;
     return start(execution, &launch, prepare_output(execution, &launch, error), error);
 }
 
@@ -144,6 +148,7 @@ void execution_launch(struct execution *execution, int64_t now_ms)
     execution->phase = PHASE_RUNNING;
     execution->pid = pid;
     execution->is_leader_alive = true;
+    processes_add(execution->sessions, pid);
     execution->meter = meter_start(execution->host->cgroup ? 0 : order->memory_bytes, now_ms);
     if (order->time_limit_ms > 0)
         execution->deadline_ms = now_ms + order->time_limit_ms;
@@ -161,13 +166,6 @@ static void give_reason(struct execution *execution, const char *reason, char *m
     execution->outcome.message = message;
 }
 
-static void signal_group(const struct execution *execution, int signal_number)
-{
-    /* A child that has yet to run has no group of its own. */
-    if (execution->pid > 0 && kill(-execution->pid, signal_number) != 0 && execution->is_leader_alive)
-        kill(execution->pid, signal_number);
-}
-
 void execution_kill(struct execution *execution, const char *reason, char *message, int64_t now_ms)
 {
     give_reason(execution, reason, message);
@@ -175,7 +173,11 @@ void execution_kill(struct execution *execution, const char *reason, char *messa
         return;
     execution->phase = PHASE_KILLED;
     execution->deadline_ms = now_ms + STRAYS_PATIENCE_MS;
-    signal_group(execution, SIGKILL);
+    /* The rest become strays. Once the first process has been reaped, its pid may be another's. */
+    if (execution->is_leader_alive) {
+        processes_kill_group_of(execution->pid);
+        kill(execution->pid, SIGKILL);
+    }
     if (execution->host->cgroup && execution->pid > 0)
         cgroup_kill(execution->host->cgroup, execution->entry->attempt);
 }
@@ -190,10 +192,10 @@ void execution_stop(struct execution *execution, const char *reason, char *messa
     case PHASE_RUNNING:
         execution->phase = PHASE_GRACE;
         execution->deadline_ms = now_ms + grace_ms;
-        signal_group(execution, execution->order->kill_signal);
-        signal_group(execution, SIGCONT);
+        processes_signal_tree(execution->pid, execution->order->kill_signal, execution->sessions);
         break;
     case PHASE_GRACE:
+    case PHASE_DRAINING:
         execution->deadline_ms = MIN(execution->deadline_ms, now_ms + grace_ms);
         break;
     case PHASE_KILLED:
@@ -212,16 +214,48 @@ void execution_refuse(struct execution *execution, const char *message, int64_t 
 void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure)
 {
     give_reason(execution, launch_failure_is_of_node(failure) ? OUTCOME_LAUNCH_FAILED : OUTCOME_EXITED,
-                launch_failure_describe(failure, execution->order, execution->program));
+                launch_failure_describe(failure, execution->order, execution->arguments[0]));
 }
 
-static char *describe_out_of_memory(const struct order *order)
+static char *describe_excess(const struct order *order)
 {
     char limit[UNITS_TEXT_SIZE];
-    if (order->memory_bytes == 0)
-        return g_strdup("the node ran out of memory: reserve some in resources.memory");
     return g_strdup_printf("it used more than its %s of memory: ask for more in resources.memory",
                            units_format_bytes(order->memory_bytes, limit));
+}
+
+/* Without a cgroup the kernel names no victim, so a SIGKILL that the keeper did not send is put down to a kill that the
+ * kernel has just counted. A shell passes its child's SIGKILL on as an exit code. */
+static enum oom_cause find_oom_cause(const struct execution *execution, int64_t now_ms)
+{
+    const struct outcome *outcome = &execution->outcome;
+    if (outcome->has_exit_code && outcome->exit_code == 0)
+        return OOM_NONE;
+    if (execution->host->cgroup)
+        return cgroup_oom_cause(execution->host->cgroup, execution->entry->attempt);
+    bool was_killed = outcome->signal == SIGKILL || outcome->exit_code == 128 + SIGKILL;
+    if (!was_killed || !oom_kills_are_recent(execution->host->oom_kills, now_ms))
+        return OOM_NONE;
+    int64_t limit_bytes = execution->order->memory_bytes;
+    return limit_bytes > 0 && execution->meter.peak_bytes > limit_bytes ? OOM_OWN_LIMIT : OOM_NODE;
+}
+
+/* A task that kept within what it had reserved is not at fault, and runs again. One that no limit holds to the node's
+ * size may be the very cause, and would fill the node again for ever. */
+static void blame_memory(struct execution *execution, enum oom_cause cause)
+{
+    int64_t limit_bytes = execution->order->memory_bytes;
+    if (cause == OOM_OWN_LIMIT)
+        give_reason(execution, OUTCOME_OUT_OF_MEMORY, describe_excess(execution->order));
+    else if (cause == OOM_NODE && limit_bytes == 0)
+        give_reason(execution, OUTCOME_OUT_OF_MEMORY,
+                    g_strdup("the node ran out of memory: reserve some in resources.memory"));
+    else if (cause == OOM_NODE && limit_bytes > sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))
+        give_reason(execution, OUTCOME_OUT_OF_MEMORY,
+                    g_strdup("the node ran out of memory, as it offers more than it has: lower its --resources"));
+    else if (cause == OOM_NODE)
+        give_reason(execution, OUTCOME_LOST,
+                    g_strdup("the node ran out of memory, and its kernel killed this task, which was not at fault"));
 }
 
 void execution_take_exit(struct execution *execution, int status, const struct rusage *usage, int64_t now_ms)
@@ -234,13 +268,19 @@ void execution_take_exit(struct execution *execution, int status, const struct r
     meter_finish(&execution->meter, usage->ru_maxrss * 1024);
     execution->meter.due_ms = EXECUTION_NEVER;
 
-    const char *cgroup = execution->host->cgroup;
-    if (cgroup && status != 0 && cgroup_ran_out_of_memory(cgroup, execution->entry->attempt))
-        give_reason(execution, OUTCOME_OUT_OF_MEMORY, describe_out_of_memory(execution->order));
-    if (execution->phase == PHASE_RUNNING)
-        execution_kill(execution, OUTCOME_EXITED, NULL, now_ms);
-    else if (execution->phase == PHASE_KILLED)
+    blame_memory(execution, find_oom_cause(execution, now_ms));
+    if (execution->phase == PHASE_RUNNING) {
+        give_reason(execution, OUTCOME_EXITED, NULL);
+        execution->phase = PHASE_DRAINING;
+        execution->deadline_ms = now_ms + DRAIN_MS;
+    } else if (execution->phase == PHASE_KILLED) {
         execution->deadline_ms = now_ms + STRAYS_PATIENCE_MS;
+    }
+}
+
+bool execution_has_lost_leader(const struct execution *execution)
+{
+    return execution->pid > 0 && (!execution->is_leader_alive || process_has_exited(execution->pid));
 }
 
 bool execution_take_output(struct outlet *outlet)
@@ -270,7 +310,7 @@ static void pass_deadline(struct execution *execution, int64_t now_ms)
         char *message =
             g_strdup_printf("it ran past its time_limit of %s", units_format_duration(order->time_limit_ms, limit));
         execution_stop(execution, OUTCOME_TIME_LIMIT, message, order->kill_grace_ms, now_ms);
-    } else if (execution->phase == PHASE_GRACE) {
+    } else if (execution->phase != PHASE_KILLED) {
         execution_kill(execution, NULL, NULL, now_ms);
     } else {
         execution->deadline_ms = EXECUTION_NEVER;
@@ -279,8 +319,9 @@ static void pass_deadline(struct execution *execution, int64_t now_ms)
 
 void execution_tick(struct execution *execution, int64_t now_ms)
 {
+    oom_kills_follow(execution->host->oom_kills, now_ms);
     if (execution->meter.due_ms <= now_ms && !meter_sample(&execution->meter, execution->pid))
-        execution_kill(execution, OUTCOME_OUT_OF_MEMORY, describe_out_of_memory(execution->order), now_ms);
+        execution_kill(execution, OUTCOME_OUT_OF_MEMORY, describe_excess(execution->order), now_ms);
     if (execution->deadline_ms <= now_ms)
         pass_deadline(execution, now_ms);
 }
@@ -318,7 +359,8 @@ struct outcome execution_finish(struct execution *execution)
     order_free(execution->order);
     g_free(execution->directory);
     g_free(execution->script);
-    g_free(execution->program);
+    g_strfreev(execution->arguments);
+    g_array_unref(execution->sessions);
     g_free(execution);
     return outcome;
 }

@@ -1,16 +1,19 @@
 /* One live attempt on this node: its processes, its output and its limits.
  *
- *     QUEUED -> RUNNING -> GRACE -> KILLED
- *        |         |__________________^
- *        |____________________________^
+ *     QUEUED -> RUNNING -> GRACE or DRAINING -> KILLED
+ *        |         |______________________________^
+ *        |________________________________________^
  *
- * In GRACE its group has had the stop signal. In KILLED all of it has had SIGKILL, or it never started; it is over
- * when nothing of it is left. The first reason that it is given is the one that it ends for. */
+ * In GRACE each of its processes has had the stop signal. In DRAINING its first process has ended by itself, and the
+ * others have a moment to pass on what is in their pipes. Either lasts until its deadline, or until no process is left.
+ * In KILLED all of it has had SIGKILL, or it never started; it is over when nothing of it is left. The first reason
+ * that it is given is the one that it ends for. */
 #pragma once
 
 #include "agent/keeper/fresh.h"
 #include "agent/keeper/launch.h"
 #include "agent/keeper/meter.h"
+#include "agent/keeper/oom.h"
 #include "agent/keeper/roster.h"
 #include "agent/logs/writer.h"
 #include "base/heap.h"
@@ -19,12 +22,13 @@
 
 #define EXECUTION_NEVER INT64_MAX
 
-enum phase { PHASE_QUEUED, PHASE_RUNNING, PHASE_GRACE, PHASE_KILLED };
+enum phase { PHASE_QUEUED, PHASE_RUNNING, PHASE_GRACE, PHASE_DRAINING, PHASE_KILLED };
 
 /* What all executions share. */
 struct host {
     struct launcher *launcher;
     struct fresh_pool *directories;
+    struct oom_kills *oom_kills;
     char *cgroup;      /* the delegated subtree, or NULL */
     int outlets_fd;    /* an epoll whose events point to outlets */
     bool is_reachable; /* whether every account can enter the data directory */
@@ -41,12 +45,15 @@ struct execution {
     struct entry *entry;
     struct order *order;
     enum phase phase;
-    int64_t deadline_ms; /* of the phase: the time limit, the end of the grace, or the end of the wait for strays */
+    int64_t deadline_ms; /* of the phase: the time limit, or the end of the grace, the drain or the wait for strays */
     struct outcome outcome;
 
     pid_t pid; /* of the first process, and so of the group and the session; 0 if none was started */
     bool is_leader_alive;
-    char *directory, *script, *program;
+    GArray *sessions; /* of pid_t: those that its processes are known to be in */
+    bool has_strays;  /* as of the last strays_sweep() */
+    char *directory, *script;
+    char **arguments;
     struct outlet outlets[LOG_STREAM_COUNT];
     struct log_writer logs;
     struct meter meter;
@@ -80,6 +87,8 @@ void execution_refuse(struct execution *execution, const char *message, int64_t 
 void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure);
 /* Its first process has been reaped. */
 void execution_take_exit(struct execution *execution, int status, const struct rusage *usage, int64_t now_ms);
+/* Whether its first process has ended, reaped or not. */
+bool execution_has_lost_leader(const struct execution *execution);
 /* Moves one read's worth into the logs. Returns whether there was any. */
 bool execution_take_output(struct outlet *outlet);
 

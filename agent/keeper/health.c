@@ -1,7 +1,6 @@
 #include "agent/keeper/health.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/wait.h>
 
 /* A check has its interval to answer in, but at least this. */
@@ -37,7 +36,7 @@ void health_tick(struct execution *execution, int64_t now_ms)
     if (is_wanted && execution->health.due_ms > now_ms)
         return;
     if (execution->health.pid > 0) {
-        kill(execution->health.pid, SIGKILL);
+        processes_kill_tree(execution->health.pid);
         conclude(execution, "did not end in time", now_ms);
     } else if (is_wanted) {
         start_check(execution, now_ms);

@@ -1,10 +1,13 @@
 #include "agent/keeper/launch.h"
 
 #include "agent/keeper/cgroup.h"
+#include "agent/keeper/oom.h"
+#include "agent/keeper/spawner.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -19,6 +22,13 @@ struct launcher {
     int null_fd;
     int failures[2]; /* one pipe for all children: a launch that succeeds pays nothing for it */
     struct rlimit open_files;
+    struct spawner *spawner;
+};
+
+/* What a child works from. */
+struct child {
+    const struct launcher *launcher;
+    struct launch launch;
 };
 
 struct launcher *launcher_new(struct error *error)
@@ -31,6 +41,7 @@ struct launcher *launcher_new(struct error *error)
     g_assert(launcher.failures[1] > SCRIPT_FD);
     getrlimit(RLIMIT_NOFILE, &launcher.open_files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){launcher.open_files.rlim_max, launcher.open_files.rlim_max});
+    launcher.spawner = spawner_new();
     return g_memdup2(&launcher, sizeof launcher);
 }
 
@@ -38,6 +49,7 @@ void launcher_free(struct launcher *launcher)
 {
     if (!launcher)
         return;
+    spawner_free(launcher->spawner);
     close(launcher->null_fd);
     close(launcher->failures[0]);
     close(launcher->failures[1]);
@@ -85,6 +97,32 @@ static bool open_output(const char *path)
     return fd >= 0 && fcntl(fd, F_SETFL, O_APPEND) == 0 && set_streams(fd, fd);
 }
 
+/* As execvp(), which would search the keeper's PATH rather than the task's. Returns only on failure. */
+static void run_program(char **arguments, char **environment)
+{
+    const char *name = arguments[0], *folder = g_environ_getenv(environment, "PATH");
+    if (!*name || strchr(name, '/')) {
+        execvpe(name, arguments, environment);
+        return;
+    }
+    bool was_denied = false;
+    for (folder = folder ? folder : "/bin:/usr/bin"; folder;) {
+        const char *end = strchrnul(folder, ':');
+        char path[PATH_MAX];
+        if ((size_t)(end - folder) + strlen(name) + sizeof "./" <= sizeof path) {
+            char *rest = end == folder ? stpcpy(path, ".") : mempcpy(path, folder, (size_t)(end - folder));
+            stpcpy(stpcpy(rest, "/"), name);
+            execvpe(path, arguments, environment);
+            was_denied |= errno == EACCES;
+            if (errno != EACCES && errno != ENOENT && errno != ENOTDIR && errno != ESTALE && errno != ENODEV &&
+                errno != ETIMEDOUT)
+                return;
+        }
+        folder = *end ? end + 1 : NULL;
+    }
+    errno = was_denied ? EACCES : ENOENT;
+}
+
 /* Returns only on failure, with the step that failed. */
 static enum step execute(const struct launcher *launcher, const struct launch *launch)
 {
@@ -93,6 +131,7 @@ static enum step execute(const struct launcher *launcher, const struct launch *l
         return STEP_CGROUP;
     if (!set_up(launcher, launch) || !drop_descriptors(launcher, launch->script_fd))
         return STEP_SETUP;
+    oom_volunteer();
     if (order->changes_account && !change_account(order))
         return STEP_ACCOUNT;
 
@@ -103,14 +142,16 @@ static enum step execute(const struct launcher *launcher, const struct launch *l
         return STEP_CWD;
     if (launch->output && !open_output(launch->output))
         return STEP_OUTPUT;
-    execvp(launch->arguments[0], launch->arguments);
+    run_program(launch->arguments, (char **)order->environment->pdata);
     return STEP_PROGRAM;
 }
 
 /* Returns the exit code of a child that could not. */
-static int become_task(const struct launcher *launcher, const struct launch *launch)
+static int become_task(const void *argument)
 {
-    enum step step = execute(launcher, launch);
+    const struct child *child = argument;
+    const struct launcher *launcher = child->launcher;
+    enum step step = execute(launcher, &child->launch);
     struct launch_failure failure = {.step = (int)step, .error_number = errno};
     failure.pid = getpid();
     if (write(launcher->failures[1], &failure, sizeof failure) < 0)
@@ -118,24 +159,14 @@ static int become_task(const struct launcher *launcher, const struct launch *lau
     return step == STEP_PROGRAM && failure.error_number == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN;
 }
 
-/* vfork() copies no page tables, which doubles the rate of short tasks, but the keeper stands still until the exec.
- * A path of the user's may be on a file server that hangs, and a user can stop a process under their own account. */
-static bool may_stall(const struct launch *launch)
-{
-    return launch->order->changes_account || launch->order->cwd || launch->output;
-}
-
 pid_t launcher_start(struct launcher *launcher, const struct launch *launch, struct error *error)
 {
-    /* execvp() takes both the PATH to search and the program's environment from here. */
-    char **own_environment = environ;
-    environ = (char **)launch->order->environment->pdata;
-    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): posix_spawn() cannot do this
-    pid_t pid = may_stall(launch) ? fork() : vfork();
-    if (pid == 0)
-        _exit(become_task(launcher, launch));
-    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-    environ = own_environment;
+    struct child child = {launcher, *launch};
+    /* A process under another account must have no way into the keeper's memory. */
+    bool shares_memory = launch->may_share_memory && !launch->order->changes_account;
+    pid_t pid = shares_memory ? spawner_start(launcher->spawner, become_task, &child, sizeof child) : -1;
+    if (pid < 0 && (pid = fork()) == 0)
+        _exit(become_task(&child));
     if (pid < 0)
         error_system(error, "the node cannot start another process");
     return pid;

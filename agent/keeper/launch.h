@@ -19,6 +19,7 @@ struct launch {
     const char *output;    /* a file for both streams, opened as the account */
     int stdout_fd, stderr_fd;
     int cgroup_fd, script_fd;
+    bool may_share_memory; /* all that this points to lasts until the process is reaped, which allows a faster start */
 };
 
 /* Why a process ended before its program ran. */
@@ -33,7 +34,7 @@ struct launcher;
 struct launcher *launcher_new(struct error *error);
 void launcher_free(struct launcher *launcher);
 
-/* Returns the pid, or -1. */
+/* Returns the pid, or -1. It does not wait for the process, whose `cwd`, `output` or program may hang. */
 pid_t launcher_start(struct launcher *launcher, const struct launch *launch, struct error *error);
 /* Takes the next failure. A process tells of its own before it exits, with 127 if its program is missing, else 126. */
 bool launcher_next_failure(struct launcher *launcher, struct launch_failure *failure);

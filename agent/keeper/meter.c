@@ -35,6 +35,9 @@ static bool measure(struct meter *meter, pid_t root)
     bool has_grown = estimate_bytes > meter->peak_estimate_bytes + meter->peak_estimate_bytes / 32;
     if (!has_grown && !is_over(meter, estimate_bytes))
         return true;
+    /* A process whose program is slow to load still has the keeper's memory. */
+    if (process_is_before_exec(root))
+        return true;
     int64_t held_bytes = sum(pids, process_held_bytes);
     meter->peak_estimate_bytes = MAX(meter->peak_estimate_bytes, estimate_bytes);
     meter->peak_bytes = MAX(meter->peak_bytes, held_bytes);

@@ -1,12 +1,16 @@
 #include "agent/keeper/processes.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 /* A start is timed just after the fork, and never this long after. */
 enum { START_SLACK_MS = 60000 };
+
+enum { TREE_WALKS_MAX = 4 };
 
 /* Empty if it cannot be read. */
 static char *read_proc(pid_t pid, const char *name, size_t *length)
@@ -16,23 +20,27 @@ static char *read_proc(pid_t pid, const char *name, size_t *length)
     return g_file_get_contents(path, &contents, length, NULL) ? contents : g_strdup("");
 }
 
+static void add_children_of_thread(GArray *pids, pid_t parent, pid_t thread)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/children", thread);
+    g_autofree char *children = read_proc(parent, name, NULL);
+    char *rest = children;
+    for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+        g_array_append_val(pids, child);
+}
+
 static void add_children(GArray *pids, pid_t parent)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", parent);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    for (const char *thread; threads && (thread = g_dir_read_name(threads));) {
-        g_autofree char *name = g_strdup_printf("task/%s/children", thread);
-        g_autofree char *children = read_proc(parent, name, NULL);
-        char *rest = children;
-        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
-            g_array_append_val(pids, child);
-    }
+    for (const char *thread; threads && (thread = g_dir_read_name(threads));)
+        add_children_of_thread(pids, parent, (pid_t)strtol(thread, NULL, 10));
 }
 
-GArray *processes_children(pid_t parent)
+GArray *processes_own_children(void)
 {
     GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    add_children(pids, parent);
+    add_children_of_thread(pids, getpid(), getpid());
     return pids;
 }
 
@@ -57,12 +65,90 @@ GArray *processes_all(void)
     return pids;
 }
 
+bool processes_contain(const GArray *pids, pid_t pid)
+{
+    for (unsigned i = 0; i < pids->len; i++)
+        if (g_array_index(pids, pid_t, i) == pid)
+            return true;
+    return false;
+}
+
+bool processes_add(GArray *pids, pid_t pid)
+{
+    if (processes_contain(pids, pid))
+        return false;
+    g_array_append_val(pids, pid);
+    return true;
+}
+
+/* A child that has yet to make its session is still in this process's group. */
+static bool is_foreign_group(pid_t group)
+{
+    return group > 1 && group != getpgrp();
+}
+
+void processes_kill_tree(pid_t root)
+{
+    g_autoptr(GArray) pids = processes_tree(root);
+    /* The root goes last. While it lives, orphans below it may come to it rather than to init. */
+    for (unsigned i = pids->len; i-- > 0;)
+        kill(g_array_index(pids, pid_t, i), SIGKILL);
+}
+
+void processes_kill_group_of(pid_t pid)
+{
+    pid_t group = getpgid(pid);
+    if (is_foreign_group(group))
+        kill(-group, SIGKILL);
+}
+
+/* Returns whether any group was new. */
+static bool add_groups(pid_t root, GArray *groups, GArray *sessions)
+{
+    g_autoptr(GArray) pids = processes_tree(root);
+    unsigned known_count = groups->len;
+    for (unsigned i = 0; i < pids->len; i++) {
+        pid_t group = getpgid(g_array_index(pids, pid_t, i)), session = getsid(g_array_index(pids, pid_t, i));
+        if (is_foreign_group(group) && session > 0 && processes_add(groups, group))
+            processes_add(sessions, session);
+    }
+    return groups->len > known_count;
+}
+
+/* The signal goes to each group rather than each process, because the kernel then gives it to a child that is being
+ * forked too. A walk misses the children of a process that ends under it, so it is repeated until nothing is new. */
+void processes_signal_tree(pid_t leader, int signal_number, GArray *sessions)
+{
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    for (int walks = 0; walks < TREE_WALKS_MAX && add_groups(leader, groups, sessions);)
+        walks++;
+    if (groups->len == 0)
+        kill(leader, signal_number);
+    for (unsigned i = 0; i < groups->len; i++) {
+        kill(-g_array_index(groups, pid_t, i), signal_number);
+        kill(-g_array_index(groups, pid_t, i), SIGCONT);
+    }
+}
+
+bool process_has_exited(pid_t child)
+{
+    siginfo_t end = {0};
+    return waitid(P_PID, (id_t)child, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == child;
+}
+
 /* The number after so many spaces, or 0. */
 static int64_t number_at(const char *text, unsigned spaces)
 {
     for (; text && spaces > 0; spaces--)
         text = strchr(text + (*text != '\0'), ' ');
     return text ? strtoll(text, NULL, 10) : 0;
+}
+
+bool process_is_before_exec(pid_t pid)
+{
+    enum { FIELDS_FROM_NAME_TO_FLAGS = 7, PF_FORKNOEXEC = 0x40 };
+    g_autofree char *stat = read_proc(pid, "stat", NULL);
+    return (number_at(strrchr(stat, ')'), FIELDS_FROM_NAME_TO_FLAGS) & PF_FORKNOEXEC) != 0;
 }
 
 int64_t process_resident_bytes(pid_t pid)

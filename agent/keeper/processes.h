@@ -1,4 +1,4 @@
-/* What /proc says of processes. Any of them may end at any moment, and then reads as having nothing.
+/* Finds, measures and signals processes, through /proc. Any may end at any moment, and then reads as having nothing.
  * Lists of processes are GArrays of pid_t. */
 #pragma once
 
@@ -7,10 +7,27 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-GArray *processes_children(pid_t parent);
+/* The children of this process's main thread, which is the one that inherits orphans. */
+GArray *processes_own_children(void);
 /* The process, then all that descend from it. */
 GArray *processes_tree(pid_t root);
 GArray *processes_all(void);
+/* Adds a pid, or the id of a group or a session, unless the list has it. Returns whether it was new. */
+bool processes_add(GArray *pids, pid_t pid);
+bool processes_contain(const GArray *pids, pid_t pid);
+
+/* Sends SIGKILL to the process and all that descend from it. */
+void processes_kill_tree(pid_t root);
+/* Sends SIGKILL to its group, which no fork can outrun, unless that is this process's own. */
+void processes_kill_group_of(pid_t pid);
+/* Sends the signal, then SIGCONT, once to each process of the tree of a session's leader, whatever its group or
+ * session. Adds those sessions to `sessions`. */
+void processes_signal_tree(pid_t leader, int signal_number, GArray *sessions);
+
+/* For a child of this process. It is left to be reaped. */
+bool process_has_exited(pid_t child);
+/* Whether it has been forked, and has yet to run a program of its own. */
+bool process_is_before_exec(pid_t pid);
 
 /* Cheap, but counts mapped files, and counts a shared page in full. */
 int64_t process_resident_bytes(pid_t pid);

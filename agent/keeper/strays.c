@@ -1,17 +1,52 @@
 #include "agent/keeper/strays.h"
 
+#include "agent/keeper/execution.h"
 #include "base/clock.h"
 #include "base/log.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-static void kill_tree(pid_t root)
+static bool is_known(const struct roster *roster, pid_t session)
 {
-    g_autoptr(GArray) pids = processes_tree(root);
-    /* The root goes last. While it lives, orphans below it may come to it rather than to init. */
-    for (unsigned i = pids->len; i-- > 0;)
-        kill(g_array_index(pids, pid_t, i), SIGKILL);
+    LIST_EACH(struct entry, entry, &roster->live, link)
+        if (processes_contain(entry->execution->sessions, session))
+            return true;
+    return false;
+}
+
+static struct execution *find_marked(const struct roster *roster, pid_t pid)
+{
+    g_autofree char *mark = process_mark(pid);
+    LIST_EACH(struct entry, entry, &roster->live, link)
+        if (mark && g_strcmp0(entry->trace->mark, mark) == 0)
+            return entry->execution;
+    return NULL;
+}
+
+/* An attempt whose first process lives has no strays. One with its mark is then from a health check, and nobody's. */
+static void assign(const struct roster *roster, pid_t stray, pid_t session)
+{
+    const struct execution *marked = find_marked(roster, stray);
+    LIST_EACH(struct entry, entry, &roster->live, link)
+        if ((!marked || marked == entry->execution) && execution_has_lost_leader(entry->execution))
+            processes_add(entry->execution->sessions, session);
+}
+
+/* Tells its attempts of it, and returns whether it is to live. */
+static bool spare(const struct roster *roster, pid_t stray)
+{
+    pid_t session = getsid(stray);
+    if (!is_known(roster, session))
+        assign(roster, stray, session);
+    bool is_owned = false, is_doomed = false;
+    LIST_EACH(struct entry, entry, &roster->live, link) {
+        if (!processes_contain(entry->execution->sessions, session))
+            continue;
+        entry->execution->has_strays = is_owned = true;
+        is_doomed |= entry->execution->phase == PHASE_KILLED;
+    }
+    return is_owned && !is_doomed;
 }
 
 static gboolean is_gone(void *pid, G_GNUC_UNUSED void *killed_at_ms, void *strays)
@@ -19,17 +54,19 @@ static gboolean is_gone(void *pid, G_GNUC_UNUSED void *killed_at_ms, void *stray
     return !g_hash_table_contains(strays, pid);
 }
 
-bool strays_kill(GHashTable *killed_at, bool (*wanted)(void *context, pid_t child), void *context, int64_t now_ms)
+bool strays_sweep(GHashTable *killed_at, const struct roster *roster, bool (*has_started)(void *context, pid_t child),
+                  void *context, int64_t now_ms)
 {
-    g_autoptr(GArray) children = processes_children(getpid());
+    g_autoptr(GArray) children = processes_own_children();
     g_autoptr(GHashTable) strays = g_hash_table_new(NULL, NULL);
     bool is_waiting = false;
     for (unsigned i = 0; i < children->len; i++) {
         pid_t child = g_array_index(children, pid_t, i);
-        if (wanted(context, child))
-            continue;
-        kill_tree(child);
         void *key = GINT_TO_POINTER(child);
+        if (has_started(context, child) || (!g_hash_table_contains(killed_at, key) && spare(roster, child)))
+            continue;
+        processes_kill_tree(child);
+        processes_kill_group_of(child);
         g_hash_table_add(strays, key);
         if (!g_hash_table_contains(killed_at, key))
             g_hash_table_insert(killed_at, key, g_memdup2(&now_ms, sizeof now_ms));
@@ -48,7 +85,7 @@ static unsigned kill_marked(GHashTable *marks)
         pid_t pid = g_array_index(pids, pid_t, i);
         g_autofree char *mark = process_mark(pid);
         if (mark && g_hash_table_contains(marks, mark)) {
-            kill_tree(pid);
+            processes_kill_tree(pid);
             count++;
         }
     }
@@ -62,7 +99,7 @@ void strays_kill_inherited(const struct roster *roster)
         if (!entry->trace)
             continue;
         if (process_trace_is_current(entry->trace)) {
-            kill_tree(entry->trace->pid);
+            processes_kill_tree(entry->trace->pid);
             kill(-entry->trace->pid, SIGKILL);
         }
         if (entry->trace->mark)

@@ -18,8 +18,8 @@
 enum {
     LAUNCHES_PER_SLICE = 16,
     OUTLETS_PER_SLICE = 64,
-    /* The last of a group may be reaped by a parent outside it, which the keeper does not hear of. */
-    GROUP_POLL_MS = 100,
+    /* A stray that will not die gives no sign when the wait for it has run out. */
+    STRAYS_POLL_MS = 100,
 };
 
 struct supervisor {
@@ -29,7 +29,7 @@ struct supervisor {
 
     /* An execution is in the list of its phase, or in none while RUNNING. */
     struct list unsynced, queued;
-    struct list ending; /* GRACE and KILLED */
+    struct list ending; /* GRACE, DRAINING and KILLED */
     struct heap timers;
 
     /* From a session's id to its execution: the first process's until the attempt ends, and any health check's. */
@@ -80,7 +80,7 @@ static void review(struct supervisor *supervisor, struct execution *execution, i
         list_append(&supervisor->ending, &execution->link);
         if (!execution->is_leader_alive) {
             supervisor->must_settle = true;
-            execution->due_ms = MIN(execution->due_ms, now_ms + GROUP_POLL_MS);
+            execution->due_ms = MIN(execution->due_ms, now_ms + STRAYS_POLL_MS);
         }
     }
     heap_place(&supervisor->timers, &execution->timer, is_due_sooner);
@@ -110,6 +110,7 @@ struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, str
         .roster = roster,
         .host = {.directories = fresh_pool_new(),
                  .cgroup = g_strdup(cgroup),
+                 .oom_kills = oom_kills_new(OOM_KILLS_PATH),
                  .outlets_fd = epoll_create1(EPOLL_CLOEXEC),
                  .is_reachable = directory_is_reachable(".")},
         .listener = listener,
@@ -137,6 +138,7 @@ void supervisor_free(struct supervisor *supervisor)
     if (supervisor->host.outlets_fd >= 0)
         close(supervisor->host.outlets_fd);
     g_free(supervisor->host.cgroup);
+    g_free(supervisor->host.oom_kills);
     heap_release(&supervisor->timers);
     g_hash_table_unref(supervisor->sessions);
     g_hash_table_unref(supervisor->strays);
@@ -285,24 +287,12 @@ static void fire_timers(struct supervisor *supervisor)
     }
 }
 
-static bool is_marked_for_grace(const struct supervisor *supervisor, pid_t pid)
-{
-    g_autofree char *mark = process_mark(pid);
-    LIST_EACH(struct execution, execution, &supervisor->ending, link)
-        if (execution->phase == PHASE_GRACE && mark && g_strcmp0(execution->entry->trace->mark, mark) == 0)
-            return true;
-    return false;
-}
-
-/* What an attempt in its grace has left is spared: it may be what is saving the checkpoint. */
-static bool is_wanted(void *context, pid_t child)
+static bool has_started(void *context, pid_t child)
 {
     const struct supervisor *supervisor = context;
     const struct execution *execution = execution_of(supervisor, child);
-    if (child == supervisor->janitor || (execution && (execution->is_leader_alive || child == execution->health.pid)))
-        return true;
-    execution = execution_of(supervisor, getsid(child));
-    return execution ? execution->phase == PHASE_GRACE : is_marked_for_grace(supervisor, child);
+    return child == supervisor->janitor ||
+           (execution && (execution->is_leader_alive || child == execution->health.pid));
 }
 
 static void finish(struct supervisor *supervisor, struct execution *execution)
@@ -318,22 +308,20 @@ static void finish(struct supervisor *supervisor, struct execution *execution)
         supervisor->listener.on_output(supervisor->listener.context, entry);
 }
 
-static bool is_group_empty(const struct execution *execution)
-{
-    return !execution->is_leader_alive && kill(-execution->pid, 0) != 0 && errno == ESRCH;
-}
-
-/* Nothing tells for sure whose a stray is, so a killed attempt waits for them all. */
+/* Ends the attempts of which nothing is left. A stray that has been killed is nobody's, so they all wait for it. */
 static void settle(struct supervisor *supervisor)
 {
     int64_t now_ms = clock_monotonic_ms();
     LIST_EACH(struct execution, execution, &supervisor->ending, link)
-        if (execution->phase == PHASE_GRACE && is_group_empty(execution))
-            execution_kill(execution, NULL, NULL, now_ms);
-    bool has_strays = strays_kill(supervisor->strays, is_wanted, supervisor, now_ms);
+        execution->has_strays = false;
+    bool are_dying = strays_sweep(supervisor->strays, supervisor->roster, has_started, supervisor, now_ms);
     LIST_EACH(struct execution, execution, &supervisor->ending, link) {
+        if (execution->is_leader_alive)
+            continue;
+        if (!execution->has_strays)
+            execution_kill(execution, NULL, NULL, now_ms);
         bool is_out_of_patience = execution->deadline_ms == EXECUTION_NEVER;
-        if (execution->phase == PHASE_KILLED && !execution->is_leader_alive && (!has_strays || is_out_of_patience))
+        if (execution->phase == PHASE_KILLED && (!are_dying || is_out_of_patience))
             finish(supervisor, execution);
     }
     supervisor->must_settle = false;

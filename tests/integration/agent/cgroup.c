@@ -53,12 +53,33 @@ Test(agent_cgroup, a_task_joins_a_group_with_its_limits_and_reports_the_groups_p
     bench_stop();
 }
 
-Test(agent_cgroup, a_kill_by_the_kernel_is_out_of_memory)
+Test(agent_cgroup, a_kill_at_the_groups_own_limit_is_out_of_memory)
 {
     pid_t task = start_limited_task();
     folder_write("tree/task-a/memory.events", "low 0\nhigh 0\nmax 12\noom 1\noom_kill 2\noom_group_kill 1\n");
     kill(task, SIGKILL);
     cr_assert_str_eq(bench_outcome("a")->reason, "out_of_memory");
+    bench_stop();
+}
+
+Test(agent_cgroup, a_kill_for_the_whole_nodes_lack_of_memory_is_not_the_tasks_fault)
+{
+    pid_t task = start_limited_task();
+    folder_write("tree/task-a/memory.events", "low 0\nhigh 0\nmax 12\noom 0\noom_kill 1\noom_group_kill 1\n");
+    kill(task, SIGKILL);
+    const struct outcome *outcome = bench_outcome("a");
+    cr_assert_str_eq(outcome->reason, "lost");
+    cr_assert(strstr(outcome->message, "the node ran out of memory"), "%s", outcome->message);
+    bench_stop();
+}
+
+Test(agent_cgroup, a_task_that_reserved_no_memory_and_is_killed_for_it_is_told_to_reserve_some)
+{
+    bench_start(WORDS("--cgroup", make_subtree("cpu memory\n")));
+    const struct outcome *outcome =
+        bench_run(bench_order("a", "printf 'oom 0\\noom_kill 1\\n' > $T/tree/task-a/memory.events; kill -KILL $$"));
+    cr_assert_str_eq(outcome->reason, "out_of_memory");
+    cr_assert(strstr(outcome->message, "reserve some"), "%s", outcome->message);
     bench_stop();
 }
 

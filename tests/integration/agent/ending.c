@@ -50,22 +50,75 @@ Test(agent_ending, a_running_tasks_daemon_outlasts_the_end_of_another_task)
     bench_stop();
 }
 
-Test(agent_ending, the_group_and_its_helpers_have_the_whole_grace_after_the_shell_has_died)
+/* A script that notes each SIGTERM in NAME.signals, and then needs until the gate opens to write NAME.saved. */
+static const char *trainer(const char *name)
 {
-    folder_write("trainer", textf("trap 'echo $$ > $T/saving; %s; touch $T/saved; exit' TERM; echo $$ > $T/ready; %s",
-                                  gate_wait(), gate_wait()));
-    bench_launch(bench_order("a", textf("echo $$ > $T/shell; %s; sh $T/trainer; true", daemon_writing_pid("", "db"))));
-    pid_written_to("ready");
+    const char *path = folder_path("%s", name);
+    return folder_write(name, textf("trap 'echo $$ >> %s.signals' TERM; echo $$ > %s.ready; %s; touch %s.saved", path,
+                                    path, gate_wait(), path));
+}
+
+Test(agent_ending, every_process_has_the_signal_once_and_the_whole_grace_after_the_shell_has_died)
+{
+    const char *const names[] = {"plain", "grouped", "detached", "anonymous"};
+    bench_launch(bench_order("a", textf("echo $$ > $T/shell; sh %s & bash -c 'set -m; sh %s & wait' & (setsid sh %s &);"
+                                        "(setsid env -i sh %s &); wait",
+                                        trainer(names[0]), trainer(names[1]), trainer(names[2]), trainer(names[3]))));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        pid_written_to(textf("%s.ready", names[i]));
     stop("a", "preempted", 600000);
-    pid_t trainer = pid_written_to("saving");
+    stop("a", "cancelled", 500000);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        pid_written_to(textf("%s.signals", names[i]));
     WAIT_UNTIL(!pid_is_alive(pid_written_to("shell")));
 
     bench_run(bench_order("other", "true"));
-    cr_assert(pid_is_alive(trainer) && pid_is_alive(pid_written_to("db")));
     cr_assert_not(bench_has_heard(MESSAGE_ENDED, "a"));
     gate_open();
     cr_assert_str_eq(bench_outcome("a")->reason, "preempted");
-    cr_assert(g_file_test(folder_path("saved"), G_FILE_TEST_EXISTS));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        cr_assert(g_file_test(folder_path("%s.saved", names[i]), G_FILE_TEST_EXISTS), "%s", names[i]);
+        cr_assert_str_eq(folder_read(folder_path("%s.signals", names[i])),
+                         folder_read(folder_path("%s.ready", names[i])));
+    }
+    bench_stop();
+}
+
+Test(agent_ending, a_daemon_that_outlasts_the_grace_is_killed)
+{
+    bench_launch(bench_order("a", textf("(setsid env -i sh %s &); %s", trainer("daemon"), gate_wait())));
+    pid_t daemon = pid_written_to("daemon.ready");
+    stop("a", "cancelled", 100);
+    bench_outcome("a");
+    cr_assert_not(pid_is_alive(daemon));
+    bench_stop();
+}
+
+Test(agent_ending, what_is_in_the_pipes_when_the_first_process_exits_arrives)
+{
+    /* Each reader starts to work only once the shell has gone. */
+    const char *const readers[] = {"sh", "setsid sh", "setsid env -i sh"};
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        const char *attempt = textf("a%zu", i), *copy = folder_path("copy%zu", i);
+        const char *reader = folder_write("reader", textf("while [ -e /proc/$1 ]; do sleep 0.01; done; tee %s", copy));
+        struct order *order = bench_order(attempt, "");
+        bench_set_command(order->command,
+                          WORDS("bash", "-c", textf("exec > >(%s %s $$); echo last; exit 3", readers[i], reader)));
+        const struct outcome *outcome = bench_run(order);
+        cr_assert(g_str_equal(outcome->reason, "exited") && outcome->exit_code == 3);
+        cr_assert_str_eq(bench_logs(attempt), "last\n");
+        cr_assert_str_eq(folder_read(copy), "last\n");
+    }
+    bench_stop();
+}
+
+Test(agent_ending, a_task_that_leaves_nothing_does_not_wait_for_another_that_drains)
+{
+    bench_launch(bench_order("untidy", textf("echo $$ > $T/shell; %s", daemon_writing_pid("", "daemon"))));
+    WAIT_UNTIL(!pid_is_alive(pid_written_to("shell")));
+    bench_run(bench_order("tidy", "true"));
+    cr_assert(pid_is_alive(pid_written_to("daemon")));
+    cr_assert_str_eq(bench_outcome("untidy")->reason, "exited");
     bench_stop();
 }
 

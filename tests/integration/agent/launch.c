@@ -4,6 +4,7 @@
 #include "support/server.h"
 #include "support/wait.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -73,6 +74,53 @@ Test(agent_launch, the_program_is_found_on_the_tasks_own_path)
     bench_set_command(order->environment, WORDS(textf("PATH=/nowhere:%s", folder_root())));
     cr_assert_eq(bench_run(order)->exit_code, 0);
     cr_assert_str_eq(bench_logs("a"), "hello\n");
+    bench_stop();
+}
+
+Test(agent_launch, the_search_passes_a_file_that_cannot_be_run_and_names_it_if_there_is_no_other)
+{
+    folder_write("true", "");
+    struct order *order = order_of_words("a", WORDS("true"));
+    bench_set_command(order->environment, WORDS(textf("PATH=%s::/usr/bin:/bin", folder_root())));
+    cr_assert_eq(bench_run(order)->exit_code, 0);
+    order = order_of_words("b", WORDS("true"));
+    bench_set_command(order->environment, WORDS(textf("PATH=%s:/nowhere", folder_root())));
+    expect_own_failure(bench_run(order), 126, "Permission denied");
+    bench_stop();
+}
+
+/* A lease makes the kernel hold up whoever else opens the file, as a file server that hangs would. */
+Test(agent_launch, programs_that_hang_as_they_load_hold_up_no_other_task_and_can_be_stopped)
+{
+    enum { MORE_THAN_THE_THREADS = 20 };
+    const char *program = folder_write("program", "#!/bin/sh\nexit 5\n");
+    chmod(program, 0755);
+    signal(SIGIO, SIG_IGN);
+    int lease_fd = open(program, O_RDONLY | O_CLOEXEC);
+    cr_assert_eq(fcntl(lease_fd, F_SETLEASE, F_WRLCK), 0);
+    for (int i = 0; i < MORE_THAN_THE_THREADS; i++) {
+        struct order *order = order_of_words(textf("hung%d", i), WORDS(program));
+        order->memory_bytes = 4 << 20;
+        bench_launch(order);
+    }
+    struct order *service = bench_order("service", "exec sleep 100");
+    bench_set_command(service->health_command, WORDS(program));
+    service->health_interval_ms = service->health_failures = 1;
+    cr_assert_str_eq(bench_run(service)->reason, "unhealthy");
+
+    bench_send((struct message){MESSAGE_STOP, "hung0", .reason = "cancelled", .grace_ms = 600000});
+    cr_assert_str_eq(bench_outcome("hung0")->reason, "cancelled");
+    cr_assert_not(bench_has_heard(MESSAGE_ENDED, "hung1"));
+    close(lease_fd);
+    for (int i = 1; i < MORE_THAN_THE_THREADS; i++)
+        cr_assert_eq(bench_outcome(textf("hung%d", i))->exit_code, 5);
+    bench_stop();
+}
+
+Test(agent_launch, the_oom_killer_would_take_a_task_before_its_keeper)
+{
+    bench_run(bench_order("a", "cat /proc/self/oom_score_adj /proc/$PPID/oom_score_adj"));
+    cr_assert_str_eq(bench_logs("a"), textf("1000\n%s", folder_read("/proc/self/oom_score_adj")));
     bench_stop();
 }
 
