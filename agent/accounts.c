@@ -1,10 +1,9 @@
 #include "agent/accounts.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 
-#include <grp.h>
-#include <pwd.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 enum {
@@ -12,118 +11,224 @@ enum {
     NOBODY_UID = 65534,
     /* A lookup may go to a directory server, so it is not repeated for each task of a sweep. */
     CACHE_MS = 10000,
-    PASSWD_TEXT_SIZE = 16384,
+    THREADS_MAX = 1024,
+};
+
+/* What the threads share with the agent. It is counted by reference, as a thread that hangs may outlive the rest. */
+struct doorbell {
+    int fd; /* an eventfd */
+    atomic_int thread_count;
+};
+
+/* Counted by reference too. Until `is_done`, `account` and `error` are the thread's. */
+struct lookup {
+    struct doorbell *doorbell;
+    char *user;
+    struct account *account;
+    struct error error;
+    atomic_bool is_done;
+};
+
+struct cached {
+    struct lookup *lookup;
+    enum { CACHED_PENDING, CACHED_ANSWERED, CACHED_TIMED_OUT } state;
+    int64_t until_ms; /* the end of the wait while it is pending, and then of its life */
 };
 
 struct accounts {
     struct account *common;
-    GHashTable *by_name;
+    struct doorbell *doorbell; /* NULL with a common account */
+    GHashTable *by_user;       /* of cached */
 };
 
-static void free_account(void *pointer)
+static void clear_doorbell(void *pointer)
 {
-    struct account *account = pointer;
-    if (!account)
-        return;
-    g_free(account->name);
-    g_free(account->home);
-    g_array_unref(account->groups);
-    g_free(account);
+    const struct doorbell *doorbell = pointer;
+    close(doorbell->fd);
 }
 
-static struct account *account_of(const struct passwd *entry)
+static struct doorbell *doorbell_new(struct error *error)
 {
-    struct account *account = g_new(struct account, 1);
-    *account = (struct account){
-        .name = g_strdup(entry->pw_name),
-        .home = g_strdup(entry->pw_dir),
-        .is_own = entry->pw_uid == geteuid(),
-        .uid = entry->pw_uid,
-        .gid = entry->pw_gid,
-        .groups = g_array_new(FALSE, FALSE, sizeof(gid_t)),
-        .found_at_ms = clock_monotonic_ms(),
-    };
-    for (int count = 1; !account->is_own;) {
-        g_array_set_size(account->groups, (unsigned)count);
-        if (getgrouplist(account->name, account->gid, (gid_t *)(void *)account->groups->data, &count) >= 0) {
-            g_array_set_size(account->groups, (unsigned)count);
-            break;
-        }
+    int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (fd < 0) {
+        error_system(error, "cannot prepare to look up accounts");
+        return NULL;
     }
-    return account;
+    struct doorbell *doorbell = g_atomic_rc_box_new0(struct doorbell);
+    doorbell->fd = fd;
+    return doorbell;
 }
 
-static struct account *find_by_name(const char *name)
+static void clear_lookup(void *pointer)
 {
-    struct passwd entry, *found = NULL;
-    char texts[PASSWD_TEXT_SIZE];
-    getpwnam_r(name, &entry, texts, sizeof texts, &found);
-    return found ? account_of(found) : NULL;
+    struct lookup *lookup = pointer;
+    g_atomic_rc_box_release_full(lookup->doorbell, clear_doorbell);
+    g_free(lookup->user);
+    account_free(lookup->account);
 }
 
-/* In a container, the agent's uid may have no entry. */
-static struct account *find_own(void)
+static void end_lookup(struct lookup *lookup)
 {
-    struct passwd entry, *found = NULL;
-    char texts[PASSWD_TEXT_SIZE];
-    getpwuid_r(geteuid(), &entry, texts, sizeof texts, &found);
-    g_autofree char *number = g_strdup_printf("%u", geteuid());
-    struct passwd nameless = {.pw_name = number, .pw_dir = (char *)g_get_home_dir(), .pw_uid = geteuid()};
-    return account_of(found ? found : &nameless);
+    lookup->is_done = true;
+    lookup->doorbell->thread_count--;
+    eventfd_write(lookup->doorbell->fd, 1);
+    g_atomic_rc_box_release_full(lookup, clear_lookup);
+}
+
+static void *look_up(void *pointer)
+{
+    struct lookup *lookup = pointer;
+    lookup->account = account_look_up(lookup->user, &lookup->error);
+    end_lookup(lookup);
+    return NULL;
+}
+
+static struct lookup *start_lookup(struct doorbell *doorbell, const char *user)
+{
+    struct lookup *lookup = g_atomic_rc_box_new0(struct lookup);
+    lookup->doorbell = g_atomic_rc_box_acquire(doorbell);
+    lookup->user = g_strdup(user);
+    struct lookup *of_thread = g_atomic_rc_box_acquire(lookup);
+    GThread *thread =
+        ++doorbell->thread_count <= THREADS_MAX ? g_thread_try_new("berth-lookup", look_up, of_thread, NULL) : NULL;
+    if (thread) {
+        g_thread_unref(thread);
+    } else {
+        error_set(&lookup->error, ERROR_SYSTEM, "the node has no thread left to look up the account \"%s\"", user);
+        end_lookup(of_thread);
+    }
+    return lookup;
+}
+
+static void free_cached(void *pointer)
+{
+    struct cached *cached = pointer;
+    g_atomic_rc_box_release_full(cached->lookup, clear_lookup);
+    g_free(cached);
 }
 
 static struct account *find_run_as(const char *name, struct error *error)
 {
-    struct account *account = find_by_name(name);
+    struct error cause;
+    struct account *account = account_look_up(name, &cause);
     if (account && (account->is_own || geteuid() == 0))
         return account;
     if (account)
         error_invalid(error, "run-as", "only root can run tasks as \"%s\": leave --run-as out, or start as root", name);
+    else if (cause.kind == ERROR_NOT_FOUND)
+        error_invalid(error, "run-as", "%s", cause.message);
     else
-        error_invalid(error, "run-as", "this machine has no account named \"%s\"", name);
-    free_account(account);
+        *error = cause;
+    account_free(account);
     return NULL;
 }
 
 struct accounts *accounts_new(const char *run_as, bool is_development, struct error *error)
 {
-    struct account *common = NULL;
-    if (run_as && !(common = find_run_as(run_as, error)))
+    struct accounts accounts = {0};
+    if (run_as)
+        accounts.common = find_run_as(run_as, error);
+    else if (is_development || geteuid() != 0)
+        accounts.common = account_look_up_own();
+    else
+        accounts.doorbell = doorbell_new(error);
+    if (!accounts.common && !accounts.doorbell)
         return NULL;
-    if (!run_as && (is_development || geteuid() != 0))
-        common = find_own();
-    struct accounts *accounts = g_new(struct accounts, 1);
-    *accounts = (struct accounts){common, g_hash_table_new_full(text_hash, g_str_equal, g_free, free_account)};
-    return accounts;
+    accounts.by_user = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_cached);
+    return g_memdup2(&accounts, sizeof accounts);
 }
 
 void accounts_free(struct accounts *accounts)
 {
     if (!accounts)
         return;
-    free_account(accounts->common);
-    g_hash_table_unref(accounts->by_name);
+    account_free(accounts->common);
+    g_hash_table_unref(accounts->by_user);
+    if (accounts->doorbell)
+        g_atomic_rc_box_release_full(accounts->doorbell, clear_doorbell);
     g_free(accounts);
 }
 
-const struct account *accounts_choose(struct accounts *accounts, const char *user, struct error *error)
+int accounts_fd(const struct accounts *accounts)
+{
+    return accounts->doorbell ? accounts->doorbell->fd : -1;
+}
+
+/* Returns whether it is still of use. A lookup that has timed out is left to its thread, and the next task tries anew.
+ */
+static bool update(struct cached *cached, int64_t now_ms)
+{
+    if (cached->state != CACHED_PENDING)
+        return now_ms < cached->until_ms;
+    if (cached->lookup->is_done) {
+        cached->state = CACHED_ANSWERED;
+        cached->until_ms = cached->lookup->account ? now_ms + CACHE_MS : 0;
+    } else if (cached->until_ms <= now_ms) {
+        cached->state = CACHED_TIMED_OUT;
+    }
+    return true;
+}
+
+void accounts_collect(struct accounts *accounts, int64_t now_ms)
+{
+    eventfd_t rings;
+    if (accounts->doorbell)
+        eventfd_read(accounts->doorbell->fd, &rings);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, accounts->by_user);
+    for (void *cached; g_hash_table_iter_next(&each, NULL, &cached);)
+        if (!update(cached, now_ms))
+            g_hash_table_iter_remove(&each);
+}
+
+int64_t accounts_due_ms(const struct accounts *accounts)
+{
+    int64_t due_ms = INT64_MAX;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, accounts->by_user);
+    for (void *pointer; g_hash_table_iter_next(&each, NULL, &pointer);) {
+        const struct cached *cached = pointer;
+        if (cached->state == CACHED_PENDING)
+            due_ms = MIN(due_ms, cached->until_ms);
+    }
+    return due_ms;
+}
+
+bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_ms)
+{
+    if (accounts->common)
+        return true;
+    struct cached *cached = g_hash_table_lookup(accounts->by_user, user);
+    if (!cached) {
+        cached = g_new(struct cached, 1);
+        *cached =
+            (struct cached){start_lookup(accounts->doorbell, user), CACHED_PENDING, now_ms + ACCOUNTS_PATIENCE_MS};
+        g_hash_table_insert(accounts->by_user, cached->lookup->user, cached);
+    }
+    return cached->state != CACHED_PENDING;
+}
+
+const struct account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error)
 {
     if (accounts->common)
         return accounts->common;
-    struct account *account = g_hash_table_lookup(accounts->by_name, user);
-    if (!account || clock_monotonic_ms() - account->found_at_ms > CACHE_MS) {
-        account = find_by_name(user);
-        g_hash_table_insert(accounts->by_name, g_strdup(user), account);
-    }
-    if (!account)
+    const struct cached *cached = g_hash_table_lookup(accounts->by_user, user);
+    g_assert(cached && cached->state != CACHED_PENDING);
+    const struct lookup *lookup = cached->lookup;
+    if (cached->state == CACHED_TIMED_OUT)
+        error_set(error, ERROR_SYSTEM, "the node's name service took more than %d s to look up the account \"%s\"",
+                  ACCOUNTS_PATIENCE_MS / 1000, user);
+    else if (!lookup->account && lookup->error.kind != ERROR_NOT_FOUND)
+        *error = lookup->error;
+    else if (!lookup->account)
         error_set(error, ERROR_INVALID,
                   "the node has no account named \"%s\": make one, or start its agent with --run-as ACCOUNT", user);
-    else if (account->uid < FIRST_USER_UID || account->uid == NOBODY_UID)
+    else if (lookup->account->uid < FIRST_USER_UID || lookup->account->uid == NOBODY_UID)
         error_set(error, ERROR_FORBIDDEN,
                   "\"%s\" is a system account on the node: submit as a user, or start its agent with --run-as ACCOUNT",
                   user);
     else
-        return account;
+        return lookup->account;
     return NULL;
 }
 

@@ -1,19 +1,13 @@
-/* Which account runs a user's task. */
+/* Which account runs a user's task. Each lookup has a thread of its own, so one that hangs holds up only that user's
+ * tasks. Times are by the monotonic clock. */
 #pragma once
 
-#include "base/error.h"
+#include "agent/account_lookup.h"
 
 #include <stdint.h>
-#include <sys/types.h>
 
-struct account {
-    char *name, *home;
-    bool is_own; /* the agent's, so there is nothing to change */
-    uid_t uid;
-    gid_t gid;
-    GArray *groups; /* of gid_t */
-    int64_t found_at_ms;
-};
+/* How long a lookup is waited for before it counts as failed. */
+enum { ACCOUNTS_PATIENCE_MS = 30000 };
 
 struct accounts;
 
@@ -22,7 +16,17 @@ struct accounts;
 struct accounts *accounts_new(const char *run_as, bool is_development, struct error *error);
 void accounts_free(struct accounts *accounts);
 
-/* It lives until the next call. */
-const struct account *accounts_choose(struct accounts *accounts, const char *user, struct error *error);
+/* Readable when a lookup has ended; -1 if there are never any. */
+int accounts_fd(const struct accounts *accounts);
+/* Takes in the lookups that have ended or run out of time. A failure is remembered only until the next call. */
+void accounts_collect(struct accounts *accounts, int64_t now_ms);
+/* When a lookup next runs out of time, or INT64_MAX. */
+int64_t accounts_due_ms(const struct accounts *accounts);
+
+/* Whether accounts_choose() has an answer for the user. If not, a lookup is now under way. */
+bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_ms);
+/* For a user that is prepared. The account lives until the next accounts_collect(). Fails with ERROR_SYSTEM if the node
+ * could not find out, and otherwise because the user has no account that may run tasks. */
+const struct account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error);
 /* The one account of every task, or NULL if each user has their own. */
 const struct account *accounts_common(const struct accounts *accounts);

@@ -64,6 +64,7 @@ static bool connect_keeper(struct agent *agent, struct error *error)
     if (!keeper_link_open(&agent->keeper, agent->is_development, take_message, agent, error))
         return false;
     take_messages(agent);
+    holdings_tidy(agent->holdings);
     return true;
 }
 
@@ -158,14 +159,18 @@ bool agent_run(struct agent *agent, struct error *error)
         int64_t now_ms = clock_monotonic_ms();
         if (!pulse_take_answers(agent->pulse, now_ms, error))
             return false;
+        int64_t start_due_ms = holdings_advance(agent->holdings, now_ms);
         int64_t upload_due_ms = uploads_advance(agent->uploads, now_ms);
         channel_flush(agent->keeper.channel);
         int64_t pulse_due_ms = pulse_advance(agent->pulse, now_ms);
 
-        struct pollfd keeper = channel_pollfd(agent->keeper.channel);
-        if (!client_wait(agent->client, &keeper, 1, MAX(MIN(upload_due_ms, pulse_due_ms) - now_ms, 0)))
+        enum { KEEPER, ACCOUNTS, COUNT };
+        struct pollfd fds[COUNT] = {
+            [KEEPER] = channel_pollfd(agent->keeper.channel), [ACCOUNTS] = {accounts_fd(agent->accounts), POLLIN}};
+        int64_t due_ms = MIN(start_due_ms, MIN(upload_due_ms, pulse_due_ms));
+        if (!client_wait(agent->client, fds, COUNT, MAX(due_ms - now_ms, 0)))
             return true;
-        if ((keeper.revents & ~POLLOUT) && !listen_to_keeper(agent, error))
+        if ((fds[KEEPER].revents & ~POLLOUT) && !listen_to_keeper(agent, error))
             return false;
     }
 }

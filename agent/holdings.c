@@ -1,5 +1,6 @@
 #include "agent/holdings.h"
 
+#include "agent/hostfiles.h"
 #include "agent/start_order.h"
 #include "base/list.h"
 #include "base/log.h"
@@ -15,6 +16,9 @@ enum { FINISHED_PER_REPORT = 2000 };
 
 struct holding {
     struct list link;
+    struct list waiting_link;
+    struct order *order; /* until the keeper has it */
+    char *user;          /* likewise */
     bool is_stopping;
     int64_t grace_ms;
     struct outcome outcome;
@@ -27,14 +31,23 @@ struct holdings {
     struct accounts *accounts;
     int64_t log_cap_bytes;
     GHashTable *by_attempt;
-    struct list all;
+    struct hostfiles *hostfiles;
+    struct list all, waiting;
     unsigned ended_count;
     bool have_news;
 };
 
+static void stop_waiting(struct holding *holding)
+{
+    list_remove(&holding->waiting_link);
+    g_clear_pointer(&holding->order, order_free);
+    g_clear_pointer(&holding->user, g_free);
+}
+
 static void free_holding(void *pointer)
 {
     struct holding *holding = pointer;
+    stop_waiting(holding);
     list_remove(&holding->link);
     outcome_clear(&holding->outcome);
     g_free(holding);
@@ -47,7 +60,10 @@ struct holdings *holdings_new(struct keeper_link *keeper, struct accounts *accou
                                   .accounts = accounts,
                                   .log_cap_bytes = log_cap_bytes,
                                   .by_attempt = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_holding)};
+    const struct account *common = accounts_common(accounts);
+    holdings->hostfiles = hostfiles_new(keeper->data_dir, !(common && common->is_own));
     list_init(&holdings->all);
+    list_init(&holdings->waiting);
     return holdings;
 }
 
@@ -56,6 +72,7 @@ void holdings_free(struct holdings *holdings)
     if (!holdings)
         return;
     g_hash_table_unref(holdings->by_attempt);
+    hostfiles_free(holdings->hostfiles);
     g_free(holdings);
 }
 
@@ -64,6 +81,11 @@ void holdings_clear(struct holdings *holdings)
     g_hash_table_remove_all(holdings->by_attempt);
     holdings->ended_count = 0;
     holdings->have_news = true;
+}
+
+void holdings_tidy(struct holdings *holdings)
+{
+    hostfiles_sweep(holdings->hostfiles, holdings->by_attempt);
 }
 
 static struct holding *hold(struct holdings *holdings, const char *attempt)
@@ -92,6 +114,7 @@ void holdings_take_message(struct holdings *holdings, const struct message *mess
     if (g_str_equal(holding->outcome.reason, OUTCOME_LAUNCH_FAILED) && holding->outcome.message)
         log_warn("attempt %s could not start: %s", holding->attempt, holding->outcome.message);
     log_debug("attempt %s has ended: %s", holding->attempt, holding->outcome.reason);
+    hostfiles_remove(holdings->hostfiles, holding->attempt);
     holdings->ended_count++;
     holdings->have_news = true;
 }
@@ -149,10 +172,11 @@ static void start(struct holdings *holdings, const cJSON *json)
     if (!attempt || g_hash_table_contains(holdings->by_attempt, attempt))
         return;
     log_debug("starting attempt %s", attempt);
-    hold(holdings, attempt);
-    struct order *order = start_order_read(json, holdings->accounts, holdings->log_cap_bytes);
-    channel_send(holdings->keeper->channel, &(struct message){MESSAGE_START, attempt, .order = order});
-    order_free(order);
+    struct holding *holding = hold(holdings, attempt);
+    holding->order = start_order_read(json, holdings->log_cap_bytes);
+    holding->user = g_strdup(json_get_text(json, "user", ""));
+    hostfiles_provide(holdings->hostfiles, json_get_text(json, "job", ""), holding->order);
+    list_append(&holdings->waiting, &holding->waiting_link);
 }
 
 static void stop(struct holdings *holdings, const cJSON *json)
@@ -168,6 +192,8 @@ static void stop(struct holdings *holdings, const cJSON *json)
     log_debug("stopping attempt %s", attempt);
     holding->is_stopping = holdings->have_news = true;
     holding->grace_ms = grace_ms;
+    /* The keeper ends an attempt that it has never had. */
+    stop_waiting(holding);
     if (!holding->outcome.reason)
         channel_send(holdings->keeper->channel,
                      &(struct message){MESSAGE_STOP, attempt, .reason = json_get_text(json, "reason", NULL),
@@ -185,8 +211,23 @@ void holdings_take_answer(struct holdings *holdings, const cJSON *answer)
     }
     JSON_EACH(order, json_get(answer, "stop"))
         stop(holdings, order);
+    hostfiles_take_gangs(holdings->hostfiles, json_get(answer, "gangs"));
     JSON_EACH(order, json_get(answer, "start"))
         start(holdings, order);
+}
+
+int64_t holdings_advance(struct holdings *holdings, int64_t now_ms)
+{
+    accounts_collect(holdings->accounts, now_ms);
+    LIST_EACH(struct holding, holding, &holdings->waiting, waiting_link) {
+        if (!accounts_prepare(holdings->accounts, holding->user, now_ms))
+            continue;
+        start_order_set_account(holding->order, holdings->accounts, holding->user);
+        channel_send(holdings->keeper->channel,
+                     &(struct message){MESSAGE_START, holding->attempt, .order = holding->order});
+        stop_waiting(holding);
+    }
+    return accounts_due_ms(holdings->accounts);
 }
 
 unsigned holdings_live_count(const struct holdings *holdings)

@@ -28,34 +28,11 @@ static bool read_command(const cJSON *json, GPtrArray *command, struct error *er
     return true;
 }
 
-static void add_variable(struct order *order, const char *name, const char *value)
+static void read_environment(const cJSON *variables, struct order *order)
 {
-    g_ptr_array_add(order->environment, g_strconcat(name, "=", value, NULL));
-}
-
-static void read_environment(const cJSON *variables, const struct account *account, struct order *order)
-{
-    const char *const defaults[][2] = {{"HOME", account->home}, {"USER", account->name}, {"PATH", DEFAULT_PATH}};
-    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
-        if (!json_get_text(variables, defaults[i][0], NULL))
-            add_variable(order, defaults[i][0], defaults[i][1]);
     JSON_EACH(variable, variables)
         if (variable->string && cJSON_IsString(variable))
-            add_variable(order, variable->string, variable->valuestring);
-}
-
-static bool read_account(const cJSON *json, struct accounts *accounts, struct order *order, struct error *error)
-{
-    const struct account *account = accounts_choose(accounts, json_get_text(json, "user", ""), error);
-    order->lacks_account = !account;
-    if (!account)
-        return false;
-    order->changes_account = !account->is_own;
-    order->uid = account->uid;
-    order->gid = account->gid;
-    g_array_append_vals(order->groups, account->groups->data, account->groups->len);
-    read_environment(json_get(json, "env"), account, order);
-    return true;
+            g_ptr_array_add(order->environment, g_strconcat(variable->string, "=", variable->valuestring, NULL));
 }
 
 static bool read_health(const cJSON *health, struct order *order, struct error *error)
@@ -67,7 +44,7 @@ static bool read_health(const cJSON *health, struct order *order, struct error *
     return read_command(health, order->health_command, error);
 }
 
-static bool read_order(const cJSON *json, struct accounts *accounts, struct order *order, struct error *error)
+static bool read_order(const cJSON *json, struct order *order, struct error *error)
 {
     const cJSON *resources = json_get(json, "resources");
     order->script = g_strdup(json_get_text(json, "script", NULL));
@@ -77,19 +54,40 @@ static bool read_order(const cJSON *json, struct accounts *accounts, struct orde
     order->memory_bytes = at_least(json_get_integer(resources, "memory", 0), 0);
     order->time_limit_ms = duration_of(json, "time_limit");
     order->kill_grace_ms = duration_of(json, "kill_grace");
+    read_environment(json_get(json, "env"), order);
     return read_command(json, order->command, error) &&
            (order->script || order->command->len > 0 || error_set(error, ERROR_INVALID, "the order has no command")) &&
            units_parse_signal(json_get_text(json, "kill_signal", "TERM"), &order->kill_signal, error) &&
-           read_health(json_get(json, "health"), order, error) && read_account(json, accounts, order, error);
+           read_health(json_get(json, "health"), order, error);
 }
 
-struct order *start_order_read(const cJSON *json, struct accounts *accounts, int64_t log_cap_bytes)
+struct order *start_order_read(const cJSON *json, int64_t log_cap_bytes)
 {
     struct order *order = order_new();
     order->attempt = g_strdup(json_get_text(json, "id", NULL));
     order->log_cap_bytes = log_cap_bytes;
     struct error error;
-    if (!read_order(json, accounts, order, &error))
+    if (!read_order(json, order, &error))
         order->refusal = g_strdup(error.message);
     return order;
+}
+
+void start_order_set_account(struct order *order, const struct accounts *accounts, const char *user)
+{
+    if (order->refusal)
+        return;
+    struct error error;
+    const struct account *account = accounts_choose(accounts, user, &error);
+    if (!account) {
+        order->refusal = g_strdup(error.message);
+        order->lacks_account = error.kind != ERROR_SYSTEM;
+        return;
+    }
+    order->changes_account = !account->is_own;
+    order->uid = account->uid;
+    order->gid = account->gid;
+    g_array_append_vals(order->groups, account->groups->data, account->groups->len);
+    order_add_variable(order, "HOME", account->home);
+    order_add_variable(order, "USER", account->name);
+    order_add_variable(order, "PATH", DEFAULT_PATH);
 }

@@ -6,5 +6,7 @@
 
 #include <cJSON.h>
 
-/* `json` must have a good `id`. Whatever else stands in the way becomes the order's refusal. */
-struct order *start_order_read(const cJSON *json, struct accounts *accounts, int64_t log_cap_bytes);
+/* `json` must have a good `id`. Whatever else stands in the way, here or below, becomes the order's refusal. */
+struct order *start_order_read(const cJSON *json, int64_t log_cap_bytes);
+/* Completes it with the account of its user, who has been through accounts_prepare(). */
+void start_order_set_account(struct order *order, const struct accounts *accounts, const char *user);

@@ -35,5 +35,12 @@ target_compile_options(nvml_stand_in PRIVATE -Wno-missing-prototypes)
 target_link_libraries(nvml_stand_in PRIVATE PkgConfig::glib-2.0)
 target_compile_definitions(integration-tests PRIVATE BERTH_NVML_DIR="${CMAKE_CURRENT_BINARY_DIR}/nvml")
 add_dependencies(integration-tests nvml_stand_in manual)
+
+# A directory server for the agent to preload. It is not sanitized, as it comes before the sanitizer's own library.
+add_library(name_service_stand_in MODULE fixtures/name_service/name_service.c)
+set_target_properties(name_service_stand_in PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+target_compile_definitions(integration-tests PRIVATE BERTH_NAME_SERVICE="$<TARGET_FILE:name_service_stand_in>")
+add_dependencies(integration-tests name_service_stand_in)
+
 add_subdirectory(fuzz)
 add_subdirectory(bench)

@@ -61,11 +61,16 @@ void channel_send(struct channel *channel, const struct message *message)
 
 void channel_flush(struct channel *channel)
 {
-    if (channel->out->len == 0)
+    GString *out = channel->out;
+    if (out->len == 0)
         return;
-    ssize_t sent = send(channel->fd, channel->out->str, channel->out->len, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent > 0)
-        g_string_erase(channel->out, 0, sent);
+    ssize_t sent = send(channel->fd, out->str + channel->sent, out->len - channel->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    channel->sent += (size_t)MAX(sent, 0);
+    /* Moving the rest up after every send would take quadratic time over a backlog of large orders. */
+    if (channel->sent >= out->len - channel->sent) {
+        g_string_erase(out, 0, (gssize)channel->sent);
+        channel->sent = 0;
+    }
 }
 
 struct pollfd channel_pollfd(const struct channel *channel)

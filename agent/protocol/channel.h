@@ -60,6 +60,7 @@ struct channel {
     int fd;
     GString *in, *out;
     size_t taken; /* of `in` */
+    size_t sent;  /* of `out` */
 };
 
 /* Takes `fd`, a stream socket. */

@@ -57,6 +57,12 @@ void order_free(struct order *order)
     g_free(order);
 }
 
+void order_add_variable(struct order *order, const char *name, const char *value)
+{
+    if (!g_environ_getenv((char **)order->environment->pdata, name))
+        g_ptr_array_add(order->environment, g_strconcat(name, "=", value, NULL));
+}
+
 static void put_texts(GString *out, unsigned tag, const GPtrArray *texts)
 {
     for (unsigned i = 0; i < texts->len; i++)

@@ -33,6 +33,9 @@ struct order {
 struct order *order_new(void);
 void order_free(struct order *order);
 
+/* Leaves alone a variable that the order has already. */
+void order_add_variable(struct order *order, const char *name, const char *value);
+
 void order_encode(const struct order *order, GString *out);
 /* NULL if it is damaged. */
 struct order *order_decode(struct bytes bytes);

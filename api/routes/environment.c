@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/routes/ports.h"
+#include "base/gang_hosts.h"
 #include "base/units.h"
 #include "json/write.h"
 
@@ -40,29 +41,14 @@ static void put_ports(cJSON *env, const struct attempt *attempt, const char *con
     }
 }
 
-static const char *address_of(const struct attempt *attempt)
-{
-    return attempt->address ? attempt->address : attempt->node_name;
-}
-
-/* A gang is placed whole, so the newest attempts of its tasks belong together. */
-static void put_gang(cJSON *env, const struct attempt *attempt)
+static void put_gang(cJSON *env, const struct attempt *attempt, const struct gang_members *gang)
 {
     const struct job *job = attempt->task->job;
-    const struct attempt *master = NULL;
-    g_autoptr(GString) hosts = g_string_new(NULL);
-    for (uint32_t index = 0; index < job->settings.count; index++) {
-        const struct task *member = task_find(job, index);
-        if (!member || !member->attempt)
-            continue;
-        g_string_append(hosts, master ? "," : "");
-        g_string_append(hosts, address_of(member->attempt));
-        master = master ? master : member->attempt;
-    }
-    g_assert(master);
-    json_put(env, "BERTH_GANG_HOSTS", json_text(hosts->str));
-    json_put(env, "MASTER_ADDR", json_text(address_of(master)));
-    json_put(env, "PET_MASTER_ADDR", json_text(address_of(master)));
+    const struct attempt *master = gang->master;
+    if (gang->variable)
+        json_put(env, GANG_HOSTS_VARIABLE, json_text(gang->variable));
+    json_put(env, "MASTER_ADDR", json_text(gang_member_address(master)));
+    json_put(env, "PET_MASTER_ADDR", json_text(gang_member_address(master)));
     put_number(env, "MASTER_PORT", master->gang_port);
     put_number(env, "PET_MASTER_PORT", master->gang_port);
     put_number(env, "PET_NNODES", job->settings.count);
@@ -79,7 +65,8 @@ static bool is_among_first(const cJSON *env, int count, const char *name)
     return false;
 }
 
-cJSON *environment_json(const struct attempt *attempt, const struct job_details *details)
+cJSON *environment_json(const struct attempt *attempt, const struct job_details *details,
+                        const struct gang_members *gang)
 {
     const struct job *job = attempt->task->job;
     char id[ID_TEXT_SIZE];
@@ -91,8 +78,8 @@ cJSON *environment_json(const struct attempt *attempt, const struct job_details 
     json_put(env, "BERTH_NODE", json_text(attempt->node_name));
     put_devices(env, attempt->gpus);
     put_ports(env, attempt, details->ports);
-    if (job->settings.gang)
-        put_gang(env, attempt);
+    if (gang)
+        put_gang(env, attempt, gang);
 
     int fixed = cJSON_GetArraySize(env);
     for (const char **pair = details->env; *pair; pair += 2)

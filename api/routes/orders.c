@@ -42,7 +42,7 @@ static void put_command(cJSON *order, const struct job_details *details)
     json_put(order, "script", json_text(is_script ? text : NULL));
 }
 
-static cJSON *start_json(const struct model *model, const struct attempt *attempt)
+static cJSON *start_json(const struct model *model, const struct attempt *attempt, const struct gang_members *gang)
 {
     const struct job *job = attempt->task->job;
     g_autofree struct job_details *details = attempt_details(attempt);
@@ -55,7 +55,7 @@ static cJSON *start_json(const struct model *model, const struct attempt *attemp
     json_put(order, "attempt", json_integer(attempt->number));
     json_put(order, "user", json_text(job->account->user));
     put_command(order, details);
-    json_put(order, "env", environment_json(attempt, details));
+    json_put(order, "env", environment_json(attempt, details, gang));
     json_put(order, "cwd", json_text(details->cwd));
     json_put(order, "output", output_json(details->output, attempt));
     json_put(order, "resources", amounts_json(&model->kinds, &attempt->request->resources, 0));
@@ -65,6 +65,35 @@ static cJSON *start_json(const struct model *model, const struct attempt *attemp
     json_put(order, "kill_grace", json_thousandths(job->settings.kill_grace_ms));
     json_put(order, "health", service_health_json(job, details, true));
     return order;
+}
+
+/* Returns the length of the text. */
+static size_t put_addresses(cJSON *answer, const struct job *job, struct gang_members *gang)
+{
+    cJSON *gangs = cJSON_GetObjectItemCaseSensitive(answer, "gangs");
+    cJSON *addresses = json_compact(g_steal_pointer(&gang->addresses));
+    char id[ID_TEXT_SIZE];
+    json_put_copy(gangs ? gangs : json_put(answer, "gangs", json_object()), id_format(job->id, id), addresses);
+    return strlen(addresses->valuestring);
+}
+
+/* A gang's addresses are in the answer once, however many of its members start. */
+static void put_starts(cJSON *answer, const struct model *model, const GPtrArray *attempts)
+{
+    cJSON *start = json_put(answer, "start", json_array());
+    g_autoptr(GHashTable) gangs = g_hash_table_new_full(NULL, NULL, NULL, gang_members_free);
+    size_t length = 0;
+    for (guint index = 0; attempts && index < attempts->len && length < STARTS_BYTES_MAX; index++) {
+        const struct attempt *attempt = attempts->pdata[index];
+        struct job *job = attempt->task->job;
+        struct gang_members *gang = g_hash_table_lookup(gangs, job);
+        if (job->settings.gang && !gang) {
+            gang = gang_members_find(attempt);
+            g_hash_table_insert(gangs, job, gang);
+            length += put_addresses(answer, job, gang);
+        }
+        length += strlen(json_append(start, json_compact(start_json(model, attempt, gang)))->valuestring);
+    }
 }
 
 static cJSON *stop_json(const char *id, enum end_reason reason, int64_t grace_ms)
@@ -79,11 +108,8 @@ static cJSON *stop_json(const char *id, enum end_reason reason, int64_t grace_ms
 cJSON *orders_json(const struct call *call, const struct orders *orders)
 {
     cJSON *answer = json_object();
-    cJSON *start = json_put(answer, "start", json_array()), *stop = json_put(answer, "stop", json_array());
-    size_t length = 0;
-    for (guint index = 0; orders->start && index < orders->start->len && length < STARTS_BYTES_MAX; index++)
-        length +=
-            strlen(json_append(start, json_compact(start_json(call->model, orders->start->pdata[index])))->valuestring);
+    put_starts(answer, call->model, orders->start);
+    cJSON *stop = json_put(answer, "stop", json_array());
     for (guint index = 0; orders->stop && index < orders->stop->len; index++) {
         const struct attempt *attempt = orders->stop->pdata[index];
         char id[ID_TEXT_SIZE];

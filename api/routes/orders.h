@@ -4,5 +4,5 @@
 #include "api/call.h"
 #include "service/model/heartbeat.h"
 
-/* {"start", "stop", "interval", "cluster"}, from the result of heartbeat_orders(). */
+/* {"start", "gangs" if it starts any, "stop", "interval", "cluster"}, from the result of heartbeat_orders(). */
 cJSON *orders_json(const struct call *call, const struct orders *orders);

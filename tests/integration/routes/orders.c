@@ -68,6 +68,32 @@ Test(orders, the_members_of_a_gang_agree_on_where_to_meet)
     test_server_stop(server);
 }
 
+/* The answer that starts a gang of `count`, all on one node whose address has 199 characters. */
+static const cJSON *gang_answer(const struct test_server *server, int count, const char **job)
+{
+    const char *node = textf("n%d", count);
+    server_beat(server, node, textf("{'resources': {'cpu': %d}, 'address': '%0199d'}", count, 0));
+    *job = server_submit(server, textf("{'command': 'a', 'count': %d, 'gang': true,"
+                                       "'constraints': [{'label': 'host', 'in': ['%s']}]}",
+                                       count, node));
+    WAIT_UNTIL(json_is_like(server_get(server, textf("/v1/nodes/%s", node)), textf("{'tasks': %d}", count)));
+    return server_beat(server, node, NULL);
+}
+
+Test(orders, an_answer_lists_a_gangs_addresses_once_and_repeats_them_in_orders_only_while_that_is_cheap)
+{
+    struct test_server *server = test_server_start(NULL);
+    const int counts[] = {8, 300};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        const char *job;
+        const cJSON *answer = gang_answer(server, counts[i], &job), *env = json_at(answer, "start.0.env");
+        cr_assert_eq(cJSON_GetArraySize(json_get(answer, "start")), counts[i]);
+        cr_assert_eq(cJSON_GetArraySize(json_get(json_get(answer, "gangs"), job)), counts[i]);
+        cr_assert_eq(strlen(json_get_text(env, "BERTH_GANG_HOSTS", "")), i == 0 ? 8 * 200 - 1 : 0);
+    }
+    test_server_stop(server);
+}
+
 Test(orders, starts_that_would_make_an_answer_huge_come_over_several_heartbeats)
 {
     struct test_server *server = test_server_start(NULL);

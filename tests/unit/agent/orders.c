@@ -1,8 +1,10 @@
 #include "agent/keeper/processes.h"
 #include "agent/start_order.h"
 #include "support/server.h"
+#include "json/read.h"
 
 #include <criterion/criterion.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -16,7 +18,13 @@ static struct order *read_order(const char *fields, bool is_development)
     static struct order *last;
     g_autoptr(cJSON) json = cJSON_Parse(jsonf("{'id': 'a-1', %s}", fields));
     struct accounts *accounts = accounts_new(NULL, is_development, &error);
-    struct order *order = start_order_read(json, accounts, 4096);
+    struct order *order = start_order_read(json, 4096);
+    const char *user = json_get_text(json, "user", "");
+    while (!accounts_prepare(accounts, user, 0)) {
+        poll(&(struct pollfd){accounts_fd(accounts), POLLIN}, 1, -1);
+        accounts_collect(accounts, 0);
+    }
+    start_order_set_account(order, accounts, user);
     g_autoptr(GString) encoded = g_string_new(NULL);
     order_encode(order, encoded);
     order_free(order);

@@ -1,0 +1,122 @@
+#include "agent/hostfiles.h"
+
+#include "agent/directory.h"
+#include "base/gang_hosts.h"
+#include "base/text.h"
+#include "json/read.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct gang {
+    GString *hosts;   /* with commas */
+    char *first_path; /* the file to link to, once there is one */
+};
+
+struct hostfiles {
+    char *folder;
+    GHashTable *gangs; /* by the job's id */
+};
+
+static void free_gang(void *pointer)
+{
+    struct gang *gang = pointer;
+    g_string_free(gang->hosts, TRUE);
+    g_free(gang->first_path);
+    g_free(gang);
+}
+
+/* Only root has tasks under other accounts, and only root can make a folder in /run, so nobody can take its name. */
+static char *choose_folder(const char *data_dir, bool is_shared)
+{
+    if (!is_shared || directory_is_reachable(data_dir))
+        return g_build_filename(data_dir, "hosts", NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, data_dir, -1);
+    return g_strdup_printf("/run/berth-hosts-%.16s", digest);
+}
+
+struct hostfiles *hostfiles_new(const char *data_dir, bool is_shared)
+{
+    struct hostfiles *hostfiles = g_new(struct hostfiles, 1);
+    *hostfiles = (struct hostfiles){choose_folder(data_dir, is_shared),
+                                    g_hash_table_new_full(text_hash, g_str_equal, g_free, free_gang)};
+    return hostfiles;
+}
+
+void hostfiles_free(struct hostfiles *hostfiles)
+{
+    if (!hostfiles)
+        return;
+    rmdir(hostfiles->folder);
+    g_free(hostfiles->folder);
+    g_hash_table_unref(hostfiles->gangs);
+    g_free(hostfiles);
+}
+
+void hostfiles_take_gangs(struct hostfiles *hostfiles, const cJSON *gangs)
+{
+    g_hash_table_remove_all(hostfiles->gangs);
+    JSON_EACH(addresses, cJSON_IsObject(gangs) ? gangs : NULL) {
+        struct gang *gang = g_new0(struct gang, 1);
+        gang->hosts = g_string_new(NULL);
+        JSON_EACH(address, addresses)
+            if (cJSON_IsString(address))
+                g_string_append_printf(gang->hosts, "%s%s", gang->hosts->len ? "," : "", address->valuestring);
+        g_hash_table_insert(hostfiles->gangs, g_strdup(addresses->string), gang);
+    }
+}
+
+static bool write_file(const char *folder, const char *path, const struct gang *gang, struct error *error)
+{
+    if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || chmod(folder, 0711) != 0)
+        return error_system(error, "cannot make %s on the node for the gang's host file", folder);
+    g_autofree char *lines = g_strdelimit(g_strconcat(gang->hosts->str, "\n", NULL), ",", '\n');
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_set_contents_full(path, lines, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
+        return error_set(error, ERROR_SYSTEM, "cannot save the gang's host file on the node: %s", failure->message);
+    return chmod(path, 0444) == 0 || error_system(error, "cannot give the task its gang's host file");
+}
+
+static bool place_file(const char *folder, const char *path, struct gang *gang, struct error *error)
+{
+    /* An agent that was killed may have left one, which other members may share. */
+    unlink(path);
+    if (gang->first_path && link(gang->first_path, path) == 0)
+        return true;
+    if (!write_file(folder, path, gang, error))
+        return false;
+    g_free(gang->first_path);
+    gang->first_path = g_strdup(path);
+    return true;
+}
+
+void hostfiles_provide(struct hostfiles *hostfiles, const char *job, struct order *order)
+{
+    struct gang *gang = g_hash_table_lookup(hostfiles->gangs, job);
+    if (!gang || order->refusal)
+        return;
+    g_autofree char *path = g_build_filename(hostfiles->folder, order->attempt, NULL);
+    struct error error;
+    if (!place_file(hostfiles->folder, path, gang, &error)) {
+        order->refusal = g_strdup(error.message);
+        return;
+    }
+    order_add_variable(order, GANG_HOSTFILE_VARIABLE, path);
+    if (gang_hosts_fit_variable(gang->hosts->len))
+        order_add_variable(order, GANG_HOSTS_VARIABLE, gang->hosts->str);
+}
+
+void hostfiles_remove(struct hostfiles *hostfiles, const char *attempt)
+{
+    g_autofree char *path = g_build_filename(hostfiles->folder, attempt, NULL);
+    unlink(path);
+}
+
+void hostfiles_sweep(struct hostfiles *hostfiles, GHashTable *kept)
+{
+    g_autoptr(GDir) folder = g_dir_open(hostfiles->folder, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (!g_hash_table_contains(kept, name))
+            hostfiles_remove(hostfiles, name);
+}

@@ -1,0 +1,102 @@
+/* An agent that runs tasks under their users' accounts, which come from a directory server that has an outage. */
+#include "support/expect.h"
+#include "support/folder.h"
+#include "support/server.h"
+#include "support/wait.h"
+
+#include <unistd.h>
+
+static struct test_server *server;
+static struct process *agent;
+
+static void start(void)
+{
+    if (geteuid() != 0)
+        cr_skip_test("only root gives each user their own account");
+    server = test_server_start(NULL);
+    agent = process_start("agent",
+                          WORDS(BERTH_PROGRAM, "agent", "--server", server->url, "--name", "n1", "--address",
+                                "10.0.0.1", "--data-dir", folder_path("agent"), "--resources", "cpu=16"),
+                          WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN, "LD_PRELOAD=" BERTH_NAME_SERVICE,
+                                "ASAN_OPTIONS=abort_on_error=1:verify_asan_link_order=0",
+                                textf("OUTAGE_FILE=%s", folder_write("outage", ""))));
+    WAIT_UNTIL(server_ask(server, .path = "/v1/nodes/n1")->status == 200);
+}
+
+static void stop(void)
+{
+    cr_assert_eq(process_stop(agent), 0, "%s", process_log(agent));
+    test_server_stop(server);
+}
+
+TestSuite(agent_accounts, .init = start, .timeout = 120);
+
+static const char *submit_as(const char *user)
+{
+    return server_submit(server, textf("{'command': ['id', '-G'], 'user': '%s'}", user));
+}
+
+static const cJSON *task_of(const char *job)
+{
+    return server_get(server, textf("/v1/tasks/%s.0", job));
+}
+
+static const char *final_state(const char *job)
+{
+    return text_at(server_get(server, textf("/v1/jobs/%s?wait=60s", job)), "state");
+}
+
+static const char *output_of(const char *job)
+{
+    cr_assert_str_eq(final_state(job), "succeeded");
+    return server_ask(server, .path = textf("/v1/jobs/%s/logs", job))->body->str;
+}
+
+static void expect_launch_to_fail_until_outage_ends(const char *user)
+{
+    const char *job = submit_as(user);
+    WAIT_UNTIL(cJSON_IsString(json_at(task_of(job), "attempts.0.reason")));
+    cr_assert_str_eq(text_at(task_of(job), "attempts.0.reason"), "launch_failed");
+    unlink(folder_path("outage"));
+    cr_assert_str_eq(output_of(job), "61234 61236\n");
+    stop();
+}
+
+Test(agent_accounts, a_lookup_that_errs_fails_the_launch_and_not_the_task)
+{
+    expect_launch_to_fail_until_outage_ends("remote-name-errs");
+}
+
+Test(agent_accounts, a_name_service_whose_daemon_is_down_does_not_mean_that_the_user_is_unknown)
+{
+    expect_launch_to_fail_until_outage_ends("remote-daemon-is-down");
+}
+
+Test(agent_accounts, a_task_does_not_start_with_only_some_of_its_groups)
+{
+    expect_launch_to_fail_until_outage_ends("remote-groups-err");
+}
+
+Test(agent_accounts, lookups_that_hang_hold_up_neither_other_users_nor_a_stop)
+{
+    const char *jobs[] = {submit_as("remote-name-hangs"), submit_as("remote-groups-hang")};
+    const char *cancelled = submit_as("remote-name-hangs");
+    WAIT_UNTIL(cJSON_IsString(json_at(task_of(cancelled), "attempts.0.started_at")));
+    cr_assert_str_eq(output_of(submit_as("remote")), "61234 61236\n");
+    server_call(server, "DELETE", textf("/v1/jobs/%s", cancelled), NULL);
+    cr_assert_str_eq(final_state(cancelled), "cancelled");
+
+    unlink(folder_path("outage"));
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
+        cr_assert_str_eq(output_of(jobs[i]), "61234 61236\n");
+    cr_assert_not(cJSON_IsNumber(json_at(task_of(cancelled), "attempts.0.exit_code")));
+    stop();
+}
+
+Test(agent_accounts, a_gang_reads_its_host_file_though_its_account_cannot_reach_the_data_directory)
+{
+    const char *job = server_submit(server, "{'command': 'cat $BERTH_GANG_HOSTFILE; echo $BERTH_GANG_HOSTS', "
+                                            "'gang': true, 'count': 2, 'user': 'remote'}");
+    cr_assert_str_eq(output_of(job), "10.0.0.1\n10.0.0.1\n10.0.0.1,10.0.0.1\n");
+    stop();
+}
