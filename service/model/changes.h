@@ -15,6 +15,8 @@ struct record_type {
     /* NULL where records are never deleted. */
     void (*erase)(struct model *model, const char *key);
     void (*each)(struct model *model, object_visitor *visit, void *context);
+    /* Optional: true if the record is sure to be under RECORD_UNIT_BYTES, which saves measuring it. */
+    bool (*is_small)(const void *object);
 };
 
 /* Tag 0 of every record holds its version, so a kind's own tags start at 1. */

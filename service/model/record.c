@@ -25,12 +25,16 @@ struct change {
 struct changes {
     GArray *changed[RECORD_KIND_COUNT];
     GHashTable *deleted[RECORD_KIND_COUNT]; /* a set of keys */
-    size_t count;
+    size_t count;                           /* with the large records among the measured counted several times */
+    guint measured[RECORD_KIND_COUNT];      /* how many of `changed` */
+    bool has_unmeasured;
+    GString *scratch;
 };
 
 struct changes *changes_create(void)
 {
     struct changes *changes = g_new0(struct changes, 1);
+    changes->scratch = g_string_new(NULL);
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         changes->changed[kind] = g_array_new(FALSE, FALSE, sizeof(struct change));
         changes->deleted[kind] = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
@@ -44,6 +48,7 @@ void changes_destroy(struct changes *changes)
         g_array_unref(changes->changed[kind]);
         g_hash_table_unref(changes->deleted[kind]);
     }
+    g_string_free(changes->scratch, TRUE);
     g_free(changes);
 }
 
@@ -54,6 +59,7 @@ void changes_note(struct model *model, enum record_kind kind, void *object, stru
     struct change change = {object, stored};
     stored->position = g_array_append_val(model->changes->changed[kind], change)->len;
     model->changes->count++;
+    model->changes->has_unmeasured = true;
 }
 
 void changes_note_deletion(struct model *model, enum record_kind kind, const void *object, struct stored *stored)
@@ -68,9 +74,29 @@ void changes_note_deletion(struct model *model, enum record_kind kind, const voi
     g_hash_table_add(model->changes->deleted[kind], g_string_free(key, FALSE));
 }
 
+/* A record is measured once, by encoding it. That waits until somebody asks, because a change is often noted halfway
+ * through a transition. */
+static void measure(struct changes *changes, enum record_kind kind)
+{
+    const struct record_type *type = TYPES[kind];
+    const GArray *changed = changes->changed[kind];
+    for (; changes->measured[kind] < changed->len; changes->measured[kind]++) {
+        const void *object = g_array_index(changed, struct change, changes->measured[kind]).object;
+        if (!object || (type->is_small && type->is_small(object)))
+            continue;
+        type->encode(g_string_truncate(changes->scratch, 0), object);
+        changes->count += changes->scratch->len / RECORD_UNIT_BYTES;
+    }
+}
+
 size_t record_changes_count(const struct model *model)
 {
-    return model->changes->count;
+    struct changes *changes = model->changes;
+    if (changes->has_unmeasured)
+        for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++)
+            measure(changes, kind);
+    changes->has_unmeasured = false;
+    return changes->count;
 }
 
 struct writer {
@@ -103,6 +129,7 @@ static void take_changed(struct changes *changes, struct writer *writer)
             g_hash_table_remove(deleted, writer->key->str); /* it was deleted and then made again */
     }
     g_array_set_size(changed, 0);
+    changes->measured[writer->kind] = 0;
 }
 
 static void write_deletion(gpointer key, gpointer unused G_GNUC_UNUSED, gpointer context)

@@ -32,7 +32,10 @@ const char *record_kind_name(enum record_kind kind);
 /* -1 for a kind that only a later release knows. */
 int record_kind_find(const char *name);
 
-/* How many records have changed since they were last taken. */
+enum { RECORD_UNIT_BYTES = 4096 };
+
+/* How many records have changed since they were last taken. A large one counts once more for each RECORD_UNIT_BYTES of
+ * its size, so whoever keeps to a number of changes keeps to a number of bytes too. */
 size_t record_changes_count(const struct model *model);
 /* Hands over each changed record once, as it is now, in an order fit for record_apply(), and forgets the changes.
  * The record's bytes last until the visitor returns. */

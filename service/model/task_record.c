@@ -318,4 +318,11 @@ static void each(struct model *model, object_visitor *visit, void *context)
     JOB_RECORD.each(model, visit_tasks, &(struct visit){visit, context});
 }
 
-const struct record_type TASK_RECORD = {"tasks", write_key, encode, apply, erase, each};
+/* Only a history of attempts makes a task large. */
+static bool is_small(const void *object)
+{
+    const struct task *task = object;
+    return !task->attempt || !task->attempt->previous;
+}
+
+const struct record_type TASK_RECORD = {"tasks", write_key, encode, apply, erase, each, is_small};

@@ -1,0 +1,64 @@
+/* The measure of the changes that wait for a commit. */
+#include <criterion/criterion.h>
+
+#include "service/model/job.h"
+#include "service/model/record.h"
+#include "service/model/schedule.h"
+
+TestSuite(changes, .timeout = 60);
+
+enum { SCRIPT_BYTES = 100000, NOW_MS = 1000000 };
+
+static void add_size(void *total, const struct record *record)
+{
+    *(size_t *)total += record->value.length;
+}
+
+static size_t take_bytes(struct model *model)
+{
+    size_t total = 0;
+    record_changes_take(model, add_size, &total);
+    return total;
+}
+
+Test(changes, a_large_record_counts_by_its_size_once_however_often_it_changes)
+{
+    struct model *model = model_create(NOW_MS);
+    g_autofree char *jobs = g_strnfill(SCRIPT_BYTES, 'x');
+    struct schedule_settings settings = {"* * * * *", "UTC", jobs, .user = "ann"};
+    for (int round = 0; round < 2; round++) {
+        schedule_put(model, "nightly", &settings, NEVER);
+        cr_expect_eq(record_changes_count(model), 1 + SCRIPT_BYTES / RECORD_UNIT_BYTES);
+    }
+    take_bytes(model);
+    cr_expect_eq(record_changes_count(model), 0);
+    model_destroy(model);
+}
+
+Test(changes, dependants_with_large_scripts_are_released_in_commits_that_are_bounded_in_bytes)
+{
+    enum { DEPENDANTS = 100, COMMIT = 200 };
+    struct model *model = model_create(NOW_MS);
+    g_autofree char *script = g_strnfill(SCRIPT_BYTES, 'x');
+    struct dependency after = {.on = ON_END};
+    struct job_spec spec = {queue_find(model, "default"),       "ann",           {{1000}},
+                            .settings = job_settings_default(), .after = &after, .details.command_text = script};
+    struct job *first = job_submit(model, &spec);
+    after.job = first->id;
+    spec.after_count = 1;
+    for (int i = 0; i < DEPENDANTS; i++)
+        job_submit(model, &spec);
+    take_bytes(model);
+
+    job_cancel(model, first);
+    const struct retention retention = {NEVER, UINT64_MAX};
+    size_t total = 0;
+    while (model_next_due_ms(model, &retention) != NEVER) {
+        model_advance(model, &retention, COMMIT);
+        size_t bytes = take_bytes(model);
+        cr_assert_leq(bytes, COMMIT * RECORD_UNIT_BYTES + SCRIPT_BYTES);
+        total += bytes;
+    }
+    cr_expect_gt(total, (size_t)DEPENDANTS * SCRIPT_BYTES);
+    model_destroy(model);
+}
