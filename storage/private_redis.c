@@ -8,16 +8,20 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "storage/aof.h"
 #include "storage/wire.h"
 
 enum { PATIENCE_MS = 10000, POLL_PAUSE_US = 2000, RESTART_PAUSE_MS = 100, RESTART_PAUSE_MAX_MS = 5000 };
+enum { WATCH_PAUSE_MS = 100 };
+/* A disk counts as full below the first, and after a write has failed, below the second: a commit may be large. */
+enum { FULL_KIB = 1 << 10, TIGHT_KIB = 256 << 10 };
 
 static const char *const command[] = {
     // clang-format off
@@ -46,6 +50,7 @@ struct private_redis {
     GThread *supervisor;
     atomic_bool has_ended; /* at least once; `first_end` then says why */
     struct error first_end;
+    atomic_bool failed_to_write; /* is why it last ended */
 };
 
 static void prepare_child(void *context)
@@ -83,7 +88,22 @@ static bool is_readable(int fd, int timeout_ms)
     return TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, timeout_ms)) > 0;
 }
 
-static void describe_end(const struct private_redis *redis, int status, struct error *error)
+bool private_redis_has_room(const struct private_redis *redis, struct error *error)
+{
+    struct statvfs disk;
+    if (statvfs(redis->folder, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    uint64_t free_kib = (uint64_t)disk.f_bavail * disk.f_frsize / 1024;
+    bool has_inodes = disk.f_files == 0 || disk.f_favail > 0;
+    if (has_inodes && free_kib >= (redis->failed_to_write ? TIGHT_KIB : FULL_KIB))
+        return true;
+    return error_set(error, ERROR_UNAVAILABLE,
+                     "the disk under the private Redis in %s is full, with %" G_GUINT64_FORMAT
+                     " KiB%s free; make room there",
+                     redis->folder, free_kib, has_inodes ? "" : " but no inode");
+}
+
+static void describe_end(struct private_redis *redis, int status, struct error *error)
 {
     g_autofree char *log = NULL;
     const char *last = "";
@@ -91,27 +111,41 @@ static void describe_end(const struct private_redis *redis, int status, struct e
         last = strrchr(g_strchomp(log), '\n');
         last = last ? last + 1 : log;
     }
+    redis->failed_to_write = log && strstr(log, "AOF write error");
     if (WIFSIGNALED(status))
         error_set(error, ERROR_SYSTEM, "the private redis-server died of signal %d", WTERMSIG(status));
-    else
+    else if (private_redis_has_room(redis, error))
         error_set(error, ERROR_SYSTEM, "the private redis-server exited with %d, and %s ends: %s", WEXITSTATUS(status),
                   redis->log_path, last);
 }
 
-/* Runs Redis until it ends, or until it is to be stopped, and says which in `error`. */
+static bool reap(pid_t pid, int *status)
+{
+    return waitpid(pid, status, WNOHANG) != 0;
+}
+
+static void terminate(pid_t pid, int *status)
+{
+    kill(pid, SIGTERM);
+    for (int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS; !reap(pid, status); g_usleep(POLL_PAUSE_US))
+        if (clock_monotonic_ms() > deadline_ms)
+            kill(pid, SIGKILL);
+}
+
+/* Runs Redis until it ends, or until it is to be stopped, and says which in `error`. It looks at intervals, because
+ * older kernels and some sandboxes have no pidfd to wait on. */
 static void run_once(struct private_redis *redis, struct error *error)
 {
     pid_t pid = 0;
-    if (!spawn(redis, &pid, error))
+    if (!aof_mend(redis->folder, error) || !spawn(redis, &pid, error))
         return;
-    int pid_fd = pidfd_open(pid, 0), status = 0;
-    struct pollfd watched[] = {{pid_fd, POLLIN}, {redis->stop_fd, POLLIN}};
-    TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), -1));
-    kill(pid, SIGTERM);
-    if (!is_readable(pid_fd, PATIENCE_MS))
-        kill(pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    close(pid_fd);
+    int status = 0;
+    while (!reap(pid, &status)) {
+        if (is_readable(redis->stop_fd, WATCH_PAUSE_MS)) {
+            terminate(pid, &status);
+            break;
+        }
+    }
     describe_end(redis, status, error);
 }
 

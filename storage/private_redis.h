@@ -11,5 +11,7 @@ struct private_redis;
 struct private_redis *private_redis_start(const char *data_dir, struct error *error);
 /* Good in this process only. */
 const char *private_redis_url(const struct private_redis *redis);
+/* False, with the 503 to give, while a full disk may be why Redis fails. Any thread may ask. */
+bool private_redis_has_room(const struct private_redis *redis, struct error *error);
 /* Accepts NULL. */
 void private_redis_stop(struct private_redis *redis);
