@@ -107,7 +107,8 @@ static bool start_replica(struct server *server, struct error *error)
 {
     const struct server_config *config = &server->config;
     struct replica_config replica = {
-        .store = {config->redis_url, config->data_dir, config->redis_prefix, config->redis_ca, config->redis_wait},
+        .store = {config->redis_url, config->data_dir, config->redis_prefix, config->redis_ca, config->redis_wait,
+                  config->redis_allow_loss},
         .workers = config->workers,
         .node_timeout_ms = config->node_timeout_ms,
         .keep_finished_ms = config->keep_finished_ms,

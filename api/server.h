@@ -12,6 +12,7 @@ struct server_config {
     const char *data_dir; /* required; made if it is missing, refused if it is in use */
     const char *redis_url, *redis_prefix, *redis_ca;
     int64_t redis_wait;
+    bool redis_allow_loss;
     int64_t workers;
     int64_t node_timeout_ms;
     int64_t keep_finished_ms, keep_finished_tasks;

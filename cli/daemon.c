@@ -4,8 +4,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/remote.h"
+#include "storage/config.h"
 
-enum { WORKERS_MAX = 1024, REDIS_REPLICAS_MAX = 64, NODE_TIMEOUT_LEAST_MS = 100 };
+enum { WORKERS_MAX = 1024, NODE_TIMEOUT_LEAST_MS = 100 };
 
 const struct flag_group daemon_server_flags = {
     "Server flags",
@@ -20,6 +21,8 @@ const struct flag_group daemon_server_flags = {
         {"keep-finished-tasks", "N", "The most tasks of ended jobs that are kept", .fallback = "1000000",
          .from_environment = true},
         {"redis-wait", "N", "Acknowledge a write once so many Redis replicas have it", .fallback = "0",
+         .from_environment = true},
+        {"redis-allow-loss", NULL, "Serve on a Redis that does not sync its writes, for a throwaway cluster",
          .from_environment = true},
         {0},
     },
@@ -92,13 +95,14 @@ bool daemon_server_config(const struct invocation *invocation, struct server_con
         .redis_url = invocation_text(invocation, "redis"),
         .redis_prefix = invocation_text(invocation, "redis-prefix"),
         .redis_ca = invocation_text(invocation, "redis-ca"),
+        .redis_allow_loss = invocation_switch(invocation, "redis-allow-loss"),
         .tls_cert = invocation_text(invocation, "tls-cert"),
         .tls_key = invocation_text(invocation, "tls-key"),
         .admin_token = admin_token && admin_token[0] ? admin_token : NULL,
         .workers = g_get_num_processors(),
     };
     return invocation_integer(invocation, "workers", 1, WORKERS_MAX, &config->workers, error) &&
-           invocation_integer(invocation, "redis-wait", 0, REDIS_REPLICAS_MAX, &config->redis_wait, error) &&
+           invocation_integer(invocation, "redis-wait", 0, STORE_WAIT_MAX, &config->redis_wait, error) &&
            invocation_integer(invocation, "keep-finished-tasks", 0, G_MAXINT32, &config->keep_finished_tasks, error) &&
            read_node_timeout(invocation, &config->node_timeout_ms, error) &&
            invocation_duration(invocation, "keep-finished", &config->keep_finished_ms, error);

@@ -1,19 +1,21 @@
 #include "storage/commit.h"
 
 #include "base/text.h"
+#include "storage/replication.h"
 
 /* Lua's unpack() takes fewer than 8,000 values. */
 enum { RUN_WORDS_MAX = 4000 };
 
 /* Every key after the fourth has a run of arguments: a kind, a command, a count, and that many words. The field of a
- * log entry is named after its leadership. XADD goes first, being the one allowed write that can fail. */
+ * log entry is named after its leadership. XADD is the one allowed write that can fail, so nothing that it would have
+ * to undo comes before it. storage/counts.h explains the counts. */
 static struct store_script script = {
     // clang-format off
     "#!lua flags=allow-oom\n"
     "local meta, log, leader, kinds = unpack(KEYS, 1, 4)\n"
-    "local format, old_leadership, old_sequence, leadership, sequence, entry, lease, lease_ms, trim_below =\n"
-    "  unpack(ARGV, 1, 9)\n"
-    "local head = redis.call('HMGET', meta, 'format', 'leadership', 'sequence')\n"
+    "local format, old_leadership, old_sequence, leadership, sequence, entry, lease, lease_ms, trim_below,\n"
+    "  records = unpack(ARGV, 1, 10)\n"
+    "local head = redis.call('HMGET', meta, 'format', 'leadership', 'sequence', 'counted')\n"
     "if head[1] ~= format or head[2] ~= old_leadership or head[3] ~= old_sequence then\n"
     "  if entry == '' or (head[3] and tonumber(head[3]) < tonumber(sequence)) then return 'fenced' end\n"
     "  local found = redis.call('XRANGE', log, sequence, sequence)[1]\n"
@@ -23,15 +25,25 @@ static struct store_script script = {
     "if lease == 'claim' and redis.call('EXISTS', leader) == 1 then return 'leased' end\n"
     "if entry ~= '' then\n"
        STORE_LUA_CHECK_COMMANDS
+    "  if head[4] ~= old_sequence then\n"
+    "    for _, kind in ipairs(redis.call('SMEMBERS', kinds)) do\n"
+    "      redis.call('HSET', meta, 'count:' .. kind, redis.call('HLEN', records .. ':' .. kind))\n"
+    "    end\n"
+    "  end\n"
     "  redis.call('XADD', log, sequence .. '-0', leadership, entry)\n"
-    "  local at = 10\n"
+    "  local at = 11\n"
     "  for key = 5, #KEYS do\n"
     "    local last = at + 2 + ARGV[at + 2]\n"
     "    redis.call('SADD', kinds, ARGV[at])\n"
-    "    redis.call(ARGV[at + 1], KEYS[key], unpack(ARGV, at + 3, last))\n"
+    "    local added = redis.call(ARGV[at + 1], KEYS[key], unpack(ARGV, at + 3, last))\n"
+    "    if ARGV[at + 1] == 'HDEL' then added = -added end\n"
+    "    if added ~= 0 then\n"
+    "      local count = 'count:' .. ARGV[at]\n"
+    "      redis.call('HSET', meta, count, (redis.call('HMGET', meta, count)[1] or 0) + added)\n"
+    "    end\n"
     "    at = last + 1\n"
     "  end\n"
-    "  redis.call('HSET', meta, 'leadership', leadership, 'sequence', sequence)\n"
+    "  redis.call('HSET', meta, 'leadership', leadership, 'sequence', sequence, 'counted', sequence)\n"
     "end\n"
     "if trim_below ~= '0' then redis.call('XTRIM', log, 'MINID', trim_below) end\n"
     "if lease == 'free' then redis.call('DEL', leader)\n"
@@ -93,6 +105,13 @@ static guint add_run(struct call *call, const struct store *store, const GArray 
     return index;
 }
 
+/* Redis limits the size of a word, not the number of words. The records are a word each, so only the entry can be too
+ * large. The log then gets a text that is no entry, at which its readers load afresh. */
+static struct bytes text_for_log(const struct store_entry *entry)
+{
+    return entry->encoded->len <= STORE_LOG_ENTRY_BYTES_MAX ? bytes_of(entry->encoded) : store_word("too large");
+}
+
 static void add_commit(struct call *call, const struct store *store, const struct store_commit *commit)
 {
     const struct store_entry *entry = commit->entry;
@@ -102,9 +121,9 @@ static void add_commit(struct call *call, const struct store *store, const struc
     struct bytes arguments[] = {
         keep_number(call, STORE_FORMAT),          keep_number(call, commit->head.leadership),
         keep_number(call, commit->head.sequence), keep_number(call, next.leadership),
-        keep_number(call, next.sequence),         entry ? bytes_of(entry->encoded) : store_word(""),
+        keep_number(call, next.sequence),         entry ? text_for_log(entry) : store_word(""),
         store_word(lease_names[commit->lease]),   keep_number(call, STORE_LEASE_MS),
-        keep_number(call, commit->trim_below),
+        keep_number(call, commit->trim_below),    store_word(store->keys.records),
     };
     g_array_append_vals(call->keys, keys, G_N_ELEMENTS(keys));
     g_array_append_vals(call->arguments, arguments, G_N_ELEMENTS(arguments));

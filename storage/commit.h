@@ -7,6 +7,9 @@
 #include "storage/entry.h"
 
 enum { STORE_LEASE_MS = 2000 };
+/* A larger commit is made all the same, but followers cannot follow it, and load afresh. The leader stays far below
+ * this, unless a single step that cannot be divided, such as the loss of a node, changes that much. */
+enum { STORE_LOG_ENTRY_BYTES_MAX = 48 << 20 };
 
 enum store_lease {
     STORE_LEASE_KEEP,  /* leaves it alone, so that a commit without an entry writes nothing */

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "storage/login.h"
+#include "storage/private_redis.h"
 #include "storage/sentinel.h"
 
-enum { PATIENCE_MS = 5000, REPLICA_PATIENCE_MS = 1000 };
+enum { PATIENCE_MS = 5000 };
 
 static const struct {
     const char *word, *meaning;
@@ -25,7 +26,24 @@ static const struct {
 void store_disconnect(struct store_connection *connection)
 {
     wire_close(g_steal_pointer(&connection->wire));
-    connection->subscribed = false;
+    connection->subscribed = connection->hides_config = false;
+    connection->vetted_at_ms = 0;
+}
+
+static void explain(const struct store *store, const redisReply *refusal, struct error *error)
+{
+    /* A Redis that syncs every write exits when one fails, so a full disk shows only as a Redis that comes and goes. */
+    if (store->private_redis && !private_redis_has_room(store->private_redis, error))
+        return;
+    if (!refusal) {
+        error_set(error, ERROR_UNAVAILABLE, "cannot reach %s: %s", store->name, error->message);
+        return;
+    }
+    const char *meaning = "refuses a command";
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
+        if (reply_is_error(refusal, refusals[i].word))
+            meaning = refusals[i].meaning;
+    error_set(error, ERROR_UNAVAILABLE, "%s %s (%.300s)", store->name, meaning, refusal->str);
 }
 
 /* Takes what the wire gave: NULL with the cause in `error`, or any reply. */
@@ -38,15 +56,7 @@ static redisReply *judge(struct store_connection *connection, redisReply *reply,
     /* A Sentinel that is cut off from the others goes on naming a primary that they have replaced. */
     if (!reply || reply_is_error(reply, "READONLY"))
         connection->store->sentinel++;
-    if (!reply) {
-        error_set(error, ERROR_UNAVAILABLE, "cannot reach %s: %s", connection->store->name, error->message);
-        return NULL;
-    }
-    const char *meaning = "refuses a command";
-    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
-        if (reply_is_error(reply, refusals[i].word))
-            meaning = refusals[i].meaning;
-    error_set(error, ERROR_UNAVAILABLE, "%s %s (%.300s)", connection->store->name, meaning, reply->str);
+    explain(connection->store, reply, error);
     freeReplyObject(reply);
     return NULL;
 }
@@ -119,12 +129,6 @@ static redisReply *exchange(struct wire *wire, const struct bytes *head, size_t 
     return wire_send(wire, bytes_of(command), error) ? wire_receive(wire, error) : NULL;
 }
 
-redisReply *store_call_words(struct store_connection *connection, const GArray *words, struct error *error)
-{
-    const struct bytes *first = &g_array_index(words, struct bytes, 0);
-    return judge(connection, exchange(connection->wire, first, words->len, NULL, 0, error), error);
-}
-
 redisReply *store_call_script(struct store_connection *connection, struct store_script *script, unsigned key_count,
                               const struct bytes *words, size_t word_count, struct error *error)
 {
@@ -147,23 +151,11 @@ redisReply *store_receive(struct store_connection *connection, struct error *err
     return judge(connection, wire_receive(connection->wire, error), error);
 }
 
-bool store_await_replicas(struct store_connection *connection, struct error *error)
+redisReply *store_call_optional(struct store_connection *connection, const char *command, struct error *error)
 {
-    /* WAIT covers only the writes of its own connection, and this one comes after all that the connection has seen. */
-    static struct store_script touch = {"#!lua flags=allow-oom\n"
-                                        "return redis.call('SET', KEYS[1], 1, 'PX', 1000)\n"};
-    const struct store *store = connection->store;
-    if (store->wait == 0)
-        return true;
-    struct bytes key = store_word(store->keys.touch);
-    g_autoptr(redisReply) touched = store_call_script(connection, &touch, 1, &key, 1, error);
-    g_autoptr(redisReply) copies =
-        touched ? store_call(connection, error, "WAIT %u %d", store->wait, REPLICA_PATIENCE_MS) : NULL;
-    if (!copies)
-        return false;
-    return reply_number(copies) >= store->wait ||
-           error_set(error, ERROR_UNAVAILABLE, "%s has %" PRId64 " replicas in step, and --redis-wait asks for %u",
-                     store->name, reply_number(copies), store->wait);
+    redisReply *reply = wire_call(connection->wire, error, command);
+    bool is_withheld = reply && (reply_is_error(reply, "NOPERM") || reply_is_error(reply, "ERR"));
+    return is_withheld ? reply : judge(connection, reply, error);
 }
 
 struct bytes store_word(const char *text)

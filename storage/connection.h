@@ -10,8 +10,10 @@
 
 struct store_connection {
     struct store *store;
-    struct wire *wire; /* NULL while closed */
-    unsigned moves;    /* the store's, when the wire was opened */
+    struct wire *wire;    /* NULL while closed */
+    unsigned moves;       /* the store's, when the wire was opened */
+    int64_t vetted_at_ms; /* monotonic: when store_vet() last passed on this wire; or 0 */
+    bool hides_config;    /* this wire was refused CONFIG */
     bool subscribed;
     bool refused; /* whether the last failure was Redis's own "no", so that the command had no effect */
 };
@@ -39,16 +41,15 @@ void store_disconnect(struct store_connection *connection);
 /* Each returns a reply to free, or NULL. None returns an error reply. */
 /* `format` is hiredis's. */
 redisReply *store_call(struct store_connection *connection, struct error *error, const char *format, ...);
-/* `words` is an array of struct bytes. */
-redisReply *store_call_words(struct store_connection *connection, const GArray *words, struct error *error);
 /* `words` holds its keys, then its arguments. */
 redisReply *store_call_script(struct store_connection *connection, struct store_script *script, unsigned key_count,
                               const struct bytes *words, size_t word_count, struct error *error);
 /* What a subscribed connection is sent next. */
 redisReply *store_receive(struct store_connection *connection, struct error *error);
 
-/* Returns once the store's `wait` Redis replicas have all that this connection has written or read. */
-bool store_await_replicas(struct store_connection *connection, struct error *error);
+/* For a command that an ACL or a managed service may withhold: that refusal is returned as a reply, and leaves the
+ * connection open. */
+redisReply *store_call_optional(struct store_connection *connection, const char *command, struct error *error);
 
 struct bytes store_word(const char *text);
 /* A number as a word that lasts to the end of the enclosing block. */

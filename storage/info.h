@@ -1,4 +1,4 @@
-/* What Redis says of itself. All of it comes from INFO, as managed services deny CONFIG. */
+/* What Redis says of itself in INFO. */
 #pragma once
 
 #include "storage/connection.h"
@@ -10,5 +10,7 @@ struct store_memory {
 
 bool store_info_memory(struct store_connection *connection, struct store_memory *memory, struct error *error);
 
-/* Fails with ERROR_INVALID on a Redis that can never serve. With `warn`, logs the settings that can lose data. */
-bool store_info_vet(struct store_connection *connection, bool warn, struct error *error);
+/* What follows "NAME:" on its line of an answer to INFO, or NULL. Free it. */
+char *store_info_text(const redisReply *info, const char *name);
+/* 0 if there is no such line. */
+int64_t store_info_number(const redisReply *info, const char *name);

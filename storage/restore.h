@@ -3,5 +3,5 @@
 
 #include "storage/snapshot.h"
 
-/* One transaction, so a restore that is cut short leaves the store empty. Refuses a store that is not. */
+/* All or nothing, so a restore that is cut short leaves the store empty. Refuses a store that is not. */
 bool store_restore(struct store_connection *connection, const struct store_snapshot *snapshot, struct error *error);

@@ -45,6 +45,7 @@ static unsigned note_primary(struct store *store, const struct store_address *pr
         log_info("the Redis primary is %s:%d", primary->host, primary->port);
         store->primary = *primary;
         store->moves++;
+        store->replicated_at_ms = 0;
     }
     unsigned moves = store->moves;
     pthread_mutex_unlock(&store->primary_lock);

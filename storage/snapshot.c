@@ -4,9 +4,11 @@
 
 #include <string.h>
 
+#include "storage/counts.h"
 #include "storage/history.h"
+#include "storage/replication.h"
 
-enum { PAGE_RECORDS = 2000, CHUNK_BYTES = 1 << 20 };
+enum { FIRST_PAGE_RECORDS = 8, PAGE_RECORDS = 2000, PAGE_BYTES = 4 << 20, CHUNK_BYTES = 1 << 20 };
 
 struct store_snapshot *store_snapshot_new(void)
 {
@@ -89,12 +91,14 @@ void store_snapshot_settle(struct store_snapshot *snapshot)
             g_array_append_vals(snapshot->records, tickets[i].record, 1);
 }
 
-guint store_snapshot_find(const struct store_snapshot *snapshot, const char *kind)
+/* The index of the first record whose kind sorts after `kind`, or with `or_equal`, not before it. */
+static guint bisect(const struct store_snapshot *snapshot, const char *kind, bool or_equal)
 {
     guint low = 0, high = snapshot->records->len;
     while (low < high) {
         guint middle = low + (high - low) / 2;
-        if (strcmp(g_array_index(snapshot->records, struct store_record, middle).kind, kind) < 0)
+        int order = strcmp(g_array_index(snapshot->records, struct store_record, middle).kind, kind);
+        if (order < 0 || (order == 0 && !or_equal))
             low = middle + 1;
         else
             high = middle;
@@ -102,10 +106,21 @@ guint store_snapshot_find(const struct store_snapshot *snapshot, const char *kin
     return low;
 }
 
+guint store_snapshot_find(const struct store_snapshot *snapshot, const char *kind)
+{
+    return bisect(snapshot, kind, true);
+}
+
+guint store_snapshot_count(const struct store_snapshot *snapshot, const char *kind)
+{
+    return bisect(snapshot, kind, false) - bisect(snapshot, kind, true);
+}
+
 struct scan {
     struct store_connection *connection;
     struct store_snapshot *snapshot; /* its head's position is that of the last of `entries` */
     GPtrArray *entries;
+    struct store_counts counts; /* read after the last page; their commit is the span's end */
 };
 
 static bool refuse_broken(const struct scan *scan, struct error *error)
@@ -127,21 +142,31 @@ static bool read_log(struct scan *scan, struct error *error)
     }
 }
 
+/* Redis counts a page in records, whatever their size. So pages start small, and grow as far as their bytes allow. */
+static size_t next_page_records(size_t records, size_t bytes)
+{
+    return CLAMP(records * PAGE_BYTES / MAX(bytes, PAGE_BYTES / 4), 1, PAGE_RECORDS);
+}
+
 static bool scan_kind(struct scan *scan, const char *kind, struct error *error)
 {
     g_autofree char *key = store_records_key(scan->connection->store, kind);
     char cursor[24] = "0";
+    size_t page_records = FIRST_PAGE_RECORDS;
     do {
         g_autoptr(redisReply) page =
-            store_call(scan->connection, error, "HSCAN %s %s COUNT %d", key, cursor, PAGE_RECORDS);
+            store_call(scan->connection, error, "HSCAN %s %s COUNT %d", key, cursor, (int)page_records);
         if (!page)
             return false;
         g_strlcpy(cursor, reply_text(reply_item(page, 0)), sizeof cursor);
         const redisReply *fields = reply_item(page, 1);
+        size_t bytes = 0;
         for (size_t i = 0; i + 1 < fields->elements; i += 2) {
             struct store_record record = {kind, reply_bytes(fields->element[i]), reply_bytes(fields->element[i + 1])};
             store_snapshot_add(scan->snapshot, &record);
+            bytes += record.value.length;
         }
+        page_records = next_page_records(page_records, bytes);
         if (fields->elements > 0 && !read_log(scan, error))
             return false;
     } while (!g_str_equal(cursor, "0"));
@@ -161,7 +186,7 @@ static bool scan_store(struct scan *scan, const char *cluster, struct error *err
     for (size_t i = 0; i < kinds->elements; i++)
         if (!scan_kind(scan, reply_text(kinds->element[i]), error))
             return false;
-    if (!store_head_read(connection, &last, error) ||
+    if (!store_counts_read(connection, &scan->counts, error) || !store_head_read(connection, &last, error) ||
         !store_head_check(connection->store, &last, head->cluster, error) || !read_log(scan, error))
         return false;
     head->lease_ms = last.lease_ms;
@@ -170,20 +195,31 @@ static bool scan_store(struct scan *scan, const char *cluster, struct error *err
     return store_await_replicas(connection, error);
 }
 
+static void lay_log_over(struct scan *scan)
+{
+    scan->snapshot->head.position = scan->counts.position;
+    for (guint i = 0; i < scan->entries->len; i++) {
+        const struct store_entry *entry = scan->entries->pdata[i];
+        if (entry->position.sequence > scan->counts.position.sequence)
+            break;
+        for (guint j = 0; j < entry->records->len; j++)
+            store_snapshot_add(scan->snapshot, &g_array_index(entry->records, struct store_record, j));
+    }
+    store_snapshot_settle(scan->snapshot);
+}
+
 struct store_snapshot *store_snapshot_read(struct store_connection *connection, const char *cluster,
                                            struct error *error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
-    struct store_snapshot *snapshot = store_snapshot_new();
-    if (!scan_store(&(struct scan){connection, snapshot, entries}, cluster, error)) {
-        store_snapshot_free(snapshot);
-        return NULL;
+    struct scan scan = {connection, store_snapshot_new(), entries};
+    bool is_whole = scan_store(&scan, cluster, error);
+    if (is_whole) {
+        lay_log_over(&scan);
+        is_whole = store_counts_check(connection->store, &scan.counts, scan.snapshot, error);
     }
-    for (guint i = 0; i < entries->len; i++) {
-        const GArray *records = ((const struct store_entry *)entries->pdata[i])->records;
-        for (guint j = 0; j < records->len; j++)
-            store_snapshot_add(snapshot, &g_array_index(records, struct store_record, j));
-    }
-    store_snapshot_settle(snapshot);
-    return snapshot;
+    store_counts_release(&scan.counts);
+    if (!is_whole)
+        g_clear_pointer(&scan.snapshot, store_snapshot_free);
+    return scan.snapshot;
 }

@@ -9,7 +9,8 @@ struct store_snapshot {
     GStringChunk *bytes; /* what they point into; equal kinds are one pointer */
 };
 
-/* Reads the store page by page, without holding up its leader. `cluster` is as for store_head_check(). */
+/* Reads the store page by page, without holding up its leader, and refuses one that has lost records. `cluster` is as
+ * for store_head_check(). */
 struct store_snapshot *store_snapshot_read(struct store_connection *connection, const char *cluster,
                                            struct error *error);
 
@@ -19,5 +20,6 @@ void store_snapshot_add(struct store_snapshot *snapshot, const struct store_reco
 void store_snapshot_settle(struct store_snapshot *snapshot);
 /* The index at which the records of a kind begin, or would. */
 guint store_snapshot_find(const struct store_snapshot *snapshot, const char *kind);
+guint store_snapshot_count(const struct store_snapshot *snapshot, const char *kind);
 /* Accepts NULL. */
 void store_snapshot_free(struct store_snapshot *snapshot);

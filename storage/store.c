@@ -17,6 +17,7 @@ static bool name_keys(struct store *store, const char *prefix, struct error *err
     store->keys.touch = g_strdup_printf("{%s}:touch", prefix);
     store->keys.kinds = g_strdup_printf("{%s}:kinds", prefix);
     store->keys.records = g_strdup_printf("{%s}:records", prefix);
+    store->keys.restore = g_strdup_printf("{%s}:restore", prefix);
     /* Redis's databases share their channels. */
     store->keys.relay = g_strdup_printf("{%s}:relay:%u", prefix, store->url->database);
     return true;
@@ -59,6 +60,7 @@ struct store *store_open(const struct store_config *config, struct error *error)
     struct store *store = g_new0(struct store, 1);
     pthread_mutex_init(&store->primary_lock, NULL);
     store->wait = config->wait;
+    store->allow_loss = config->allow_loss;
     store->interrupt_fd = eventfd(0, EFD_CLOEXEC);
     if (store->interrupt_fd < 0)
         error_system(error, "cannot make an eventfd");
@@ -90,6 +92,7 @@ void store_close(struct store *store)
         close(store->interrupt_fd);
     g_free(store->keys.kinds);
     g_free(store->keys.records);
+    g_free(store->keys.restore);
     g_free(store->keys.meta);
     g_free(store->keys.log);
     g_free(store->keys.leader);

@@ -3,13 +3,14 @@
  *
  * Every key starts with the hash tag {PREFIX}:
  *
- *     meta         hash     the format, the cluster's id and the head of the log
+ *     meta         hash     the format, the cluster's id, the head of the log and the counts of records
  *     kinds        set      the kinds of record ever written
  *     records:KIND hash     the current records of one kind
  *     log          stream   one entry for each recent commit
  *     leader       string   the lease, which expires
  *     inbox:ID     list     writes that wait for the leadership ID; expires
  *     touch        string   written before WAIT; expires
+ *     restore:ID:KIND       the records that a restore has sent so far; expires
  *     relay:DB     channel  messages to every replica; relay:DB:ID to one */
 #pragma once
 
@@ -26,24 +27,28 @@ struct store_primary {
     unsigned moves; /* how often the Sentinels had named another when they named this */
 };
 
-/* Only what the Sentinels say changes after store_open(). */
+/* Only the primary and the atomic fields change after store_open(). */
 struct store {
     struct store_url *url;
     char *name; /* for messages, such as "Redis at redis://host:6379" */
     unsigned wait;
+    bool allow_loss;
     struct private_redis *private_redis;          /* NULL with a URL of the user's */
     gnutls_certificate_credentials_t authorities; /* NULL without TLS */
     int interrupt_fd;
 
     struct {
-        char *meta, *log, *leader, *inbox, *touch, *relay, *kinds, *records;
+        char *meta, *log, *leader, *inbox, *touch, *relay, *kinds, *records, *restore;
     } keys;
 
     /* The primary that the Sentinels last named, and how often that has changed. */
     pthread_mutex_t primary_lock;
     struct store_address primary;
     atomic_uint moves;
-    atomic_uint sentinel; /* the one that is asked first */
+    atomic_uint sentinel;             /* the one that is asked first */
+    _Atomic int64_t replicated_at_ms; /* monotonic: when a Redis replica of this primary last confirmed a write; or 0 */
+
+    atomic_bool has_warned; /* that Redis does not tell its settings */
 };
 
 /* Starts the private Redis if there is to be one. Connects to nothing. */

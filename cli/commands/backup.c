@@ -71,7 +71,12 @@ static bool restore(struct invocation *invocation, struct error *error)
         .data_dir = invocation_text(invocation, "data-dir"),
         .prefix = invocation_text(invocation, "redis-prefix"),
         .ca_file = invocation_text(invocation, "redis-ca"),
+        .allow_loss = invocation_switch(invocation, "redis-allow-loss"),
     };
+    int64_t wait = 0;
+    if (!invocation_integer(invocation, "redis-wait", 0, STORE_WAIT_MAX, &wait, error))
+        return false;
+    store.wait = (unsigned)wait;
     if (!store.url && !store.data_dir)
         return invocation_misuse(error, "say where to restore to, with --redis or --data-dir");
     size_t length;
@@ -88,8 +93,8 @@ const struct command command_restore = {
     .name = "restore",
     .operands = "FILE",
     .summary = "Load a backup into an empty store, while no server runs",
-    .details = "A store that has been used, or a file that is cut or damaged, is refused before anything is written. "
-               "The cluster keeps its id, and every node comes back cordoned.",
+    .details = "A store that has been used, a Redis that could lose it, or a file that is cut or damaged, is refused "
+               "before anything is written. The cluster keeps its id, and every node comes back cordoned.",
     .examples = "berth restore --redis redis://db.lab:6379 berth-2026-03-01.backup\n"
                 "berth restore --data-dir ~/.local/state/berth/server berth-2026-03-01.backup",
     .flags =
@@ -98,6 +103,8 @@ const struct command command_restore = {
             {"redis", "URL", "Or the Redis that the servers share", .secret = true},
             {"redis-prefix", "TEXT", "As the servers have it"},
             {"redis-ca", "FILE", "As the servers have it"},
+            {"redis-wait", "N", "As the servers have it"},
+            {"redis-allow-loss", NULL, "As the servers have it"},
             {0},
         },
     .groups = {&view_flags},

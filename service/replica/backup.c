@@ -4,6 +4,7 @@
 #include "service/replica/core.h"
 #include "storage/archive.h"
 #include "storage/restore.h"
+#include "storage/vet.h"
 
 enum { LOADING_PATIENCE_MS = 10000, LOADING_PAUSE_US = 20000 };
 
@@ -104,8 +105,8 @@ static bool write_snapshot(const struct store_config *config, const struct store
                            struct error *error)
 {
     struct store_connection connection = {.store = store_open(config, error)};
-    bool written = connection.store && connect_patiently(&connection, error) &&
-                   store_info_vet(&connection, true, error) && store_restore(&connection, snapshot, error);
+    bool written = connection.store && connect_patiently(&connection, error) && store_vet(&connection, error) &&
+                   store_restore(&connection, snapshot, error);
     store_disconnect(&connection);
     store_close(connection.store);
     return written;

@@ -1,5 +1,7 @@
 #include "service/replica/core.h"
 #include "storage/history.h"
+#include "storage/replication.h"
+#include "storage/vet.h"
 
 enum {
     STEP_RECORDS = 4000,
@@ -90,7 +92,8 @@ static void send_tail(struct replica *replica)
 static bool run_look(struct store_errand *errand, struct store_connection *connection, struct error *error)
 {
     struct look *look = CONTAINER_OF(errand, struct look, errand.store);
-    return store_head_read(connection, &look->head, error) && store_await_replicas(connection, error);
+    return store_vet(connection, error) && store_head_read(connection, &look->head, error) &&
+           store_await_replicas(connection, error);
 }
 
 static bool has_forked(struct store_position head, struct store_position received)

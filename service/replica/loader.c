@@ -3,15 +3,15 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/core.h"
+#include "storage/vet.h"
 
 enum { SLICE_RECORDS = 10000, DAMAGED_RETRY_MS = 5000 };
 
 static bool run_fetch(struct store_errand *errand, struct store_connection *connection, struct error *error)
 {
     struct fetch *fetch = CONTAINER_OF(errand, struct fetch, errand.store);
-    if (!store_info_vet(connection, !fetch->warned, error))
+    if (!store_vet(connection, error))
         return false;
-    fetch->warned = true;
     if (!fetch->cluster[0] && !store_head_create(connection, error))
         return false;
     fetch->snapshot = store_snapshot_read(connection, fetch->cluster, error);
@@ -21,8 +21,11 @@ static bool run_fetch(struct store_errand *errand, struct store_connection *conn
 static void take_fetch(struct replica *replica, struct errand *errand)
 {
     struct loader *loader = &replica->loader;
-    if (!errand->store.succeeded)
+    if (!errand->store.succeeded) {
+        if (g_strcmp0(errand->store.error.code, "store_damaged") == 0)
+            errand->next_ms = replica->now_ms + DAMAGED_RETRY_MS;
         return;
+    }
     loader->snapshot = g_steal_pointer(&loader->fetch.snapshot);
     loader->model = model_create(clock_wall_ms());
     loader->cursor = (struct records_cursor){0};

@@ -8,7 +8,6 @@ struct loader {
     struct fetch {
         struct errand errand;
         char cluster[STORE_CLUSTER_SIZE]; /* empty the first time, when an empty store begins a new cluster */
-        bool warned;
         struct store_snapshot *snapshot;
     } fetch;
 

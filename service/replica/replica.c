@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "service/replica/core.h"
 #include "service/replica/pool.h"
+#include "storage/vet.h"
 
 enum { STOP_PATIENCE_MS = 2500 };
 
@@ -10,8 +11,7 @@ enum { STOP_PATIENCE_MS = 2500 };
 static bool vet_store(struct store *store, struct error *error)
 {
     struct store_connection connection = {.store = store};
-    bool is_fit =
-        !store_connect(&connection, error) || store_info_vet(&connection, false, error) || error->kind != ERROR_INVALID;
+    bool is_fit = !store_connect(&connection, error) || store_vet(&connection, error) || error->kind != ERROR_INVALID;
     store_disconnect(&connection);
     return is_fit;
 }

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "service/replica/core.h"
+#include "storage/vet.h"
 
 enum {
     FULL_BYTES = 8 << 20,
@@ -26,7 +27,7 @@ struct list *writer_stage_of_memory(struct replica *replica)
 static bool run_commit(struct store_errand *errand, struct store_connection *connection, struct error *error)
 {
     struct shipment *shipment = CONTAINER_OF(errand, struct shipment, errand.store);
-    return store_commit(connection, &shipment->commit, &shipment->outcome, error);
+    return store_vet(connection, error) && store_commit(connection, &shipment->commit, &shipment->outcome, error);
 }
 
 static void land_claim(struct replica *replica, const struct store_entry *entry)

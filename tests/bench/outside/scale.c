@@ -168,13 +168,13 @@ static double seconds_to_scan(const struct redis *redis)
 Test(scale, loading)
 {
     struct redis *redis = redis_start(WORDS("--appendonly", "no"));
-    struct rig first = rig_start(WORDS("--redis", redis->url));
+    struct rig first = rig_start(WORDS("--redis", redis->url, "--redis-allow-loss"));
     rig_add_backlog(&first, MILLION);
     double scans[RIG_ROUNDS], loads[RIG_ROUNDS];
     for (int round = 0; round < RIG_ROUNDS; round++) {
         scans[round] = seconds_to_scan(redis);
         double began = rig_seconds();
-        struct rig replica = rig_start(WORDS("--redis", redis->url));
+        struct rig replica = rig_start(WORDS("--redis", redis->url, "--redis-allow-loss"));
         loads[round] = rig_seconds() - began;
         rig_stop(&replica);
     }

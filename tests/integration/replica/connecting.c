@@ -108,15 +108,6 @@ Test(connecting, cluster_mode_is_refused)
     expect_refused(WORDS("--redis", redis->url), "cluster mode");
 }
 
-Test(connecting, settings_that_can_lose_data_are_warned_of)
-{
-    struct redis *unsafe = redis_start(WORDS("--appendonly", "no", "--maxmemory-policy", "allkeys-lru"));
-    struct test_server *warned = test_server_start(WORDS("--redis", unsafe->url));
-    cr_expect(process_printed(warned->process, "allkeys-lru") && process_printed(warned->process, "appendonly"));
-    struct test_server *quiet = test_server_start(WORDS("--redis", redis_start(NULL)->url));
-    cr_expect_not(process_printed(quiet->process, "maxmemory-policy") || process_printed(quiet->process, "appendonly"));
-}
-
 Test(connecting, redis_wait_lets_no_replica_show_a_write_until_a_copy_has_it)
 {
     struct redis *primary = redis_start(NULL), *copy = start_redis_copy(primary);
@@ -168,6 +159,25 @@ Test(connecting, a_primary_that_sentinel_replaces_is_left_while_it_still_takes_w
     expect_refused(WORDS("--redis", textf("redis://127.0.0.1:%d", sentinel->port)), "is a Sentinel");
     test_server_stop(follower);
     test_server_stop(leader);
+}
+
+Test(connecting, through_sentinel_a_write_waits_for_a_redis_replica_but_not_for_ever_for_a_frozen_one)
+{
+    struct redis *primary = redis_start(WORDS("--repl-timeout", "600")), *copy = start_redis_copy(primary);
+    const char *url = textf("sentinel://127.0.0.1:%d/main", start_sentinel(primary)->port);
+    struct test_server *server = test_server_start(WORDS("--redis", url));
+    submit_patiently(server, "copied");
+    cr_expect_str_eq(redis_call(copy, "HLEN {berth}:records:jobs"), "1");
+
+    process_signal(copy->process, SIGSTOP);
+    WAIT_UNTIL(reply_wait(begin_named(server, "held"))->status == 201);
+    const char *lag = strstr(redis_call(primary, "INFO replication"), ",lag=");
+    cr_assert_not_null(lag, "Redis still counts the replica as connected");
+    cr_expect_geq(strtol(lag + strlen(",lag="), NULL, 10), 4, "the write went on while the replica seemed alive");
+
+    process_kill(copy->process);
+    submit_patiently(server, "alone");
+    test_server_stop(server);
 }
 
 Test(connecting, tls_reaches_both_the_sentinel_and_the_primary_that_it_names)

@@ -138,8 +138,8 @@ Test(failover, a_follower_that_the_log_has_left_behind_loads_afresh)
 Test(failover, replicas_agree_again_after_redis_has_lost_writes_and_reuse_no_id)
 {
     struct redis *redis = redis_start(WORDS("--appendonly", "no"));
-    struct test_server *one = test_server_start(WORDS("--redis", redis->url));
-    struct test_server *other = test_server_start(WORDS("--redis", redis->url));
+    struct test_server *one = test_server_start(WORDS("--redis", redis->url, "--redis-allow-loss"));
+    struct test_server *other = test_server_start(WORDS("--redis", redis->url, "--redis-allow-loss"));
     submit_patiently(one, "saved");
     redis_call(redis, "SAVE");
     const char *lost = server_submit(other, "{'name': 'lost', 'command': ['true']}");

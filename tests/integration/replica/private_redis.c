@@ -1,5 +1,10 @@
 /* The Redis that a server keeps for itself. */
+#include <fcntl.h>
+#include <glob.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "integration/replica/common.h"
 
@@ -43,6 +48,64 @@ Test(private_redis, it_is_started_again_when_it_dies)
     cr_expect_str_eq(job_names(server), "before after ");
     cr_expect(process_printed(server->process, "starting it again"));
     test_server_stop(server);
+}
+
+Test(private_redis, it_starts_after_a_power_cut_has_torn_its_last_write_which_is_kept_aside)
+{
+    static const char torn[4096] = "*1\r\n$5\r\nMULTI\r\n*3\r\n$3\r\nSET\r\n$";
+    struct test_server *server = test_server_start(NULL);
+    submit_patiently(server, "before");
+    process_kill(server->process);
+    struct redis redis = redis_of(server);
+    WAIT_UNTIL(pid_of(&redis) == 0);
+    int fd = open(textf("%s/redis/appendonlydir/appendonly.aof.1.incr.aof", server->data_dir), O_WRONLY | O_APPEND);
+    cr_assert_eq(write(fd, torn, sizeof torn), (ssize_t)sizeof torn);
+    close(fd);
+
+    test_server_restart(server);
+    submit_patiently(server, "after");
+    test_server_stop(server);
+    test_server_restart(server);
+    cr_expect_str_eq(job_names(server), "before after ");
+    test_server_stop(server);
+
+    glob_t copies;
+    cr_assert_eq(glob(textf("%s/redis/torn-*.aof", server->data_dir), 0, NULL, &copies), 0);
+    cr_expect_eq(copies.gl_pathc, 1);
+    g_autofree char *copy = NULL;
+    gsize length = 0;
+    cr_assert(g_file_get_contents(copies.gl_pathv[0], &copy, &length, NULL));
+    cr_expect(length >= sizeof torn && memcmp(copy + length - sizeof torn, torn, sizeof torn) == 0);
+    globfree(&copies);
+}
+
+/* Only this test's processes see it. */
+static bool mount_small_disk(const char *path)
+{
+    return mkdir(path, 0700) == 0 && unshare(CLONE_NEWNS) == 0 &&
+           mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 && mount("tmpfs", path, "tmpfs", 0, "size=8m") == 0;
+}
+
+Test(private_redis, a_disk_without_room_for_a_commit_is_named_and_all_resumes_when_it_has_some)
+{
+    const char *disk = folder_path("disk"), *filler = folder_path("disk/filler");
+    if (!mount_small_disk(disk))
+        cr_skip_test("it takes root to mount a small disk");
+    struct test_server *server = test_server_start(WORDS("--data-dir", disk));
+    submit_patiently(server, "before");
+    int fd = open(filler, O_WRONLY | O_CREAT, 0600);
+    cr_assert_eq(posix_fallocate(fd, 0, 6 << 20), 0);
+    close(fd);
+
+    const char *job = jsonf("{'name': 'large', 'command': '#!/bin/sh\\n# %0*d'}", 280000, 0);
+    WAIT_UNTIL(server_ask(server, "POST", "/v1/jobs", job)->status == 503);
+    WAIT_UNTIL(server_is_unready_for(server, "the disk under the private Redis"));
+    unlink(filler);
+    submit_patiently(server, "after");
+    const char *names = job_names(server);
+    cr_expect(g_str_has_prefix(names, "before ") && g_str_has_suffix(names, "after "), "%s", names);
+    test_server_stop(server);
+    umount2(disk, MNT_DETACH);
 }
 
 Test(private_redis, a_long_data_directory_with_odd_characters_serves_and_is_private)

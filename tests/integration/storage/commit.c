@@ -173,6 +173,76 @@ Test(store_commit, a_sequence_too_large_for_lua_to_print_is_kept_exactly)
     cr_expect(position.sequence == 100000000000001 && position.leadership == INT64_MAX);
 }
 
+static bool loads(void)
+{
+    struct store_snapshot *snapshot = store_snapshot_read(&connection, "", &error);
+    bool loaded = snapshot != NULL;
+    store_snapshot_free(snapshot);
+    return loaded;
+}
+
+static void expect_loss_named(void)
+{
+    cr_expect(!loads() && strstr(error.message, "has lost records"), "%s", error.message);
+}
+
+Test(store_commit, records_that_commits_delete_or_replace_are_not_missed_and_a_lost_hash_is)
+{
+    commit_at(head, 1, "first");
+    commit_at(head, 1, NULL);
+    commit_at(head, 1, NULL);
+    cr_expect(loads(), "%s", error.message);
+    commit_at(head, 1, "second");
+    commit_at(head, 1, "third");
+    cr_expect(loads(), "%s", error.message);
+    redis_call(redis, "DEL {berth}:records:things");
+    expect_loss_named();
+}
+
+Test(store_commit, a_lost_set_of_kinds_does_not_load_as_an_empty_store)
+{
+    commit_at(head, 1, "first");
+    redis_call(redis, "DEL {berth}:kinds");
+    expect_loss_named();
+}
+
+Test(store_commit, after_a_release_that_keeps_no_counts_has_led_the_store_loads_and_is_counted_afresh)
+{
+    commit_at(head, 1, "first");
+    redis_call(redis, "HDEL {berth}:records:things key");
+    redis_call(redis, "HSET {berth}:records:others key value");
+    redis_call(redis, "SADD {berth}:kinds others");
+    redis_call(redis, "HINCRBY {berth}:meta sequence 1");
+    cr_expect(loads(), "%s", error.message);
+
+    send_commit(g_string_new(NULL), 2, (struct store_commit){read_head().position});
+    cr_expect(loads(), "%s", error.message);
+    redis_call(redis, "DEL {berth}:records:others");
+    expect_loss_named();
+}
+
+Test(store_commit, one_that_is_too_large_for_the_log_is_made_whole_and_breaks_off_its_readers)
+{
+    enum { MIB = 1 << 20, COUNT = STORE_LOG_ENTRY_BYTES_MAX / MIB + 1 };
+    cr_assert_str_eq(redis_call(redis, "CONFIG SET proto-max-bulk-len 48mb client-query-buffer-limit 48mb"), "OK");
+    g_autofree char *value = g_strnfill(MIB, 'x');
+    GString *draft = g_string_new(NULL);
+    for (unsigned key = 0; key < COUNT; key++)
+        put(draft, "large", STORE_NUMBER(key).data, value);
+    struct store_position start = head;
+    cr_assert_eq(send_commit(draft, 1, (struct store_commit){head}), STORE_COMMITTED);
+    cr_expect_eq(commit_at(start, 1, "sent again"), STORE_COMMITTED);
+
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
+    bool broken = false;
+    cr_assert(store_history_read(&connection, &start, 0, entries, &broken, &error));
+    cr_expect(broken && entries->len == 0);
+    struct store_snapshot *snapshot = store_snapshot_read(&connection, "", &error);
+    cr_assert_not_null(snapshot, "%s", error.message);
+    cr_expect_eq(snapshot->records->len, COUNT);
+    store_snapshot_free(snapshot);
+}
+
 enum { WINDOW = 20000 };
 
 struct reader {
