@@ -8,6 +8,7 @@ x-berth: &berth
 
 x-server: &server
   <<: *berth
+  user: berth
   restart: unless-stopped
   depends_on: [redis]
   networks: [default, store]
@@ -31,10 +32,10 @@ services:
     <<: *server
     ports: [127.0.0.1:7879:7878]
 
-  # Makes the agents' token once. Tasks here share their agent's account and can read it, so it is not the admin's.
+  # Makes the agents' token once, in a file that only root can read.
   node-token:
     <<: *berth
-    entrypoint: [sh, -c, "[ -s node.token ] || berth token create 'node-*' --role node > node.token"]
+    entrypoint: [sh, -c, "umask 077; [ -s node.token ] || berth token create 'node-*' --role node > node.token"]
     environment:
       BERTH_SERVER: http://server-1:7878
       BERTH_TOKEN: ${BERTH_ADMIN_TOKEN:?}
@@ -43,23 +44,27 @@ services:
     depends_on:
       server-1: {condition: service_healthy}
 
+  # The agent is root, so that it can run tasks under the image's account `task`, and keeps only the rights for that.
   node-1: &node
     <<: *berth
     restart: unless-stopped
     command: [agent, --resources, "cpu=2,memory=2Gi"]
     hostname: node-1
+    cap_drop: [ALL]
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID]
+    security_opt: ["no-new-privileges:true"]
     environment:
       BERTH_SERVER: http://server-1:7878,http://server-2:7878
-      BERTH_TOKEN_FILE: /run/berth/node.token
+      BERTH_TOKEN_FILE: /run/secrets/berth/node.token
     healthcheck: {disable: true}
-    volumes: [node-1:/var/lib/berth, "node-token:/run/berth:ro"]
+    volumes: [node-1:/var/lib/berth, "node-token:/run/secrets/berth:ro"]
     depends_on:
       node-token: {condition: service_completed_successfully}
 
   node-2:
     <<: *node
     hostname: node-2
-    volumes: [node-2:/var/lib/berth, "node-token:/run/berth:ro"]
+    volumes: [node-2:/var/lib/berth, "node-token:/run/secrets/berth:ro"]
 
   prometheus:
     image: prom/prometheus:v2.53.0

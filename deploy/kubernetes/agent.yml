@@ -1,4 +1,6 @@
 # Each pod is a node as large as its limits. Tasks run inside it, and are lost with it.
+# The agent is root, so that it can run tasks under the image's account `task`, which cannot read its token. It keeps
+# only the rights for that, all of which the `baseline` pod security standard allows.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -18,9 +20,7 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
-        runAsNonRoot: true
-        fsGroup: 7878
-        fsGroupChangePolicy: OnRootMismatch
+        runAsUser: 0
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: agent
@@ -37,7 +37,9 @@ spec:
             limits: {cpu: "2", memory: 4Gi}
           securityContext:
             allowPrivilegeEscalation: false
-            capabilities: {drop: [ALL]}
+            capabilities:
+              drop: [ALL]
+              add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID]
           volumeMounts:
             - {name: data, mountPath: /var/lib/berth}
   volumeClaimTemplates:
