@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,6 +20,22 @@ static char *read_proc(pid_t pid, const char *name, size_t *length)
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *contents = NULL;
     return g_file_get_contents(path, &contents, length, NULL) ? contents : g_strdup("");
+}
+
+/* For the files that only a process's own account and a debugger may read. Root in a container lacks CAP_SYS_PTRACE, so
+ * this thread then takes on that account's file rights for the moment. */
+static char *read_private_proc(pid_t pid, const char *name, size_t *length)
+{
+    g_autofree char *contents = read_proc(pid, name, length), *path = g_strdup_printf("/proc/%d", pid);
+    struct stat owner;
+    if (contents[0] || geteuid() != 0 || stat(path, &owner) != 0 || owner.st_uid == 0)
+        return g_steal_pointer(&contents);
+    setfsgid(owner.st_gid);
+    setfsuid(owner.st_uid);
+    char *as_owner = read_proc(pid, name, length);
+    setfsuid(geteuid());
+    setfsgid(getegid());
+    return as_owner;
 }
 
 static void add_children_of_thread(GArray *pids, pid_t parent, pid_t thread)
@@ -165,7 +183,7 @@ static int64_t bytes_after(const char *text, const char *label)
 
 int64_t process_held_bytes(pid_t pid)
 {
-    g_autofree char *rollup = read_proc(pid, "smaps_rollup", NULL);
+    g_autofree char *rollup = read_private_proc(pid, "smaps_rollup", NULL);
     if (strstr(rollup, "Pss_Anon:"))
         return bytes_after(rollup, "Pss_Anon:") + bytes_after(rollup, "Pss_Shmem:");
     /* A process can hide its maps from its own account, but not its totals. */
@@ -184,7 +202,7 @@ char *process_mark_of_environment(char **environment)
 char *process_mark(pid_t pid)
 {
     size_t length = 0;
-    g_autofree char *block = read_proc(pid, "environ", &length);
+    g_autofree char *block = read_private_proc(pid, "environ", &length);
     g_autoptr(GPtrArray) variables = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     for (size_t at = 0; at < length; at += strlen(block + at) + 1)
         g_ptr_array_add(variables, block + at);

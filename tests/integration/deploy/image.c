@@ -1,9 +1,11 @@
-/* The image's entry point, run on this machine: `nobody` stands in for the tasks' account, and a script for tini. */
+/* The image's entry point, run on this machine: `nobody` stands in for the tasks' account, and a script for tini. It
+ * has the capabilities that the compose file and the manifests leave it. */
 #include "integration/cli/shell.h"
 
 #include <unistd.h>
 
 #define ENTRYPOINT "'" BERTH_SOURCE_DIR "/deploy/image/entrypoint'"
+#define CAPABILITIES "-all,+chown,+dac_override,+fowner,+kill,+setgid,+setuid"
 
 /* Like tini, it stays as the parent, with the arguments and the environment that it was given. */
 static const char TINI[] = "#!/bin/bash\n"
@@ -22,7 +24,8 @@ TestSuite(image, .init = prepare, .timeout = 120);
 
 static const char *agent_line(const char *flags)
 {
-    return textf("PATH=$PWD/bin:$PATH BERTH_RUN_AS=nobody exec " ENTRYPOINT " agent --name n1 --data-dir data %s",
+    return textf("PATH=$PWD/bin:$PATH BERTH_RUN_AS=nobody exec setpriv --bounding-set " CAPABILITIES " " ENTRYPOINT
+                 " agent --name n1 --data-dir data %s",
                  flags);
 }
 
@@ -57,6 +60,21 @@ Test(image, a_token_file_that_a_task_could_read_is_refused)
     shell_ok("mkdir -m 750 secrets; mv token secrets");
     struct shell *container = shell_begin(agent_line("--token-file secrets/token"));
     WAIT_UNTIL(server_ask(server, .path = "/v1/nodes/n1")->status == 200);
+    process_stop(container->process);
+    test_server_stop(server);
+}
+
+Test(image, memory_that_a_tasks_workers_share_counts_once_without_the_right_to_trace_them)
+{
+    struct test_server *server = shell_server();
+    struct shell *container = shell_begin(agent_line("--resources cpu=1,memory=1Gi"));
+    folder_write("workers", "#!/bin/sh\n"
+                            "held=$(head -c 16000000 /dev/zero | tr '\\0' x)\n"
+                            "for n in $(seq 10); do (sleep 1000; :) & done; wait\n");
+    const char *job = shell_ok("berth submit --cwd none --memory 128Mi --time-limit 2s ./workers");
+    shell_run("berth wait %s", job);
+    const cJSON *attempt = json_first(json_get(server_get(server, textf("/v1/tasks/%s.0", job)), "attempts"));
+    cr_expect_str_eq(json_get_text(attempt, "reason", ""), "time_limit");
     process_stop(container->process);
     test_server_stop(server);
 }
