@@ -15,21 +15,21 @@ static bool is_known(const struct roster *roster, pid_t session)
     return false;
 }
 
-static struct execution *find_marked(const struct roster *roster, pid_t pid)
+static const struct entry *find_marked(const struct roster *roster, pid_t pid)
 {
     g_autofree char *mark = process_mark(pid);
     LIST_EACH(struct entry, entry, &roster->live, link)
         if (mark && g_strcmp0(entry->trace->mark, mark) == 0)
-            return entry->execution;
+            return entry;
     return NULL;
 }
 
 /* An attempt whose first process lives has no strays. One with its mark is then from a health check, and nobody's. */
 static void assign(const struct roster *roster, pid_t stray, pid_t session)
 {
-    const struct execution *marked = find_marked(roster, stray);
+    const struct entry *marked = find_marked(roster, stray);
     LIST_EACH(struct entry, entry, &roster->live, link)
-        if ((!marked || marked == entry->execution) && execution_has_lost_leader(entry->execution))
+        if ((!marked || marked == entry) && execution_has_lost_leader(entry->execution))
             processes_add(entry->execution->sessions, session);
 }
 

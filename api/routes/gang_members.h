@@ -13,7 +13,8 @@ struct gang_members {
 
 /* For a live attempt of a gang, and the others on its node. */
 struct gang_members *gang_members_find(const struct attempt *attempt);
-void gang_members_free(void *members);
+/* Fits GDestroyNotify. */
+void gang_members_free(void *pointer);
 
 /* Where the other members reach it. */
 const char *gang_member_address(const struct attempt *attempt);
