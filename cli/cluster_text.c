@@ -6,6 +6,13 @@
 
 enum { BAR_COLUMNS = 30 };
 
+void cluster_text_node_state(GString *out, const cJSON *node)
+{
+    const char *state = json_get_text(node, "state", "");
+    bool rests = g_str_equal(state, "ready") && json_get_text(node, "resting_until", NULL);
+    g_string_append(out, rests ? "resting" : state);
+}
+
 static void node_cpu(GString *out, const cJSON *node)
 {
     cell_use(out, node, "resources", "cpu");
@@ -18,7 +25,11 @@ static void node_memory(GString *out, const cJSON *node)
 
 static void node_gpu(GString *out, const cJSON *node)
 {
-    cell_use(out, node, "resources", "gpu");
+    cell_use(out, node, "capacity", "gpu");
+    double disabled = cell_number(json_get(json_get(node, "resources"), "gpu")) -
+                      cell_number(json_get(json_get(node, "capacity"), "gpu"));
+    if (disabled > 0)
+        g_string_append_printf(out, "%s(%.0f disabled)", out->len ? " " : "", disabled);
 }
 
 const struct listing cluster_text_nodes = {
@@ -26,12 +37,13 @@ const struct listing cluster_text_nodes = {
     "name",
     (const struct column[]){
         {"NODE", "name"},
-        {"STATE", "state", .traits = COLUMN_STATE},
+        {"STATE", NULL, cluster_text_node_state, COLUMN_STATE},
         {"TASKS", "tasks", .traits = COLUMN_RIGHT},
         {"CPU", NULL, node_cpu, COLUMN_RIGHT},
         {"MEMORY", NULL, node_memory, COLUMN_RIGHT},
         {"GPU", NULL, node_gpu, COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"HEARD", "last_heartbeat_at", cell_age, COLUMN_RIGHT},
+        {"ONLY FOR", "only_users", .traits = COLUMN_OPTIONAL},
         {"NOTE", "note", .traits = COLUMN_OPTIONAL | COLUMN_LONG},
         {0},
     },
@@ -87,6 +99,7 @@ void cluster_text_summary(GString *out, const cJSON *cluster)
     static const struct column columns[] = {
         {"Cluster", NULL, identity},
         {"Nodes", "nodes", tally_or_none},
+        {"Resting", "resting_nodes", cell_unless_zero},
         {"Tasks", "tasks", tally_or_none},
         {0},
     };

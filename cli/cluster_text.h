@@ -3,6 +3,9 @@
 
 #include "cli/view.h"
 
+/* Of a whole node: its state, or "resting" for a ready one that rests. */
+cell_writer cluster_text_node_state;
+
 extern const struct listing cluster_text_nodes;
 
 /* The answer of /v1/cluster: a few lines, and a bar for each resource. */

@@ -176,6 +176,11 @@ static void write_nodes(const struct scrape *scrape)
         labelled(scrape, scrape->model->nodes_by_state[state], "state=\"%s\"", NODE_STATE_NAMES[state]);
 }
 
+static void write_resting_nodes(const struct scrape *scrape)
+{
+    plain(scrape, node_count_resting(scrape->model));
+}
+
 static void write_tasks(const struct scrape *scrape)
 {
     labelled(scrape, (double)scrape->model->root->pending_tasks, "state=\"pending\"");
@@ -233,9 +238,12 @@ static void write_queue_amounts(const struct scrape *scrape)
 /* Only the leader writes these, so that a sum over replicas is right. */
 static const struct metric OF_CLUSTER[] = {
     {"berth_nodes", "gauge", write_nodes, "Nodes."},
+    {"berth_nodes_resting", "gauge", write_resting_nodes,
+     "Nodes that get no tasks for a while, after failed launches."},
     {"berth_tasks", "gauge", write_tasks, "Tasks that wait, and that hold resources."},
     {"berth_reservations", "gauge", write_reservations, "Reservations of room on nodes."},
-    {"berth_cluster_capacity", "gauge", write_cluster_amounts, "What the nodes that are not lost have.", CAPACITY},
+    {"berth_cluster_capacity", "gauge", write_cluster_amounts,
+     "What the nodes that are not lost have, without disabled GPUs.", CAPACITY},
     {"berth_cluster_used", "gauge", write_cluster_amounts, "What tasks hold.", USED},
     {"berth_queue_tasks", "gauge", write_queue_tasks, "Tasks in a queue and those below it."},
     {"berth_queue_used", "gauge", write_queue_amounts, "What a queue's tasks hold.", USED},

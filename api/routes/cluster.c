@@ -25,6 +25,7 @@ static bool get_cluster(struct call *call)
     json_put(answer, "id", json_text(call->cluster_id));
     json_put(answer, "version", json_text(BERTH_VERSION));
     json_put(answer, "nodes", node_counts_json(model));
+    json_put(answer, "resting_nodes", json_integer(node_count_resting(model)));
     json_put(answer, "capacity", amounts_json(&model->kinds, &model->capacity, 0));
     json_put(answer, "used",
              amounts_json(&model->kinds, &model->root->all.of[HOLDING_USED], resources_present(&model->capacity)));

@@ -99,6 +99,8 @@ static cJSON *tally_json(const struct resource_kinds *kinds, const struct node_t
     cJSON *object = json_object();
     json_put(object, "total", json_integer(tally->total));
     put_count(object, "unavailable", tally->unavailable);
+    put_count(object, "other_users", tally->other_users);
+    put_count(object, "cannot_run", tally->cannot_run);
     put_count(object, "dedicated", tally->dedicated);
     put_count(object, "constraint", tally->constraint);
     put_count(object, "limit", tally->limit);

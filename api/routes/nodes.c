@@ -24,8 +24,11 @@ static cJSON *brief_json(const struct model *model, const struct node *node)
     json_put(object, "name", json_text(node->name));
     json_put(object, "state", json_text(NODE_STATE_NAMES[node_state(node)]));
     json_put(object, "resources", amounts_json(&model->kinds, &node->capacity, 0));
+    struct resources usable = node_usable(node);
+    json_put(object, "capacity", amounts_json(&model->kinds, &usable, resources_present(&node->capacity)));
     json_put(object, "used", amounts_json(&model->kinds, &node->used, resources_present(&node->capacity)));
     json_put(object, "tasks", json_integer(node->attempt_count));
+    json_put(object, "resting_until", amounts_time_json(node_is_resting(node) ? node->rested_until_ms : NEVER));
     return object;
 }
 
@@ -34,10 +37,10 @@ static cJSON *node_json(const struct model *model, const struct node *node)
     cJSON *object = brief_json(model, node);
     json_put(object, "address", json_text(node->address));
     json_put(object, "labels", labels_json(node->labels));
+    json_put(object, "only_users", node->only_users ? json_texts((const char *const *)node->only_users) : json_array());
     json_put(object, "disabled_gpus", amounts_devices_json(node->disabled_gpus));
     json_put(object, "note", json_text(node->note));
     json_put(object, "drain_deadline_at", amounts_time_json(node->draining ? node->drain_deadline_ms : NEVER));
-    json_put(object, "resting_until", amounts_time_json(node_is_resting(node) ? node->rested_until_ms : NEVER));
     json_put(object, "version", json_text(node->version));
     json_put(object, "last_heartbeat_at", json_time(node->heard_at_ms));
     return object;

@@ -9,6 +9,7 @@
 #include "json/write.h"
 
 enum { INTERVAL_MAX_MS = 10000, LABELS_MAX = 1024, LABEL_VALUES_MAX = 1024, MESSAGE_BYTES_MAX = 1024 };
+enum { ONLY_USERS_MAX = 64 };
 
 int64_t report_interval_ms(int64_t node_timeout_ms)
 {
@@ -117,6 +118,7 @@ const struct json_field report_fields[] = {
     {"wait", json_read_duration, JSON_AT(struct report, wait_ms)},
     {"resources", read_resources},
     {"labels", read_labels, JSON_AT(struct report, beat)},
+    {"only_users", json_read_texts, BEAT(only_users), .most = ONLY_USERS_MAX},
     {"address", json_read_name, BEAT(address), .detail = TEXT_NAME_MARKS ":[]%"},
     {"version", json_read_text, BEAT(version), .most = TEXT_NAME_MAX},
     {NULL},
@@ -154,6 +156,7 @@ void report_release(struct report *report)
         g_free((char *)beat->finished[index].outcome.message);
     g_free((struct label *)beat->labels);
     g_free((struct finish_report *)beat->finished);
+    g_free(beat->only_users);
     g_free(beat->running);
     g_free(beat->stopping);
     g_free(report->kinds);

@@ -1,9 +1,10 @@
+#include "cli/cluster_text.h"
 #include "cli/fields.h"
 #include "cli/view.h"
 
 static const struct column columns[] = {
     {"Node", "name"},
-    {"State", "state", .traits = COLUMN_STATE},
+    {"State", NULL, cluster_text_node_state, COLUMN_STATE},
     {"Drain deadline", "drain_deadline_at", cell_time},
     {"Rests until", "resting_until", cell_time},
     {"Note", "note"},
@@ -12,6 +13,7 @@ static const struct column columns[] = {
     {"Used", "used", cell_resources},
     {"Resources", "resources", cell_resources},
     {"Disabled GPUs", "disabled_gpus"},
+    {"Only for", "only_users"},
     {"Labels", "labels"},
     {"Version", "version"},
     {"Heard", "last_heartbeat_at", cell_time},

@@ -1,5 +1,6 @@
 /* An attempt from its placement to its order to stop. failure.c has its end. */
 #include "service/model/ledger.h"
+#include "service/model/suspect.h"
 #include "service/model/transitions.h"
 
 const char *const END_REASON_NAMES[] = {
@@ -21,6 +22,7 @@ static void count_live(struct model *model, struct attempt *attempt, int tasks)
         ledger_hold(job, attempt->request, HOLDING_STOPPING, tasks);
     ledger_shelter(attempt, tasks);
     node_count_attempts(model, attempt->node, tasks);
+    suspect_count_live(attempt, tasks);
     job->run->live += tasks;
     job->account->live_tasks += tasks;
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent)

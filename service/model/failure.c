@@ -1,6 +1,7 @@
 /* The end of an attempt: whose fault it was, and whether its task ends, backs off or waits again. */
 #include <string.h>
 
+#include "service/model/suspect.h"
 #include "service/model/transitions.h"
 
 enum {
@@ -38,9 +39,7 @@ static enum fault find_fault(const struct attempt *attempt)
     case REASON_LAUNCH_FAILED:
         return count_nodes(attempt) >= LAUNCH_FAILURE_NODES ? FAULT_OWN : FAULT_NODE;
     case REASON_LOST:
-        if (attempt->stop_reason != REASON_GANG_BROKEN)
-            return count_nodes(attempt) >= LOSS_NODES ? FAULT_OWN : FAULT_INTERRUPTED;
-        break;
+        return count_nodes(attempt) >= LOSS_NODES ? FAULT_OWN : FAULT_INTERRUPTED;
     case REASON_PREEMPTED:
     case REASON_DRAINED:
     case REASON_REPLACED:
@@ -64,9 +63,10 @@ static int64_t backoff_ms(uint32_t failures, struct id attempt)
     return full - (int64_t)(scattered % (uint64_t)(full / 2));
 }
 
-bool task_failed_to_launch_on(const struct task *task, const struct node *node)
+bool attempt_has_failed(const struct attempt *attempt)
 {
-    return ended_so_on(task->attempt, REASON_LAUNCH_FAILED, node->name);
+    enum fault fault = find_fault(attempt);
+    return fault == FAULT_OWN || fault == FAULT_NODE;
 }
 
 int64_t task_shuns_until_ms(const struct task *task)
@@ -112,10 +112,21 @@ static void judge_service_task(const struct model *model, struct task *task, enu
     }
 }
 
+/* Returns whether the task is spared the failure, for good or until more is known of its node. */
+static bool spare_unrunnable(const struct model *model, struct task *task)
+{
+    if (suspect_is_to_blame(model, task))
+        return true;
+    task->is_undecided = task->failures >= task->job->settings.retries && suspect_may_be_to_blame(task);
+    return task->is_undecided;
+}
+
 static void judge_alone(const struct model *model, struct task *task, enum fault fault)
 {
     const struct job_settings *settings = &task->job->settings;
     enum end_reason reason = task->attempt->outcome.reason;
+    if (!is_cancelled(task) && spare_unrunnable(model, task))
+        return;
     bool fails = fault == FAULT_OWN ? ++task->failures > settings->retries : false;
     if (is_cancelled(task))
         finish(model, task,
@@ -126,35 +137,60 @@ static void judge_alone(const struct model *model, struct task *task, enum fault
         task->retry_at_ms = retry_at_ms(model, task->failures, task->attempt);
 }
 
-/* The members that have not ended share one fate, as they share one count of failures. */
+/* How the last attempts of a gang's members ended. */
+struct gang_ending {
+    uint32_t successes;
+    bool was_interrupted;
+    const struct attempt *culprit; /* the one whose failure counts against the gang, if any */
+};
+
+/* The members that lose a peer exit with an error, often before the cluster has noticed the loss. So where the cluster
+ * has broken the gang, no exit counts against it, whichever was reported first. */
+static struct gang_ending find_gang_ending(const struct job *job)
+{
+    struct gang_ending ending = {0};
+    const struct attempt *exited = NULL;
+    bool failed_to_launch = false;
+    for (uint32_t index = 0; index < job->settings.count; index++) {
+        const struct task *task = task_find(job, index);
+        if (!task || !task->attempt)
+            continue;
+        enum fault fault = find_fault(task->attempt);
+        ending.successes += fault == FAULT_NONE;
+        ending.was_interrupted |= fault == FAULT_INTERRUPTED;
+        failed_to_launch |= fault == FAULT_NODE;
+        if (fault == FAULT_OWN)
+            *(task->attempt->outcome.reason == REASON_EXITED ? &exited : &ending.culprit) = task->attempt;
+    }
+    if (!ending.culprit && !ending.was_interrupted && !failed_to_launch)
+        ending.culprit = exited;
+    return ending;
+}
+
+/* The members share one fate, as they share one count of failures. */
 void gang_judge(struct model *model, struct job *job)
 {
     const struct job_run *run = job->run;
     if (job->cancelled_at_ms)
         return;
-    bool fails = run->succeeded + run->failed + run->cancelled > 0;
-    const struct attempt *culprit = NULL;
-    for (uint32_t index = 0; index < job->settings.count && !fails; index++) {
-        const struct task *task = task_find(job, index);
-        enum fault fault = task && task->attempt ? find_fault(task->attempt) : FAULT_NONE;
-        if (fault == FAULT_OWN)
-            culprit = task->attempt;
-        fails = fault == FAULT_INTERRUPTED && !job->settings.requeue;
-    }
-    uint32_t failures = culprit ? count_failures(culprit) : 0;
-    fails |= failures > job->settings.retries && !job_is_service(job);
+    struct gang_ending ending = find_gang_ending(job);
+    uint32_t failures = ending.culprit ? count_failures(ending.culprit) : 0;
+    bool succeeds = ending.successes == job->settings.count && run->cancelled == 0;
+    bool ends = succeeds || run->succeeded + run->failed + run->cancelled > 0 ||
+                (ending.was_interrupted && !job->settings.requeue) ||
+                (failures > job->settings.retries && !job_is_service(job));
 
-    for (uint32_t index = 0; index < job->settings.count && (fails || culprit); index++) {
+    for (uint32_t index = 0; index < job->settings.count && (ends || ending.culprit); index++) {
         struct task *task = task_materialise(job, index);
         if (task->end != TASK_PENDING)
             continue;
         task_uncount(model, task);
-        if (culprit)
+        if (ending.culprit)
             task->failures = failures;
-        if (fails)
-            finish(model, task, TASK_FAILED);
+        if (ends)
+            finish(model, task, succeeds ? TASK_SUCCEEDED : TASK_FAILED);
         else
-            task->retry_at_ms = retry_at_ms(model, failures, culprit);
+            task->retry_at_ms = retry_at_ms(model, failures, ending.culprit);
         task_count(model, task);
         task_changed(model, task);
     }
@@ -173,9 +209,10 @@ void attempt_end(struct model *model, struct attempt *attempt, const struct outc
     usage_charge(model, attempt);
     if (outcome->reason == REASON_LAUNCH_FAILED || outcome->reason == REASON_EXITED)
         node_judge_launch(model, node, outcome->reason == REASON_LAUNCH_FAILED);
+    bool has_cleared_node = suspect_judge_node(attempt);
 
     enum fault fault = find_fault(attempt);
-    if (fault == FAULT_NONE)
+    if (!job->settings.gang && fault == FAULT_NONE)
         finish(model, task, TASK_SUCCEEDED);
     else if (!job->settings.gang && job_is_service(job))
         judge_service_task(model, task, fault);
@@ -192,5 +229,6 @@ void attempt_end(struct model *model, struct attempt *attempt, const struct outc
         gang_judge(model, job);
     if (fault == FAULT_OWN)
         revision_judge_failure(model, attempt);
+    suspect_decide(model, job, has_cleared_node);
     job_settle(model, job);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "service/model/suspect.h"
 #include "service/model/transitions.h"
 
 /* A heartbeat visits all of its node's attempts anyway, so searching a few costs less than the table's cache misses. */
@@ -72,6 +73,7 @@ static bool description_differs(const struct node *node, const struct heartbeat 
 {
     if (node->lost || is_new_session(node, beat) || (beat->address && g_strcmp0(beat->address, node->address) != 0) ||
         (beat->version && g_strcmp0(beat->version, node->version) != 0) ||
+        (beat->only_users && !node_has_only_users(node, beat->only_users)) ||
         (beat->resources && memcmp(beat->resources, &node->capacity, sizeof node->capacity) != 0))
         return true;
     if (!beat->has_labels)
@@ -130,15 +132,20 @@ static void describe(struct model *model, struct node *node, const struct heartb
         node_set_address(node, beat->address);
     if (beat->resources)
         node->capacity = *beat->resources;
+    if (beat->only_users)
+        node_set_only_users(node, beat->only_users);
     if (beat->has_labels)
         node_set_labels(node, labels_create(beat->labels, beat->label_count, node->name));
     node_changed(model, node);
 }
 
-/* A node speaks for itself on the ends that it alone can know of. A stop is the server's, and so is its reason. */
-static enum end_reason decide_reason(const struct attempt *attempt, enum end_reason reported)
+/* A node speaks for itself on the ends that it alone can know of. A stop is the server's, and so is its reason, except
+ * that the loss of a member that ran may be the very thing that broke its gang. */
+static enum end_reason decide_reason(const struct attempt *attempt, enum end_reason reported, bool ran)
 {
     if (reported >= REASON_EXITED && reported <= REASON_UNHEALTHY)
+        return reported;
+    if (reported == REASON_LOST && attempt->stop_reason == REASON_GANG_BROKEN && (ran || attempt->started_at_ms))
         return reported;
     if (attempt->stop_reason != REASON_NONE)
         return attempt->stop_reason;
@@ -153,8 +160,8 @@ static bool take_finished(struct model *model, struct node *node, const struct h
         if (!attempt)
             continue;
         struct outcome outcome = beat->finished[index].outcome;
-        outcome.reason = decide_reason(attempt, outcome.reason);
         bool ran = outcome.reason != REASON_LAUNCH_FAILED && (outcome.exit_code != NO_EXIT_CODE || outcome.signal);
+        outcome.reason = decide_reason(attempt, outcome.reason, ran);
         if (ran && !attempt->started_at_ms)
             attempt->started_at_ms = attempt->assigned_at_ms; /* it came and went between two heartbeats */
         attempt_end(model, attempt, &outcome);
@@ -185,6 +192,15 @@ static bool take_absence(struct model *model, struct attempt *attempt, int64_t n
     return true;
 }
 
+/* It may show that the job runs elsewhere. */
+static void note_start(struct model *model, struct job *job)
+{
+    if (suspect_count_undecided(job) == 0)
+        return;
+    suspect_decide(model, job, false);
+    job_settle(model, job);
+}
+
 static bool take_running(struct model *model, struct node *node, const char **running, int64_t node_timeout_ms)
 {
     bool changed = false;
@@ -195,6 +211,7 @@ static bool take_running(struct model *model, struct node *node, const char **ru
         } else if (!attempt->started_at_ms) {
             attempt->started_at_ms = model->now_ms;
             task_changed(model, attempt->task);
+            note_start(model, attempt->task->job);
             changed = true;
         }
     }

@@ -16,6 +16,7 @@ struct heartbeat {
     bool has_labels;
     const struct label *labels;
     size_t label_count;
+    const char **only_users; /* ends with NULL; empty for everyone */
     const char *address, *version, *session;
     int64_t sequence;                 /* -1 when absent */
     const char **running, **stopping; /* end with NULL; any text may stand for an id */

@@ -6,6 +6,7 @@
 #include "service/model/ledger.h"
 #include "service/model/mix.h"
 #include "service/model/reservation.h"
+#include "service/model/suspect.h"
 #include "service/model/transitions.h"
 
 const char *const JOB_STATE_NAMES[] = {"pending", "running", "succeeded", "failed", "cancelled", NULL};
@@ -242,6 +243,7 @@ void job_free(struct model *model, struct job *job)
             task_free(model, task);
         g_hash_table_unref(job->run->tasks);
         heap_release(&job->run->ready);
+        suspects_free(job->run->suspects);
         g_free(job->run);
     }
     if (job->extras) {

@@ -73,6 +73,8 @@ struct job_run {
     int64_t placed_at_ms, ended_at_ms; /* the latest of its attempts and of its tasks */
     bool displaced;                    /* it has lost a task to another queue or tier */
     uint32_t retained;                 /* its task objects beyond the first, as last added to ended_tasks */
+    struct task *last_success;         /* the latest to succeed, or NULL */
+    struct suspects *suspects;         /* see suspect.h; NULL until a node has a strike */
     struct list busy;
 };
 

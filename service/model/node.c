@@ -21,9 +21,42 @@ enum node_state node_state(const struct node *node)
     return node->cordoned ? NODE_CORDONED : NODE_READY;
 }
 
+struct resources node_usable(const struct node *node)
+{
+    struct resources usable = node->capacity;
+    BITS_EACH(device, node->disabled_gpus)
+        if ((int64_t)device < node->capacity.amount[RESOURCE_GPU] / GPU_WHOLE)
+            usable.amount[RESOURCE_GPU] -= GPU_WHOLE;
+    return usable;
+}
+
+bool node_takes_user(const struct node *node, const char *user)
+{
+    return !node->only_users || (user && g_strv_contains((const char *const *)node->only_users, user));
+}
+
+bool node_has_only_users(const struct node *node, const char *const *users)
+{
+    return node->only_users ? g_strv_equal((const char *const *)node->only_users, users) : !users[0];
+}
+
+void node_set_only_users(struct node *node, const char *const *users)
+{
+    if (node_has_only_users(node, users))
+        return;
+    g_strfreev(node->only_users);
+    node->only_users = users[0] ? g_strdupv((char **)users) : NULL;
+    node->labels_version++;
+}
+
 bool node_is_resting(const struct node *node)
 {
     return heap_holds(&node->in_rests);
+}
+
+uint32_t node_count_resting(const struct model *model)
+{
+    return model->rests.count;
 }
 
 bool node_takes_tasks(const struct node *node)
@@ -64,6 +97,7 @@ void node_free(gpointer pointer)
     g_ref_string_release(node->name);
     node_set_address(node, NULL);
     labels_destroy(node->labels);
+    g_strfreev(node->only_users);
     g_free(node->version);
     g_free(node->session);
     g_free(node->note);
@@ -77,20 +111,23 @@ void node_count_attempts(struct model *model, struct node *node, int more)
     model->nodes_by_state[node_state(node)]++;
 }
 
+static void tally(struct model *model, const struct node *node, int more)
+{
+    model->nodes_by_state[node_state(node)] += more;
+    struct resources usable = node_usable(node);
+    resources_add(&model->capacity, &usable, node->lost ? 0 : more);
+}
+
 void node_uncount(struct model *model, struct node *node)
 {
-    model->nodes_by_state[node_state(node)]--;
-    if (!node->lost)
-        resources_add(&model->capacity, &node->capacity, -1);
+    tally(model, node, -1);
     heap_remove(&model->rests, &node->in_rests, rested_before);
     heap_remove(&model->drains, &node->in_drains, drained_before);
 }
 
 void node_count(struct model *model, struct node *node)
 {
-    model->nodes_by_state[node_state(node)]++;
-    if (!node->lost)
-        resources_add(&model->capacity, &node->capacity, 1);
+    tally(model, node, 1);
     if (node->rested_until_ms > model->now_ms)
         heap_place(&model->rests, &node->in_rests, rested_before);
     if (node->drain_deadline_ms != NEVER)

@@ -10,6 +10,7 @@ struct node {
     char *version, *session, *note; /* or NULL */
     struct resources capacity;      /* whole GPUs, at most GPU_DEVICES_MAX */
     struct labels *labels;
+    char **only_users; /* whose tasks it takes, ending with NULL; NULL for everyone's */
     uint64_t disabled_gpus;
     int64_t sequence;    /* of its last heartbeat; -1 for none */
     int64_t heard_at_ms; /* stored only along with some other change */
@@ -21,7 +22,7 @@ struct node {
 
     /* Not stored. */
     bool silent;
-    uint32_t labels_version; /* rises whenever the labels change */
+    uint32_t labels_version; /* rises whenever the labels or `only_users` change */
     struct resources used;
     int16_t gpu_used[GPU_DEVICES_MAX];
     struct list attempts; /* the live ones */
@@ -36,7 +37,15 @@ struct node {
 
 struct node *node_find(const struct model *model, const char *name);
 enum node_state node_state(const struct node *node);
+/* Its `capacity` without the disabled GPUs. */
+struct resources node_usable(const struct node *node);
+/* A NULL user stands for any whom no node names. */
+bool node_takes_user(const struct node *node, const char *user);
+/* The list ends with NULL, and is empty for everyone. The second is private to the model. */
+bool node_has_only_users(const struct node *node, const char *const *users);
+void node_set_only_users(struct node *node, const char *const *users);
 bool node_is_resting(const struct node *node);
+uint32_t node_count_resting(const struct model *model);
 /* Ready, and neither silent nor resting. */
 bool node_takes_tasks(const struct node *node);
 

@@ -1,3 +1,4 @@
+#include "service/model/texts.h"
 #include "service/model/transitions.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
     TAG_LAUNCH_FAILURES,
     TAG_RESTS,
     TAG_RESTED_UNTIL,
+    TAG_ONLY_USER,
 };
 
 static void write_key(GString *out, const void *object)
@@ -43,6 +45,7 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_LAUNCH_FAILURES, node->launch_failures, 0);
     codec_put_unless(out, TAG_RESTS, node->rests, 0);
     codec_put_unless(out, TAG_RESTED_UNTIL, node->rested_until_ms, 0);
+    texts_encode(out, TAG_ONLY_USER, (const char *const *)node->only_users);
 }
 
 static void take_state(struct codec_reader *field, struct node *node)
@@ -104,6 +107,8 @@ static bool decode(struct bytes value, struct node *node)
             take_state(&field, node);
     }
     node_set_address(node, address);
+    g_autofree const char **only_users = texts_decode(value, TAG_ONLY_USER, &field.damaged);
+    node_set_only_users(node, only_users);
     struct labels *labels = labels_decode(encoded_labels);
     if (labels)
         node_set_labels(node, labels);

@@ -1,6 +1,7 @@
 /* Tasks: their objects, and where each is counted. */
 #include "service/model/task.h"
 
+#include "service/model/suspect.h"
 #include "service/model/transitions.h"
 
 const char *const TASK_STATE_NAMES[] = {"pending",   "assigned", "running",   "stopping",
@@ -70,9 +71,11 @@ struct task *task_materialise(struct job *job, uint32_t index)
     return task;
 }
 
-static void tally(const struct task *task, int tasks)
+static void tally(struct task *task, int tasks)
 {
     struct job_run *run = task->job->run;
+    if (task->is_undecided)
+        suspect_count_task(task, tasks);
     if (task_is_surplus(task))
         run->surplus_live += is_live(task) ? tasks : 0;
     else if (task->end == TASK_SUCCEEDED)
@@ -90,12 +93,19 @@ void task_uncount(struct model *model, struct task *task)
     heap_remove(&model->backoffs, &task->in_backoff, retried_before);
 }
 
+static bool ended_later(const struct task *one, const struct task *other)
+{
+    return one->ended_at_ms != other->ended_at_ms ? one->ended_at_ms > other->ended_at_ms : one->index > other->index;
+}
+
 void task_count(struct model *model, struct task *task)
 {
     struct job_run *run = task->job->run;
     tally(task, 1);
     run->ended_at_ms = MAX(run->ended_at_ms, task->ended_at_ms);
-    if (task->end != TASK_PENDING || is_live(task) || task_is_surplus(task))
+    if (task->end == TASK_SUCCEEDED && (!run->last_success || ended_later(task, run->last_success)))
+        run->last_success = task;
+    if (task->end != TASK_PENDING || is_live(task) || task_is_surplus(task) || task->is_undecided)
         return;
     if (task->retry_at_ms > model->now_ms)
         heap_place(&model->backoffs, &task->in_backoff, retried_before);
@@ -142,6 +152,7 @@ void task_cancel(struct model *model, struct job *job, uint32_t index)
     task->cancel_wanted = true;
     if (state == TASK_PENDING) {
         task_uncount(model, task);
+        task->is_undecided = false;
         task->end = TASK_CANCELLED;
         task->ended_at_ms = model->now_ms;
         task_count(model, task);
@@ -151,6 +162,9 @@ void task_cancel(struct model *model, struct job *job, uint32_t index)
     task_changed(model, task);
     if (job->settings.gang && job->run->live == 0)
         gang_judge(model, job);
+    else if (job->settings.gang)
+        attempt_stop_gang(model, job, REASON_GANG_BROKEN, false);
+    suspect_decide(model, job, false);
     job_settle(model, job);
 }
 
@@ -158,6 +172,8 @@ void task_discard(struct model *model, struct task *task)
 {
     task_uncount(model, task);
     task->job->run->surplus -= task_is_surplus(task);
+    if (task->job->run->last_success == task)
+        task->job->run->last_success = NULL;
     if (is_live(task))
         attempt_vacate(model, task->attempt);
     task_free(model, task);

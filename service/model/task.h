@@ -3,7 +3,8 @@
  *     pending -> assigned -> running -> stopping -> pending again, or succeeded, failed or cancelled
  *
  * `running` and `stopping` may be skipped. In the middle three the newest attempt is live: it holds resources. A task
- * that has ended stays ended; a service's surplus tasks only read as cancelled (service.h). */
+ * that has ended stays ended; a service's surplus tasks only read as cancelled (service.h). So a task whose fate rests
+ * on others is pending until that is known: a gang's member while the rest run, and an undecided task (suspect.h). */
 #pragma once
 
 #include "service/model/job.h"
@@ -70,9 +71,11 @@ struct attempt {
     enum end_reason stop_reason;
     int32_t stop_grace_ms;
     int64_t stopped_at_ms;
-    bool displaced;         /* evicted for another queue or tier */
-    bool interrupted;       /* its gang was stopped through no fault of a member */
-    struct outcome outcome; /* owns its message */
+    bool displaced;           /* evicted for another queue or tier */
+    bool interrupted;         /* its gang was stopped through no fault of a member */
+    uint8_t strikes;          /* against its node once it had ended (suspect.h), if the next is not 0 */
+    uint32_t strikes_version; /* how often its job's attempts had set those, this one included */
+    struct outcome outcome;   /* owns its message */
 
     /* Not stored. */
     bool doomed;              /* the scheduler's: a victim in the plan that it is making */
@@ -88,6 +91,7 @@ struct task {
     enum task_state end; /* TASK_PENDING until it has ended */
     bool cancel_wanted;
     bool is_moving;    /* an update or a drain stopped it, and no later attempt has proved healthy */
+    bool is_undecided; /* see suspect.h */
     uint32_t failures; /* its own */
     int64_t retry_at_ms, ended_at_ms;
     struct heap_link in_ready, in_backoff;
@@ -108,8 +112,9 @@ struct task *task_next(const struct job *job);
 struct attempt *task_place(struct model *model, struct job *job, struct node *node, uint64_t gpus);
 /* For a live attempt, in the round that placed it. */
 void attempt_shelter(struct attempt *attempt, unsigned depth);
-/* Whether the task has failed to launch on this node, and until when it must stay away from such nodes. */
-bool task_failed_to_launch_on(const struct task *task, const struct node *node);
+/* Whether an attempt that has ended failed, by its own fault or its node's, rather than being stopped or lost. */
+bool attempt_has_failed(const struct attempt *attempt);
+/* Until when the task must stay away from the nodes where it failed to launch; 0 if there are none. */
 int64_t task_shuns_until_ms(const struct task *task);
 
 /* Only live attempts are found. */

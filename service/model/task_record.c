@@ -1,7 +1,17 @@
 /* A task's record holds its attempts, oldest first. */
+#include "service/model/suspect.h"
 #include "service/model/transitions.h"
 
-enum { TAG_ATTEMPT = 1, TAG_END, TAG_ENDED_AT, TAG_FAILURES, TAG_RETRY_AT, TAG_CANCEL_WANTED, TAG_MOVING };
+enum {
+    TAG_ATTEMPT = 1,
+    TAG_END,
+    TAG_ENDED_AT,
+    TAG_FAILURES,
+    TAG_RETRY_AT,
+    TAG_CANCEL_WANTED,
+    TAG_MOVING,
+    TAG_UNDECIDED
+};
 enum {
     TAG_ORIGIN = 1,
     TAG_COUNTER,
@@ -27,6 +37,8 @@ enum {
     TAG_REVISION,
     TAG_PORT,
     TAG_SHELTER,
+    TAG_STRIKES,
+    TAG_STRIKES_VERSION,
 };
 
 static void write_key(GString *out, const void *object)
@@ -65,6 +77,8 @@ static void put_attempts(GString *out, const struct attempt *attempt)
     codec_put_text(out, TAG_MESSAGE, attempt->outcome.message);
     codec_put_unless(out, TAG_REVISION, attempt->revision, 0);
     codec_put_unless(out, TAG_SHELTER, attempt->shelter_depth, 0);
+    codec_put_unless(out, TAG_STRIKES, attempt->strikes, 0);
+    codec_put_unless(out, TAG_STRIKES_VERSION, attempt->strikes_version, 0);
     for (unsigned index = 0; index < attempt->port_count; index++)
         codec_put_number(out, TAG_PORT, attempt->ports[index]);
     codec_end(out, begun);
@@ -80,6 +94,7 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_RETRY_AT, task->retry_at_ms, 0);
     codec_put_unless(out, TAG_CANCEL_WANTED, task->cancel_wanted, false);
     codec_put_unless(out, TAG_MOVING, task->is_moving, false);
+    codec_put_unless(out, TAG_UNDECIDED, task->is_undecided, false);
 }
 
 static enum end_reason take_reason(struct codec_reader *field)
@@ -111,6 +126,10 @@ static void take_ending(struct codec_reader *field, struct attempt *attempt)
         attempt->outcome.peak_memory_bytes = field->number;
     else if (field->tag == TAG_MESSAGE)
         record_text(field, (char **)&attempt->outcome.message);
+    else if (field->tag == TAG_STRIKES)
+        attempt->strikes = (uint8_t)codec_number(field, 0, UINT8_MAX);
+    else if (field->tag == TAG_STRIKES_VERSION)
+        attempt->strikes_version = (uint32_t)codec_number(field, 0, UINT32_MAX);
 }
 
 static void take_port(struct codec_reader *field, struct attempt *attempt)
@@ -196,9 +215,12 @@ static bool decode(const struct model *model, struct bytes value, struct task *o
             read->cancel_wanted = field.number;
         } else if (field.tag == TAG_MOVING) {
             read->is_moving = field.number;
+        } else if (field.tag == TAG_UNDECIDED) {
+            read->is_undecided = field.number;
         }
     }
     const struct attempt *newest = read->attempt;
+    field.damaged |= read->is_undecided && (read->end != TASK_PENDING || !newest || !suspect_could_not_run(newest));
     if (field.damaged || !newest || newest->outcome.reason != REASON_NONE)
         return !field.damaged;
     const struct attempt *namesake = attempt_find(model, newest->id);
@@ -270,11 +292,13 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     task->retry_at_ms = read.retry_at_ms;
     task->cancel_wanted = read.cancel_wanted;
     task->is_moving = read.is_moving;
+    task->is_undecided = read.is_undecided;
     task_count(model, task);
 
     for (const struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous) {
         job->run->placed_at_ms = MAX(job->run->placed_at_ms, attempt->assigned_at_ms);
         job->run->displaced |= attempt->displaced;
+        suspect_take_strikes(attempt);
     }
     ANNOUNCE(model, task_changed, task);
     job_settle(model, job);

@@ -2,6 +2,8 @@
 
 #include "base/units.h"
 #include "service/model/dependency.h"
+#include "service/model/suspect.h"
+#include "service/scheduler/aversion.h"
 #include "service/scheduler/seek.h"
 #include "service/scheduler/state.h"
 #include "service/scheduler/waiter.h"
@@ -39,9 +41,14 @@ static uint32_t *counter_for(struct inquiry *inquiry, const struct node *node)
     struct node_tally *tally = &inquiry->why.nodes;
     const struct fleet *fleet = &inquiry->scheduler->fleet;
     const struct request *request = inquiry->job->request;
-    if (!fleet_has(fleet, FLEET_AVAILABLE, node->slot) || seek_shuns(inquiry->scheduler, inquiry->job, node))
+    const struct model *model = inquiry->scheduler->model;
+    if (!fleet_has(fleet, FLEET_AVAILABLE, node->slot))
         return &tally->unavailable;
-    enum objection objection = filter_labels(request, node);
+    if (aversion_shuns(model, inquiry->job, node))
+        return suspect_is_barred(model, inquiry->job, node) ? &tally->cannot_run : &tally->unavailable;
+    enum objection objection = filter_job(inquiry->job, node);
+    if (objection == OBJECTION_USER)
+        return &tally->other_users;
     if (objection == OBJECTION_DEDICATED)
         return &tally->dedicated;
     if (objection == OBJECTION_CONSTRAINT)
@@ -104,6 +111,9 @@ static void say_nodes(const struct inquiry *inquiry)
     const char *joint = "";
     g_string_append_printf(inquiry->message, "; of %u node%s: ", tally->total, plural(tally->total));
     say_count(inquiry, &joint, tally->unavailable, "unavailable", "");
+    say_count(inquiry, &joint, tally->other_users,
+              "only for other users (an agent that is not root needs --run-as to take everyone's tasks)", "");
+    say_count(inquiry, &joint, tally->cannot_run, "where the job's tasks keep ending with exit code 126 or 127", "");
     say_count(inquiry, &joint, tally->dedicated, "dedicated to others", "");
     say_count(inquiry, &joint, tally->constraint, "ruled out by a constraint", "");
     say_count(inquiry, &joint, tally->limit, "at the job's limit", "");
@@ -111,6 +121,23 @@ static void say_nodes(const struct inquiry *inquiry)
         say_count(inquiry, &joint, tally->insufficient[kind], "with too little ", inquiry->kinds->name[kind]);
     say_count(inquiry, &joint, tally->reserved, "reserved for other jobs", "");
     say_count(inquiry, &joint, tally->fits, "with room for a task", "");
+}
+
+/* None of the waiting tasks has a time at which it is tried again. */
+static void say_what_is_awaited(const struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    uint32_t live = job_live(job), undecided = suspect_count_undecided(job);
+    if (undecided > 0)
+        g_string_printf(inquiry->message,
+                        "%u task%s ended with exit code 126 or 127, and the job's other tasks will show whether a node "
+                        "is to blame",
+                        undecided, plural(undecided));
+    else if (live > 0 && CONTAINER_OF(job->run->attempts.next, struct attempt, of_job)->stop_reason == REASON_NONE)
+        g_string_printf(inquiry->message, "a gang's members succeed together, and %u still run%s", live,
+                        live == 1 ? "s" : "");
+    else
+        g_string_printf(inquiry->message, "the gang was broken, and waits for %u member%s to stop", live, plural(live));
 }
 
 static enum why_reason explain_backoff(struct inquiry *inquiry)
@@ -127,8 +154,7 @@ static enum why_reason explain_backoff(struct inquiry *inquiry)
     char text[UNITS_TEXT_SIZE];
     inquiry->why.estimated_start_ms = retry_at_ms;
     if (retry_at_ms == NEVER)
-        g_string_printf(inquiry->message, "the gang was broken, and waits for %u member%s to stop", job_live(job),
-                        plural(job_live(job)));
+        say_what_is_awaited(inquiry);
     else
         g_string_printf(inquiry->message, "an attempt %s, and its task is tried again in %s",
                         job_is_service(job) ? "ended soon after it began" : "failed",

@@ -44,6 +44,11 @@ enum objection filter_labels(const struct request *request, const struct node *n
     return objection;
 }
 
+enum objection filter_job(const struct job *job, const struct node *node)
+{
+    return node_takes_user(node, job->account->user) ? filter_labels(job->request, node) : OBJECTION_USER;
+}
+
 struct spread {
     size_t count;
     struct tally {

@@ -1,13 +1,15 @@
-/* Whether a node's labels suit a task, one node at a time. label_index.h answers the same for all nodes at once. */
+/* Whether a node suits a task, one node at a time. fleet_match() answers the same for all nodes at once. */
 #pragma once
 
 #include "service/model/job.h"
 #include "service/model/node.h"
 
-enum objection { OBJECTION_NONE, OBJECTION_DEDICATED, OBJECTION_CONSTRAINT, OBJECTION_LIMIT };
+enum objection { OBJECTION_NONE, OBJECTION_USER, OBJECTION_DEDICATED, OBJECTION_CONSTRAINT, OBJECTION_LIMIT };
 
 /* All that does not depend on where the job's other tasks are: a `limit` objects here only if it is 0. */
 enum objection filter_labels(const struct request *request, const struct node *node);
+/* The same, and whether the node takes the tasks of the job's user. */
+enum objection filter_job(const struct job *job, const struct node *node);
 
 /* How many tasks of one job are on the nodes with each value of the labels that it limits. */
 struct spread;

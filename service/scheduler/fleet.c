@@ -72,6 +72,8 @@ static void put(struct fleet *fleet, enum fleet_set set, uint32_t slot, bool is_
     fleet->sets[set][slot / 64] ^= UINT64_C(1) << slot % 64;
     if (set == FLEET_RESERVED)
         fleet->reserved_count += is_member ? 1 : -1;
+    else if (set == FLEET_RESTRICTED)
+        fleet->restricted_count += is_member ? 1 : -1;
 }
 
 static void fill_columns(struct fleet *fleet, const struct node *node, unsigned kinds)
@@ -122,6 +124,7 @@ void fleet_update(struct fleet *fleet, struct node *node)
     fleet->layout++;
     put(fleet, FLEET_SCARCE, site->slot, scarce);
     put(fleet, FLEET_DEDICATED, site->slot, labels_find(node->labels, LABEL_DEDICATED) != NULL);
+    put(fleet, FLEET_RESTRICTED, site->slot, node->only_users != NULL);
     put(fleet, FLEET_AVAILABLE, site->slot, node_takes_tasks(node));
     fill_columns(fleet, node, RESOURCE_KINDS_MAX);
     fleet_refresh(fleet, node, FLEET_GAINED);
@@ -147,9 +150,28 @@ void fleet_take_in(struct fleet *fleet, const struct attempt *attempt)
     occupancy_take_in(&fleet->occupancies[attempt->node->slot], attempt);
 }
 
-const uint64_t *fleet_match(struct fleet *fleet, const struct request *request)
+uint64_t fleet_taking(const struct fleet *fleet, const char *user, uint32_t word, uint64_t bits)
+{
+    uint64_t restricted = bits & fleet->sets[FLEET_RESTRICTED][word], taking = bits & ~restricted;
+    BITS_EACH(bit, user ? restricted : 0)
+        if (node_takes_user(fleet_node(fleet, word, bit), user))
+            taking |= UINT64_C(1) << bit;
+    return taking;
+}
+
+bool fleet_names_user(const struct fleet *fleet, const char *user)
+{
+    for (uint32_t word = 0; word < fleet->words; word++)
+        if (fleet_taking(fleet, user, word, fleet->sets[FLEET_RESTRICTED][word]))
+            return true;
+    return false;
+}
+
+const uint64_t *fleet_match(struct fleet *fleet, const struct request *request, const char *user)
 {
     label_index_match(fleet->labels, request, fleet->matches, fleet->words);
+    for (uint32_t word = 0; fleet->restricted_count > 0 && word < fleet->words; word++)
+        fleet->matches[word] = fleet_taking(fleet, user, word, fleet->matches[word]);
     return fleet->matches;
 }
 

@@ -12,6 +12,7 @@ enum fleet_set {
     FLEET_RESERVED,  /* available, with a reservation */
     FLEET_SCARCE,    /* has GPUs or custom resources */
     FLEET_DEDICATED,
+    FLEET_RESTRICTED, /* takes the tasks of some users only */
     FLEET_SETS
 };
 
@@ -31,7 +32,7 @@ struct site {
 };
 
 struct fleet {
-    uint32_t slots, words, capacity, node_count, reserved_count;
+    uint32_t slots, words, capacity, node_count, reserved_count, restricted_count;
     struct site **sites;
     int32_t *free[RESOURCE_KINDS_MAX]; /* never below 0; for GPUs, room_gpu_offer() */
     uint64_t *sets[FLEET_SETS];
@@ -44,7 +45,7 @@ struct fleet {
     uint64_t clock;
     struct list loosened; /* every site, by when something last may have come to fit there */
     struct list gains;    /* the sites that have gained room since the waiting shapes last looked */
-    uint64_t epoch;       /* rises when a known node changes its labels or its kind, or goes */
+    uint64_t epoch;       /* rises when a known node changes its labels, users or kind, or goes */
     uint64_t layout;      /* rises with any change to what the available nodes would hold if they were empty */
 };
 
@@ -61,8 +62,12 @@ void fleet_refresh(struct fleet *fleet, const struct node *node, enum fleet_chan
 /* After an attempt has begun, been told to stop, been doomed, or had its priority lowered. */
 void fleet_take_in(struct fleet *fleet, const struct attempt *attempt);
 
-/* The slots whose labels suit the request; valid until the next call. */
-const uint64_t *fleet_match(struct fleet *fleet, const struct request *request);
+/* The slots whose labels suit the request, and that take the user's tasks; valid until the next call. */
+const uint64_t *fleet_match(struct fleet *fleet, const struct request *request, const char *user);
+/* Those of `bits`, in one word, that take the user's tasks. The user may be NULL, as for node_takes_user(). */
+uint64_t fleet_taking(const struct fleet *fleet, const char *user, uint32_t word, uint64_t bits);
+/* Whether any node has the user among its `only_users`. */
+bool fleet_names_user(const struct fleet *fleet, const char *user);
 /* Which of a word's 64 slots have enough free, reservations aside. */
 uint64_t fleet_fitting(const struct fleet *fleet, const struct request *request, uint32_t word);
 

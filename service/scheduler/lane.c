@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "service/model/reservation.h"
+#include "service/model/suspect.h"
 #include "service/scheduler/sleep.h"
 #include "service/scheduler/state.h"
 
@@ -49,18 +50,6 @@ void lanes_release(struct scheduler *scheduler)
     heap_release(&scheduler->reviews);
 }
 
-static int64_t find_shunning_end_ms(const struct job *job)
-{
-    if (!job->settings.gang) {
-        const struct task *next = task_next(job);
-        return next ? task_shuns_until_ms(next) : 0;
-    }
-    int64_t until_ms = 0;
-    for (uint32_t at = 0; job->run && at < job->run->ready.count; at++)
-        until_ms = MAX(until_ms, task_shuns_until_ms(CONTAINER_OF(job->run->ready.links[at], struct task, in_ready)));
-    return until_ms;
-}
-
 /* Whether the time has come; if not, the job is reviewed then. */
 static bool has_come(const struct model *model, int64_t since_ms, int64_t duration_ms, int64_t *review_at_ms)
 {
@@ -71,11 +60,13 @@ static bool has_come(const struct model *model, int64_t since_ms, int64_t durati
     return since_ms + duration_ms <= model->now_ms;
 }
 
-static struct lane_key key_of(const struct model *model, struct job *job, int64_t shuns_until_ms, int64_t *review_at_ms)
+static struct lane_key key_of(const struct model *model, struct job *job, const struct failures *failures,
+                              int64_t *review_at_ms)
 {
     const struct seating *seating = &job->account->queue->branch->seating;
-    has_come(model, shuns_until_ms, 0, review_at_ms);
-    bool alone = shuns_until_ms || (job->request->has_limit && job_live(job) > 0) ||
+    *review_at_ms = suspect_next_lapse_ms(model, job);
+    has_come(model, failures->shuns_until_ms, 0, review_at_ms);
+    bool alone = failures->nodes || suspect_any_is_bad(job) || (job->request->has_limit && job_live(job) > 0) ||
                  (job->run && !list_is_empty(&job->run->reservations));
     return (struct lane_key){
         .account = job->account,
@@ -109,9 +100,8 @@ static void renew_key(struct scheduler *scheduler, struct lane *lane)
     lane->rank.key.priority = first->seat.priority;
     lane->rank.key.oldest = first->id.counter;
     if (jobs_take_turns(&account->queue->branch->seating))
-        share_key_measure(&lane->rank.key, &lane->key.request->resources, first->seat.share,
-                          share_kinds(account->queue) & lane->key.request->asked, &scheduler->capacity,
-                          account->weight);
+        share_key_measure(&lane->rank.key, account->queue->settings.policy, &lane->key.request->resources,
+                          first->seat.share, lane->key.request->asked, &scheduler->capacity, account->weight);
     order_reposition(&lane->rank);
     sleep_reposition(scheduler, lane);
 }
@@ -141,7 +131,9 @@ static void close_lane(struct scheduler *scheduler, struct lane *lane)
     list_remove(&lane->in_leaf);
     list_remove(&lane->in_all);
     shape_release(scheduler->model, lane->own_shape);
+    shape_release(scheduler->model, lane->user_shape);
     shape_release(scheduler->model, lane->shape);
+    failures_release(&lane->failures);
     heap_release(&lane->jobs);
     g_free(lane);
 }
@@ -176,8 +168,9 @@ static void set_review(struct scheduler *scheduler, struct job *job, int64_t rev
 
 static void seat(struct scheduler *scheduler, struct job *job)
 {
-    int64_t review_at_ms = NEVER, shuns_until_ms = find_shunning_end_ms(job);
-    struct lane_key key = key_of(scheduler->model, job, shuns_until_ms, &review_at_ms);
+    int64_t review_at_ms;
+    struct failures failures = failures_find(job);
+    struct lane_key key = key_of(scheduler->model, job, &failures, &review_at_ms);
     set_review(scheduler, job, review_at_ms);
 
     struct lane *old = job->seat.lane, *lane = old;
@@ -192,9 +185,9 @@ static void seat(struct scheduler *scheduler, struct job *job)
         leave(scheduler, job, old);
 
     /* The jobs of a lane ask for the same, so their shares are in proportion to their live tasks. */
-    const struct queue *leaf = job->account->queue;
-    bool by_share = jobs_take_turns(&leaf->branch->seating) && (share_kinds(leaf) & job->request->asked);
-    lane->shuns_until_ms = shuns_until_ms;
+    bool by_share = jobs_take_turns(&job->account->queue->branch->seating);
+    failures_release(&lane->failures);
+    lane->failures = failures;
     job->seat.lane = lane;
     job->seat.priority = job->settings.priority;
     job->seat.share = by_share ? job_live(job) : 0;

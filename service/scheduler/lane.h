@@ -2,9 +2,10 @@
  *
  * A lane that cannot be placed sleeps on what stopped it (a shape, or a limit of a queue or user) and wakes only when
  * that has changed. A job whose verdict is its own (it holds a reservation, has tasks that count against a `limit`, or
- * is keeping off a node) has a lane to itself. */
+ * is avoiding a node) has a lane to itself. */
 #pragma once
 
+#include "service/scheduler/aversion.h"
 #include "service/scheduler/order.h"
 #include "service/scheduler/shape.h"
 
@@ -26,12 +27,13 @@ struct lane {
     struct lane_key key;
     struct heap jobs;
     struct shape *shape;
-    struct shape *own_shape; /* for a job with a `limit`; made when first needed */
+    struct shape *own_shape;  /* for a job with a `limit`; made when first needed */
+    struct shape *user_shape; /* likewise, once some node names its user */
+    uint64_t users_layout;    /* the fleet's, when that was last looked into */
     struct list asleep, in_leaf, in_all;
     struct heap_link in_backfill;
-    int64_t
-        shuns_until_ms; /* its one job keeps off the nodes where its next task failed to launch; 0 if there are none */
-    uint64_t hosted_layout; /* the fleet's, when `can_be_hosted` was found */
+    struct failures failures; /* of its one job */
+    uint64_t hosted_layout;   /* the fleet's, when `can_be_hosted` was found */
     bool can_be_hosted;
 };
 

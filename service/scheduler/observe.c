@@ -67,7 +67,9 @@ static void node_changed(void *context, struct node *node)
 
 static void node_removed(void *context, struct node *node)
 {
-    fleet_remove(&note_outlook(context)->fleet, node);
+    struct scheduler *scheduler = note_outlook(context);
+    fleet_remove(&scheduler->fleet, node);
+    sleep_wake_hopefuls(scheduler);
 }
 
 static void queue_changed(void *context, struct queue *queue)

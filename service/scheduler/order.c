@@ -120,7 +120,8 @@ static void measure(const struct scheduler *scheduler, const struct branch *bran
                     struct share_key *key)
 {
     const struct account *account = branch->account;
-    share_key_measure(key, &(account ? &account->all : &branch->queue->all)->of[HOLDING_USED], 1, kinds,
+    share_key_measure(key, branch->rank.parent->queue->settings.policy,
+                      &(account ? &account->all : &branch->queue->all)->of[HOLDING_USED], 1, kinds,
                       &scheduler->capacity, account ? account->weight : branch->queue->settings.weight);
 }
 
@@ -152,7 +153,7 @@ static void renew(const struct scheduler *scheduler, struct branch *branch)
             heap_place(&parent->by_age, &branch->in_age, branch_is_older);
     }
 
-    branch->measured = share_kinds(parent->queue) & scheduler->kinds_present;
+    branch->measured = scheduler->kinds_present;
     BITS_EACH(kind, has_child_queues(branch) ? branch->measured : 0)
         if (branch->lanes_asking[kind] < branch->lane_count)
             branch->measured &= ~RESOURCE_BIT(kind);
@@ -161,7 +162,7 @@ static void renew(const struct scheduler *scheduler, struct branch *branch)
 
     if (branch->account)
         return;
-    branch->ratio = guarantee_ratio(branch->queue, share_kinds(parent->queue));
+    branch->ratio = guarantee_ratio(branch->queue, share_guarantee_kinds(parent->queue));
     for (enum pass pass = 0; pass < PASS_COUNT; pass++)
         if (heap_holds(&branch->in_needy[pass].link))
             heap_place(&parent->needy[pass], &branch->in_needy[pass].link, needier);
@@ -290,7 +291,7 @@ static const struct share_key *key_with(const struct walk *walk, const struct ra
     const struct branch *branch = (const struct branch *)rank;
     if (rank->is_lane || !has_child_queues(branch))
         return &rank->key;
-    resource_set kinds = share_kinds(rank->parent->queue) & walk->scheduler->kinds_present & next->key.request->asked;
+    resource_set kinds = walk->scheduler->kinds_present & next->key.request->asked;
     if (kinds == branch->measured)
         return &rank->key;
     *exact = rank->key;

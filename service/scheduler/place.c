@@ -1,6 +1,7 @@
 #include "service/scheduler/place.h"
 
 #include "base/log.h"
+#include "service/model/suspect.h"
 #include "service/scheduler/guarantee.h"
 #include "service/scheduler/limits.h"
 #include "service/scheduler/seek.h"
@@ -8,10 +9,23 @@
 #include "service/scheduler/state.h"
 #include "service/scheduler/turn.h"
 
-static struct shape *shape_for(struct lane *lane, const struct job *job)
+/* For a job whose tasks count against no `limit`. */
+static struct shape *common_shape(struct scheduler *scheduler, struct lane *lane)
+{
+    const struct fleet *fleet = &scheduler->fleet;
+    if (fleet->restricted_count == 0)
+        return lane->shape;
+    const char *user = lane->key.account->user;
+    if (!lane->user_shape && lane->users_layout != fleet->layout && fleet_names_user(fleet, user))
+        lane->user_shape = shape_create_for_user(lane->key.request, user);
+    lane->users_layout = fleet->layout;
+    return lane->user_shape ? lane->user_shape : lane->shape;
+}
+
+static struct shape *shape_for(struct scheduler *scheduler, struct lane *lane, const struct job *job)
 {
     if (!job->request->has_limit || !lane->key.only)
-        return lane->shape;
+        return common_shape(scheduler, lane);
     if (!lane->own_shape)
         lane->own_shape = shape_create_private(job);
     return lane->own_shape;
@@ -32,7 +46,7 @@ static bool plan_gang(struct plan *plan, struct lane *lane, const struct standin
 {
     struct job *job = (struct job *)standing->job;
     struct shape *own = job->request->has_limit ? shape_create_private(job) : NULL;
-    bool fits = seek_step(plan, standing, job, own ? own : lane->shape);
+    bool fits = seek_step(plan, standing, job, own ? own : common_shape(plan->scheduler, lane));
     shape_release(plan->scheduler->model, own);
     plan_take_back(plan);
     return fits;
@@ -41,7 +55,7 @@ static bool plan_gang(struct plan *plan, struct lane *lane, const struct standin
 bool place_has_room(struct scheduler *scheduler, struct lane *lane, const struct standing *standing)
 {
     if (lane->key.step == 1)
-        return seek_task(scheduler, standing, shape_for(lane, standing->job), NULL);
+        return seek_task(scheduler, standing, shape_for(scheduler, lane, standing->job), NULL);
     struct plan plan = plan_begin(scheduler);
     bool fits = plan_gang(&plan, lane, standing);
     plan_end(&plan);
@@ -81,8 +95,10 @@ static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, v
             !turn_allows(scheduler, lane_first(lane)) && another_user_is_due(scheduler, lane->key.account, witness);
         return yields ? PROBE_NOT_YET : PROBE_YES;
     }
-    /* The lane sleeps on what would stop it even without the waiting reservations, as backfill cannot get past that. */
-    if (!list_is_empty(&scheduler->all_waiters) && can_place(scheduler, lane, ACCESS_OVERRIDE, &obstacle))
+    /* The lane sleeps on what would stop it even without the waiting reservations, as backfill cannot get past that. A
+     * bar rests on the state of other nodes, so any change to a node may lift it. */
+    if (suspect_any_is_bad(lane_first(lane)) ||
+        (!list_is_empty(&scheduler->all_waiters) && can_place(scheduler, lane, ACCESS_OVERRIDE, &obstacle)))
         sleep_hopefully(scheduler, lane);
     else if (obstacle.reason)
         sleep_for_limit(lane, obstacle.account ? order_branch_of(obstacle.account) : obstacle.queue->branch);
@@ -133,7 +149,7 @@ static bool place(struct scheduler *scheduler, struct lane *lane, enum access ac
     unsigned shelter_depth = standing.preempted_for > 0 ? guarantee_find_shelter(job) : 0;
     if (lane->key.step == 1) {
         struct spot spot;
-        if (!seek_task(scheduler, &standing, shape_for(lane, job), &spot))
+        if (!seek_task(scheduler, &standing, shape_for(scheduler, lane, job), &spot))
             return false;
         struct reservation *used = reservation_used(scheduler, &standing, spot.node);
         place_task(scheduler, job, spot, shelter_depth);

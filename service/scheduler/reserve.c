@@ -1,5 +1,6 @@
 #include "service/scheduler/reserve.h"
 
+#include "service/model/suspect.h"
 #include "service/scheduler/fair_share.h"
 #include "service/scheduler/lane.h"
 #include "service/scheduler/seek.h"
@@ -59,7 +60,7 @@ bool reserve_still_fits(struct scheduler *scheduler, const struct waiter *waiter
                 claims_add(&claims, other->job->request, other->tasks);
         struct room room = room_beside_services(own->node);
         scheduler->work += 20 + own->node->attempt_count;
-        if (filter_labels(job->request, own->node) != OBJECTION_NONE ||
+        if (filter_job(job, own->node) != OBJECTION_NONE || suspect_is_barred(scheduler->model, job, own->node) ||
             spread_headroom(spread, own->node) < own->tasks || !room_holds(&room, &claims, job->request->asked))
             return false;
         spread_count(spread, own->node, own->tasks);
@@ -98,7 +99,7 @@ static bool weigh(const struct choice *choice, struct option *option)
     const struct request *request = choice->job->request;
     struct room room = room_when_empty(node);
     choice->scheduler->work += 4;
-    if (room_lacks(&room, request) >= 0 || seek_shuns(choice->scheduler, choice->job, node))
+    if (room_lacks(&room, request) >= 0 || aversion_shuns(choice->scheduler->model, choice->job, node))
         return false;
     choice->scheduler->work += 20 + 5 * (uint64_t)node->attempt_count;
     struct claims claims = choice->beside_reservations ? waiter_claims_on(node, UINT64_MAX) : (struct claims){0};
@@ -119,7 +120,7 @@ static bool weigh(const struct choice *choice, struct option *option)
 static GArray *list_options(const struct choice *choice)
 {
     struct fleet *fleet = &choice->scheduler->fleet;
-    const uint64_t *matches = fleet_match(fleet, choice->job->request);
+    const uint64_t *matches = fleet_match(fleet, choice->job->request, choice->job->account->user);
     GArray *options = g_array_new(FALSE, FALSE, sizeof(struct option));
     /* A `limit` may rule out any number of the nodes that suit a first member. */
     guint most = choice->spread && job_step(choice->job) > 1 ? G_MAXUINT : NODES_COMPARED + job_step(choice->job);

@@ -49,7 +49,8 @@ extern const char *const WHY_REASON_NAMES[]; /* the first is "" */
 
 /* Each node is counted under its first objection. */
 struct node_tally {
-    uint32_t total, unavailable, dedicated, constraint, limit, insufficient[RESOURCE_KINDS_MAX], reserved, fits;
+    uint32_t total, unavailable, other_users, cannot_run, dedicated, constraint, limit,
+        insufficient[RESOURCE_KINDS_MAX], reserved, fits;
 };
 
 struct why {

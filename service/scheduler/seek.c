@@ -1,45 +1,27 @@
 #include "service/scheduler/seek.h"
 
-#include "service/scheduler/lane.h"
+#include "service/scheduler/aversion.h"
 #include "service/scheduler/state.h"
 #include "service/scheduler/withheld.h"
-
-static bool failed_to_launch_on(const struct job *job, const struct node *node)
-{
-    if (!job->settings.gang) {
-        const struct task *next = task_next(job);
-        return next && task_failed_to_launch_on(next, node);
-    }
-    for (uint32_t at = 0; job->run && at < job->run->ready.count; at++)
-        if (task_failed_to_launch_on(CONTAINER_OF(job->run->ready.links[at], struct task, in_ready), node))
-            return true;
-    return false;
-}
-
-static int64_t shuns_until_ms(const struct job *job)
-{
-    return job->seat.lane ? job->seat.lane->shuns_until_ms : 0;
-}
-
-bool seek_shuns(const struct scheduler *scheduler, const struct job *job, const struct node *node)
-{
-    return shuns_until_ms(job) > scheduler->model->now_ms && failed_to_launch_on(job, node);
-}
 
 struct search {
     struct scheduler *scheduler;
     const struct standing *standing;
     const struct shape *shape;
-    bool avoids_failures;
+    enum aversion below; /* only nodes of a lesser aversion are taken */
 };
 
-/* The node must be available, with suitable labels and enough free. */
+/* The node must be available, and have enough free. */
 static bool try_node(const struct search *search, struct node *node, struct spot *spot)
 {
-    spot->node = node;
-    return spread_headroom(search->shape->spread, node) > 0 &&
-           !(search->avoids_failures && failed_to_launch_on(search->standing->job, node)) &&
-           withheld_admits(search->scheduler, search->standing, node, &spot->gpus);
+    const struct job *job = search->standing->job;
+    uint64_t gpus;
+    if (aversion_to(search->scheduler->model, job, node) >= search->below || filter_job(job, node) != OBJECTION_NONE ||
+        spread_headroom(search->shape->spread, node) == 0 ||
+        !withheld_admits(search->scheduler, search->standing, node, &gpus))
+        return false;
+    *spot = (struct spot){node, gpus};
+    return true;
 }
 
 static bool try_own_reservations(const struct search *search, struct spot *spot)
@@ -52,42 +34,55 @@ static bool try_own_reservations(const struct search *search, struct spot *spot)
         struct node *node = reservation->node;
         search->scheduler->work++;
         if (fleet_has(fleet, FLEET_AVAILABLE, node->slot) && fleet_fits(fleet, job->request, node->slot) &&
-            filter_labels(job->request, node) == OBJECTION_NONE && try_node(search, node, spot))
+            try_node(search, node, spot))
             return true;
     }
     return false;
 }
 
-static bool try_set(const struct search *search, enum fleet_set set, struct spot *spot)
+enum among { AMONG_ALL, AMONG_PLAIN, AMONG_SCARCE };
+
+static bool try_set(const struct search *search, enum fleet_set set, enum among among, struct spot *spot)
 {
     struct fleet *fleet = &search->scheduler->fleet;
     const struct request *request = search->standing->job->request;
     for (uint32_t word = 0; word < fleet->words; word++) {
-        uint64_t bits = fleet->sets[set][word];
+        uint64_t bits = fleet->sets[set][word], scarce = fleet->sets[FLEET_SCARCE][word];
+        if (among != AMONG_ALL)
+            bits &= among == AMONG_SCARCE ? scarce : ~scarce;
         search->scheduler->work += bits != 0;
-        BITS_EACH(bit, bits ? bits & fleet_fitting(fleet, request, word) : 0) {
-            struct node *node = fleet_node(fleet, word, bit);
-            if (filter_labels(request, node) == OBJECTION_NONE && try_node(search, node, spot))
+        BITS_EACH(bit, bits ? bits & fleet_fitting(fleet, request, word) : 0)
+            if (try_node(search, fleet_node(fleet, word, bit), spot))
                 return true;
-        }
     }
     return false;
+}
+
+static bool try_best(const struct search *search, struct shape *shape, struct spot *spot, bool needs_spot)
+{
+    return try_own_reservations(search, spot) || shape_find(search->scheduler, shape, needs_spot ? spot : NULL) ||
+           (search->scheduler->fleet.reserved_count > 0 && try_set(search, FLEET_RESERVED, AMONG_ALL, spot));
+}
+
+/* Shapes know nothing of one job's failures, so a node that the job likes better is the first that a scan finds. */
+static bool try_first(const struct search *search, struct spot *spot)
+{
+    return try_own_reservations(search, spot) || try_set(search, FLEET_AVAILABLE, AMONG_PLAIN, spot) ||
+           try_set(search, FLEET_AVAILABLE, AMONG_SCARCE, spot);
 }
 
 bool seek_task(struct scheduler *scheduler, const struct standing *standing, struct shape *shape, struct spot *spot)
 {
     struct spot ignored, *found = spot ? spot : &ignored;
-    int64_t shunning_ends_ms = shuns_until_ms(standing->job);
-    struct search search = {scheduler, standing, shape, shunning_ends_ms != 0};
-    if (search.avoids_failures) {
-        if (try_own_reservations(&search, found) || try_set(&search, FLEET_AVAILABLE, found))
-            return true;
-        if (shunning_ends_ms > scheduler->model->now_ms)
-            return false;
-        search.avoids_failures = false;
-    }
-    return try_own_reservations(&search, found) || shape_find(scheduler, shape, spot) ||
-           (scheduler->fleet.reserved_count > 0 && try_set(&search, FLEET_RESERVED, found));
+    struct search search = {scheduler, standing, shape, AVERSION_SHUNNED};
+    if (!aversion_applies(standing->job))
+        return try_best(&search, shape, found, spot != NULL);
+    if (!try_best(&search, shape, found, true))
+        return false;
+    do
+        search.below = aversion_to(scheduler->model, standing->job, found->node);
+    while (search.below > AVERSION_NONE && try_first(&search, found));
+    return search.below != AVERSION_SHUNNED;
 }
 
 static bool cluster_could_hold(const struct model *model, const struct job *job)
@@ -123,7 +118,7 @@ bool seek_step(struct plan *plan, const struct standing *standing, struct job *j
 bool seek_could_host(struct scheduler *scheduler, const struct job *job)
 {
     struct fleet *fleet = &scheduler->fleet;
-    const uint64_t *matches = fleet_match(fleet, job->request);
+    const uint64_t *matches = fleet_match(fleet, job->request, job->account->user);
     g_autoptr(spread_t) spread = job->settings.gang && job_live(job) == 0 ? spread_create(job) : NULL;
     int64_t wanted = job_step(job);
     for (uint32_t word = 0; word < fleet->words && wanted > 0; word++) {

@@ -1,5 +1,6 @@
 /* Finds room for a job's next task or gang: on the nodes that it has reserved, else on the best unreserved node, else
- * beside the reservations of others. Limits are the caller's to check. */
+ * beside the reservations of others. Its failures come before all that (aversion.h). Limits are the caller's to check.
+ */
 #pragma once
 
 #include "service/scheduler/plan.h"
@@ -12,7 +13,5 @@ bool seek_task(struct scheduler *scheduler, const struct standing *standing, str
 /* Adds the next task or the whole gang to the plan, or nothing. Counts what it adds into the shape's spread. */
 bool seek_step(struct plan *plan, const struct standing *standing, struct job *job, struct shape *shape);
 
-/* Whether the job must keep off the node for now, having failed to launch there. */
-bool seek_shuns(const struct scheduler *scheduler, const struct job *job, const struct node *node);
 /* Whether the available nodes would hold the next task or gang if they were empty. */
 bool seek_could_host(struct scheduler *scheduler, const struct job *job);

@@ -37,9 +37,16 @@ struct shape *shape_acquire(struct request *request)
     return request->shape;
 }
 
+struct shape *shape_create_for_user(struct request *request, const char *user)
+{
+    struct shape *shape = create(request);
+    shape->user = user;
+    return shape;
+}
+
 struct shape *shape_create_private(const struct job *job)
 {
-    struct shape *shape = create(job->request);
+    struct shape *shape = shape_create_for_user(job->request, job->account->user);
     shape->spread = spread_create(job);
     return shape;
 }
@@ -100,7 +107,7 @@ static void take_in_loosened(struct scheduler *scheduler, const struct shape *sh
             break;
         }
         if (site->slot < list->cursor && fleet_has(fleet, FLEET_SCARCE, site->slot) == scarce &&
-            fleet_fits(fleet, shape->request, site->slot) &&
+            fleet_fits(fleet, shape->request, site->slot) && node_takes_user(site->node, shape->user) &&
             filter_labels(shape->request, site->node) == OBJECTION_NONE)
             insert(list, site->slot);
     }
@@ -144,10 +151,12 @@ static void extend(struct scheduler *scheduler, const struct shape *shape, struc
         uint64_t of_kind = scarce ? fleet->sets[FLEET_SCARCE][word] : ~fleet->sets[FLEET_SCARCE][word];
         uint64_t bits = fleet->sets[FLEET_OPEN][word] & of_kind & UINT64_MAX << list->cursor % 64;
         if (bits && request->constraint_count > 0) {
-            matches = matches ? matches : fleet_match(fleet, request);
+            matches = matches ? matches : fleet_match(fleet, request, shape->user);
             bits &= matches[word];
         } else {
             bits &= ~fleet->sets[FLEET_DEDICATED][word];
+            if (fleet->restricted_count > 0)
+                bits = fleet_taking(fleet, shape->user, word, bits);
         }
         scheduler->work += bits != 0;
         list->cursor = MIN(word * 64 + 64, fleet->slots);

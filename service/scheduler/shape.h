@@ -23,6 +23,7 @@ struct shape {
     struct request *request;
     struct shortlist lists[SHORTLISTS];
     struct spread *spread; /* of the one job that a private shape serves; NULL in a shared one */
+    const char *user;      /* whose tasks it serves; NULL in a shared one */
     uint32_t references;
     struct list sleepers; /* the lanes that wait for room for it */
     struct list in_sleeping;
@@ -33,11 +34,13 @@ struct spot {
     uint64_t gpus;
 };
 
-/* The shape that all jobs with this request share. */
+/* The shape that all jobs with this request share. It leaves out the nodes that take only some users' tasks. */
 struct shape *shape_acquire(struct request *request);
+/* One that has those of them that name the user, whose text must outlive it. */
+struct shape *shape_create_for_user(struct request *request, const char *user);
 /* One that also keeps the job within its `limit`s; its owner counts placements into `spread`. */
 struct shape *shape_create_private(const struct job *job);
-/* Either kind, or NULL. */
+/* Any kind, or NULL. */
 void shape_release(struct model *model, struct shape *shape);
 /* For when a node may have come to fit without the fleet's knowing: the job's spread has fallen. */
 void shape_forget(struct shape *shape);

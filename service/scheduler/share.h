@@ -8,12 +8,13 @@ struct share_key {
     int32_t priority; /* higher first; 0 where priority plays no part */
     bool weightless;
     uint64_t oldest;                       /* the counter of the oldest waiting job; no two siblings have the same */
+    double memory_share;                   /* under the policy `fair`, which compares it first; otherwise 0 */
     double shares[RESOURCE_KINDS_MAX + 1]; /* largest first, ending with 0 */
 };
 
-/* Sets the shares, and `weightless`, from `times` times `used`, in `kinds`. */
-void share_key_measure(struct share_key *key, const struct resources *used, int64_t times, resource_set kinds,
-                       const struct resources *total, double weight);
+/* Sets the shares, and `weightless`, from `times` times `used`, in `kinds`. The policy is the parent's. */
+void share_key_measure(struct share_key *key, enum queue_policy policy, const struct resources *used, int64_t times,
+                       resource_set kinds, const struct resources *total, double weight);
 
 static inline bool share_key_before(const struct share_key *one, const struct share_key *other)
 {
@@ -21,14 +22,16 @@ static inline bool share_key_before(const struct share_key *one, const struct sh
         return one->priority > other->priority;
     if (one->weightless != other->weightless)
         return other->weightless;
+    if (one->memory_share != other->memory_share)
+        return one->memory_share < other->memory_share;
     int at = 0;
     while (one->shares[at] == other->shares[at] && one->shares[at] != 0)
         at++;
     return one->shares[at] != other->shares[at] ? one->shares[at] < other->shares[at] : one->oldest < other->oldest;
 }
 
-/* The kinds that a queue's policy compares its children on. */
-static inline resource_set share_kinds(const struct queue *parent)
+/* The kinds that a queue's policy compares its children's guarantees on. */
+static inline resource_set share_guarantee_kinds(const struct queue *parent)
 {
     return parent->settings.policy == POLICY_FAIR ? RESOURCE_BIT(RESOURCE_MEMORY) : RESOURCES_ALL;
 }

@@ -9,7 +9,8 @@ void sleep_release(struct scheduler *scheduler);
 
 void sleep_for_room(struct scheduler *scheduler, struct lane *lane);
 void sleep_for_limit(struct lane *lane, struct branch *limited);
-/* Only waiting reservations are in the way. The lane gets one try at backfill, and wakes whenever anything eases. */
+/* Waiting reservations or barred nodes are in the way. The lane gets one try at backfill, and wakes whenever anything
+ * eases. */
 void sleep_hopefully(struct scheduler *scheduler, struct lane *lane);
 /* The hopeful lane with the shortest time limit that has not had its try, or NULL. */
 struct lane *sleep_next_to_backfill(const struct scheduler *scheduler);

@@ -1,6 +1,6 @@
 #include "service/scheduler/spare.h"
 
-#include "service/scheduler/seek.h"
+#include "service/scheduler/aversion.h"
 #include "service/scheduler/state.h"
 #include "service/scheduler/survey.h"
 
@@ -52,7 +52,7 @@ static bool note_if_roomy(struct sparing *sparing, struct node *node)
     const struct job *job = sparing->job;
     /* Without a claim, it may be a claim on a neighbour that has used up its `limit`, and that one could move here. */
     if ((spread_headroom(sparing->spread, node) > 0 || !has_planned_claim(node, job)) && node_takes_tasks(node) &&
-        filter_labels(job->request, node) == OBJECTION_NONE && !seek_shuns(sparing->plan->scheduler, job, node) &&
+        filter_job(job, node) == OBJECTION_NONE && !aversion_shuns(sparing->plan->scheduler->model, job, node) &&
         holds(sparing, node, 1))
         g_ptr_array_add(sparing->roomy, node);
     return true;

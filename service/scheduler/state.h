@@ -24,7 +24,7 @@ struct scheduler {
     struct list all_lanes;
     struct heap reviews;   /* of jobs, by when the passing of time next changes their lane */
     struct list sleeping;  /* the shapes with lanes that wait for room */
-    struct list hopefuls;  /* the lanes that only waiting reservations keep out */
+    struct list hopefuls;  /* the lanes that waiting reservations or barred nodes keep out */
     struct heap backfill;  /* those of them that have not been tried since */
     uint64_t spread_epoch; /* the fleet's, when the lanes with a `limit` last looked */
 

@@ -1,7 +1,7 @@
 #include "service/scheduler/survey.h"
 
+#include "service/scheduler/aversion.h"
 #include "service/scheduler/occupancy.h"
-#include "service/scheduler/seek.h"
 #include "service/scheduler/state.h"
 
 /* Parts are small, so that a worker with a slow core or crowded nodes does not keep the others waiting. */
@@ -55,10 +55,11 @@ static void price(const struct survey *survey, struct prospect *prospect, GArray
     const struct node *node = node_of(survey, prospect);
     struct room empty = room_when_empty(node);
     occupancy_recount(&hunt->scheduler->fleet.occupancies[prospect->slot], node);
-    prospect->possible =
-        room_lacks(&empty, hunt->job->request) < 0 && spread_headroom(survey->spread, node) >= hunt->together &&
-        (hunt->together == 1 || room_copies(&empty, hunt->job->request) >= hunt->together) &&
-        !seek_shuns(hunt->scheduler, hunt->job, node) && victims_choose(hunt, node, chosen, scratch, &prospect->cost);
+    prospect->possible = room_lacks(&empty, hunt->job->request) < 0 &&
+                         spread_headroom(survey->spread, node) >= hunt->together &&
+                         (hunt->together == 1 || room_copies(&empty, hunt->job->request) >= hunt->together) &&
+                         !aversion_shuns(hunt->scheduler->model, hunt->job, node) &&
+                         victims_choose(hunt, node, chosen, scratch, &prospect->cost);
 }
 
 static void price_here(struct survey *survey, struct prospect *prospect)
@@ -105,7 +106,7 @@ static void list_prospects(struct survey *survey, guint most)
 {
     struct scheduler *scheduler = survey->hunt.scheduler;
     struct fleet *fleet = &scheduler->fleet;
-    const uint64_t *matches = fleet_match(fleet, survey->hunt.job->request);
+    const uint64_t *matches = fleet_match(fleet, survey->hunt.job->request, survey->hunt.job->account->user);
     g_array_set_size(survey->prospects, MIN(fleet->node_count, most + 64));
     struct prospect *prospects = (struct prospect *)(void *)survey->prospects->data;
     guint count = 0;

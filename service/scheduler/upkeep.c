@@ -1,5 +1,6 @@
 #include "service/scheduler/upkeep.h"
 
+#include "service/model/suspect.h"
 #include "service/scheduler/filter.h"
 #include "service/scheduler/reserve.h"
 #include "service/scheduler/state.h"
@@ -13,12 +14,12 @@ static bool awaits_a_victim(const struct model *model, const struct job *job)
     return false;
 }
 
-static bool node_still_suits(const struct reservation *reservation)
+static bool node_still_suits(const struct model *model, const struct reservation *reservation)
 {
-    const struct request *request = reservation->job->request;
+    const struct job *job = reservation->job;
     struct room room = room_when_empty(reservation->node);
-    return node_takes_tasks(reservation->node) && filter_labels(request, reservation->node) == OBJECTION_NONE &&
-           room_copies(&room, request) >= reservation->tasks;
+    return node_takes_tasks(reservation->node) && filter_job(job, reservation->node) == OBJECTION_NONE &&
+           !suspect_is_barred(model, job, reservation->node) && room_copies(&room, job->request) >= reservation->tasks;
 }
 
 /* A gang uses all of its room at once, so no hold runs out while the job has a victim anywhere. */
@@ -31,7 +32,7 @@ static void review_preemption(struct scheduler *scheduler, struct job *job)
         scheduler->work += 10;
         if (!awaiting)
             reservation_review_victims(model, reservation);
-        bool lasts = (awaiting || reservation->expires_at_ms >= model->now_ms) && node_still_suits(reservation);
+        bool lasts = (awaiting || reservation->expires_at_ms >= model->now_ms) && node_still_suits(model, reservation);
         uint32_t kept = lasts ? MIN(needed, reservation->tasks) : 0;
         needed -= kept;
         if (kept > 0 && !awaiting && reservation->expires_at_ms != NEVER)

@@ -76,7 +76,7 @@ static void compare_on(unsigned kinds)
     }
     resource_set present = resources_present(&total);
     for (int key = 0; key < KEYS; key++)
-        share_key_measure(&keys[key], &used[key], 1, present, &total, 1);
+        share_key_measure(&keys[key], POLICY_DRF, &used[key], 1, present, &total, 1);
 
     double took[2];
     unsigned firsts[2] = {0};
@@ -85,7 +85,7 @@ static void compare_on(unsigned kinds)
         for (int pair = 0; pair < KEYS * ROUNDS; pair++) {
             int one = pair % KEYS, other = (one + 1 + pair / KEYS) % KEYS;
             for (int side = 0; side < 2 && !cached; side++)
-                share_key_measure(&fresh[side], &used[side ? other : one], 1, present, &total, 1);
+                share_key_measure(&fresh[side], POLICY_DRF, &used[side ? other : one], 1, present, &total, 1);
             firsts[cached] += cached ? share_key_before(&keys[one], &keys[other]) : share_key_before(fresh, fresh + 1);
         }
         took[cached] = (stage_clock_us() - began) * 1000 / (KEYS * ROUNDS);

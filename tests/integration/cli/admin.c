@@ -1,4 +1,5 @@
 #include "integration/cli/shell.h"
+#include "support/expect.h"
 #include "support/port.h"
 #include "support/zone.h"
 
@@ -24,12 +25,27 @@ Test(cli_admin, a_node_is_cordoned_noted_drained_and_deleted)
     struct test_server *server = shell_server();
     server_call(server, "POST", "/v1/nodes/n1/heartbeat", "{'resources': {'cpu': 4, 'memory': '8G', 'gpu': 2}}");
     shell_ok("berth cordon n1; berth node set n1 --disabled-gpus 1 --note 'bad fan'");
-    expect_match(shell_ok("berth nodes"), "^n1 +cordoned +0 +0/4 +0/8Gi +0/2 +\\w+ +bad fan$");
+    expect_match(shell_ok("berth nodes"), "^n1 +cordoned +0 +0/4 +0/8Gi +0/1 \\(1 disabled\\) +\\w+ +bad fan$");
     expect_match(shell_ok("berth node n1"), "^Disabled GPUs +1$");
     expect_match(shell_ok("berth uncordon n1; berth status"), "^Nodes +1 ready$");
     expect_match(shell_ok("berth drain n1 --deadline 2h; berth node n1"), "^Drain deadline .*\\(in \\dh");
     expect_match(shell_ok("berth drain n1 --deadline 0 --wait 2>&1"), "^n1 is drained\\.$");
     cr_expect_str_eq(shell_ok("berth node delete n1; berth nodes -q; berth reservations"), "");
+    shell_stop();
+}
+
+Test(cli_admin, a_resting_node_and_one_for_some_users_are_shown_as_such)
+{
+    struct test_server *server = shell_server();
+    server_beat(server, "n1", "{'resources': {'cpu': 3}, 'only_users': ['ann', 'admin']}");
+    server_submit(server, "{'command': 'x', 'count': 3}");
+    JSON_EACH(start, server_await_starts(server, "n1", 3))
+        server_beat(server, "n1",
+                    textf("{'finished': [{'id': '%s', 'reason': 'launch_failed'}]}", text_at(start, "id")));
+    const char *shown = shell_ok("berth nodes; berth node n1; berth status");
+    expect_match(shown, "^n1 +resting .* ann, ?admin$");
+    expect_match(shown, "^State +resting$");
+    expect_match(shown, "^Resting +1$");
     shell_stop();
 }
 

@@ -16,7 +16,8 @@ static bool check_unchanged(struct world *world, const struct model *model, size
 
 static uint32_t count_tallied(const struct node_tally *tally)
 {
-    uint32_t nodes = tally->unavailable + tally->dedicated + tally->constraint + tally->limit + tally->reserved;
+    uint32_t nodes = tally->unavailable + tally->dedicated + tally->constraint + tally->limit + tally->reserved +
+                     tally->other_users + tally->cannot_run;
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         nodes += tally->insufficient[kind];
     return nodes + tally->fits;

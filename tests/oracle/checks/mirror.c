@@ -32,6 +32,8 @@ static const char *compare_attempts(const struct attempt *one, const struct atte
     if (one->node)
         SAME(shelter_depth);
     SAME(interrupted);
+    SAME(strikes);
+    SAME(strikes_version);
     SAME(outcome.reason);
     SAME(outcome.exit_code);
     return compare_attempts(one->previous, other->previous);
@@ -44,6 +46,7 @@ static const char *compare_tasks(const struct task *one, const struct task *othe
     SAME(end);
     SAME(cancel_wanted);
     SAME(is_moving);
+    SAME(is_undecided);
     SAME(failures);
     SAME(retry_at_ms);
     return compare_attempts(one->attempt, other->attempt);
@@ -83,6 +86,8 @@ static const char *compare_nodes(const struct node *one, const struct node *othe
     SAME(rested_until_ms);
     if (memcmp(&one->capacity, &other->capacity, sizeof one->capacity) != 0)
         return "capacity";
+    if (!node_has_only_users(one, other->only_users ? (const char *const *)other->only_users : (const char *[]){NULL}))
+        return "only_users";
     return g_string_equal(one->labels->encoded, other->labels->encoded) ? NULL : "labels";
 }
 

@@ -1,4 +1,5 @@
 #include "oracle/checks/checks.h"
+#include "service/model/suspect.h"
 
 /* A load and a comparison of all records cost more than all the other checks together. */
 enum { LINES_PER_LOAD = 16 };
@@ -75,13 +76,18 @@ static bool check_task(struct world *world, const struct job *job, uint32_t inde
 
 static bool check_gang(struct world *world, const struct job *job)
 {
-    uint32_t running = 0, pending = 0;
+    uint32_t running = 0, pending = 0, finished = 0;
     for (uint32_t index = 0; index < job->settings.count; index++) {
         enum task_state state = task_state(job, index);
         running += state == TASK_ASSIGNED || state == TASK_RUNNING;
         pending += state == TASK_PENDING;
+        const struct task *task = task_find(job, index);
+        finished += state == TASK_PENDING && task && task->attempt && task->attempt->outcome.exit_code == 0;
     }
-    if (pending > 0 && running > 0)
+    uint32_t succeeded = job_counts(job).succeeded;
+    if (succeeded > 0 && succeeded < job->settings.count)
+        return world_fail(world, "the gang %s has succeeded in part", job_given_name(job));
+    if (pending > finished && running > 0)
         return world_fail(world, "the gang %s runs in part", job_given_name(job));
     if (pending > 0 && pending < job->settings.count && job_live(job) == 0)
         return world_fail(world, "the gang %s waits in part", job_given_name(job));
@@ -115,6 +121,8 @@ bool check_tasks(struct world *world)
             check_task(world, job, index, &ends->data[index]);
         if (job->settings.gang)
             check_gang(world, job);
+        if (job->is_unfinished && job_live(job) == 0 && suspect_count_undecided(job) == job->pending)
+            world_fail(world, "%s has only undecided tasks left", job_given_name(job));
         if (job_dependencies(job))
             check_dependencies(world, job);
     }

@@ -113,7 +113,20 @@ static void fail(struct author *author)
     if (say_live_task(author, "end", 15))
         author_pick(author, " ",
                     "exit=1|exit=1|exit=0 reason=exited|reason=launch_failed|reason=launch_failed|reason=time_limit|"
-                    "reason=out_of_memory|reason=lost");
+                    "reason=out_of_memory|reason=lost|exit=126");
+}
+
+static bool is_live_sweep(const struct job *job)
+{
+    return is_live(job) && job->settings.count > 3 && !job->settings.gang;
+}
+
+static void unmount(struct author *author)
+{
+    const struct job *job = author_some_job(author, is_live_sweep);
+    if (job)
+        author_say(author, "unmount %s job=%s",
+                   CONTAINER_OF(job->run->attempts.previous, struct attempt, of_job)->node_name, job_given_name(job));
 }
 
 static void vanish(struct author *author)
@@ -263,6 +276,7 @@ static const struct event {
     {disable_gpus, 2, THEME_GPUS},     {size_commits, 3, EVERY_THEME},
     {rerun, 4, THEME_DEPENDENCIES},    {change_service, 16, THEME_SERVICES},
     {beat, 20, THEME_SERVICES},        {change_leader, 4, THEME_REPLICAS},
+    {unmount, 40, THEME_FAILURES},
 };
 
 void author_event(struct author *author)

@@ -19,6 +19,8 @@ void author_node(struct author *author, int number)
         author_pick(author, " @jvm=", "17|21|17,21|11,17");
     if (author_uses(author, THEME_LABELS, 10))
         author_pick(author, " @dedicated=", "a|b|a,b");
+    if (author_uses(author, THEME_LABELS, 20))
+        author_pick(author, " users=", "ann|bob|ann,cy");
 }
 
 static void say_bound(struct author *author, const char *name, int most_cores)

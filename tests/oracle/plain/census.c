@@ -23,7 +23,7 @@ static void count_task(struct plain_job *plain, uint32_t index, int64_t now_ms)
     plain->counts.pending += state == TASK_PENDING;
     if (state != TASK_PENDING)
         return;
-    if (task && task->retry_at_ms > now_ms)
+    if (task && (task->retry_at_ms > now_ms || task->is_undecided))
         plain->backing_off++;
     else if (plain->ready++ == 0)
         plain->next_index = index;
@@ -51,18 +51,6 @@ struct plain_job census_count_tasks(struct job *job, int64_t now_ms)
     return plain;
 }
 
-static void note_launch_failures(struct plain_job *plain)
-{
-    for (uint32_t member = 0; plain->ready > 0 && member < plain->step; member++) {
-        struct task *task = task_find(plain->job, plain->next_index + member);
-        if (!task || !task_shuns_until_ms(task))
-            continue;
-        plain->shunning = plain->shunning ? plain->shunning : g_ptr_array_new();
-        g_ptr_array_add(plain->shunning, task);
-        plain->shuns_until_ms = MAX(plain->shuns_until_ms, task_shuns_until_ms(task));
-    }
-}
-
 static int compare_ages(const void *one, const void *other)
 {
     uint64_t first = ((const struct plain_job *)one)->job->id.counter;
@@ -79,7 +67,6 @@ static void take_jobs(struct census *census, struct model *model)
         if (!plain.is_unfinished && !(job->run && !list_is_empty(&job->run->reservations)))
             continue;
         plain.attempts = g_ptr_array_new();
-        note_launch_failures(&plain);
         g_array_append_val(jobs, plain);
     }
     g_array_sort(jobs, compare_ages);
@@ -146,8 +133,11 @@ static void take_node(struct census *census, struct node *node)
     LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
         take_reservation(census, host, reservation);
     host->claim_count = (size_t)(census->claims + census->claim_count - host->claims);
-    if (!node->lost)
-        resources_add(&census->capacity, &node->capacity, 1);
+    if (node->lost)
+        return;
+    resources_add(&census->capacity, &node->capacity, 1);
+    for (int64_t device = 0; device < node->capacity.amount[RESOURCE_GPU] / GPU_WHOLE; device++)
+        census->capacity.amount[RESOURCE_GPU] -= node->disabled_gpus >> device & 1 ? GPU_WHOLE : 0;
 }
 
 static bool starts_by(const struct census *census, const struct plain_job *job, int64_t at_ms)
@@ -184,6 +174,8 @@ struct census *census_take(struct model *model)
     for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry))
         take_node(census, g_tree_node_value(entry));
     PLAIN_EACH(job, census->jobs, census->job_count)
+        plain_note_failures(census, job);
+    PLAIN_EACH(job, census->jobs, census->job_count)
         if (job->reserved[RESERVATION_WAITING] > 0)
             job->start_ms = find_start_ms(census, job);
     return census;
@@ -193,6 +185,8 @@ void census_free(struct census *census)
 {
     PLAIN_EACH(job, census->jobs, census->job_count) {
         g_ptr_array_unref(job->attempts);
+        g_ptr_array_unref(job->failures);
+        g_ptr_array_unref(job->bad_nodes);
         g_clear_pointer(&job->shunning, g_ptr_array_unref);
     }
     PLAIN_EACH(claim, census->claims, census->claim_count)

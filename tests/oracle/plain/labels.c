@@ -1,4 +1,4 @@
-/* Constraints and dedicated nodes. */
+/* Constraints, dedicated nodes, and nodes for some users only. */
 #include <string.h>
 
 #include "oracle/plain/rules.h"
@@ -50,6 +50,9 @@ bool plain_labels_admit(const struct view *view, const struct plain_node *host, 
                         size_t count)
 {
     const struct request *request = view->job->job->request;
+    const char *const *users = (const char *const *)host->node->only_users;
+    if (users && !g_strv_contains(users, view->job->job->account->user))
+        return false;
     bool is_welcome = !labels_find(host->node->labels, LABEL_DEDICATED);
     for (uint32_t index = 0; index < request->constraint_count; index++) {
         const struct constraint *constraint = &request->constraints[index];

@@ -6,7 +6,7 @@
 
 /* Compared field by field, lowest first. */
 struct rank {
-    double fields[RESOURCE_KINDS_MAX + 5];
+    double fields[RESOURCE_KINDS_MAX + 6];
     size_t count;
 };
 
@@ -43,16 +43,17 @@ static resource_set kinds_of_policy(const struct queue *queue)
     return queue->settings.policy == POLICY_FAIR ? RESOURCE_BIT(RESOURCE_MEMORY) : RESOURCES_ALL;
 }
 
-static void rank_by_share(struct rank *rank, const struct census *census, struct resources used, resource_set kinds,
-                          double weight)
+static void rank_by_share(struct rank *rank, const struct census *census, const struct queue *parent,
+                          struct resources used, resource_set kinds, double weight)
 {
     rank_by(rank, weight == 0);
-    double *shares = rank->fields + rank->count;
+    double *first = &rank->fields[rank->count++], *shares = first + 1;
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
         double total = (double)census->capacity.amount[kind];
         bool counts = total > 0 && (kinds & RESOURCE_BIT(kind));
         rank_by(rank, counts ? (double)used.amount[kind] / (total * (weight == 0 ? 1 : weight)) : 0);
     }
+    *first = parent->settings.policy == POLICY_FAIR ? shares[RESOURCE_MEMORY] : 0;
     qsort(shares, RESOURCE_KINDS_MAX, sizeof *shares, descending);
 }
 
@@ -71,7 +72,7 @@ static struct rank rank_in_leaf(const struct census *census, const struct plain_
     struct rank rank = {0};
     if (shares && settings->share_between == SHARE_BETWEEN_USERS) {
         struct scope user = {job->leaf, job->job->account->user};
-        rank_by_share(&rank, census, scope_total(census, user, CLAIMS_LIVE), kinds_of_policy(job->leaf),
+        rank_by_share(&rank, census, job->leaf, scope_total(census, user, CLAIMS_LIVE), RESOURCES_ALL,
                       plain_user_weight(job));
         rank_by_oldest_waiting_job(&rank, census, user);
     }
@@ -79,7 +80,7 @@ static struct rank rank_in_leaf(const struct census *census, const struct plain_
     if (shares && settings->share_between == SHARE_BETWEEN_JOBS) {
         struct resources used = {0};
         resources_add(&used, &job->job->request->resources, job->live);
-        rank_by_share(&rank, census, used, kinds_of_policy(job->leaf), plain_user_weight(job));
+        rank_by_share(&rank, census, job->leaf, used, RESOURCES_ALL, plain_user_weight(job));
     }
     rank_by(&rank, (double)job->job->id.counter);
     return rank;
@@ -105,17 +106,16 @@ static struct rank rank_child(const struct census *census, const struct queue *c
 {
     struct rank rank = {0};
     struct resources used = plain_used(census, child);
-    resource_set kinds = kinds_of_policy(child->parent);
     rank_by(&rank, !is_covered);
     if (is_covered) {
         struct bound min = plain_min(census, child);
         double ratio = 0;
-        BITS_EACH(kind, kinds & resources_present(&min.amounts))
+        BITS_EACH(kind, kinds_of_policy(child->parent) & resources_present(&min.amounts))
             ratio = MAX(ratio, (double)used.amount[kind] / (double)min.amounts.amount[kind]);
         rank_by(&rank, ratio);
     } else {
-        kinds &= child == next->leaf ? RESOURCES_ALL : next->job->request->asked;
-        rank_by_share(&rank, census, used, kinds, child->settings.weight);
+        resource_set kinds = child == next->leaf ? RESOURCES_ALL : next->job->request->asked;
+        rank_by_share(&rank, census, child->parent, used, kinds, child->settings.weight);
     }
     rank_by_oldest_waiting_job(&rank, census, (struct scope){child});
     return rank;
@@ -174,8 +174,7 @@ static const struct plain_job *next_backfilled(const struct census *census)
     PLAIN_EACH(job, census->jobs, census->job_count) {
         const struct job_settings *settings = &job->job->settings;
         const struct queue_settings *leaf = &job->leaf->settings;
-        bool jobs_share = leaf->policy != POLICY_FIFO && leaf->share_between == SHARE_BETWEEN_JOBS &&
-                          (kinds_of_policy(job->leaf) & job->job->request->asked);
+        bool jobs_share = leaf->policy != POLICY_FIFO && leaf->share_between == SHARE_BETWEEN_JOBS;
         struct rank rank = {{(double)settings->time_limit_ms, -settings->priority, jobs_share ? job->live : 0,
                              (double)job->job->id.counter},
                             4};

@@ -28,6 +28,9 @@ struct plain_job {
     GPtrArray *attempts;     /* of claim */
     GPtrArray *shunning;     /* of task: those placed next that have failed to launch; NULL when none has */
     int64_t shuns_until_ms;
+    GPtrArray *failures;  /* of attempt: the failed ones of those placed next */
+    GPtrArray *bad_nodes; /* of attempt: for each node that is bad for the job, the last that could not run there */
+    bool runs_elsewhere;
 };
 
 enum claim_kind { CLAIM_RUNNING, CLAIM_STOPPING, CLAIM_PREEMPTION, CLAIM_WAITING };
@@ -126,6 +129,9 @@ bool plain_allows(const struct census *census, const struct plain_job *job, enum
 /* The same for a reservation, which names no devices. */
 bool plain_could_hold(const struct census *census, const struct plain_job *job, enum stance stance,
                       const struct plain_place *places, size_t count);
+
+/* Whether the job must keep off the node because its tasks cannot run there. */
+bool plain_is_barred(const struct census *census, const struct plain_job *job, const struct plain_node *host);
 
 enum why_reason plain_why(const struct census *census, const struct plain_job *job);
 

@@ -122,14 +122,6 @@ static bool last_is_admitted(const struct outlook *outlook, const struct plain_p
     return plain_labels_admit(&outlook->views[0], places[count - 1].host, places, count - 1);
 }
 
-static bool is_shunned(const struct plain_job *job, const struct plain_node *host)
-{
-    for (guint index = 0; job->shunning && index < job->shunning->len; index++)
-        if (task_failed_to_launch_on(job->shunning->pdata[index], host->node))
-            return true;
-    return false;
-}
-
 /* Tries the last place's node. A fraction that starts now may do better on a device that is not the fullest. */
 static bool find_devices(const struct outlook *outlook, struct plain_place *places, size_t count)
 {
@@ -150,14 +142,14 @@ static bool find_devices(const struct outlook *outlook, struct plain_place *plac
     return false;
 }
 
-static bool find_room(const struct outlook *outlook, bool shuns)
+static bool find_room(const struct outlook *outlook, enum dislike most)
 {
     const struct census *census = outlook->views[0].census;
     const struct plain_job *job = outlook->views[0].job;
     g_autofree struct plain_place *places = g_new(struct plain_place, job->step);
     size_t count = 0;
     PLAIN_EACH(host, census->nodes, census->node_count) {
-        if (!host->takes_tasks || (shuns && is_shunned(job, host)))
+        if (!host->takes_tasks || plain_dislike(census, job, host) > most)
             continue;
         do
             places[count] = (struct plain_place){host};
@@ -172,7 +164,7 @@ bool plain_has_room(const struct census *census, const struct plain_job *job, en
 {
     struct outlook outlook;
     outlook_from(&outlook, census, job, stance);
-    return find_room(&outlook, stance != STANCE_ALONE && census->now_ms < job->shuns_until_ms);
+    return find_room(&outlook, stance == STANCE_ALONE ? DISLIKE_SHUNNED : DISLIKE_FAILED_LAST);
 }
 
 bool plain_could_hold(const struct census *census, const struct plain_job *job, enum stance stance,
@@ -181,7 +173,7 @@ bool plain_could_hold(const struct census *census, const struct plain_job *job, 
     struct outlook outlook;
     outlook_from(&outlook, census, job, stance);
     for (size_t index = 0; index < count; index++)
-        if (!last_is_admitted(&outlook, places, index + 1))
+        if (plain_is_barred(census, job, places[index].host) || !last_is_admitted(&outlook, places, index + 1))
             return false;
     return true;
 }
@@ -195,7 +187,8 @@ bool plain_allows(const struct census *census, const struct plain_job *job, enum
     PLAIN_EACH(place, places, count) {
         if (!place->host->takes_tasks || (asks_gpus && !place->gpus))
             return false;
-        if (is_shunned(job, place->host) && (census->now_ms < job->shuns_until_ms || find_room(&outlook, true)))
+        enum dislike dislike = plain_dislike(census, job, place->host);
+        if (dislike == DISLIKE_SHUNNED || (dislike > DISLIKE_NONE && find_room(&outlook, dislike - 1)))
             return false;
     }
     return plain_could_hold(census, job, stance, places, count);

@@ -34,6 +34,12 @@ static inline int64_t step_amount(const struct plain_job *job, unsigned kind)
     return job->job->request->resources.amount[kind] * job->step;
 }
 
+/* A job likes a node the less, the higher this is. */
+enum dislike { DISLIKE_NONE, DISLIKE_FAILED_EARLIER, DISLIKE_FAILED_LAST, DISLIKE_SHUNNED };
+enum dislike plain_dislike(const struct census *census, const struct plain_job *job, const struct plain_node *host);
+/* Fills in what that reads. The census must have its nodes. */
+void plain_note_failures(const struct census *census, struct plain_job *job);
+
 double plain_user_weight(const struct plain_job *job);
 /* Whether the queue's `min` covers a request, given the queue's usage with that request in it. */
 bool plain_covers(const struct census *census, const struct queue *queue, const struct request *request,

@@ -15,6 +15,8 @@ static struct node *subject(struct command *command)
 bool play_node(struct command *command)
 {
     struct resources resources = command_resources(command);
+    const char *users = command_text(command, "users");
+    g_auto(GStrv) only_users = g_strsplit(users ? users : "", ",", -1);
     struct label labels[8];
     size_t count = 0;
     for (char *label; count < G_N_ELEMENTS(labels) && (label = command_prefixed(command, "@")); count++) {
@@ -24,12 +26,25 @@ bool play_node(struct command *command)
     }
     report_send(command->world, (struct heartbeat){.name = command->subject,
                                                    .resources = &resources,
+                                                   .only_users = (const char **)only_users,
                                                    .has_labels = true,
                                                    .labels = labels,
                                                    .label_count = count});
     while (count > 0)
         g_strfreev((char **)labels[--count].values);
     return true;
+}
+
+bool play_unmount(struct command *command)
+{
+    struct node *node = subject(command);
+    const char *name = command_text(command, "job");
+    const struct job *job = name ? world_job(command->world, name) : NULL;
+    if (node)
+        LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+            if (attempt->task->job == job)
+                report_finished(command->world, attempt, (struct outcome){REASON_EXITED, 127});
+    return node;
 }
 
 bool play_beat(struct command *command)

@@ -66,6 +66,7 @@ static const struct verb {
     {"cancel", play_cancel, true},   /* JOB or JOB.INDEX */
     {"end", play_end, true},         /* JOB or JOB.INDEX [exit=1] [reason=launch_failed]: reported by the node */
     {"vanish", play_vanish, true},   /* JOB.INDEX: its node leaves it out of `running` */
+    {"unmount", play_unmount, true}, /* NODE job=JOB: the job's attempts there end with 127 */
     {"obey", play_obey, false},      /* every attempt that was told to stop ends */
     {"wait", play_wait, true},       /* the clock jumps */
     {"rounds", play_rounds, true},   /* N: the next line comes after at most so many decisions */

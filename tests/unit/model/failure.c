@@ -132,3 +132,23 @@ Test(failure, a_cancelled_task_is_not_retried_and_one_that_had_just_succeeded_st
     EXPECT_TASKS("job", "cancelled succeeded cancelled");
     cr_assert_eq(job_state(scenario_job("job")), JOB_CANCELLED);
 }
+
+Test(failure, a_retry_prefers_a_node_where_it_has_not_failed_and_then_any_but_the_last)
+{
+    PLAY("node small cpu=1; node large cpu=8", "submit job retries=3");
+    for (int failure = 0; failure < 3; failure++)
+        PLAY("end job exit=1", "restart", "wait 5s");
+    EXPECT_ATTEMPTS("job", 0, "small:exited large:exited small:exited large:live");
+}
+
+Test(failure, a_retry_does_not_wait_for_another_node)
+{
+    PLAY("node n1 cpu=1", "submit other", "node n2 cpu=1", "submit job retries=1", "end job exit=1", "wait 1s");
+    EXPECT_ATTEMPTS("job", 0, "n2:exited n2:live");
+}
+
+Test(failure, a_retry_that_moves_still_leaves_gpu_nodes_for_last)
+{
+    PLAY("node n1 cpu=1; node gpus cpu=2 gpu=1; node n2 cpu=4", "submit job retries=1", "end job exit=1", "wait 1s");
+    EXPECT_ATTEMPTS("job", 0, "n1:exited n2:live");
+}

@@ -21,10 +21,50 @@ Test(gangs, a_broken_gang_uses_one_retry_however_many_members_failed)
     EXPECT_TASKS("gang", "failed failed");
 }
 
-Test(gangs, a_gang_is_not_retried_once_a_member_has_succeeded)
+Test(gangs, members_succeed_together_when_the_last_has_exited_with_zero)
 {
-    PLAY("node n1 cpu=2", "submit gang gang count=2 retries=3", "end gang.0", "end gang.1 exit=1");
-    EXPECT_TASKS("gang", "succeeded failed");
+    PLAY("node n1 cpu=2", "submit gang gang count=2", "end gang.0", "restart");
+    EXPECT_TASKS("gang", "pending assigned");
+    cr_assert(strstr(scenario_why("gang").message, "succeed together"));
+    PLAY("end gang.1");
+    EXPECT_TASKS("gang", "succeeded succeeded");
+}
+
+Test(gangs, a_member_that_has_exited_with_zero_is_retried_and_fails_with_the_rest)
+{
+    PLAY("node n1 cpu=2", "submit gang gang count=2 retries=1", "end gang.0", "end gang.1 exit=1", "wait 1s");
+    EXPECT_RUNNING("gang=2");
+    PLAY("end gang.0", "end gang.1 exit=1");
+    EXPECT_TASKS("gang", "failed failed");
+}
+
+Test(gangs, a_gang_that_the_cluster_breaks_waits_again_although_a_member_had_exited_with_zero)
+{
+    const char *troubles[] = {"lose n1; beat n1", "end gang.1 reason=lost", "end gang.1 reason=launch_failed",
+                              "drain n1 deadline=0; obey; uncordon n1"};
+    PLAY("queue root preempt_after=0", "node n1 cpu=2", "submit gang gang count=2");
+    for (size_t index = 0; index < G_N_ELEMENTS(troubles); index++) {
+        PLAY("end gang.0", troubles[index], "wait 1m");
+        EXPECT_TASKS("gang", "assigned assigned");
+    }
+    PLAY("end gang.0", "submit urgent cpu=2 priority=1", "obey", "end urgent", "end gang");
+    EXPECT_TASKS("gang", "succeeded succeeded");
+}
+
+Test(gangs, a_member_that_fails_before_the_loss_of_its_peer_is_known_uses_no_retry)
+{
+    PLAY("node n1 cpu=1; node n2 cpu=1", "submit gang gang count=2", "end gang.0 exit=1", "lose n2", "beat n2");
+    EXPECT_TASKS("gang", "assigned assigned");
+    PLAY("end gang.0 exit=1", "end gang.1 exit=0 reason=lost");
+    EXPECT_TASKS("gang", "assigned assigned");
+    PLAY("end gang.0 exit=1", "end gang.1 reason=launch_failed", "wait 1m");
+    EXPECT_TASKS("gang", "assigned assigned");
+}
+
+Test(gangs, cancelling_a_member_that_has_exited_with_zero_stops_the_rest)
+{
+    PLAY("node n1 cpu=2", "submit gang gang count=2", "end gang.0", "cancel gang.0", "obey");
+    EXPECT_TASKS("gang", "cancelled failed");
 }
 
 Test(gangs, losing_one_member_stops_all_and_uses_no_retry_whatever_their_exit_codes)
@@ -42,10 +82,9 @@ Test(gangs, a_drained_gang_waits_again_although_its_members_exit_with_zero)
     EXPECT_TASKS("gang", "pending pending");
 }
 
-Test(gangs, an_interrupted_gang_fails_if_a_member_had_succeeded_or_requeue_is_off)
+Test(gangs, an_interrupted_gang_fails_if_requeue_is_off)
 {
-    PLAY("node n1 cpu=4", "submit late gang count=2", "submit once gang count=2 requeue=0", "end late.0", "lose n1");
-    EXPECT_TASKS("late", "succeeded failed");
+    PLAY("node n1 cpu=4", "submit once gang count=2 requeue=0", "end once.0", "lose n1");
     EXPECT_TASKS("once", "failed failed");
 }
 

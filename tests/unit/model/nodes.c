@@ -58,3 +58,33 @@ Test(nodes, a_lost_node_leaves_the_total_that_percentages_are_of)
     PLAY("cordon n2", "beat n2");
     EXPECT_RUNNING("job=4");
 }
+
+Test(nodes, a_disabled_gpu_leaves_the_total_that_percentages_are_of)
+{
+    PLAY("queue default max.gpu=50%", "node n1 cpu=8 gpu=4", "disable n1 gpus=35", "restart");
+    cr_assert_eq(scenario->leader.model->capacity.amount[RESOURCE_GPU], (int64_t)2 * GPU_WHOLE);
+    PLAY("submit job count=4 gpu=1");
+    EXPECT_RUNNING("job=1");
+    PLAY("disable n1 gpus=0");
+    EXPECT_RUNNING("job=2");
+}
+
+Test(nodes, a_node_for_some_users_takes_only_theirs_until_it_says_otherwise)
+{
+    PLAY("node n1 cpu=8 users=ann,admin", "restart", "submit bobs user=bob", "submit anns", "submit gang gang count=2");
+    EXPECT_RUNNING("anns=1 gang=2");
+    EXPECT_WHY("bobs", "no_fit");
+    cr_assert_eq(scenario_why("bobs").nodes.other_users, 1);
+    PLAY("beat n1");
+    EXPECT_RUNNING("anns=1 gang=2");
+    PLAY("node n1 cpu=8");
+    EXPECT_RUNNING("bobs=1 anns=1 gang=2");
+}
+
+Test(nodes, other_users_neither_reserve_nor_preempt_on_a_node_for_some_users)
+{
+    PLAY("queue root preempt_after=0 reserve_after=0", "queue web min.cpu=1", "node n1 cpu=1 users=ann", "submit anns");
+    PLAY("submit bobs user=bob queue=web production", "wait 1m");
+    EXPECT_STOPPING("");
+    EXPECT_RESERVED("");
+}

@@ -100,3 +100,18 @@ Test(order, a_node_that_goes_and_returns_between_two_rounds_leaves_the_shares_ri
     PLAY("lose n2; submit poorer queue=a cpu=20; rounds 0", "beat n2; uncordon n2");
     EXPECT_RUNNING("a=1 b=1 poorer=1");
 }
+
+Test(order, the_fair_policy_breaks_ties_in_memory_by_dominant_share)
+{
+    PLAY("queue root policy=fair", "queue light policy=fair", "queue heavy weight=3 policy=fair between=jobs");
+    PLAY("submit a queue=light count=99; submit b queue=light user=bob count=99");
+    PLAY("submit c queue=heavy count=99; submit d queue=heavy count=99", "node n1 cpu=40 memory=1000");
+    EXPECT_RUNNING("a=5 b=5 c=15 d=15");
+}
+
+Test(order, the_fair_policy_compares_memory_before_any_other_share)
+{
+    PLAY("queue root policy=fair", "queue a", "queue b");
+    PLAY("submit a queue=a count=99 cpu=3 memory=1; submit b queue=b count=99 memory=1", "node n1 cpu=12 memory=1000");
+    EXPECT_RUNNING("a=3 b=3");
+}
