@@ -90,7 +90,8 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
         !identity_load(&agent->identity, agent->data_dir, error))
         return false;
 
-    int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : AGENT_DEFAULT_LOG_CAP_BYTES;
+    /* An order always has a cap: to a keeper, 0 would mean that it keeps nothing. */
+    int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : UNITS_BYTES_MAX;
     agent->keeper.data_dir = agent->data_dir;
     agent->holdings = holdings_new(&agent->keeper, agent->accounts, log_cap_bytes);
     agent->uploads = uploads_new(agent->client, &agent->keeper, agent->name);

@@ -5,8 +5,6 @@
 #include "base/readiness.h"
 #include "client/client.h"
 
-#define AGENT_DEFAULT_LOG_CAP_BYTES (INT64_C(64) << 20)
-
 /* The agent copies what it needs, and checks it all. Every field but `client` may be left zero. */
 struct agent_config {
     struct client_config client;
@@ -16,7 +14,7 @@ struct agent_config {
     const char *resources;       /* "cpu=64,memory=8Gi": each replaces what was detected */
     const char *const *labels;   /* "KEY=VALUE", ending with NULL; a repeated key has several values */
     const char *run_as;          /* the account of every task */
-    int64_t log_cap_bytes;       /* for each stream of an attempt */
+    int64_t log_cap_bytes;       /* for each stream of an attempt; else none */
     bool is_development;         /* tasks run as the caller, and stop when the agent ends in any way */
     struct readiness *readiness; /* borrowed: it is told how the heartbeats fare */
 };

@@ -25,7 +25,7 @@ struct upload {
     struct list link;
     char *attempt, *path;
     const char *server;
-    bool follow;
+    bool follow, in_frames;
     struct log_reader *reader;
 
     enum inquiry inquiry;
@@ -94,15 +94,20 @@ static void add_upload(struct uploads *uploads, const cJSON *read, const char *s
     struct log_query query = {.with_stdout = !g_str_equal(stream, "stderr"),
                               .with_stderr = !g_str_equal(stream, "stdout"),
                               .tail_lines = json_get_integer(read, "tail", -1),
-                              .follow = json_get_bool(read, "follow")};
+                              .follow = json_get_bool(read, "follow"),
+                              .in_frames = json_get_bool(read, "frames")};
     g_autofree char *id = g_uri_escape_string(json_get_text(read, "id", ""), NULL, FALSE);
     struct upload *upload = g_new(struct upload, 1);
     *upload = (struct upload){.attempt = g_strdup(attempt),
                               .path = g_strdup_printf("/v1/nodes/%s/logs/%s", uploads->node, id),
                               .server = server,
                               .follow = query.follow,
+                              .in_frames = query.in_frames,
                               .reader = log_reader_new(uploads->folder, attempt, query),
                               .inquiry = inquiry};
+    const char *cursor = json_get_text(read, "cursor", NULL);
+    if (cursor && !log_reader_seek(upload->reader, cursor))
+        upload->why_gone = g_strdup("the cursor is not one that this node gave");
     list_append(&uploads->all, &upload->link);
 }
 
@@ -132,6 +137,7 @@ void uploads_take_message(struct uploads *uploads, const struct message *message
         upload->inquiry = message->is_watching ? INQUIRY_WATCHING : INQUIRY_ANSWERED;
         upload->is_live = message->is_live;
         upload->may_have_more = true;
+        log_reader_set_dropped(upload->reader, message->dropped_bytes);
         if (!upload->why_gone)
             upload->why_gone = g_strdup(message->reason);
     }
@@ -165,11 +171,14 @@ static void send_chunk(struct uploads *uploads, struct upload *upload, int64_t n
         return;
     }
     GString *chunk = g_string_truncate(uploads->chunk, 0);
-    while (upload->may_have_more && chunk->len < CHUNK_BYTES)
+    if (upload->may_have_more)
         upload->may_have_more = !log_reader_read(upload->reader, chunk, CHUNK_BYTES);
     upload->has_sent_last = !upload->may_have_more && !(upload->follow && upload->is_live);
-    if (chunk->len > 0 || upload->has_sent_last || upload->chunk_due_ms <= now_ms)
-        post(uploads, upload, upload->has_sent_last ? "" : "?more=true", bytes_of(chunk), now_ms);
+    if (chunk->len == 0 && !upload->may_have_more && !upload->has_sent_last && now_ms < upload->chunk_due_ms)
+        return;
+    g_autofree char *query = g_strconcat(upload->has_sent_last ? "?more=false" : "?more=true",
+                                         upload->in_frames ? "&frames=true" : "", NULL);
+    post(uploads, upload, query, bytes_of(chunk), now_ms);
 }
 
 /* Returns whether the upload goes on. */

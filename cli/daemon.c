@@ -54,7 +54,7 @@ const struct flag_group daemon_agent_flags = {
          .from_environment = true},
         {"label", "KEY=VALUE", "A label for jobs' constraints", .repeats = true, .from_environment = true},
         {"run-as", "ACCOUNT", "As root, run every task under this account, not its user's", .from_environment = true},
-        {"log-cap", "SIZE", "The most output kept of each stream of an attempt", .fallback = "64Mi",
+        {"log-cap", "SIZE", "The most output kept of each stream of an attempt (default: all)",
          .from_environment = true},
         {0},
     },
@@ -117,10 +117,12 @@ bool daemon_agent_config(const struct invocation *invocation, struct agent_confi
         .run_as = invocation_text(invocation, "run-as"),
     };
     const struct setting *cap = invocation_setting(invocation, "log-cap");
+    if (!cap)
+        return true;
     if (!units_parse_bytes(cap->text, &config->log_cap_bytes, error))
         return invocation_blame(cap, error);
     if (config->log_cap_bytes > 0)
         return true;
-    invocation_misuse(error, "a cap of 0 would keep no output: give a size such as 64Mi");
+    invocation_misuse(error, "a cap of 0 would keep no output: give a size such as 64Mi, or no cap to keep it all");
     return invocation_blame(cap, error);
 }

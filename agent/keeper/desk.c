@@ -26,8 +26,11 @@ static const char *why_no_logs(const struct entry *entry)
 
 static struct message output_of(const char *attempt, const struct entry *entry)
 {
-    return (struct message){MESSAGE_OUTPUT, attempt, .reason = why_no_logs(entry),
-                            .is_live = entry && entry->execution};
+    struct message output = {MESSAGE_OUTPUT, attempt, .reason = why_no_logs(entry),
+                             .is_live = entry && entry->execution};
+    for (enum log_file stream = 0; entry && stream < LOG_STREAM_COUNT; stream++)
+        output.dropped_bytes[stream] = entry->logs.dropped_bytes[stream];
+    return output;
 }
 
 static void tell_output(void *context, const struct entry *entry)

@@ -31,7 +31,7 @@ struct execution *execution_new(const struct host *host, struct entry *entry, st
         .meter.due_ms = EXECUTION_NEVER,
         .health.due_ms = EXECUTION_NEVER,
     };
-    log_writer_init(&execution->logs, LOG_FOLDER_NAME, entry->attempt, order->log_cap_bytes);
+    log_writer_init(&execution->logs, LOG_FOLDER_NAME, entry->attempt, &entry->logs, order->log_cap_bytes);
     return execution;
 }
 

@@ -4,6 +4,7 @@
 #include "agent/keeper/cgroup.h"
 #include "agent/keeper/desk.h"
 #include "agent/keeper/retention.h"
+#include "agent/keeper/room.h"
 #include "agent/keeper/upgrade.h"
 #include "agent/keeper/workspace.h"
 #include "base/clock.h"
@@ -29,6 +30,7 @@ enum {
 struct keeper {
     int lock_fd, signal_fd, listener_fd;
     struct desk desk;
+    struct room room;
     int64_t idle_exit_ms; /* from when being idle ends it */
     int64_t sync_due_ms, sweep_due_ms;
     bool is_journal_failing;
@@ -148,6 +150,7 @@ static void wait_and_listen(struct keeper *keeper, int64_t until_ms)
     };
     int64_t timeout_ms = until_ms - clock_monotonic_ms();
     poll(fds, COUNT, (int)CLAMP(timeout_ms, 0, INT_MAX));
+    room_keep(&keeper->room, desk->roster, clock_monotonic_ms());
     if (fds[OUTPUT].revents)
         supervisor_take_output(desk->supervisor);
     /* Exits come before orders, so that a task that ended by itself is not taken for one that was stopped. */
@@ -177,7 +180,9 @@ static void keep_journal(struct keeper *keeper, int64_t now_ms)
 static void sweep(struct keeper *keeper, int64_t now_ms)
 {
     struct error error;
-    retention_sweep(keeper->desk.roster, clock_wall_ms(), workspace_is_short_of_room());
+    retention_sweep(keeper->desk.roster, clock_wall_ms());
+    if (keeper->room.is_exhausted && workspace_is_trash_empty())
+        retention_discard_oldest(keeper->desk.roster, clock_wall_ms());
     if (!roster_compact(keeper->desk.roster, &error))
         log_warn("%s", error.message);
     supervisor_start_janitor(keeper->desk.supervisor);

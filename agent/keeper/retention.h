@@ -5,10 +5,16 @@
 #include "agent/keeper/roster.h"
 
 #define RETENTION_MS (INT64_C(7) * 24 * 3600 * 1000)
-/* For files alone, on a disk that is short of room. */
-#define RETENTION_SHORT_MS (INT64_C(3600) * 1000)
+/* Files this new stay even on a disk that has no room left. */
+#define RETENTION_LEAST_MS (INT64_C(3600) * 1000)
 
+/* Past this many, the oldest attempts that have no files are forgotten before their time. */
 enum { RETENTION_COUNT = 200000 };
 
-/* Forgets the attempts that are too old or too many, and discards their files. */
-void retention_sweep(struct roster *roster, int64_t wall_ms, bool is_short_of_room);
+/* Forgets the attempts that are too old or too many, and discards the files of the former. Its cost does not grow with
+ * the number that stay. */
+void retention_sweep(struct roster *roster, int64_t wall_ms);
+
+/* The last resort, for a disk that would otherwise stop the node: discards the files of the oldest tenth of the
+ * attempts that have had them for RETENTION_LEAST_MS. */
+void retention_discard_oldest(struct roster *roster, int64_t wall_ms);

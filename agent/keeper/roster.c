@@ -21,6 +21,9 @@ enum {
     TAG_HAS_FILES = 9,
     TAG_HAS_LOST_FILES = 10,
     TAG_HAS_OUTPUT_FILE = 11,
+    TAG_LARGEST_LOG = 12,
+    TAG_DROPPED_STDOUT = 13,
+    TAG_DROPPED_STDERR = 14,
 };
 
 static void free_entry(void *pointer)
@@ -51,6 +54,10 @@ static void encode(const struct entry *entry, GString *out)
     codec_put_unless(out, TAG_HAS_FILES, entry->has_files, false);
     codec_put_unless(out, TAG_HAS_LOST_FILES, entry->has_lost_files, false);
     codec_put_unless(out, TAG_HAS_OUTPUT_FILE, entry->has_output_file, false);
+    /* The logs of a live attempt grow with no record of it, so a keeper that inherits them must assume any size. */
+    codec_put_unless(out, TAG_LARGEST_LOG, entry->outcome.reason ? entry->logs.largest_bytes : INT64_MAX, 0);
+    codec_put_unless(out, TAG_DROPPED_STDOUT, entry->logs.dropped_bytes[LOG_STDOUT], 0);
+    codec_put_unless(out, TAG_DROPPED_STDERR, entry->logs.dropped_bytes[LOG_STDERR], 0);
 }
 
 static struct process_trace *trace_of(struct entry *entry)
@@ -93,6 +100,15 @@ static void take_field(struct codec_reader *field, struct entry *entry)
     case TAG_HAS_OUTPUT_FILE:
         entry->has_output_file = field->number != 0;
         break;
+    case TAG_LARGEST_LOG:
+        entry->logs.largest_bytes = codec_number(field, 0, INT64_MAX);
+        break;
+    case TAG_DROPPED_STDOUT:
+        entry->logs.dropped_bytes[LOG_STDOUT] = codec_number(field, 0, INT64_MAX / 2);
+        break;
+    case TAG_DROPPED_STDERR:
+        entry->logs.dropped_bytes[LOG_STDERR] = codec_number(field, 0, INT64_MAX / 2);
+        break;
     }
 }
 
@@ -110,6 +126,7 @@ static void replay(void *context, struct bytes record)
     bool had_ended = entry->outcome.reason != NULL;
     g_clear_pointer(&entry->trace, process_trace_free);
     entry->has_files = false;
+    entry->logs = (struct log_summary){0};
     while (codec_next(&field))
         take_field(&field, entry);
     if (entry->outcome.reason && !had_ended)
@@ -122,6 +139,7 @@ struct roster *roster_open(const char *path, struct error *error)
     roster->by_attempt = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_entry);
     list_init(&roster->live);
     list_init(&roster->ended);
+    list_init(&roster->archived);
     roster->scratch = g_string_new(NULL);
     roster->journal = journal_open(path, replay, roster, error);
     if (!roster->journal)
@@ -173,14 +191,25 @@ void roster_end(struct roster *roster, struct entry *entry, struct outcome outco
     roster_note(roster, entry);
 }
 
+void roster_archive(struct roster *roster, struct entry *entry)
+{
+    g_assert(entry->is_acknowledged && !entry->is_archived);
+    entry->is_archived = true;
+    roster->archived_count++;
+    list_append(&roster->archived, &entry->link);
+}
+
 void roster_forget(struct roster *roster, struct entry *entry)
 {
+    roster->archived_count -= entry->is_archived;
     g_hash_table_remove(roster->by_attempt, entry->attempt);
 }
 
 static void note_all(void *context)
 {
     struct roster *roster = context;
+    LIST_EACH(struct entry, entry, &roster->archived, link)
+        roster_note(roster, entry);
     LIST_EACH(struct entry, entry, &roster->ended, link)
         roster_note(roster, entry);
     LIST_EACH(struct entry, entry, &roster->live, link)

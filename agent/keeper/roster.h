@@ -3,19 +3,21 @@
 
 #include "agent/keeper/journal.h"
 #include "agent/keeper/processes.h"
+#include "agent/logs/files.h"
 #include "agent/protocol/outcome.h"
 #include "base/list.h"
 
 struct execution;
 
 struct entry {
-    struct list link;            /* in `live`, or else in `ended` */
+    struct list link;            /* in `live`, `ended` or `archived` */
     struct execution *execution; /* not stored; NULL once it has ended, and in what a former keeper left */
     struct process_trace *trace; /* owned; how to find its processes until it has ended, if it may have any */
 
     struct outcome outcome;
     int64_t ended_at_ms; /* by the wall clock */
-    bool is_acknowledged;
+    struct log_summary logs;
+    bool is_acknowledged, is_archived;
 
     bool has_files;       /* logs or a directory, to be cleaned up */
     bool has_lost_files;  /* they have been */
@@ -27,7 +29,9 @@ struct roster {
     struct journal *journal;
     GHashTable *by_attempt;
     struct list live, ended; /* the latter in the order of their ends */
-    size_t record_count;     /* in the journal, the outdated included */
+    struct list archived;    /* older ones, acknowledged, that are remembered only for their files */
+    size_t archived_count;
+    size_t record_count; /* in the journal, the outdated included */
     GString *scratch;
 };
 
@@ -42,6 +46,8 @@ void roster_note(struct roster *roster, const struct entry *entry);
 /* Takes the outcome's message, and notes the entry. */
 void roster_end(struct roster *roster, struct entry *entry, struct outcome outcome, int64_t wall_ms);
 
+/* Moves it from `ended` to the end of `archived`. The journal does not tell the two apart. */
+void roster_archive(struct roster *roster, struct entry *entry);
 /* The journal keeps the entry until it is compacted, so it may be back after a restart. */
 void roster_forget(struct roster *roster, struct entry *entry);
 /* Rewrites the journal if most of it is outdated. */

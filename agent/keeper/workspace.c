@@ -10,7 +10,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { FULL_BELOW_BYTES = 64 * 1024, SHORT_BELOW_PERCENT = 10 };
+enum { FULL_BELOW_BYTES = 64 * 1024 };
 
 static char *path_in(const char *folder, const char *attempt)
 {
@@ -37,12 +37,6 @@ bool workspace_check_room(struct error *error)
         return true;
     errno = ENOSPC;
     return error_system(error, "the disk of the node's data directory is full");
-}
-
-bool workspace_is_short_of_room(void)
-{
-    struct statvfs disk;
-    return statvfs(".", &disk) == 0 && disk.f_bavail < disk.f_blocks / 100 * SHORT_BELOW_PERCENT;
 }
 
 bool workspace_hand_over(const char *path, const struct order *order)
@@ -76,10 +70,15 @@ void workspace_discard(const char *attempt)
         log_warn("cannot discard %s: %s", directory, g_strerror(errno));
 }
 
-pid_t workspace_start_janitor(void)
+bool workspace_is_trash_empty(void)
 {
     g_autoptr(GDir) trash = g_dir_open("trash", 0, NULL);
-    if (!trash || !g_dir_read_name(trash))
+    return !trash || !g_dir_read_name(trash);
+}
+
+pid_t workspace_start_janitor(void)
+{
+    if (workspace_is_trash_empty())
         return 0;
     /* rm follows no link that a task has left. Only an ordinary account is stopped by a read-only directory. */
     g_autofree char *command = g_strconcat(geteuid() == 0 ? "" : "chmod -R u+rwX trash; ",

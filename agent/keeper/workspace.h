@@ -17,7 +17,6 @@
 bool workspace_prepare(struct error *error);
 /* Fails if the disk is full. */
 bool workspace_check_room(struct error *error);
-bool workspace_is_short_of_room(void);
 
 /* Gives the file to the order's account. Leaves errno set if it fails. */
 bool workspace_hand_over(const char *path, const struct order *order);
@@ -26,5 +25,6 @@ char *workspace_write_script(const struct order *order, struct error *error);
 
 /* Removes all that the attempt has, which for a directory means moving it to the trash. */
 void workspace_discard(const char *attempt);
+bool workspace_is_trash_empty(void);
 /* Starts a process that empties the trash, which may take long. Returns its pid, or 0 if there is none. */
 pid_t workspace_start_janitor(void);

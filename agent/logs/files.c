@@ -16,3 +16,12 @@ void log_files_remove(const char *folder, const char *attempt)
         unlink(path);
     }
 }
+
+bool log_turn_read(struct ring *turns, int64_t offset, struct log_turn *turn)
+{
+    if (turns->fd < 0 || !ring_read(turns, offset, turn, sizeof *turn))
+        return false;
+    for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++)
+        turn->ends[stream] = MAX(GINT64_FROM_LE(turn->ends[stream]), 0);
+    return true;
+}

@@ -1,23 +1,24 @@
-/* A reader first plans, turning all that is new into a list of spans in order, and then reads them off. */
+/* A reader is an offset in each of the three files. The next turn says how far each stream goes before the other has
+ * its say; after the last turn, only one of them has anything left. */
 #include "agent/logs/reader.h"
 
-#include "agent/logs/files.h"
-#include "agent/logs/ring.h"
+#include "agent/logs/tail.h"
+#include "base/output_frame.h"
 
-#include <string.h>
+#include <fcntl.h>
+#include <inttypes.h>
 
-struct span {
-    enum log_file stream;
-    int64_t from, to;
-};
+/* The agent has heartbeats to send between two reads. */
+enum { STEPS_PER_READ = 4096 };
 
 struct log_reader {
     char *paths[LOG_FILE_COUNT]; /* NULL for a file that the query does not need */
     struct log_query query;
-    bool has_planned;
-    int64_t planned[LOG_FILE_COUNT]; /* how far into each file the spans have got */
-    GArray *spans;
-    unsigned next_span;
+    struct ring rings[LOG_FILE_COUNT]; /* open during a read */
+    int64_t offsets[LOG_FILE_COUNT], ends[LOG_FILE_COUNT];
+    int64_t dropped_bytes, reported_dropped_bytes;
+    struct log_tail tail;
+    bool has_begun, has_sent_cursor;
 };
 
 struct log_reader *log_reader_new(const char *folder, const char *attempt, struct log_query query)
@@ -27,7 +28,6 @@ struct log_reader *log_reader_new(const char *folder, const char *attempt, struc
     for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
         reader->paths[file] = needed[file] ? log_file_path(folder, attempt, file) : NULL;
     reader->query = query;
-    reader->spans = g_array_new(FALSE, FALSE, sizeof(struct span));
     return reader;
 }
 
@@ -37,125 +37,173 @@ void log_reader_free(struct log_reader *reader)
         return;
     for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
         g_free(reader->paths[file]);
-    g_array_unref(reader->spans);
     g_free(reader);
 }
 
-static void plan_up_to(struct log_reader *reader, const struct ring *rings, enum log_file stream, int64_t end)
+static void format_cursor(const struct log_reader *reader, char cursor[OUTPUT_CURSOR_SIZE])
 {
-    struct span span = {stream, MAX(reader->planned[stream], ring_start(&rings[stream])), MIN(end, rings[stream].end)};
-    if (span.from >= span.to)
-        return;
-    g_array_append_val(reader->spans, span);
-    reader->planned[stream] = span.to;
+    g_snprintf(cursor, OUTPUT_CURSOR_SIZE, "%" PRId64 ".%" PRId64 ".%" PRId64 ".%" PRId64, reader->offsets[LOG_STDOUT],
+               reader->offsets[LOG_STDERR], reader->offsets[LOG_TURNS], reader->reported_dropped_bytes);
 }
 
-static void plan_turns(struct log_reader *reader, struct ring *rings)
+bool log_reader_seek(struct log_reader *reader, const char *cursor)
 {
-    struct ring *ring = &rings[LOG_TURNS];
-    int64_t from = MAX(reader->planned[LOG_TURNS], ring_start(ring));
-    size_t count = (size_t)MAX(ring->end - from, 0) / sizeof(struct log_turn);
-    g_autofree struct log_turn *turns = g_new(struct log_turn, count);
-    if (count == 0 || !ring_read(ring, from, turns, count * sizeof *turns))
+    int64_t *const numbers[] = {&reader->offsets[LOG_STDOUT], &reader->offsets[LOG_STDERR], &reader->offsets[LOG_TURNS],
+                                &reader->reported_dropped_bytes};
+    g_auto(GStrv) parts = g_strsplit(cursor, ".", 0);
+    if (g_strv_length(parts) != G_N_ELEMENTS(numbers))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        if (!g_ascii_string_to_signed(parts[i], 10, 0, INT64_MAX / 4, numbers[i], NULL))
+            return false;
+    reader->query.tail_lines = -1;
+    return reader->offsets[LOG_TURNS] % (int64_t)sizeof(struct log_turn) == 0;
+}
+
+void log_reader_set_dropped(struct log_reader *reader, const int64_t dropped_bytes[LOG_STREAM_COUNT])
+{
+    reader->dropped_bytes = 0;
+    for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++)
+        reader->dropped_bytes += reader->paths[stream] ? dropped_bytes[stream] : 0;
+}
+
+static void open_rings(struct log_reader *reader)
+{
+    for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
+        reader->rings[file] = reader->paths[file] ? ring_open(reader->paths[file], O_RDONLY) : RING_CLOSED;
+}
+
+static void close_rings(struct log_reader *reader)
+{
+    for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
+        ring_close(&reader->rings[file]);
+}
+
+/* The writer goes on while the files are opened. The turns are opened last, so they cover all that the streams were
+ * seen to hold; and if the last of them is newer than that, the streams are looked at again to cover it in turn. */
+static void find_ends(struct log_reader *reader)
+{
+    for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
+        reader->ends[file] = MAX(reader->ends[file], reader->rings[file].end);
+    struct log_turn last;
+    int64_t last_offset = reader->ends[LOG_TURNS] - (int64_t)sizeof last;
+    if (last_offset < 0 || !log_turn_read(&reader->rings[LOG_TURNS], last_offset, &last))
         return;
-    for (size_t i = 0; i < count; i++) {
-        for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++) {
-            int64_t end = GINT64_FROM_LE(turns[i].ends[stream]);
-            plan_up_to(reader, rings, stream, end);
-            if (end > rings[stream].end)
-                return; /* the turn was taken after the streams were opened */
-        }
-        reader->planned[LOG_TURNS] = from + (int64_t)((i + 1) * sizeof *turns);
+    for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++) {
+        if (last.ends[stream] <= reader->ends[stream])
+            continue;
+        ring_close(&reader->rings[stream]);
+        reader->rings[stream] = ring_open(reader->paths[stream], O_RDONLY);
+        reader->ends[stream] = MAX(reader->ends[stream], MIN(last.ends[stream], reader->rings[stream].end));
     }
 }
 
-static void plan(struct log_reader *reader, struct ring *rings)
+static void begin(struct log_reader *reader)
 {
-    g_array_set_size(reader->spans, 0);
-    reader->next_span = 0;
-    plan_turns(reader, rings);
-    for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++)
-        plan_up_to(reader, rings, stream, rings[stream].end);
+    reader->has_begun = true;
+    if (reader->query.tail_lines < 0)
+        return;
+    reader->tail.lines_left = reader->query.tail_lines;
+    for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
+        reader->offsets[file] = reader->ends[file];
 }
 
-/* Counts `newlines` down from the span's end. If they run out, moves the span's start to just past the last one. */
-static bool cut_at_newline(struct span *span, struct ring *ring, int64_t to, int64_t *newlines)
+/* The offsets are already past what it emits. */
+static void emit(struct log_reader *reader, struct output_frame frame, GString *out)
 {
-    char block[RING_APPEND_MAX];
-    while (to > span->from) {
-        size_t length = (size_t)MIN(to - span->from, (int64_t)sizeof block);
-        to -= (int64_t)length;
-        if (!ring_read(ring, to, block, length))
-            return false;
-        for (const char *newline; (newline = memrchr(block, '\n', length));) {
-            length = (size_t)(newline - block);
-            if (--*newlines == 0) {
-                span->from = to + (int64_t)length + 1;
-                return true;
-            }
+    if (reader->query.in_frames) {
+        format_cursor(reader, frame.cursor);
+        output_frame_write(&frame, out);
+    } else if (frame.text) {
+        g_string_append_len(out, frame.text, frame.byte_count);
+    }
+}
+
+static void skip_missing(struct log_reader *reader, enum log_file stream, int64_t to, GString *out)
+{
+    int64_t byte_count = to - reader->offsets[stream];
+    reader->offsets[stream] = to;
+    emit(reader, (struct output_frame){OUTPUT_FRAME_MISSING, byte_count}, out);
+}
+
+/* Emits one frame of the stream, with text that goes no further than `to`. What cannot be read is missing. */
+static void copy_piece(struct log_reader *reader, enum log_file stream, int64_t to, GString *out, int64_t room)
+{
+    struct ring *ring = &reader->rings[stream];
+    struct ring_gap gap = ring_gap(ring);
+    int64_t from = reader->offsets[stream];
+    if (ring->fd < 0 || (gap.from <= from && from < gap.to)) {
+        skip_missing(reader, stream, ring->fd < 0 ? reader->ends[stream] : MIN(gap.to, reader->ends[stream]), out);
+        return;
+    }
+    char text[RING_APPEND_MAX];
+    int64_t length = MIN((from < gap.from ? MIN(to, gap.from) : to) - from, MIN(room, RING_APPEND_MAX));
+    if (ring_read(ring, from, text, (size_t)length)) {
+        reader->offsets[stream] += length;
+        emit(reader, (struct output_frame){OUTPUT_FRAME_TEXT, length, text}, out);
+    } else if (ring_gap(ring).from == gap.from && ring_gap(ring).to == gap.to) {
+        skip_missing(reader, stream, from + length, out);
+    }
+}
+
+/* Emits at most one frame. Returns false if the streams have nothing more. */
+static bool step(struct log_reader *reader, GString *out, int64_t room)
+{
+    int64_t *turn_offset = &reader->offsets[LOG_TURNS];
+    struct ring_gap gap = ring_gap(&reader->rings[LOG_TURNS]);
+    if (gap.from <= *turn_offset && *turn_offset < gap.to)
+        *turn_offset = gap.to;
+    bool has_turn = *turn_offset < reader->ends[LOG_TURNS];
+    struct log_turn turn = {{INT64_MAX, INT64_MAX}};
+    if (has_turn && !log_turn_read(&reader->rings[LOG_TURNS], *turn_offset, &turn))
+        turn = (struct log_turn){0};
+
+    for (enum log_file stream = 0; stream < LOG_STREAM_COUNT; stream++) {
+        int64_t to = MIN(turn.ends[stream], reader->ends[stream]);
+        if (reader->offsets[stream] < to) {
+            copy_piece(reader, stream, to, out, room);
+            return true;
+        }
+    }
+    *turn_offset += has_turn ? (int64_t)sizeof turn : 0;
+    return has_turn;
+}
+
+static void report_dropped(struct log_reader *reader, GString *out)
+{
+    int64_t byte_count = reader->dropped_bytes - reader->reported_dropped_bytes;
+    if (byte_count <= 0)
+        return;
+    reader->reported_dropped_bytes = reader->dropped_bytes;
+    emit(reader, (struct output_frame){OUTPUT_FRAME_MISSING, byte_count}, out);
+}
+
+static bool read_steps(struct log_reader *reader, GString *out, size_t limit)
+{
+    size_t line_bytes = reader->query.in_frames ? OUTPUT_FRAME_LINE_MAX : 0;
+    for (int steps = 0; steps < STEPS_PER_READ && out->len + line_bytes < limit; steps++) {
+        if (reader->tail.lines_left > 0) {
+            log_tail_step(&reader->tail, reader->rings, reader->offsets);
+        } else if (!reader->has_sent_cursor) {
+            /* Even a read that has had no text can then be taken up at its place. */
+            reader->has_sent_cursor = true;
+            emit(reader, (struct output_frame){OUTPUT_FRAME_TEXT}, out);
+        } else if (!step(reader, out, (int64_t)(limit - out->len - line_bytes))) {
+            report_dropped(reader, out);
+            return true;
         }
     }
     return false;
 }
 
-static void skip_to_tail(struct log_reader *reader, struct ring *rings)
-{
-    int64_t newlines = reader->query.tail_lines;
-    unsigned count = reader->spans->len;
-    if (newlines == 0)
-        reader->next_span = count;
-    for (unsigned i = count; newlines > 0 && i-- > 0;) {
-        struct span *span = &g_array_index(reader->spans, struct span, i);
-        /* The very last byte belongs to the last line, even if it is a newline. */
-        if (cut_at_newline(span, &rings[span->stream], span->to - (i == count - 1), &newlines))
-            reader->next_span = i;
-    }
-}
-
-/* Returns whether the span is used up. */
-static bool read_span(struct span *span, struct ring *ring, GString *out, size_t limit)
-{
-    while ((span->from = MAX(span->from, ring_start(ring))) < span->to && out->len < limit) {
-        size_t had = out->len, length = (size_t)MIN(span->to - span->from, (int64_t)(limit - had));
-        g_string_set_size(out, had + length);
-        if (ring_read(ring, span->from, out->str + had, length)) {
-            span->from += (int64_t)length;
-            continue;
-        }
-        g_string_truncate(out, had);
-        bool was_overtaken = span->from < ring_start(ring);
-        if (!was_overtaken)
-            return true;
-    }
-    return span->from >= span->to;
-}
-
-static bool read_spans(struct log_reader *reader, struct ring *rings, GString *out, size_t limit)
-{
-    for (; reader->next_span < reader->spans->len; reader->next_span++) {
-        struct span *span = &g_array_index(reader->spans, struct span, reader->next_span);
-        if (!read_span(span, &rings[span->stream], out, limit))
-            return false;
-    }
-    return true;
-}
-
 bool log_reader_read(struct log_reader *reader, GString *out, size_t limit)
 {
-    /* The turns are opened last, so that they cover all that the streams are seen to hold. */
-    struct ring rings[LOG_FILE_COUNT];
-    for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
-        rings[file] = reader->paths[file] ? ring_open(reader->paths[file]) : RING_CLOSED;
-
-    bool plans = !reader->has_planned || (reader->query.follow && reader->next_span == reader->spans->len);
-    if (plans)
-        plan(reader, rings);
-    if (!reader->has_planned)
-        skip_to_tail(reader, rings);
-    reader->has_planned = true;
-    bool is_at_end = read_spans(reader, rings, out, limit) && (plans || !reader->query.follow);
-
-    for (enum log_file file = 0; file < LOG_FILE_COUNT; file++)
-        ring_close(&rings[file]);
+    open_rings(reader);
+    if (!reader->has_begun || reader->query.follow)
+        find_ends(reader);
+    if (!reader->has_begun)
+        begin(reader);
+    bool is_at_end = read_steps(reader, out, limit);
+    close_rings(reader);
     return is_at_end;
 }

@@ -16,6 +16,8 @@ enum {
     TAG_BODY = 8,
     TAG_HAS_CGROUP = 9,
     TAG_PROGRAM = 10,
+    TAG_DROPPED_STDOUT = 11,
+    TAG_DROPPED_STDERR = 12,
 };
 
 struct channel *channel_new(int fd)
@@ -48,6 +50,8 @@ void channel_send(struct channel *channel, const struct message *message)
     codec_put_unless(out, TAG_GRACE, message->grace_ms, 0);
     codec_put_unless(out, TAG_IS_LIVE, message->is_live, false);
     codec_put_unless(out, TAG_IS_WATCHING, message->is_watching, false);
+    codec_put_unless(out, TAG_DROPPED_STDOUT, message->dropped_bytes[LOG_STDOUT], 0);
+    codec_put_unless(out, TAG_DROPPED_STDERR, message->dropped_bytes[LOG_STDERR], 0);
     if (message->order || message->outcome) {
         size_t body = codec_begin(out, TAG_BODY);
         if (message->order)
@@ -121,6 +125,12 @@ static bool decode(struct bytes bytes, struct message *message)
             break;
         case TAG_IS_WATCHING:
             message->is_watching = field.number != 0;
+            break;
+        case TAG_DROPPED_STDOUT:
+            message->dropped_bytes[LOG_STDOUT] = codec_number(&field, 0, INT64_MAX / 2);
+            break;
+        case TAG_DROPPED_STDERR:
+            message->dropped_bytes[LOG_STDERR] = codec_number(&field, 0, INT64_MAX / 2);
             break;
         case TAG_BODY:
             message->body = field.bytes;

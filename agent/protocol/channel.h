@@ -14,6 +14,7 @@
  * new version; CHANNEL_VERSION rises only when an older keeper would do the wrong thing. */
 #pragma once
 
+#include "agent/logs/files.h"
 #include "agent/protocol/order.h"
 #include "agent/protocol/outcome.h"
 
@@ -48,6 +49,8 @@ struct message {
     int64_t grace_ms;      /* STOP */
     bool is_live;          /* OUTPUT: there may be more */
     bool is_watching;      /* OUTPUT */
+    /* OUTPUT: what the disk has refused of each stream. */
+    int64_t dropped_bytes[LOG_STREAM_COUNT];
 
     /* START and ENDED are sent from these, and received as `body`. */
     const struct order *order;

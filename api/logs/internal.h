@@ -6,6 +6,7 @@
 #include "api/logs/message.h"
 
 #define LOGS_CONTENT_TYPE "text/plain; charset=utf-8"
+#define LOGS_FRAMES_CONTENT_TYPE "application/octet-stream"
 
 enum {
     LOGS_CHUNK_MAX = 256 << 10,
@@ -30,6 +31,8 @@ void logs_send(struct logs *logs, const char *to, const struct log_message *mess
 
 /* Takes the flight over, and answers it with what the node sends. The offer needs no `read` or lifetime. */
 void readers_start(struct flight *flight, const struct log_message *offer);
+/* Answers as a node would that has no output. */
+void readers_send_nothing(struct flight *flight, const struct log_message *offer);
 void readers_take_chunk(struct logs *logs, const char *from, const struct log_message *chunk);
 void readers_stop(struct logs *logs);
 void offers_take(struct logs *logs, const struct log_message *message);

@@ -1,6 +1,6 @@
 #include "api/logs/message.h"
 
-enum tag { KIND = 1, READ, NODE, ATTEMPT, STREAM, TAIL, FOLLOW, LIFETIME, PLACE, DATA, VERDICT };
+enum tag { KIND = 1, READ, NODE, ATTEMPT, STREAM, TAIL, FOLLOW, LIFETIME, PLACE, DATA, VERDICT, IN_FRAMES, CURSOR };
 
 void log_message_encode(const struct log_message *message, GString *out)
 {
@@ -16,11 +16,13 @@ void log_message_encode(const struct log_message *message, GString *out)
     if (message->data.length > 0)
         codec_put_bytes(out, DATA, message->data.data, message->data.length);
     codec_put_unless(out, VERDICT, message->verdict, 0);
+    codec_put_unless(out, IN_FRAMES, message->in_frames, false);
+    codec_put_text(out, CURSOR, message->cursor);
 }
 
 bool log_message_decode(struct bytes bytes, struct log_message *message)
 {
-    *message = (struct log_message){.read = "", .node = "", .attempt = "", .stream = "", .data = {"", 0}};
+    *message = (struct log_message){.read = "", .node = "", .attempt = "", .stream = "", .cursor = "", .data = {"", 0}};
     struct codec_reader field = codec_read(bytes);
     while (codec_next(&field)) {
         switch (field.tag) {
@@ -56,6 +58,12 @@ bool log_message_decode(struct bytes bytes, struct log_message *message)
             break;
         case VERDICT:
             message->verdict = codec_number(&field, LOG_READER_LEFT, LOG_READER_READY);
+            break;
+        case IN_FRAMES:
+            message->in_frames = field.number != 0;
+            break;
+        case CURSOR:
+            message->cursor = codec_text(&field);
             break;
         }
     }

@@ -13,10 +13,12 @@ struct log_message {
     enum log_message_kind kind;
     const char *read; /* the reader's replica, a dot and a number */
     const char *node; /* in an offer and a chunk */
+    bool in_frames;   /* in an offer, what the reader wants; in a chunk, what the node sent */
 
     /* An offer. */
     const char *attempt, *stream;
-    int64_t tail; /* -1 for all */
+    const char *cursor; /* empty or NULL for none */
+    int64_t tail;       /* -1 for all */
     bool follow;
     int64_t lifetime_ms;
 

@@ -39,6 +39,10 @@ static cJSON *order_of(const struct log_message *message)
     json_put(order, "stream", json_text(message->stream));
     json_put(order, "tail", message->tail < 0 ? json_null() : json_integer(message->tail));
     json_put(order, "follow", json_bool(message->follow));
+    if (message->in_frames)
+        json_put(order, "frames", json_bool(true));
+    if (message->cursor[0])
+        json_put(order, "cursor", json_text(message->cursor));
     return order;
 }
 

@@ -5,6 +5,7 @@
  * again and again, each time under a new id, and the first id that the node replies to wins. */
 #include "api/logs/internal.h"
 #include "base/clock.h"
+#include "base/output_frame.h"
 #include "service/replica/replica.h"
 
 #include <inttypes.h>
@@ -131,6 +132,31 @@ void readers_start(struct flight *flight, const struct log_message *offered)
     offer(reader);
 }
 
+static const char *content_type(const struct log_message *offer)
+{
+    return offer->in_frames ? LOGS_FRAMES_CONTENT_TYPE : LOGS_CONTENT_TYPE;
+}
+
+/* What the reader gets for a chunk. A node may send plain text though frames were asked for. */
+static GString *render(const struct log_message *offer, const struct log_message *chunk)
+{
+    GString *out = g_string_new(NULL);
+    struct output_frame text = {OUTPUT_FRAME_TEXT, (int64_t)chunk->data.length, chunk->data.data, OUTPUT_NO_CURSOR};
+    if (offer->in_frames && !chunk->in_frames && chunk->data.length > 0)
+        output_frame_write(&text, out);
+    else
+        g_string_append_len(out, chunk->data.data, (gssize)chunk->data.length);
+    if (offer->in_frames && chunk->place == LOG_CHUNK_LAST)
+        output_frame_write(&(struct output_frame){OUTPUT_FRAME_END, .cursor = OUTPUT_NO_CURSOR}, out);
+    return out;
+}
+
+void readers_send_nothing(struct flight *flight, const struct log_message *offer)
+{
+    g_autoptr(GString) body = render(offer, &(struct log_message){.place = LOG_CHUNK_LAST, .data = {"", 0}});
+    flight_send_answer(flight, &(struct exchange_answer){200, content_type(offer), bytes_of(body)});
+}
+
 static bool is_still_welcome(const struct reader *reader, struct error *error)
 {
     const struct model *model = replica_model(reader->logs->api->replica);
@@ -148,12 +174,13 @@ static void pass_on(struct reader *reader, const char *from, const struct log_me
     if (reader->stage == OFFERING) {
         forget_ids(reader);
         add_id(reader, g_strdup(chunk->read));
-        flight_begin_stream(reader->flight, LOGS_CONTENT_TYPE);
+        flight_begin_stream(reader->flight, content_type(&reader->offer));
     }
     reader->stage = SENDING;
     g_free(reader->uploader);
     reader->uploader = g_strdup(from);
-    exchange_stream_write(reader->flight->exchange, chunk->data);
+    g_autoptr(GString) piece = render(&reader->offer, chunk);
+    exchange_stream_write(reader->flight->exchange, bytes_of(piece));
     if (chunk->place == LOG_CHUNK_LAST)
         end(reader, NULL);
     else if (chunk->data.length == 0)

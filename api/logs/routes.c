@@ -3,6 +3,7 @@
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
+#include "base/output_frame.h"
 #include "base/text.h"
 #include "service/model/node.h"
 #include "service/model/task.h"
@@ -19,6 +20,15 @@ struct wish {
     char attempt[ID_TEXT_SIZE], node[TEXT_NAME_MAX + 1]; /* empty while there is nothing to read */
 };
 
+static bool read_cursor(struct call *call, struct log_message *offer)
+{
+    offer->cursor = call_query(call, "cursor");
+    if (offer->cursor && !offer->in_frames)
+        return error_invalid(call->error, "cursor", "a cursor needs frames=true");
+    return !offer->cursor || output_frame_is_cursor(offer->cursor) ||
+           error_invalid(call->error, "cursor", "expected the cursor of a frame, but got \"%.64s\"", offer->cursor);
+}
+
 static bool read_query(struct call *call, struct wish *wish)
 {
     int stream = 0;
@@ -28,7 +38,8 @@ static bool read_query(struct call *call, struct wish *wish)
     wish->offer.stream = STREAMS[stream];
     return query_integer(call, "attempt", 0, INT32_MAX, &wish->number) &&
            query_integer(call, "tail", 0, INT32_MAX, &wish->offer.tail) &&
-           query_bool(call, "follow", &wish->offer.follow);
+           query_bool(call, "follow", &wish->offer.follow) && query_bool(call, "frames", &wish->offer.in_frames) &&
+           read_cursor(call, &wish->offer);
 }
 
 static const struct attempt *wished_attempt(const struct task *task, int64_t number)
@@ -118,7 +129,7 @@ static void fetch(struct flight *flight)
     else if (wish->node[0])
         readers_start(flight, &wish->offer);
     else
-        flight_send_answer(flight, &(struct exchange_answer){200, LOGS_CONTENT_TYPE, {"", 0}});
+        readers_send_nothing(flight, &wish->offer);
 }
 
 static void look(struct flight *flight)
@@ -134,7 +145,7 @@ static void serve_logs(struct flight *flight)
 }
 
 const struct route log_routes[] = {
-    {"GET", "/v1/jobs/{id}/logs", ROUTE_USERS, find_job_logs, "stream attempt tail follow", serve_logs},
-    {"GET", "/v1/tasks/{id}/logs", ROUTE_USERS, find_task_logs, "stream attempt tail follow", serve_logs},
+    {"GET", "/v1/jobs/{id}/logs", ROUTE_USERS, find_job_logs, "stream attempt tail follow frames cursor", serve_logs},
+    {"GET", "/v1/tasks/{id}/logs", ROUTE_USERS, find_task_logs, "stream attempt tail follow frames cursor", serve_logs},
     {0},
 };

@@ -65,7 +65,8 @@ static bool read_chunk(struct flight *flight, struct log_message *chunk, struct 
     call->query = flight->target.query;
     call->error = error;
     bool more = false, gone = false;
-    if (!query_bool(call, "more", &more) || !query_bool(call, "gone", &gone))
+    if (!query_bool(call, "more", &more) || !query_bool(call, "gone", &gone) ||
+        !query_bool(call, "frames", &chunk->in_frames))
         return false;
     if (call->raw_body.length > LOGS_CHUNK_MAX)
         return error_set(error, ERROR_TOO_LARGE, "a chunk of logs is at most %d KiB", LOGS_CHUNK_MAX >> 10);
@@ -101,6 +102,6 @@ static void serve_chunk(struct flight *flight)
 }
 
 const struct route log_upload_routes[] = {
-    {"POST", "/v1/nodes/{name}/logs/{read}", ROUTE_NODES, NULL, "more gone", serve_chunk, .has_raw_body = true},
+    {"POST", "/v1/nodes/{name}/logs/{read}", ROUTE_NODES, NULL, "more gone frames", serve_chunk, .has_raw_body = true},
     {0},
 };

@@ -48,15 +48,9 @@ static cJSON *submit(struct invocation *invocation, const cJSON *request, struct
     return job;
 }
 
-static bool run(struct invocation *invocation, struct error *error)
+/* Sets the exit status that the job's end calls for. */
+static bool report_end(struct invocation *invocation, const cJSON *job, struct error *error)
 {
-    g_autoptr(cJSON) request = job_request_of_command(invocation, invocation->operands, error);
-    if (!request)
-        return false;
-    g_autoptr(cJSON) submitted = submit(invocation, request, error);
-    g_autoptr(cJSON) job = submitted ? follow_job(invocation, submitted, error) : NULL;
-    if (!job)
-        return false;
     view_json(invocation, job);
     const char *state = json_get_text(job, "state", "");
     if (g_str_equal(state, "succeeded"))
@@ -70,6 +64,21 @@ static bool run(struct invocation *invocation, struct error *error)
     return true;
 }
 
+static bool run(struct invocation *invocation, struct error *error)
+{
+    g_autoptr(cJSON) request = job_request_of_command(invocation, invocation->operands, error);
+    if (!request)
+        return false;
+    bool is_incomplete = false;
+    g_autoptr(cJSON) submitted = submit(invocation, request, error);
+    g_autoptr(cJSON) job = submitted ? follow_job(invocation, submitted, &is_incomplete, error) : NULL;
+    if (!job || !report_end(invocation, job, error))
+        return false;
+    if (is_incomplete)
+        invocation->exit_status = EXIT_NO_TASK_CODE;
+    return true;
+}
+
 const struct command command_run = {
     .name = "run",
     .operands = "-- COMMAND...",
@@ -77,7 +86,7 @@ const struct command command_run = {
     .details = "The command runs in this directory, with this environment, and reads no input. The lines of several "
                "tasks are never mixed. Ctrl-C cancels the job.\n"
                "Exits 0 if the job succeeded; otherwise with the code of the first task that failed, or 128 plus its "
-               "signal, or 125.",
+               "signal, or 125. Whenever any output is missing, it exits 125.",
     .examples = "berth run -- echo hello\n"
                 "berth run --gpu 1 --memory 16Gi --time-limit 2h -- python train.py\n"
                 "berth run --count 100 --prefix -- sh -c 'convert $BERTH_TASK_INDEX.png $BERTH_TASK_INDEX.jpg'",

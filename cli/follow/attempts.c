@@ -100,7 +100,7 @@ static bool hand_over(struct attempts *attempts, const cJSON *attempt, uint32_t 
     bool ran = json_get(attempt, "started_at") || g_str_equal(reason, "exited");
     if (attempts->has_logs && is_running && (!ran || !output_can_follow(attempts->output)))
         return false;
-    if (attempts->has_logs && ran && !g_str_equal(reason, "lost"))
+    if (attempts->has_logs && ran)
         output_add(attempts->output, index, number, is_running);
     return true;
 }
@@ -113,6 +113,13 @@ static void look_at_task(struct attempts *attempts, const cJSON *task)
     struct seen *seen = &g_array_index(attempts->seen, struct seen, index);
     JSON_EACH(attempt, json_get(task, "attempts")) {
         number = (uint32_t)json_get_integer(attempt, "number", number);
+        if (attempts->has_logs && number > seen->handed_over) {
+            output_add_loss(attempts->output, index,
+                            g_strdup_printf("cannot show the output of task %u before attempt %u: the server has "
+                                            "forgotten those attempts",
+                                            index, number));
+            seen->handed_over = number;
+        }
         if (number >= seen->handed_over && !hand_over(attempts, attempt, index, number)) {
             attempts->left_some = true;
             return;

@@ -7,6 +7,7 @@
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -151,7 +152,7 @@ static bool follow_to_end(struct follow *follow, struct error *error)
                      follow->id);
 }
 
-cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, struct error *error)
+cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, bool *is_incomplete, struct error *error)
 {
     bool has_many = json_get_integer(submitted, "count", 1) > 1;
     enum output_style style = has_many ? OUTPUT_WHOLE_LINES : OUTPUT_AS_IT_COMES;
@@ -174,6 +175,9 @@ cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, struct 
         g_clear_pointer(&follow.job, cJSON_Delete);
     signals_defer();
 
+    if (follow.screen.failure && follow.screen.failure != EPIPE)
+        screen_note(&follow.screen, "cannot write the output: %s", g_strerror(follow.screen.failure));
+    *is_incomplete = follow.screen.failure || output_is_incomplete(follow.output);
     screen_clear(&follow.screen);
     attempts_destroy(follow.attempts);
     output_destroy(follow.output);

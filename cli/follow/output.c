@@ -1,9 +1,10 @@
 #include "cli/follow/output.h"
 
 #include "base/clock.h"
-#include "cli/follow/resume.h"
+#include "cli/follow/download.h"
 #include "cli/remote.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -19,12 +20,11 @@ struct stream {
     FILE *file;
     struct client_call *call; /* NULL between tries, and once it is done */
     GString *line;            /* its unfinished last line */
-    struct resume resume;
+    struct download download;
     int64_t retry_at_ms;
     /* An agent that restarts forgets who follows, and the server takes long to notice. So a call that still follows an
      * attempt that has ended is made anew if it is silent until this time, which is 0 until the silence begins. */
     int64_t stalled_at_ms;
-    bool has_gap; /* it could not be taken up where it stopped, so each call starts from the present */
     bool follows, is_done;
 };
 
@@ -33,7 +33,8 @@ struct entry {
     struct output *output;
     uint32_t task, attempt;
     bool is_running; /* when it was added */
-    bool has_ended;
+    bool has_ended, is_lost;
+    bool has_failed; /* a stream was given up, which is noted only once */
     char *note;
     struct stream streams[2];
 };
@@ -47,6 +48,7 @@ struct output {
     GPtrArray *active;
     unsigned followed; /* entries of running attempts, waiting or active */
     unsigned fetched;  /* active entries of ended attempts */
+    bool is_incomplete;
 };
 
 static void free_entry(void *item)
@@ -54,6 +56,7 @@ static void free_entry(void *item)
     struct entry *entry = item;
     for (size_t index = 0; index < G_N_ELEMENTS(entry->streams); index++) {
         client_call_free(entry->streams[index].call);
+        download_clear(&entry->streams[index].download);
         if (entry->streams[index].line)
             g_string_free(entry->streams[index].line, TRUE);
     }
@@ -99,6 +102,12 @@ void output_add_note(struct output *output, uint32_t task, char *text)
     enqueue(output, (struct entry){.task = task, .note = text});
 }
 
+void output_add_loss(struct output *output, uint32_t task, char *text)
+{
+    output->is_incomplete = true;
+    output_add_note(output, task, text);
+}
+
 /* Shows the whole lines that the stream holds, and if `all` the rest as a line too. */
 static void show_lines(struct stream *stream, bool all)
 {
@@ -119,12 +128,10 @@ static void show_lines(struct stream *stream, bool all)
         screen_write(output->screen, stream->file, bytes_of(lines));
 }
 
-static bool receive(void *context, struct bytes data)
+static bool take_text(void *context, struct bytes data)
 {
     struct stream *stream = context;
     stream->stalled_at_ms = 0;
-    if (!resume_skip(&stream->resume, &data))
-        return false;
     if (stream->entry->output->style == OUTPUT_AS_IT_COMES) {
         screen_write(stream->entry->output->screen, stream->file, data);
         return true;
@@ -137,6 +144,14 @@ static bool receive(void *context, struct bytes data)
     return true;
 }
 
+/* What follows a gap is not the rest of the line before it. */
+static void take_missing(void *context, int64_t byte_count G_GNUC_UNUSED)
+{
+    struct stream *stream = context;
+    stream->entry->output->is_incomplete = true;
+    show_lines(stream, true);
+}
+
 static const char *name_of(const struct stream *stream)
 {
     return stream->file == stdout ? "stdout" : "stderr";
@@ -146,53 +161,46 @@ static void start_call(struct stream *stream)
 {
     const struct entry *entry = stream->entry;
     stream->follows = entry->is_running && !entry->has_ended;
-    g_autofree char *rest =
-        g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s%s", entry->task, entry->attempt, name_of(stream),
-                        stream->follows ? "true" : "false", stream->has_gap ? "&tail=0" : "");
+    g_autofree char *rest = g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s", entry->task, entry->attempt,
+                                            name_of(stream), stream->follows ? "true" : "false");
     g_autofree char *path = remote_path("tasks", entry->output->job_id, rest);
-    struct client_request request = {
-        .path = path, .timeout_ms = CLIENT_NO_TIMEOUT, .on_data = receive, .context = stream};
-    if (stream->has_gap)
-        stream->resume = (struct resume){.node_silent_since_ms = stream->resume.node_silent_since_ms};
-    resume_restart(&stream->resume);
+    struct client_request request = download_request(&stream->download, path);
     stream->call = client_start(entry->output->client, &request);
 }
 
-static void end_stream(struct stream *stream)
+/* `error` is why it is given up, or NULL if it has come to its end. */
+static void end_stream(struct stream *stream, const struct error *error)
 {
-    g_clear_pointer(&stream->call, client_call_free);
+    struct entry *entry = stream->entry;
+    struct output *output = entry->output;
     show_lines(stream, true);
     stream->is_done = true;
+    if (stream->download.missing_bytes > 0)
+        screen_note(output->screen, "%" PRId64 " bytes of the %s of task %u are missing: " DOWNLOAD_WHY_MISSING,
+                    stream->download.missing_bytes, name_of(stream), entry->task);
+    if (!error || entry->has_failed)
+        return;
+    entry->has_failed = output->is_incomplete = true;
+    screen_note(output->screen, "cannot show all the output of task %u: %s", entry->task, error->message);
 }
 
-static void leave_gap(struct stream *stream)
+static bool is_worth_retrying(struct stream *stream, const struct error *error, int64_t now_ms)
 {
-    const struct entry *entry = stream->entry;
-    show_lines(stream, true);
-    screen_note(entry->output->screen,
-                "some %s of task %u is left out: the read broke off, and its node keeps only the newest; "
-                "`berth logs %s.%u` has that",
-                name_of(stream), entry->task, entry->output->job_id, entry->task);
-    stream->has_gap = true;
+    if (stream->entry->is_lost && g_str_equal(error->code, "node_unreachable"))
+        return false;
+    return download_is_worth_retrying(&stream->download, error, now_ms);
 }
 
-/* Returns whether another call must follow the one that is done. */
-static bool judge_call(struct stream *stream, int64_t now_ms)
+static void end_call(struct stream *stream, int64_t now_ms)
 {
     struct error error;
-    if (client_call_result(stream->call, NULL, &error)) {
-        if (resume_has_caught_up(&stream->resume))
-            return false;
-        leave_gap(stream);
-        return true;
-    }
-    stream->retry_at_ms = now_ms + REMOTE_RETRY_MS;
-    if (resume_is_worth_retrying(&stream->resume, &error, now_ms))
-        return true;
-    if (stream->file == stdout)
-        screen_note(stream->entry->output->screen, "cannot show the output of task %u: %s", stream->entry->task,
-                    error.message);
-    return false;
+    if (client_call_result(stream->call, NULL, &error) && download_check_end(&stream->download, &error))
+        end_stream(stream, NULL);
+    else if (is_worth_retrying(stream, &error, now_ms))
+        stream->retry_at_ms = now_ms + REMOTE_RETRY_MS;
+    else
+        end_stream(stream, &error);
+    g_clear_pointer(&stream->call, client_call_free);
 }
 
 static void step_stream(struct stream *stream, int64_t now_ms)
@@ -204,24 +212,25 @@ static void step_stream(struct stream *stream, int64_t now_ms)
     }
     if (!stream->is_done && !stream->call && now_ms >= stream->retry_at_ms)
         start_call(stream);
-    if (!stream->call || !client_call_is_done(stream->call))
+    if (stream->call && client_call_is_done(stream->call))
+        end_call(stream, now_ms);
+}
+
+static void mark_ended(struct entry *entry, uint32_t task, uint32_t attempt, bool is_lost)
+{
+    if (entry->task != task || entry->attempt != attempt)
         return;
-    if (judge_call(stream, now_ms))
-        g_clear_pointer(&stream->call, client_call_free);
-    else
-        end_stream(stream);
+    entry->has_ended = true;
+    entry->is_lost = is_lost;
 }
 
 void output_end(struct output *output, uint32_t task, uint32_t attempt, bool is_lost)
 {
-    for (guint index = 0; index < output->active->len; index++) {
-        struct entry *entry = output->active->pdata[index];
-        if (entry->task != task || entry->attempt != attempt)
-            continue;
-        entry->has_ended = true;
-        for (size_t stream = 0; is_lost && stream < G_N_ELEMENTS(entry->streams); stream++)
-            end_stream(&entry->streams[stream]);
-    }
+    for (guint index = 0; index < output->active->len; index++)
+        mark_ended(output->active->pdata[index], task, attempt, is_lost);
+    /* The queue can be long, and only a loss changes how an entry in it is read. */
+    for (GList *link = output->waiting.head; is_lost && link; link = link->next)
+        mark_ended(link->data, task, attempt, is_lost);
 }
 
 static gboolean same_task(const void *one, const void *other)
@@ -239,8 +248,10 @@ static void activate(struct output *output, struct entry *entry)
     output->fetched += !entry->is_running;
     g_ptr_array_add(output->active, entry);
     for (size_t index = 0; index < G_N_ELEMENTS(entry->streams); index++) {
-        entry->streams[index] = (struct stream){entry, index ? stderr : stdout, .line = g_string_new(NULL)};
-        start_call(&entry->streams[index]);
+        struct stream *stream = &entry->streams[index];
+        *stream = (struct stream){entry, index ? stderr : stdout, .line = g_string_new(NULL)};
+        download_init(&stream->download, (struct download_listener){take_text, take_missing, stream});
+        start_call(stream);
     }
 }
 
@@ -269,4 +280,9 @@ void output_step(struct output *output)
 bool output_is_done(const struct output *output)
 {
     return output->waiting.length == 0 && output->active->len == 0;
+}
+
+bool output_is_incomplete(const struct output *output)
+{
+    return output->is_incomplete;
 }

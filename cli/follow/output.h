@@ -1,8 +1,8 @@
 /* Copies the output of a job's attempts to the screen, each byte once, with stdout and stderr kept apart.
  *
  * Several attempts are read at a time, but what belongs to one task, notes included, appears in the order in which it
- * was added. A read that breaks off is taken up where it stopped, or else from the present, with a note. Reads advance
- * in client_wait(), after which output_step() must be called. */
+ * was added. A read that breaks off is taken up where it stopped, and whatever cannot be shown gets a note. Reads
+ * advance in client_wait(), after which output_step() must be called. */
 #pragma once
 
 #include "cli/follow/screen.h"
@@ -20,8 +20,12 @@ bool output_can_follow(const struct output *output);
 void output_add(struct output *output, uint32_t task, uint32_t attempt, bool is_running);
 /* Takes the text. */
 void output_add_note(struct output *output, uint32_t task, char *text);
-/* An attempt that was added while it ran has ended. If its node is lost, the rest of its output is given up. */
+/* Notes that some of a task's output cannot be shown. Takes the text. */
+void output_add_loss(struct output *output, uint32_t task, char *text);
+/* An attempt has ended. If it was lost, its node is asked for the rest of its output but not waited for. */
 void output_end(struct output *output, uint32_t task, uint32_t attempt, bool is_lost);
 
 void output_step(struct output *output);
 bool output_is_done(const struct output *output);
+/* Whether any output that was added is known to be missing. */
+bool output_is_incomplete(const struct output *output);

@@ -1,8 +1,7 @@
-/* Takes up a read of logs that broke off.
+/* Takes up a read of logs that broke off, from a node that gives no cursors.
  *
- * The server cannot start at an offset, so the next read starts from the oldest byte that the node keeps, and what has
- * been shown is skipped. That is right only while the node has dropped nothing, so what is skipped is compared with
- * what was shown. Output that repeats itself exactly can pass for undropped. */
+ * The next read starts from the oldest byte that the node keeps, and what has been shown is skipped. That is right only
+ * while the node has dropped nothing, so what is skipped is compared with what was shown. */
 #pragma once
 
 #include "base/codec.h"

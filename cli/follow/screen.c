@@ -5,6 +5,7 @@
 #include "cli/cells.h"
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum { BAR_COLUMNS = 20, REDRAW_MS = 100 };
@@ -22,6 +23,8 @@ void screen_write(struct screen *screen, FILE *stream, struct bytes bytes)
         screen_clear(screen);
     bool written = fwrite(bytes.data, 1, bytes.length, stream) == bytes.length && fflush(stream) == 0;
     screen->is_broken |= !written && stream == stdout;
+    if (!written && !screen->failure)
+        screen->failure = errno;
 }
 
 void screen_note(struct screen *screen, const char *format, ...)

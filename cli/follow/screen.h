@@ -10,6 +10,7 @@ struct screen {
     bool shows_progress;
     bool is_drawn;                         /* the line of progress is what the terminal shows last */
     bool is_broken;                        /* nobody reads stdout any more */
+    int failure;                           /* the errno of the first write that failed, to either stream, or 0 */
     int64_t first_ran_at_ms, ended_before; /* when a task was first seen to run, and how many had ended by then */
     int64_t drawn_at_ms;
 };

@@ -64,6 +64,23 @@ Test(logs, chunks_reach_the_reader_in_order_whichever_replicas_the_two_use)
     replicas_stop(&replicas);
 }
 
+Test(logs, a_reader_of_frames_gets_them_whether_or_not_the_node_sends_any)
+{
+    struct replicas replicas = replicas_start();
+    const char *job = running_job(replicas.leader);
+    struct reply *reader = read_logs(replicas.follower, job, "frames=true&cursor=7.1");
+    const cJSON *read = await_read(replicas.leader);
+    cr_assert(json_get_bool(read, "frames"));
+    cr_assert_str_eq(json_get_text(read, "cursor", ""), "7.1");
+    cr_assert_eq(send_chunk(replicas.leader, read, "more=true&frames=true", "missing 9 16.1\n"), 200);
+    cr_assert_eq(send_chunk(replicas.leader, read, "", "plain"), 200);
+    cr_assert_str_eq(reply_wait(reader)->body->str, "missing 9 16.1\ntext 5 -\nplainend 0 -\n");
+
+    cr_assert_str_eq(reply_error(reply_wait(read_logs(replicas.leader, job, "cursor=7.1")), "field"), "cursor");
+    cr_assert_eq(reply_wait(read_logs(replicas.leader, job, "frames=true&cursor=a%20b"))->status, 422);
+    replicas_stop(&replicas);
+}
+
 Test(logs, a_read_that_the_node_missed_is_offered_again_and_served_once)
 {
     struct test_server *server = test_server_start(NULL);

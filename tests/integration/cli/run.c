@@ -99,20 +99,48 @@ static void restart_server_around_flood(struct shell *reader)
     cr_assert_eq(process_stop(server->process), 0);
     folder_write("flood", "");
     WAIT_UNTIL(g_file_test(folder_path("flooded"), G_FILE_TEST_EXISTS));
+    WAIT_UNTIL(shell_run("grep -qax 400000 agent/logs/*.stdout")->status == 0);
     test_server_restart(server);
 }
 
-Test(cli_run, output_that_the_node_dropped_during_an_outage_is_noted_and_the_rest_is_shown)
+/* What a cap of 1 MiB leaves out of the flood, and what it keeps. */
+#define FLOOD_MISSING "1640326"
+#define FLOOD_KEPT "(echo before; seq 400000) > all; (head -c 256K all; tail -c 768K all)"
+
+Test(cli_run, output_that_was_cut_during_an_outage_is_counted_and_fails_the_run)
 {
-    struct shell *run =
-        shell_begin("berth run -- sh -c '" FLOOD " && while echo after && ! [ -e end ]; do sleep 0.02; done'");
+    struct shell *run = shell_begin("berth run -- sh -c '" FLOOD "' | tee got; exit $PIPESTATUS");
     restart_server_around_flood(run);
-    WAIT_UNTIL(strstr(folder_read(run->err_path), "some stdout of task 0 is left out"));
     folder_write("go", "");
-    WAIT_UNTIL(strstr(shell_printed(run), "after"));
-    folder_write("end", "");
-    cr_expect_eq(shell_wait(run)->status, 0, "%s", run->err);
-    expect_match(run->out, "\\Abefore\n(after\n)+\\z");
+    cr_expect_eq(shell_wait(run)->status, 125, "%s", run->err);
+    expect_match(run->err, "^berth: " FLOOD_MISSING " bytes of the stdout of task 0 are missing");
+    shell_ok(FLOOD_KEPT " | cmp - got");
+
+    const struct shell *logs = shell_run("berth logs $(berth jobs -q) | cmp - got");
+    cr_expect_eq(logs->status, 0, "%s", logs->out);
+    expect_match(logs->err, "^berth: " FLOOD_MISSING " bytes of the output are missing");
+    cr_expect_str_eq(shell_ok("berth logs --json $(berth jobs -q) | jq .missing_bytes"), FLOOD_MISSING);
+    cr_expect_str_eq(shell_run("berth logs --tail 3 $(berth jobs -q)")->err, "");
+    shell_stop();
+}
+
+Test(cli_run, output_that_the_disk_refused_fails_the_run)
+{
+    const struct shell *run = shell_run("berth run -- sh -c 'cd agent/logs; echo >&2; until [ -e *.stderr ]; do "
+                                        "sleep 0.02; done; ln -s /dev/full $(basename *.stderr err)out; echo lost'");
+    cr_expect_eq(run->status, 125);
+    expect_match(run->err, "^berth: 5 bytes of the stdout of task 0 are missing");
+    shell_stop();
+}
+
+Test(cli_run, output_that_cannot_be_written_fails_run_and_logs)
+{
+    const struct shell *run = shell_run("berth run -- echo hello > /dev/full");
+    cr_expect_eq(run->status, 125);
+    expect_match(run->err, "cannot write the output: No space left");
+    const struct shell *logs = shell_run("berth logs $(berth jobs -q) > /dev/full");
+    cr_expect_neq(logs->status, 0);
+    expect_match(logs->err, "cannot write the output: No space left");
     shell_stop();
 }
 
@@ -134,18 +162,15 @@ Test(cli_run, logs_follow_one_attempt_through_a_restart_of_the_server)
     shell_stop();
 }
 
-Test(cli_run, logs_that_cannot_be_taken_up_where_they_broke_off_fail_with_the_cause)
+Test(cli_run, logs_with_a_tail_go_on_through_a_restart_and_past_a_cut)
 {
     const char *job = shell_ok("%s", "berth submit -- sh -c '" FLOOD "'");
-    struct shell *whole = shell_begin(textf("berth logs --follow %s", job));
-    struct shell *tail = shell_begin(textf("berth logs --follow --tail 5 %s", job));
-    WAIT_UNTIL(strstr(shell_printed(tail), "before"));
-    restart_server_around_flood(whole);
-    cr_expect_eq(shell_wait(tail)->status, 3);
-    expect_match(tail->err, "broke off, and only without --tail");
-    cr_expect_eq(shell_wait(whole)->status, 1);
-    expect_match(whole->err, "its node keeps only the newest");
-    cr_expect_str_eq(whole->out, "before\n");
+    struct shell *tail = shell_begin(textf("berth logs --follow --tail 5 %s | tee got; exit $PIPESTATUS", job));
+    restart_server_around_flood(tail);
+    folder_write("go", "");
+    cr_expect_eq(shell_wait(tail)->status, 0, "%s", tail->err);
+    expect_match(tail->err, " bytes of the output are missing");
+    shell_ok(FLOOD_KEPT " | cmp - got");
     shell_stop();
 }
 

@@ -1,5 +1,8 @@
 #include "agent/keeper/retention.h"
+#include "agent/keeper/room.h"
 #include "agent/keeper/workspace.h"
+#include "agent/logs/writer.h"
+#include "base/units.h"
 #include "support/folder.h"
 #include "support/server.h"
 
@@ -48,37 +51,87 @@ Test(agent_retention, an_old_attempt_goes_with_its_files_but_an_undelivered_outc
     end("undelivered", 1000, false, true);
     end("old", 1000, true, true);
     end("new", 1001, true, true);
-    retention_sweep(roster, 1000 + RETENTION_MS, false);
+    retention_sweep(roster, 1000 + RETENTION_MS);
     cr_assert(!roster_find(roster, "old") && !exists("logs/old.stdout") && !exists("work/old"));
     cr_assert(roster_find(roster, "new") && exists("logs/new.stdout") && exists("work/new"));
     cr_assert(roster_find(roster, "undelivered") && !exists("work/undelivered"));
 }
 
-Test(agent_retention, a_short_disk_loses_files_sooner_but_no_attempt_is_forgotten)
+Test(agent_retention, a_disk_with_no_room_loses_the_oldest_files_first_and_never_those_of_the_last_hour)
 {
+    end("oldest", 999, true, true);
     end("old", 1000, true, true);
     end("new", 1001, true, true);
-    retention_sweep(roster, 1000 + RETENTION_SHORT_MS, true);
+    retention_discard_oldest(roster, 1000 + RETENTION_LEAST_MS);
+    cr_assert(!exists("work/oldest") && exists("work/old"));
+    retention_discard_oldest(roster, 1000 + RETENTION_LEAST_MS);
+    retention_discard_oldest(roster, 1000 + RETENTION_LEAST_MS);
     reopen();
     cr_assert(roster_find(roster, "old")->has_lost_files && !exists("work/old"));
     cr_assert(roster_find(roster, "new")->has_files && exists("work/new"));
 }
 
-Test(agent_retention, past_the_count_the_oldest_go_and_the_journal_shrinks_after_them)
+static struct entry *write_log(const char *attempt, int mib)
+{
+    static const char block[RING_APPEND_MAX];
+    struct entry *entry = roster_add(roster, attempt);
+    struct log_writer writer;
+    log_writer_init(&writer, LOG_FOLDER_NAME, attempt, &entry->logs, UNITS_BYTES_MAX);
+    while (entry->logs.largest_bytes < mib * UNITS_MIB && !writer.failure)
+        log_writer_append(&writer, LOG_STDOUT, block, sizeof block);
+    log_writer_close(&writer);
+    return entry;
+}
+
+static int64_t kept_bytes(const char *attempt)
+{
+    struct log_summary summary;
+    struct log_writer writer;
+    log_writer_reopen(&writer, LOG_FOLDER_NAME, attempt, &summary);
+    log_writer_close(&writer);
+    return summary.largest_bytes;
+}
+
+Test(agent_retention, the_largest_logs_are_cut_first_even_after_a_restart_and_none_to_nothing)
+{
+    roster_note(roster, write_log("inherited", 1));
+    roster_end(roster, write_log("large", 8), (struct outcome){.reason = OUTCOME_EXITED}, 0);
+    roster_end(roster, write_log("medium", 3), (struct outcome){.reason = OUTCOME_EXITED}, 0);
+    reopen();
+    cr_assert(room_cut_logs(roster, 2 * UNITS_MIB, UNITS_MIB));
+    cr_assert(kept_bytes("large") == 6 * UNITS_MIB && kept_bytes("medium") == 3 * UNITS_MIB);
+    cr_assert(room_cut_logs(roster, 5 * UNITS_MIB, UNITS_MIB));
+    cr_assert(kept_bytes("large") == 2 * UNITS_MIB && kept_bytes("medium") == 2 * UNITS_MIB);
+    cr_assert_eq(kept_bytes("inherited"), UNITS_MIB);
+    cr_assert_not(room_cut_logs(roster, 5 * UNITS_MIB, UNITS_MIB));
+    cr_assert(kept_bytes("large") == ROOM_SMALL_LOG_BYTES && kept_bytes("inherited") == ROOM_SMALL_LOG_BYTES);
+}
+
+Test(agent_retention, a_large_disk_is_nearly_full_only_in_its_last_gibibyte)
+{
+    cr_assert_eq(room_reserve_bytes(UNITS_MIB << 20), 1024 * UNITS_MIB);
+    cr_assert_eq(room_reserve_bytes(2000 * UNITS_MIB), 100 * UNITS_MIB);
+    cr_assert_eq(room_reserve_bytes(16 * UNITS_MIB), 4 * UNITS_MIB);
+}
+
+Test(agent_retention, past_the_count_the_oldest_go_unless_they_have_files_and_the_journal_shrinks_after_them)
 {
     roster_note(roster, roster_add(roster, "live"));
+    end("result", 0, true, true);
     for (int n = 0; n <= RETENTION_COUNT; n++) {
         char attempt[16];
         g_snprintf(attempt, sizeof attempt, "%d", n);
         end(attempt, n, true, false);
     }
-    retention_sweep(roster, RETENTION_COUNT, false);
+    retention_sweep(roster, RETENTION_COUNT);
     cr_assert(!roster_find(roster, "1") && roster_find(roster, "2"));
+    cr_assert(roster_find(roster, "result") && exists("work/result") && exists("logs/result.stdout"));
 
-    retention_sweep(roster, RETENTION_MS + RETENTION_COUNT - 1, false);
+    retention_sweep(roster, RETENTION_MS + RETENTION_COUNT - 1);
     cr_assert(roster_compact(roster, &error));
     reopen();
     cr_assert_eq(g_hash_table_size(roster->by_attempt), 2);
+    cr_assert_not(exists("work/result") || exists("logs/result.stdout"));
     cr_assert_null(roster_find(roster, "live")->outcome.reason);
 }
 
@@ -88,7 +141,7 @@ Test(agent_retention, the_janitor_removes_read_only_folders_and_follows_no_link)
     end("a", 0, true, true);
     cr_assert(mkdir("work/a/cache", 0700) == 0 && symlink(folder_root(), "work/a/cache/link") == 0);
     cr_assert(chmod("work/a/cache", 0500) == 0 && chmod("work/a", 0) == 0);
-    retention_sweep(roster, RETENTION_MS, false);
+    retention_sweep(roster, RETENTION_MS);
     pid_t janitor = workspace_start_janitor();
     cr_assert(janitor > 0 && waitpid(janitor, NULL, 0) == janitor);
     cr_assert_not(exists("trash/a") || exists("work/a"));
