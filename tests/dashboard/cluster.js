@@ -22,7 +22,7 @@ export class Cluster {
   async start(logLevel = "warn") {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const flags = ["--listen", listen, "--data-dir", join(this.folder, "data"), "--log-level", logLevel];
-    const node = ["--name", "local", "--resources", "cpu=4,memory=8Gi", "--node-timeout", "1h"];
+    const node = ["--name", "local", "--resources", "cpu=4,memory=8Gi", "--node-timeout", "1h", "--log-cap", "4Ki"];
     const env = { PATH: process.env.PATH, G_SLICE: "always-malloc", BERTH_ADMIN_TOKEN: ADMIN_TOKEN };
     this.output = "";
     this.process = spawn(PROGRAM, ["dev", ...flags, ...node], { env });

@@ -80,6 +80,13 @@ function jobPages() {
     assert.equal((await cluster.call("GET", page.url().split("#/")[1])).rerun_of, id);
   });
 
+  it("shows where the node has cut a log, and by how much", async () => {
+    await cluster.submit({ name: "flood", command: ["sh", "-c", "printf '%14092s\\nend' first"] });
+    await follow("flood");
+    await see("End of the output. 10,000 bytes are missing");
+    assert.match(await page.getByRole("log").textContent(), /^ {1024}(\n\[[\d,]+ bytes are missing\]\n *)+first\nend$/);
+  });
+
   it("shows the output of the task and attempt that are chosen", async () => {
     const command =
       "echo said by $BERTH_TASK_INDEX/$BERTH_ATTEMPT; [ $BERTH_TASK_INDEX$BERTH_ATTEMPT != 10 ] || exit 3";

@@ -2,12 +2,14 @@
 
 import { ApiError, open, path } from "../api.js";
 import { el, patch } from "../dom.js";
+import { frames } from "../frames.js";
 import { whileSeen } from "../live.js";
 
 const TAIL_LINES = 1000;
 const CHARACTERS_MAX = 200000;
 const DRAW_PAUSE_MS = 100;
 const END_SLACK_PX = 24;
+const FOLLOWING = "Following the output…";
 
 // eslint-disable-next-line no-control-regex
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
@@ -21,6 +23,11 @@ function asShown(text) {
   return lines.map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
 }
 
+/** @param {number} bytes */
+function sayMissing(bytes) {
+  return `${bytes.toLocaleString("en-US")} bytes are missing`;
+}
+
 /** @typedef {{task: string, attempt: number, stream: string}} Source */
 
 export class Log {
@@ -28,6 +35,7 @@ export class Log {
   /** What is being read, or has been to its end. */
   #key = "";
   #text = "";
+  #missingBytes = 0;
   #isDrawDue = false;
 
   #output = el("pre", { class: "log", tabindex: 0, role: "log", "aria-label": "Output", "aria-live": "off" });
@@ -44,6 +52,7 @@ export class Log {
     this.#key = JSON.stringify(source);
     this.#reading = new AbortController();
     this.#text = "";
+    this.#missingBytes = 0;
     if (typeof source === "string") this.#say(source);
     else this.#follow(source, this.#reading.signal);
   }
@@ -54,7 +63,8 @@ export class Log {
 
   /** @param {string} status */
   #say(status) {
-    patch(this.#status, status);
+    const missing = this.#missingBytes ? ` ${sayMissing(this.#missingBytes)}: the node could not keep them.` : "";
+    patch(this.#status, status + missing);
     this.#draw();
   }
 
@@ -66,11 +76,9 @@ export class Log {
     const signal = AbortSignal.any([closed, whileSeen()]);
     this.#say("Asking the node…");
     try {
-      const query = { attempt, stream, tail: TAIL_LINES, follow: "true" };
+      const query = { attempt, stream, tail: TAIL_LINES, follow: "true", frames: "true" };
       const response = await open(path`tasks/${task}/logs`, { query, signal });
-      this.#say("Following the output…");
-      const write = (/** @type {string} */ piece) => this.#append(piece);
-      await response.body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }), { signal });
+      await this.#read(response);
       const isCut = this.#text.length === CHARACTERS_MAX || this.#text.split("\n").length > TAIL_LINES;
       if (isCut) this.#say(`This is the last of the output. For all that is kept: berth logs ${task}`);
       else this.#say(this.#text ? "End of the output." : "It wrote nothing.");
@@ -79,6 +87,19 @@ export class Log {
       const failure = error instanceof ApiError ? error : new ApiError(0, "The output broke off. Trying again.");
       if (failure.isPassing) this.#key = "";
       if (!signal.aborted) this.#say(failure.message);
+    }
+  }
+
+  /** @param {Response} response */
+  async #read(response) {
+    const decoder = new TextDecoder();
+    this.#say(FOLLOWING);
+    for await (const { kind, count, bytes } of frames(response)) {
+      this.#append(decoder.decode(bytes, { stream: kind === "text" }));
+      if (kind !== "missing") continue;
+      this.#missingBytes += count;
+      this.#append(`\n[${sayMissing(count)}]\n`);
+      this.#say(FOLLOWING);
     }
   }
 
