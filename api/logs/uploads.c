@@ -102,6 +102,6 @@ static void serve_chunk(struct flight *flight)
 }
 
 const struct route log_upload_routes[] = {
-    {"POST", "/v1/nodes/{name}/logs/{read}", ROUTE_NODES, NULL, "more gone frames", serve_chunk, .has_raw_body = true},
+    {"POST", "/v1/nodes/{name}/logs/{read}", ROUTE_NODES, NULL, "more frames gone", serve_chunk, .has_raw_body = true},
     {0},
 };

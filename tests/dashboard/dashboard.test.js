@@ -81,10 +81,11 @@ function jobPages() {
   });
 
   it("shows where the node has cut a log, and by how much", async () => {
-    await cluster.submit({ name: "flood", command: ["sh", "-c", "printf '%14092s\\nend' first"] });
-    await follow("flood");
+    const { id } = await cluster.submit({ command: ["sh", "-c", "printf '%14092s\\nend' first"] });
+    await cluster.call("GET", `jobs/${id}?wait=60s`);
+    await visit(`jobs/${id}`);
     await see("End of the output. 10,000 bytes are missing");
-    assert.match(await page.getByRole("log").textContent(), /^ {1024}(\n\[[\d,]+ bytes are missing\]\n *)+first\nend$/);
+    assert.match(await page.getByRole("log").textContent(), /^ {1024}\n\[10,000 bytes are missing\]\n +first\nend$/);
   });
 
   it("shows the output of the task and attempt that are chosen", async () => {
