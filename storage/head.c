@@ -14,7 +14,7 @@ static struct store_script create_script = {
     // clang-format off
     "#!lua flags=allow-oom\n"
     STORE_LUA_CHECK_COMMANDS
-    "if redis.call('EXISTS', unpack(KEYS)) == 0 then\n"
+    "if ARGV[4] == '1' and redis.call('EXISTS', unpack(KEYS)) == 0 then\n"
     "  redis.call('HSET', KEYS[1], 'cluster', ARGV[1], 'format', ARGV[2], 'leadership', ARGV[3], 'sequence', 0)\n"
     "end\n"
     "return 1\n",
@@ -43,13 +43,37 @@ bool store_head_read(struct store_connection *connection, struct store_head *hea
     return true;
 }
 
+bool store_is_empty(struct store_connection *connection, bool *is_empty, struct error *error)
+{
+    const struct store *store = connection->store;
+    g_autoptr(redisReply) found =
+        store_call(connection, error, "EXISTS %s %s %s", store->keys.meta, store->keys.log, store->keys.kinds);
+    if (!found)
+        return false;
+    *is_empty = reply_number(found) == 0;
+    g_autofree char *pattern = store_records_key(store, "*");
+    for (char cursor[24] = "0"; *is_empty;) {
+        g_autoptr(redisReply) page = store_call(connection, error, "SCAN %s MATCH %s COUNT 10000", cursor, pattern);
+        if (!page)
+            return false;
+        *is_empty = reply_item(page, 1)->elements == 0;
+        g_strlcpy(cursor, reply_text(reply_item(page, 0)), sizeof cursor);
+        if (g_str_equal(cursor, "0"))
+            break;
+    }
+    return true;
+}
+
 bool store_head_create(struct store_connection *connection, struct error *error)
 {
     const struct store *store = connection->store;
+    bool is_empty;
+    if (!store_is_empty(connection, &is_empty, error))
+        return false;
     g_autofree char *cluster = g_strdup_printf("%016" PRIx64, store_new_id());
     struct bytes words[] = {
-        store_word(store->keys.meta), store_word(store->keys.log), store_word(store->keys.kinds),
-        store_word(cluster),          STORE_NUMBER(STORE_FORMAT),  STORE_NUMBER(store_new_id()),
+        store_word(store->keys.meta), store_word(store->keys.log),  store_word(store->keys.kinds), store_word(cluster),
+        STORE_NUMBER(STORE_FORMAT),   STORE_NUMBER(store_new_id()), STORE_NUMBER(is_empty),
     };
     g_autoptr(redisReply) reply = store_call_script(connection, &create_script, 3, words, G_N_ELEMENTS(words), error);
     return reply != NULL;

@@ -22,6 +22,8 @@ uint64_t store_new_id(void);
 
 /* Fails on a Redis that is not a writable primary, whose head may be stale. */
 bool store_head_read(struct store_connection *connection, struct store_head *head, struct error *error);
+/* Whether nothing of a cluster is left, not even records that have outlived its head. */
+bool store_is_empty(struct store_connection *connection, bool *is_empty, struct error *error);
 /* Begins a new cluster if the store is empty, and fails if this Redis user could not commit to it. */
 bool store_head_create(struct store_connection *connection, struct error *error);
 /* Whether this release may load the store. `cluster` is the id that it must have, or empty for any. */

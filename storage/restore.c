@@ -87,14 +87,6 @@ static bool refuse_used(const struct store *store, struct error *error)
                      store->name);
 }
 
-static bool check_empty(struct store_connection *connection, struct error *error)
-{
-    const struct store *store = connection->store;
-    g_autoptr(redisReply) found =
-        store_call(connection, error, "EXISTS %s %s %s", store->keys.meta, store->keys.log, store->keys.kinds);
-    return found && (reply_number(found) == 0 || refuse_used(store, error));
-}
-
 static bool send_kind(struct restore *restore, guint index, struct error *error)
 {
     const struct store_snapshot *snapshot = restore->snapshot;
@@ -159,8 +151,11 @@ static void discard(struct restore *restore)
 
 bool store_restore(struct store_connection *connection, const struct store_snapshot *snapshot, struct error *error)
 {
-    if (!check_empty(connection, error))
+    bool is_empty;
+    if (!store_is_empty(connection, &is_empty, error))
         return false;
+    if (!is_empty)
+        return refuse_used(connection->store, error);
     g_autoptr(GPtrArray) kinds = g_ptr_array_new();
     g_autoptr(GArray) hashes = g_array_new(false, false, sizeof(struct bytes));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);

@@ -111,3 +111,15 @@ Test(durability, a_store_that_has_lost_a_record_is_neither_backed_up_nor_loaded)
     cr_expect_str_eq(job_names(server), "later ");
     test_server_stop(server);
 }
+
+Test(durability, records_that_have_outlived_every_other_key_are_not_taken_for_an_empty_store)
+{
+    struct redis *redis = redis_start(NULL);
+    struct test_server *server = test_server_start(WORDS("--redis", redis->url));
+    submit_patiently(server, "job");
+    test_server_stop(server);
+    redis_call(redis, "DEL {berth}:meta {berth}:log {berth}:kinds");
+    process_restart(server->process);
+    WAIT_UNTIL(server_is_unready_for(server, "only part of a cluster"));
+    test_server_stop(server);
+}
