@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/auth.h"
+#include "api/revocation.h"
 #include "api/timers.h"
 
 struct api {
@@ -13,6 +14,7 @@ struct api {
     GString *no_orders; /* the answer to most heartbeats; empty until it is first given after a load */
 
     struct timers timers;
+    struct revocation revocation;
     struct holds *holds;
     struct logs *logs;
     struct events *events;

@@ -1,5 +1,6 @@
 #include "api/auth.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 
 #include <sodium.h>
@@ -40,14 +41,29 @@ bool auth_read(const char *header, const unsigned char admin_hash[TOKEN_HASH_SIZ
     return true;
 }
 
+static bool check_token(const struct token *token, struct error *error)
+{
+    char time[CLOCK_TEXT_SIZE];
+    if (!token)
+        return error_set(error, ERROR_UNAUTHORIZED, "the token is wrong, or was revoked; ask an admin for a new one");
+    /* The model's own time stands still while the loop sleeps. */
+    if (token_has_expired(token, clock_wall_ms()))
+        return error_set(error, ERROR_UNAUTHORIZED, "the token expired at %s; ask an admin for a new one",
+                         clock_format(token->expires_at_ms, time));
+    return !token->is_suspended ||
+           error_set(error, ERROR_UNAUTHORIZED,
+                     "the token is suspended, as the cluster was restored from a backup; ask an admin to run "
+                     "`berth token resume %s`",
+                     token->id);
+}
+
 const struct token *auth_find(const struct model *model, const struct credentials *credentials, struct error *error)
 {
     if (credentials->is_admin_token)
         return &ADMIN;
+    struct error ignored;
     const struct token *token = model ? token_find_by_hash(model, credentials->hash) : NULL;
-    if (!token && error)
-        error_set(error, ERROR_UNAUTHORIZED, "the token is wrong, or was revoked; ask an admin for a new one");
-    return token;
+    return check_token(token, error ? error : &ignored) ? token : NULL;
 }
 
 static bool names_node(const char *pattern, const char *node)

@@ -16,7 +16,8 @@ void auth_hash(struct bytes token, unsigned char hash[TOKEN_HASH_SIZE]);
 /* Reads an Authorization header, which may be NULL. */
 bool auth_read(const char *header, const unsigned char admin_hash[TOKEN_HASH_SIZE], struct credentials *credentials,
                struct error *error);
-/* The token as the model has it now, or NULL. Without a model only the admin token is known. `error` may be NULL. */
+/* The token as the model has it now; NULL if it is unknown, suspended or expired. Without a model only the admin token
+ * is known. `error` may be NULL. */
 const struct token *auth_find(const struct model *model, const struct credentials *credentials, struct error *error);
 /* `subject` is the path's first parameter. */
 bool auth_permits(const struct token *token, const struct route *route, const char *subject, struct error *error);

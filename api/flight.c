@@ -23,6 +23,7 @@ struct flight *flight_create(struct api *api, struct exchange *exchange)
 
 void flight_destroy(struct flight *flight)
 {
+    revocation_unwatch(flight);
     if (flight->state)
         flight->free_state(flight->state);
     if (flight->answer)
@@ -184,6 +185,7 @@ static void on_release(struct hold *hold)
 {
     struct flight *flight = flight_of_hold(hold);
     exchange_watch(flight->exchange, (struct exchange_watcher){0});
+    revocation_unwatch(flight);
     flight->held_us += clock_monotonic_us() - flight->held_since_us;
     flight->then(flight);
 }
@@ -213,6 +215,7 @@ void flight_hold(struct flight *flight, hold_key key, int64_t wait_ms, flight_qu
     flight->held_since_us = clock_monotonic_us();
     holds_add(flight->api->holds, &flight->hold, key, wait_ms == NEVER ? NEVER : flight->arrived_us / 1000 + wait_ms);
     exchange_watch(flight->exchange, (struct exchange_watcher){on_hangup, NULL, flight});
+    revocation_watch(flight);
 }
 
 /* ---- Answering */
@@ -267,4 +270,5 @@ void flight_begin_stream(struct flight *flight, const char *content_type)
 {
     count(flight, 200);
     exchange_stream_begin(flight->exchange, content_type);
+    revocation_watch(flight);
 }

@@ -44,6 +44,7 @@ struct flight {
     flight_step *then;
     flight_question *is_due;
     struct hold hold;
+    struct list watched; /* for the revocation of its token */
     int64_t held_since_us, held_us;
     bool has_caught_up;
 };
@@ -51,7 +52,7 @@ struct flight {
 struct flight *flight_create(struct api *api, struct exchange *exchange);
 /* The flight that a handler's call belongs to. */
 struct flight *flight_of(struct call *call);
-/* Points the call at the model and at the caller as they are now. Fails if the token is no longer known. */
+/* Points the call at the model and at the caller as they are now. Fails if the token no longer works. */
 bool flight_prepare(struct flight *flight, struct error *error);
 /* Runs a handler here and now, and keeps what it leaves in `status` and `answer`. */
 void flight_run(struct flight *flight, flight_handler *handle);
@@ -64,7 +65,7 @@ void flight_read(struct flight *flight, flight_handler *handle, flight_step *the
 void flight_write(struct flight *flight, flight_step *then);
 
 /* `then` follows when `is_due`, which is asked at once and after news under `key`; when the flight has been under way
- * for `wait_ms`, which may be NEVER; or when it is hurried. */
+ * for `wait_ms`, which may be NEVER; when it is hurried; or when its token stops working. */
 void flight_hold(struct flight *flight, hold_key key, int64_t wait_ms, flight_question *is_due, flight_step *then);
 struct flight *flight_of_hold(struct hold *hold);
 /* Ends the hold of a held flight now. */
@@ -78,7 +79,8 @@ void flight_send_answer(struct flight *flight, const struct exchange_answer *ans
 void flight_send_json(struct flight *flight, unsigned status, struct bytes json);
 void flight_fail(struct flight *flight, const struct error *error);
 
-/* Begins to answer with a stream. End that with exchange_stream_end(), then free the flight. */
+/* Begins to answer with a stream. End that with exchange_stream_end(), then free the flight. Its watcher hears a hangup
+ * when the token stops working. */
 void flight_begin_stream(struct flight *flight, const char *content_type);
 void flight_destroy(struct flight *flight);
 

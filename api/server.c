@@ -45,6 +45,7 @@ static void on_fire(void *context, struct schedule *schedule)
 static void on_changed(void *context, uint64_t sequence, const struct store_record *records, size_t count)
 {
     struct api *api = context;
+    revocation_note_commit(api, records, count);
     events_note_commit(api->events, sequence, records, count);
     holds_review(api->holds);
 }
@@ -66,6 +67,7 @@ static void on_loaded(void *context, uint64_t sequence)
     struct model *model = replica_model(api->replica);
     g_string_truncate(api->no_orders, 0);
     metrics_observe(api->metrics, api->replica);
+    revocation_review(api);
     events_restart(api->events, sequence);
     holds_observe(api->holds, model);
     holds_review(api->holds);
@@ -149,6 +151,7 @@ struct server *server_create(const struct server_config *config, struct error *e
     server->config = *config;
     api->node_timeout_ms = config->node_timeout_ms;
     api->no_orders = g_string_new(NULL);
+    revocation_init(&api->revocation);
     api->holds = holds_create(&api->timers);
     api->logs = logs_create(api);
     api->events = events_create(api);

@@ -7,8 +7,8 @@ extern const struct command command_cancel, command_hold, command_release, comma
 extern const struct command command_status, command_top, command_events, command_usage, command_nodes, command_node,
     command_queues, command_queue, command_reservations;
 extern const struct command command_cordon, command_uncordon, command_drain, command_node_set, command_node_delete,
-    command_queue_set, command_queue_delete, command_token, command_token_create, command_token_revoke, command_backup,
-    command_restore, command_import;
+    command_queue_set, command_queue_delete, command_token, command_token_create, command_token_revoke,
+    command_token_resume, command_backup, command_restore, command_import;
 extern const struct command command_sim;
 extern const struct command command_dev, command_server, command_agent, command_keeper;
 extern const struct command command_help, command_man, command_completion, command_version, command_complete;
@@ -25,7 +25,7 @@ const struct command_section command_sections[] = {
     {"Administer",
      COMMANDS(&command_cordon, &command_uncordon, &command_drain, &command_node_set, &command_node_delete,
               &command_queue_set, &command_queue_delete, &command_import, &command_token, &command_token_create,
-              &command_token_revoke, &command_backup, &command_restore, &command_sim)},
+              &command_token_revoke, &command_token_resume, &command_backup, &command_restore, &command_sim)},
     {"Run a cluster", COMMANDS(&command_dev, &command_server, &command_agent, &command_keeper)},
     {"This program", COMMANDS(&command_help, &command_man, &command_completion, &command_version)},
     {NULL, COMMANDS(&command_complete)},

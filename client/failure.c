@@ -57,9 +57,7 @@ static void explain(const char *server, int status, const cJSON *details, bool s
             server);
     } else if (status == ERROR_UNAUTHORIZED) {
         error_set(error, ERROR_UNAUTHORIZED,
-                  "%s does not accept this token: it is mistyped, revoked or for another cluster; check BERTH_TOKEN, "
-                  "--token and --token-file",
-                  server);
+                  "%s does not accept this token (see BERTH_TOKEN, --token and --token-file): %s", server, message);
     } else {
         error_set_code(error, (enum error_kind)status, g_intern_string(code), "%s", message);
         if (field)

@@ -81,7 +81,7 @@ async function refresh(view, signal) {
   } catch (error) {
     if (signal.aborted) return;
     if (!(error instanceof ApiError)) throw error;
-    if (error.status === 401) signOut("The server does not accept your token any more. Sign in again.");
+    if (error.status === 401) signOut(`The server does not accept your token any more: ${error.message}.`);
     else if (error.isPassing) shell.sayStale(error);
     else shell.sayRefused(error);
   }

@@ -59,10 +59,6 @@ static void feed(void *context)
     struct api *api = listener->flight->api;
     const struct history *history = api->events->history;
     struct model *model = replica_model(api->replica);
-    if (model && !auth_find(model, &listener->flight->credentials, NULL)) {
-        end(listener);
-        return;
-    }
     if (listener->cursor == history_end(history) || !exchange_stream_is_drained(listener->flight->exchange))
         return;
     if (!history_holds(history, listener->cursor)) {

@@ -84,6 +84,8 @@ struct exchange_watcher {
 
 /* For exchanges that wait long; streams must have a watcher. A zeroed watcher ends the watch. */
 void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher);
+/* Tells the watcher, if there is one, that the client has gone, whether or not it has. */
+void exchange_hang_up(struct exchange *exchange);
 
 /* Answers 200, with a body that is written piece by piece. For HEAD none is sent, and the watcher hears a hangup. */
 void exchange_stream_begin(struct exchange *exchange, const char *content_type);

@@ -38,7 +38,5 @@ void *exchange_on_target(void *unused, const char *target, struct MHD_Connection
 enum MHD_Result exchange_on_step(void *unused, struct MHD_Connection *handle, const char *path, const char *method,
                                  const char *version, const char *data, size_t *size, void **state);
 void exchange_on_done(void *unused, struct MHD_Connection *handle, void **state, enum MHD_RequestTerminationCode how);
-/* Tells the watcher, if there is one. */
-void exchange_hang_up(struct exchange *exchange);
 /* Frees the connection's exchange, if it has one: the library does not report the end of one whose head it refused. */
 void exchange_release(struct connection *connection);

@@ -4,7 +4,9 @@
 #include "api/routes/bodies.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
+#include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "service/model/queue.h"
 #include "json/read.h"
 #include "json/write.h"
@@ -19,10 +21,17 @@ struct secret {
     unsigned char hash[TOKEN_HASH_SIZE];
 };
 
+struct token_request {
+    struct token token;
+    int64_t expires_in_ms; /* 0 for never */
+};
+
 const struct json_field token_fields[] = {
-    {"user", json_read_text, JSON_AT(struct token, user), .required = true},
-    {"role", json_read_choice, JSON_AT(struct token, role), .detail = ROLE_NAMES},
-    {"queue", json_read_text, JSON_AT(struct token, queue)},
+    {"user", json_read_text, JSON_AT(struct token_request, token.user), .required = true},
+    {"role", json_read_choice, JSON_AT(struct token_request, token.role), .detail = ROLE_NAMES},
+    {"queue", json_read_text, JSON_AT(struct token_request, token.queue)},
+    {"expires_in", json_read_duration, JSON_AT(struct token_request, expires_in_ms), .least = 1,
+     .most = UNITS_DURATION_MAX_MS},
     {0},
 };
 
@@ -34,6 +43,9 @@ static cJSON *view(const struct token *token)
     json_put(json, "role", json_text(ROLE_NAMES[token->role]));
     json_put(json, "queue", json_text(token->queue));
     json_put(json, "created_at", json_time(token->created_at_ms));
+    json_put(json, "expires_at", json_time(token->expires_at_ms));
+    json_put(json, "expired", json_bool(token_has_expired(token, clock_wall_ms())));
+    json_put(json, "suspended", json_bool(token->is_suspended));
     return json;
 }
 
@@ -68,15 +80,17 @@ static bool create_token(struct call *call)
     unsigned char random[ID_RANDOM_BYTES];
     char id[2 * sizeof random + 1];
     randombytes_buf(random, sizeof random);
-    struct token token = {.id = sodium_bin2hex(id, sizeof id, random, sizeof random), .role = ROLE_USER};
-    if (!json_read_fields(call->body, token_fields, &token, call->error) || !check_user(&token, call->error) ||
-        !check_queue(call->model, &token, call->error))
+    struct token_request request = {{.id = sodium_bin2hex(id, sizeof id, random, sizeof random), .role = ROLE_USER}};
+    struct token *token = &request.token;
+    if (!json_read_fields(call->body, token_fields, &request, call->error) || !check_user(token, call->error) ||
+        !check_queue(call->model, token, call->error))
         return false;
     if (call->supplement.length != TOKEN_HASH_SIZE)
         return error_set(call->error, ERROR_SYSTEM, "the new token's hash did not reach the leader");
-    memcpy(token.hash, call->supplement.data, TOKEN_HASH_SIZE);
+    memcpy(token->hash, call->supplement.data, TOKEN_HASH_SIZE);
+    token->expires_at_ms = request.expires_in_ms ? call->now_ms + request.expires_in_ms : 0;
     call->status = 201;
-    call->answer = view(token_add(call->model, &token));
+    call->answer = view(token_add(call->model, token));
     return true;
 }
 
@@ -118,11 +132,27 @@ static bool list_tokens(struct call *call)
     return page_finish(&page);
 }
 
+static bool refuse_id(struct call *call)
+{
+    return error_set(call->error, ERROR_NOT_FOUND, "no token has that id; GET /v1/tokens lists them");
+}
+
+static bool resume_token(struct call *call)
+{
+    if (!query_refuse_body(call))
+        return false;
+    const struct token *token = token_resume(call->model, call->parameters[0]);
+    if (!token)
+        return refuse_id(call);
+    call->answer = view(token);
+    return true;
+}
+
 static bool delete_token(struct call *call)
 {
     const struct token *token = g_tree_lookup(call->model->tokens, call->parameters[0]);
     if (!token)
-        return error_set(call->error, ERROR_NOT_FOUND, "no token has that id; GET /v1/tokens lists them");
+        return refuse_id(call);
     call->answer = view(token);
     return token_delete(call->model, call->parameters[0]);
 }
@@ -131,5 +161,6 @@ const struct route token_routes[] = {
     {"POST", "/v1/tokens", ROUTE_ADMINS, create_token, .serve = serve_creation},
     {"GET", "/v1/tokens", ROUTE_ADMINS, list_tokens, "limit after"},
     {"DELETE", "/v1/tokens/{id}", ROUTE_ADMINS, delete_token},
+    {"POST", "/v1/tokens/{id}/resume", ROUTE_ADMINS, resume_token},
     {0},
 };

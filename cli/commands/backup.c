@@ -86,6 +86,8 @@ static bool restore(struct invocation *invocation, struct error *error)
         return false;
     report(invocation, "Restored", &summary);
     terminal_note("Every node is cordoned. Start a server, check the jobs, and then `berth uncordon` the nodes.");
+    terminal_note("Tokens other than nodes' are suspended. Revoke any that were revoked since the backup, and then "
+                  "`berth token resume --all`.");
     return true;
 }
 
@@ -94,7 +96,8 @@ const struct command command_restore = {
     .operands = "FILE",
     .summary = "Load a backup into an empty store, while no server runs",
     .details = "A store that has been used, a Redis that could lose it, or a file that is cut or damaged, is refused "
-               "before anything is written. The cluster keeps its id, and every node comes back cordoned.",
+               "before anything is written. The cluster keeps its id, every node comes back cordoned, and tokens other "
+               "than nodes' are suspended.",
     .examples = "berth restore --redis redis://db.lab:6379 berth-2026-03-01.backup\n"
                 "berth restore --data-dir ~/.local/state/berth/server berth-2026-03-01.backup",
     .flags =

@@ -2,6 +2,15 @@
 #include "cli/terminal.h"
 #include "cli/view.h"
 
+/* Nothing for a token that works. */
+static void cell_state(GString *out, const cJSON *token)
+{
+    if (json_get_bool(token, "expired"))
+        g_string_append(out, "expired");
+    else if (json_get_bool(token, "suspended"))
+        g_string_append(out, "suspended");
+}
+
 static const struct listing listing = {
     "tokens",
     "id",
@@ -9,8 +18,10 @@ static const struct listing listing = {
         {"ID", "id"},
         {"USER", "user"},
         {"ROLE", "role"},
+        {"STATE", NULL, cell_state, COLUMN_OPTIONAL},
         {"QUEUE", "queue", .traits = COLUMN_OPTIONAL},
         {"AGE", "created_at", cell_age, COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"EXPIRES", "expires_at", cell_time, COLUMN_OPTIONAL},
         {0},
     },
 };
@@ -53,6 +64,8 @@ const struct command command_token_create = {
             {"role", "ROLE", "What it may do", "role", .fallback = "user",
              .choices = (const char *const[]){"user", "reader", "node", "admin", NULL}},
             {"queue", "QUEUE", "For its jobs that name none", "queue"},
+            {"expires-in", "DURATION", "How long it works, such as 90d (default: until it is revoked)", "expires_in",
+             fields_duration},
             {0},
         },
     .groups = {&view_flags, &remote_flags},
@@ -72,4 +85,47 @@ const struct command command_token_revoke = {
     .examples = "berth token revoke $id",
     .groups = {&view_flags, &remote_flags},
     .run = revoke_token,
+};
+
+static bool resume_all(struct invocation *invocation, struct error *error)
+{
+    g_autoptr(cJSON) page = remote_list(invocation, "/v1/tokens", REMOTE_ALL, error);
+    if (!page)
+        return false;
+    int count = 0;
+    JSON_EACH(token, json_get(page, "items")) {
+        if (!json_get_bool(token, "suspended"))
+            continue;
+        g_autofree char *path = remote_path("tokens", json_get_text(token, "id", ""), "/resume");
+        g_autoptr(cJSON) resumed = remote_send(invocation, "POST", path, NULL, error);
+        if (!resumed)
+            return false;
+        if (!view_json(invocation, resumed))
+            terminal_note("Resumed %s, of %s.", json_get_text(token, "id", ""), json_get_text(token, "user", ""));
+        count++;
+    }
+    if (count == 0)
+        terminal_note("No token is suspended.");
+    return true;
+}
+
+static bool resume_tokens(struct invocation *invocation, struct error *error)
+{
+    bool all = invocation_switch(invocation, "all");
+    if (all == (invocation->operands[0] != NULL))
+        return invocation_misuse(error, "name the tokens by their ids, or else give --all");
+    return all ? resume_all(invocation, error)
+               : view_change(invocation, &(struct change){"POST", "tokens", "Resumed", "/resume"}, error);
+}
+
+const struct command command_token_resume = {
+    .name = "token resume",
+    .operands = "[ID...]",
+    .summary = "Let tokens work again after a restore",
+    .details = "A backup holds the tokens that have been revoked since it was taken, so a restore suspends all but "
+               "nodes'. Revoke those anew, then resume the rest.",
+    .examples = "berth token resume $id\nberth token resume --all",
+    .flags = (const struct flag[]){{"all", NULL, "Every token that is suspended"}, {0}},
+    .groups = {&view_flags, &remote_flags},
+    .run = resume_tokens,
 };

@@ -8,7 +8,7 @@
 
 const char *const ROLE_NAMES[] = {"admin", "user", "node", "reader", NULL};
 
-enum { TAG_HASH = 1, TAG_USER, TAG_ROLE, TAG_QUEUE, TAG_CREATED_AT };
+enum { TAG_HASH = 1, TAG_USER, TAG_ROLE, TAG_QUEUE, TAG_CREATED_AT, TAG_EXPIRES_AT, TAG_SUSPENDED };
 
 guint token_hash(gconstpointer hash)
 {
@@ -43,6 +43,36 @@ const struct token *token_add(struct model *model, const struct token *token)
 const struct token *token_find_by_hash(const struct model *model, const unsigned char hash[TOKEN_HASH_SIZE])
 {
     return g_hash_table_lookup(model->tokens_by_hash, hash);
+}
+
+bool token_has_expired(const struct token *token, int64_t now_ms)
+{
+    return token->expires_at_ms && now_ms >= token->expires_at_ms;
+}
+
+static void set_suspended(struct model *model, struct token *token, bool is_suspended)
+{
+    if (token->is_suspended == is_suspended)
+        return;
+    token->is_suspended = is_suspended;
+    changes_note(model, RECORD_TOKEN, token, &token->stored);
+}
+
+void token_suspend_all_but_nodes(struct model *model)
+{
+    for (GTreeNode *entry = g_tree_node_first(model->tokens); entry; entry = g_tree_node_next(entry)) {
+        struct token *token = g_tree_node_value(entry);
+        if (token->role != ROLE_NODE)
+            set_suspended(model, token, true);
+    }
+}
+
+const struct token *token_resume(struct model *model, const char *id)
+{
+    struct token *token = g_tree_lookup(model->tokens, id);
+    if (token)
+        set_suspended(model, token, false);
+    return token;
 }
 
 void token_free(gpointer pointer)
@@ -86,6 +116,10 @@ static void encode(GString *out, const void *object)
     codec_put_number(out, TAG_ROLE, token->role);
     codec_put_text(out, TAG_QUEUE, token->queue);
     codec_put_number(out, TAG_CREATED_AT, token->created_at_ms);
+    if (token->expires_at_ms)
+        codec_put_number(out, TAG_EXPIRES_AT, token->expires_at_ms);
+    if (token->is_suspended)
+        codec_put_number(out, TAG_SUSPENDED, true);
 }
 
 static bool apply(struct model *model, const char *key, struct bytes value)
@@ -104,6 +138,10 @@ static bool apply(struct model *model, const char *key, struct bytes value)
             read.queue = (char *)codec_text(&field);
         else if (field.tag == TAG_CREATED_AT)
             read.created_at_ms = record_time(&field);
+        else if (field.tag == TAG_EXPIRES_AT)
+            read.expires_at_ms = record_time(&field);
+        else if (field.tag == TAG_SUSPENDED)
+            read.is_suspended = codec_number(&field, false, true);
     }
     erase(model, key);
     if (field.damaged || !hashed || !read.user || token_find_by_hash(model, read.hash))

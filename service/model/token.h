@@ -15,6 +15,8 @@ struct token {
     enum role role;
     unsigned char hash[TOKEN_HASH_SIZE];
     int64_t created_at_ms;
+    int64_t expires_at_ms; /* 0 if it never does */
+    bool is_suspended;
     struct stored stored;
 };
 
@@ -22,5 +24,10 @@ struct token {
 const struct token *token_add(struct model *model, const struct token *token);
 /* Compares hashes in constant time. */
 const struct token *token_find_by_hash(const struct model *model, const unsigned char hash[TOKEN_HASH_SIZE]);
+bool token_has_expired(const struct token *token, int64_t now_ms);
+/* After a restore, which brings back tokens that have been revoked since. Nodes keep theirs, so that tasks carry on. */
+void token_suspend_all_but_nodes(struct model *model);
+/* Returns the token, or NULL if there is none such. */
+const struct token *token_resume(struct model *model, const char *id);
 /* False if there is no such token. */
 bool token_delete(struct model *model, const char *id);

@@ -1,6 +1,7 @@
 #include "service/replica/backup.h"
 
 #include "base/clock.h"
+#include "service/model/token.h"
 #include "service/replica/core.h"
 #include "storage/archive.h"
 #include "storage/restore.h"
@@ -75,13 +76,15 @@ static void add_record(void *snapshot, const struct record *record)
     store_snapshot_add(snapshot, &stored);
 }
 
-/* Tasks that wait in the backup may have run since, so nothing is placed until the operator has looked. */
-static bool cordon_nodes(struct store_snapshot *snapshot, struct error *error)
+/* Tasks that wait in the backup may have run since, so nothing is placed until the operator has looked. Its
+ * tokens may have been revoked since, so they wait for the operator too. */
+static bool await_operator(struct store_snapshot *snapshot, struct error *error)
 {
     struct model *model = model_create(clock_wall_ms());
     bool loaded = records_load(model, snapshot, &(struct records_cursor){0}, SIZE_MAX, error);
     if (loaded) {
         g_tree_foreach(model->nodes, cordon_each, model);
+        token_suspend_all_but_nodes(model);
         record_changes_take(model, add_record, snapshot);
         store_snapshot_settle(snapshot);
     }
@@ -116,7 +119,7 @@ bool backup_restore(const struct store_config *config, struct bytes backup, stru
                     struct error *error)
 {
     struct store_snapshot *snapshot = open_backup(backup, summary, error);
-    bool restored = snapshot && cordon_nodes(snapshot, error) && write_snapshot(config, snapshot, error);
+    bool restored = snapshot && await_operator(snapshot, error) && write_snapshot(config, snapshot, error);
     store_snapshot_free(snapshot);
     return restored;
 }

@@ -322,7 +322,7 @@ function hardTimes() {
     await see("This is the cluster as it was at");
     await see("Newest jobs");
     await cluster.start();
-    await see("does not accept your token any more");
+    await see("does not accept your token any more: the token is wrong, or was revoked");
     await page.goto(cluster.link);
     await page.getByRole("status").filter({ hasText: "Live" }).waitFor();
   });

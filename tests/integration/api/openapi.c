@@ -303,6 +303,7 @@ static void tour_the_rest(struct tour *tour)
         visit(tour, textf("200 GET %s", reads[index]), NULL);
     visit(tour, "422 GET /v1/usage?from=noon", NULL);
     visit(tour, "200 DELETE /v1/schedules/nightly", NULL);
+    visit(tour, textf("200 POST /v1/tokens/%s/resume", token), NULL);
     visit(tour, textf("200 DELETE /v1/tokens/%s", token), NULL);
     struct reply *events = server_begin(tour->server, (struct question){.path = "/v1/events"});
     WAIT_UNTIL(reply_poll(events)->status && reply_header(events, "Content-Type"));

@@ -35,7 +35,9 @@ Test(backup, a_restored_cluster_has_its_id_its_work_and_its_tokens_and_every_nod
     cr_expect_str_eq(job_names(restored), "early ");
     cr_expect_str_eq(state_of(restored, job), "running");
     cr_expect_str_eq(state_of(restored, "/v1/nodes/n1"), "cordoned");
-    cr_expect_eq(server_ask(restored, .path = "/v1/jobs", .token = early)->status, 200);
+    cr_expect_eq(server_ask(restored, .path = "/v1/jobs", .token = early)->status, 401);
+    cr_expect_str_eq(json_get_text(json_first(json_get(server_get(restored, "/v1/tokens"), "items")), "user", ""),
+                     "ann");
     cr_expect_eq(server_ask(restored, .path = "/v1/jobs", .token = late)->status, 401);
     test_server_stop(restored);
     replicas_stop(&pair);

@@ -29,13 +29,17 @@ static void expect_within(const cJSON *old, const cJSON *now, const char *where)
     }
 }
 
-static void expect_old_answers(const char *data_dir)
+static void expect_old_answers(const char *data_dir, bool is_restored)
 {
     struct test_server *server = test_server_start(WORDS("--data-dir", data_dir, "--keep-finished", "36500d"));
     g_autoptr(cJSON) answers = cJSON_Parse(folder_read(FIXTURES "/answers.json"));
     cr_assert_not_null(json_first(answers));
     JSON_EACH(answer, answers)
         expect_within(answer, server_get(server, answer->string), answer->string);
+    if (is_restored) {
+        cr_expect_eq(server_ask(server, .path = "/v1/jobs", .token = fixture_token)->status, 401);
+        server_call(server, "POST", "/v1/tokens/1afc740ed2f78ee3/resume", NULL);
+    }
     cr_expect_eq(server_ask(server, .path = "/v1/jobs", .token = fixture_token)->status, 200);
     submit_patiently(server, "new");
     test_server_stop(server);
@@ -50,7 +54,7 @@ static const char *copy_data_dir(void)
 
 Test(format_1, its_store_is_served_as_it_was)
 {
-    expect_old_answers(copy_data_dir());
+    expect_old_answers(copy_data_dir(), false);
 }
 
 Test(format_1, its_backup_is_restored_as_it_was)
@@ -62,7 +66,7 @@ Test(format_1, its_backup_is_restored_as_it_was)
     struct error error;
     cr_assert(backup_restore(&config, (struct bytes){data, length}, &(struct backup_summary){0}, &error), "%s",
               error.message);
-    expect_old_answers(config.data_dir);
+    expect_old_answers(config.data_dir, true);
 }
 
 /* During an upgrade, a newer follower applies an older leader's log. */
