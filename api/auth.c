@@ -25,7 +25,7 @@ void auth_hash(struct bytes token, unsigned char hash[TOKEN_HASH_SIZE])
     crypto_generichash(hash, TOKEN_HASH_SIZE, (const unsigned char *)token.data, token.length, NULL, 0);
 }
 
-bool auth_read(const char *header, const unsigned char admin_hash[TOKEN_HASH_SIZE], struct credentials *credentials,
+bool auth_read(const char *header, const struct admin_hashes *admin, struct credentials *credentials,
                struct error *error)
 {
     static const char scheme[] = "Bearer ";
@@ -37,7 +37,8 @@ bool auth_read(const char *header, const unsigned char admin_hash[TOKEN_HASH_SIZ
     while (token.length > 0 && g_ascii_isspace(header[token.length - 1]))
         token.length--;
     auth_hash(token, credentials->hash);
-    credentials->is_admin_token = sodium_memcmp(credentials->hash, admin_hash, TOKEN_HASH_SIZE) == 0;
+    credentials->is_admin_token = sodium_memcmp(credentials->hash, admin->lasting, TOKEN_HASH_SIZE) == 0 ||
+                                  sodium_memcmp(credentials->hash, admin->link, TOKEN_HASH_SIZE) == 0;
     return true;
 }
 
@@ -111,7 +112,7 @@ char *auth_admin_token(const char *given, const char *data_dir, struct error *er
     if (given)
         return checked_admin_token(given, "BERTH_ADMIN_TOKEN", error);
 
-    g_autofree char *path = g_build_filename(data_dir, "admin-token", NULL);
+    g_autofree char *path = g_build_filename(data_dir, ADMIN_TOKEN_FILE, NULL);
     g_autofree char *line = NULL;
     g_autoptr(GError) failure = NULL;
     if (!g_file_get_contents(path, &line, NULL, &failure) && failure->code == G_FILE_ERROR_NOENT) {
@@ -126,4 +127,13 @@ char *auth_admin_token(const char *given, const char *data_dir, struct error *er
         return checked_admin_token(line, path, error);
     error_set(error, ERROR_SYSTEM, "cannot keep the admin token: %s", failure->message);
     return NULL;
+}
+
+bool auth_is_kept_in(const char *data_dir, const char *token)
+{
+    struct error ignored;
+    g_autofree char *path = g_build_filename(data_dir, ADMIN_TOKEN_FILE, NULL), *line = NULL;
+    g_autofree char *kept =
+        g_file_get_contents(path, &line, NULL, NULL) ? checked_admin_token(line, path, &ignored) : NULL;
+    return g_strcmp0(kept, token) == 0;
 }

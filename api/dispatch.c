@@ -103,7 +103,7 @@ static void admit_if_known(struct flight *flight)
 static bool read_credentials(const struct api *api, const struct exchange *exchange, struct credentials *credentials,
                              struct error *error)
 {
-    return auth_read(exchange_header(exchange, "Authorization"), api->admin_hash, credentials, error);
+    return auth_read(exchange_header(exchange, "Authorization"), &api->admin_hashes, credentials, error);
 }
 
 bool dispatch_trusts(void *context, const struct exchange *exchange)

@@ -92,8 +92,19 @@ static bool take_admin_token(struct server *server, struct error *error)
                              "`openssl rand -hex 24` makes one");
     if (!(server->admin_token = auth_admin_token(config->admin_token, config->data_dir, error)))
         return false;
-    auth_hash((struct bytes){server->admin_token, strlen(server->admin_token)}, server->api.admin_hash);
+    auth_hash((struct bytes){server->admin_token, strlen(server->admin_token)}, server->api.admin_hashes.lasting);
+    if (config->link_token)
+        auth_hash((struct bytes){config->link_token, strlen(config->link_token)}, server->api.admin_hashes.link);
     return true;
+}
+
+/* Clients on this machine send the token of a data directory only to the address that its server has published. */
+static void publish_address(struct server *server)
+{
+    struct error error;
+    const char *data_dir = server->config.data_dir;
+    if (auth_is_kept_in(data_dir, server->admin_token) && !http_publish(server->api.http, data_dir, &error))
+        log_warn("%s; clients on this machine will need the admin token in BERTH_TOKEN", error.message);
 }
 
 static bool start_listening(struct server *server, struct error *error)
@@ -157,8 +168,10 @@ struct server *server_create(const struct server_config *config, struct error *e
     api->events = events_create(api);
     api->metrics = metrics_create();
     api->trend = trend_create(api);
-    if (start(server, error))
+    if (start(server, error)) {
+        publish_address(server);
         return server;
+    }
     server_destroy(server);
     return NULL;
 }

@@ -18,6 +18,7 @@ struct server_config {
     int64_t keep_finished_ms, keep_finished_tasks;
     const char *tls_cert, *tls_key; /* paths of PEM files: both or neither */
     const char *admin_token;        /* NULL keeps one in DATA_DIR/admin-token, unless there is a `redis_url` */
+    const char *link_token;         /* optional: one more admin token, which works for as long as this server runs */
 
     struct readiness *readiness; /* optional, and borrowed: it is told whether the replica serves */
 

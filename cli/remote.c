@@ -1,6 +1,8 @@
 #include "cli/remote.h"
 
+#include "api/auth.h"
 #include "base/clock.h"
+#include "base/listening.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "client/servers.h"
@@ -55,31 +57,53 @@ static bool read_token(const char *path, char **token, struct error *error)
     return true;
 }
 
-bool remote_token(const struct invocation *invocation, char **token, struct error *error)
+/* The data directory in which the file is a server's own admin token; NULL for any other file, such as a copy. */
+static char *data_dir_of(const char *token_path)
+{
+    g_autofree char *real = realpath(token_path, NULL);
+    g_autofree char *folder = real && g_str_has_suffix(real, "/" ADMIN_TOKEN_FILE) ? g_path_get_dirname(real) : NULL;
+    return folder && listening_was_published(folder) ? g_steal_pointer(&folder) : NULL;
+}
+
+void remote_token_clear(struct remote_token *token)
+{
+    g_clear_pointer(&token->text, g_free);
+    g_clear_pointer(&token->data_dir, g_free);
+}
+
+bool remote_token(const struct invocation *invocation, struct remote_token *token, struct error *error)
 {
     const struct setting *given = invocation_setting(invocation, "token");
     const struct setting *file = invocation_setting(invocation, "token-file");
-    *token = NULL;
     if (given && file && given->source == SETTING_FROM_FLAG && file->source == SETTING_FROM_FLAG)
         return invocation_misuse(error, "give --token or --token-file, not both");
-    if (file && (!given || file->source == SETTING_FROM_FLAG))
-        return read_token(file->text, token, error);
+    if (file && (!given || file->source == SETTING_FROM_FLAG)) {
+        token->data_dir = data_dir_of(file->text);
+        return read_token(file->text, &token->text, error);
+    }
     if (given) {
-        *token = g_strstrip(g_strdup(given->text));
+        token->text = g_strstrip(g_strdup(given->text));
         return true;
     }
-    g_autofree char *data_dir = default_data_dir(), *own = g_build_filename(data_dir, "admin-token", NULL);
+    g_autofree char *data_dir = default_data_dir(), *own = g_build_filename(data_dir, ADMIN_TOKEN_FILE, NULL);
     const char *servers = invocation_text(invocation, "server");
-    bool usable = servers && stays_on_this_machine(servers) && g_file_test(own, G_FILE_TEST_EXISTS);
-    return !usable || read_token(own, token, error);
+    if (!servers || !stays_on_this_machine(servers) || !g_file_test(own, G_FILE_TEST_EXISTS))
+        return true;
+    token->data_dir = g_steal_pointer(&data_dir);
+    return read_token(own, &token->text, error);
+}
+
+struct client_config remote_client_config(const struct invocation *invocation, const struct remote_token *token)
+{
+    return (struct client_config){invocation_text(invocation, "server"), token->text,
+                                  invocation_text(invocation, "ca-cert"), token->data_dir};
 }
 
 struct client *remote_client(struct invocation *invocation, struct error *error)
 {
-    g_autofree char *token = NULL;
+    __attribute__((cleanup(remote_token_clear))) struct remote_token token = {0};
     if (!invocation->client && remote_token(invocation, &token, error)) {
-        struct client_config config = {invocation_text(invocation, "server"), token,
-                                       invocation_text(invocation, "ca-cert")};
+        struct client_config config = remote_client_config(invocation, &token);
         invocation->client = client_new(&config, error);
     }
     return invocation->client;

@@ -13,9 +13,17 @@ extern const struct flag_group remote_flags;
 
 /* The server's data directory: --data-dir, or the default. Free it. */
 char *remote_data_dir(const struct invocation *invocation);
-/* From --token or --token-file, or else this user's own server's if only this machine is called. The token is NULL if
- * there is none. Free it. */
-bool remote_token(const struct invocation *invocation, char **token, struct error *error);
+
+struct remote_token {
+    char *text;     /* NULL if there is none */
+    char *data_dir; /* of the server that keeps it as its admin token, or NULL */
+};
+
+void remote_token_clear(struct remote_token *token);
+/* From --token or --token-file, or else this user's own server's if only this machine is called. */
+bool remote_token(const struct invocation *invocation, struct remote_token *token, struct error *error);
+/* The connection flags, and the token. It borrows from both. */
+struct client_config remote_client_config(const struct invocation *invocation, const struct remote_token *token);
 /* The invocation owns it. */
 struct client *remote_client(struct invocation *invocation, struct error *error);
 

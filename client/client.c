@@ -1,6 +1,7 @@
 #include "client/client.h"
 
 #include "client/failure.h"
+#include "client/guard.h"
 #include "client/servers.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@ struct client {
     unsigned current;
     char *authorization; /* the whole header, or NULL */
     char *ca_cert;
+    char *token_dir;
     atomic_bool interrupted;
     int wake_fd;
 };
@@ -25,6 +27,7 @@ struct client_call {
     struct client *client;
     CURL *easy;
     struct curl_slist *headers;
+    struct guard guard;
     char *path;
     GString *sent, *received;
     bool (*on_data)(void *context, struct bytes data);
@@ -54,6 +57,7 @@ struct client *client_new(const struct client_config *config, struct error *erro
     struct client *client = g_new0(struct client, 1);
     client->servers = servers;
     client->ca_cert = g_strdup(config->ca_cert);
+    client->token_dir = g_strdup(config->token_dir);
     if (config->token && *config->token)
         client->authorization = g_strconcat("Authorization: Bearer ", config->token, NULL);
     client->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -79,6 +83,7 @@ void client_free(struct client *client)
     g_array_unref(client->servers);
     g_free(client->authorization);
     g_free(client->ca_cert);
+    g_free(client->token_dir);
     g_free(client);
 }
 
@@ -132,6 +137,8 @@ static void try_server(struct client_call *call, unsigned index)
     g_string_truncate(call->received, 0);
     curl_easy_setopt(call->easy, CURLOPT_URL, url);
     curl_easy_setopt(call->easy, CURLOPT_PROXY, server->is_loopback ? "" : NULL);
+    if (call->client->token_dir)
+        guard_begin(&call->guard, call->easy, call->client->token_dir, server);
     curl_multi_add_handle(call->client->multi, call->easy);
 }
 
@@ -224,6 +231,8 @@ static bool may_move_on(const struct client_call *call)
 static bool judge(struct client_call *call, CURLcode code)
 {
     const char *server = client_call_server(call);
+    if (guard_stopped(&call->guard, code))
+        return failure_of_guard(server, call->client->token_dir, &call->error);
     if (code != CURLE_OK && !call->had_enough)
         return failure_of_transfer(server, code, call->detail, &call->error);
     int status = client_call_status(call);
@@ -339,6 +348,7 @@ void client_call_free(struct client_call *call)
     if (!call->done)
         curl_multi_remove_handle(call->client->multi, call->easy);
     curl_easy_cleanup(call->easy);
+    guard_end(&call->guard);
     curl_slist_free_all(call->headers);
     if (call->sent)
         g_string_free(call->sent, TRUE);

@@ -26,6 +26,8 @@ struct client_config {
     const char *servers; /* URL[,URL...]; a bare HOST:PORT is http */
     const char *token;   /* or NULL */
     const char *ca_cert; /* a PEM file, or NULL for the system's authorities */
+    /* NULL, or the data directory whose admin token `token` is. Over loopback only its server is then called. */
+    const char *token_dir;
 };
 
 /* A call copies what it needs. Only `path` is required. */

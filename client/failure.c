@@ -35,6 +35,14 @@ bool failure_of_transfer(const char *server, CURLcode code, const char *detail, 
                           may_want_tls ? ": it may have stopped, or it may want https://" : "");
 }
 
+bool failure_of_guard(const char *server, const char *token_dir, struct error *error)
+{
+    return error_set_code(error, ERROR_UNAVAILABLE, CLIENT_UNREACHABLE,
+                          "no server answers at %s that owns the admin token in %s: start it with `berth dev` or "
+                          "`berth server`, or name yours with --server and give its token with BERTH_TOKEN",
+                          server, token_dir);
+}
+
 static const char *text_of(const cJSON *object, const char *name)
 {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, name));

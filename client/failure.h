@@ -8,5 +8,7 @@
 
 /* No whole answer came. `detail` is libcurl's own account, or empty. */
 bool failure_of_transfer(const char *server, CURLcode code, const char *detail, struct error *error);
+/* The server is not the one whose admin token the client has. */
+bool failure_of_guard(const char *server, const char *token_dir, struct error *error);
 /* An answer that is not a 2xx. */
 bool failure_of_answer(const char *server, int status, struct bytes body, bool sent_token, struct error *error);

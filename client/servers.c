@@ -7,10 +7,18 @@ static void clear_address(void *address)
     g_free(((struct server_address *)address)->url);
 }
 
-static bool is_loopback(const char *host)
+bool servers_is_loopback(const char *host)
 {
     return g_ascii_strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
            (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
+}
+
+static int port_of(GUri *uri)
+{
+    enum { HTTP_PORT = 80, HTTPS_PORT = 443 };
+    if (g_uri_get_port(uri) >= 0)
+        return g_uri_get_port(uri);
+    return strcmp(g_uri_get_scheme(uri), "https") == 0 ? HTTPS_PORT : HTTP_PORT;
 }
 
 static bool parse_one(const char *text, struct server_address *address, struct error *error)
@@ -26,7 +34,8 @@ static bool parse_one(const char *text, struct server_address *address, struct e
 
     for (size_t length = strlen(url); url[length - 1] == '/'; length--)
         url[length - 1] = '\0';
-    *address = (struct server_address){.url = g_steal_pointer(&url), .is_loopback = is_loopback(host)};
+    *address = (struct server_address){
+        .url = g_steal_pointer(&url), .is_loopback = servers_is_loopback(host), .port = port_of(uri)};
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "api/http/internal.h"
 #include "api/http/listener.h"
+#include "base/listening.h"
 #include "base/log.h"
 
 #include <gnutls/gnutls.h>
@@ -158,6 +159,7 @@ struct http *http_create(const struct http_config *config, struct error *error)
 {
     struct http *http = g_new0(struct http, 1);
     http->config = *config;
+    http->listening = -1;
     memory_trimmer_init(&http->trimmer);
     if (start(http, error))
         return http;
@@ -165,10 +167,25 @@ struct http *http_create(const struct http_config *config, struct error *error)
     return NULL;
 }
 
+bool http_publish(struct http *http, const char *data_dir, struct error *error)
+{
+    int listener = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd;
+    http->listening = listening_publish(data_dir, listener, error);
+    return http->listening >= 0;
+}
+
+static void unpublish(struct http *http)
+{
+    if (http->listening >= 0)
+        close(http->listening);
+    http->listening = -1;
+}
+
 void http_destroy(struct http *http)
 {
     if (!http)
         return;
+    unpublish(http);
     if (http->daemon)
         MHD_stop_daemon(http->daemon);
     if (http->hangups >= 0)
@@ -221,6 +238,7 @@ void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS])
 
 void http_stop_listening(struct http *http)
 {
+    unpublish(http);
     int listener = MHD_quiesce_daemon(http->daemon);
     if (listener >= 0)
         close(listener);

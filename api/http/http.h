@@ -32,6 +32,8 @@ struct http *http_create(const struct http_config *config, struct error *error);
 /* Every exchange must have been answered, and every stream ended. Accepts NULL. */
 void http_destroy(struct http *http);
 const char *http_url(const struct http *http);
+/* Says in the directory where it listens, for as long as it does (base/listening.h). */
+bool http_publish(struct http *http, const char *data_dir, struct error *error);
 
 /* Poll these for http_timeout_ms(), then hand them to http_run(). */
 void http_prepare_poll(const struct http *http, struct pollfd fds[HTTP_POLL_FDS]);

@@ -13,6 +13,7 @@ struct http {
     struct http_config config;
     struct MHD_Daemon *daemon;
     char *url;
+    int listening; /* the published file, or -1 */
     char *certificate, *key;
     struct crowd crowd;
     uint64_t displaced;

@@ -10,18 +10,14 @@ static void stop(void *agent)
 static bool work(struct invocation *invocation, struct error *error)
 {
     struct agent_config config;
-    g_autofree char *token = NULL;
+    __attribute__((cleanup(remote_token_clear))) struct remote_token token = {0};
     daemon_set_up_log(invocation);
     if (!daemon_agent_config(invocation, &config, error) || !remote_token(invocation, &token, error))
         return false;
     g_auto(GStrv) labels = invocation_texts(invocation, "label");
     config.labels = (const char *const *)labels;
     config.data_dir = invocation_text(invocation, "data-dir");
-    config.client =
-        (struct client_config){invocation_text(invocation, "server"), token, invocation_text(invocation, "ca-cert")};
-    /* Its start ends with its first heartbeat, answered or not: a node must boot while the servers are away. */
-    struct readiness readiness = readiness_begin(0);
-    config.readiness = &readiness;
+    config.client = remote_client_config(invocation, &token);
 
     signals_defer();
     struct agent *agent = agent_open(&config, error);

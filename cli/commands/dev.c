@@ -1,18 +1,17 @@
 /* The server and the agent each have a thread. The first thread starts them in that order, and ends them in the other,
  * so that the agent can report the tasks that it stops. */
+#include "api/auth.h"
 #include "base/clock.h"
-#include "base/log.h"
 #include "cli/cells.h"
 #include "cli/daemon.h"
 #include "cli/remote.h"
 #include "cli/signals.h"
-#include "json/write.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { LOOK_AGAIN_US = 10000, REVOKE_TIMEOUT_MS = 2000 };
+enum { LOOK_AGAIN_US = 10000 };
 
 struct dev {
     struct server *server;
@@ -60,27 +59,6 @@ static bool hears_a_node(struct client *client, int64_t since_ms)
     return false;
 }
 
-/* A link stays in scrollback and in a browser's history, so it gets a token of its own, which ends with this run.
- * NULL if none can be made: the dashboard then asks for one. */
-static cJSON *make_link_token(struct client *client)
-{
-    struct error ignored;
-    g_autoptr(cJSON) wanted = json_object();
-    json_put(wanted, "user", json_text("admin"));
-    json_put(wanted, "role", json_text("admin"));
-    cJSON *made = NULL;
-    return client_send(client, &(struct client_request){"POST", "/v1/tokens", wanted}, &made, &ignored) ? made : NULL;
-}
-
-static void revoke_link_token(struct client *client, const cJSON *made)
-{
-    struct error error;
-    g_autofree char *path = g_strconcat("/v1/tokens/", json_get_text(made, "id", ""), NULL);
-    struct client_request request = {"DELETE", path, .timeout_ms = REVOKE_TIMEOUT_MS};
-    if (!client_send(client, &request, NULL, &error) && error.kind != ERROR_NOT_FOUND)
-        log_warn("the dashboard's link still works; to end that, DELETE %s: %s", path, error.message);
-}
-
 static char *shell_word(const char *text)
 {
     GString *word = g_string_new(NULL);
@@ -95,15 +73,25 @@ static char *ca_option(const char *option, const char *ca_cert)
     return word ? g_strconcat(" ", option, " ", word, NULL) : g_strdup("");
 }
 
+/* curl would hand the token to a proxy, even for a server on loopback. */
+static const char *proxy_option(void)
+{
+    static const char *const VARIABLES[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"};
+    for (size_t i = 0; i < G_N_ELEMENTS(VARIABLES); i++)
+        if (g_getenv(VARIABLES[i]))
+            return " --noproxy '*'";
+    return "";
+}
+
 /* The commands work from any directory, and hold no secret. */
-static void announce(const struct dev *dev, const struct invocation *invocation, const struct server_config *config,
-                     const char *link_token)
+static void announce(const struct dev *dev, const struct invocation *invocation, const struct server_config *config)
 {
     g_autofree char *data_dir = g_canonicalize_filename(config->data_dir, NULL);
-    g_autofree char *token_path = g_build_filename(data_dir, "admin-token", NULL), *file = shell_word(token_path);
+    g_autofree char *token_path = g_build_filename(data_dir, ADMIN_TOKEN_FILE, NULL), *file = shell_word(token_path);
     g_autofree char *token = config->admin_token ? g_strdup("$BERTH_ADMIN_TOKEN") : g_strdup_printf("$(cat %s)", file);
     g_autofree char *curl_ca = ca_option("--cacert", dev->reach.ca_cert), *url = shell_word(dev->reach.servers);
-    g_autofree char *curl = g_strdup_printf("curl -sS%s -H \"Authorization: Bearer %s\"", curl_ca, token);
+    g_autofree char *curl =
+        g_strdup_printf("curl -sS%s%s -H \"Authorization: Bearer %s\"", proxy_option(), curl_ca, token);
 
     bool is_relative = strchr(program_invocation_name, '/') != NULL;
     g_autofree char *path = g_canonicalize_filename(program_invocation_name, NULL), *program = shell_word(path);
@@ -124,15 +112,22 @@ static void announce(const struct dev *dev, const struct invocation *invocation,
         "Or do both at once:\n\n  %s -- echo hello\n\n"
         "Watch it in the dashboard; this link signs you in until Berth stops:\n\n  %s/#token=%s\n\n"
         "Ctrl-C stops Berth and its tasks.\n\n",
-        dev->reach.servers, curl, url, curl, url, berth->str, dev->reach.servers, link_token);
+        dev->reach.servers, curl, url, curl, url, berth->str, dev->reach.servers, config->link_token);
     fputs(text, stdout);
     fflush(stdout);
+}
+
+/* NULL if the admin token was given, rather than kept there. */
+static const char *admin_token_dir(const struct server_config *config)
+{
+    return config->admin_token ? NULL : config->data_dir;
 }
 
 static bool run_both(struct dev *dev, const struct invocation *invocation, const struct server_config *config,
                      struct error *error)
 {
-    struct client_config as_admin = {dev->reach.servers, server_admin_token(dev->server), dev->reach.ca_cert};
+    struct client_config as_admin = {dev->reach.servers, server_admin_token(dev->server), dev->reach.ca_cert,
+                                     admin_token_dir(config)};
     struct client *client = client_new(&as_admin, error);
     if (!client)
         return false;
@@ -144,13 +139,10 @@ static bool run_both(struct dev *dev, const struct invocation *invocation, const
     GThread *agent_thread = g_thread_new("agent", run_agent, dev);
     while (!dev->is_ending && !hears_a_node(client, started_at_ms))
         g_usleep(LOOK_AGAIN_US);
-    g_autoptr(cJSON) link_token = dev->is_ending ? NULL : make_link_token(client);
     if (!dev->is_ending)
-        announce(dev, invocation, config, json_get_text(link_token, "token", ""));
+        announce(dev, invocation, config);
 
     g_thread_join(agent_thread);
-    if (link_token)
-        revoke_link_token(client, link_token);
     client_free(client);
     server_stop(dev->server);
     g_thread_join(server_thread);
@@ -171,13 +163,16 @@ static bool develop(struct invocation *invocation, struct error *error)
     struct dev dev = {0};
     struct server_config server;
     struct agent_config agent;
-    g_autofree char *token = NULL;
+    __attribute__((cleanup(remote_token_clear))) struct remote_token token = {0};
     bool has_token = invocation_text(invocation, "token") || invocation_text(invocation, "token-file");
     daemon_set_up_log(invocation);
     if (!daemon_server_config(invocation, &server, error) || !daemon_agent_config(invocation, &agent, error) ||
         (has_token && !remote_token(invocation, &token, error)))
         return false;
     g_autofree char *data_dir = remote_data_dir(invocation), *agent_dir = g_build_filename(data_dir, "agent", NULL);
+    /* A link stays in scrollback and in a browser's history, so it gets a token of its own. */
+    g_autofree char *link_token = auth_make_token();
+    server.link_token = link_token;
     server.data_dir = data_dir;
     server.on_ready = on_ready;
     server.context = &dev;
@@ -187,8 +182,9 @@ static bool develop(struct invocation *invocation, struct error *error)
     if (!dev.server)
         return false;
     dev.reach = (struct client_config){given_or(invocation, "server", server_url(dev.server)),
-                                       token ? token : server_admin_token(dev.server),
-                                       given_or(invocation, "ca-cert", server.tls_cert)};
+                                       token.text ? token.text : server_admin_token(dev.server),
+                                       given_or(invocation, "ca-cert", server.tls_cert),
+                                       token.text ? token.data_dir : admin_token_dir(&server)};
     g_auto(GStrv) labels = invocation_texts(invocation, "label");
     agent.labels = (const char *const *)labels;
     agent.data_dir = invocation_text(invocation, "data-dir") ? agent_dir : NULL;
