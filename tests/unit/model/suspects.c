@@ -129,3 +129,38 @@ Test(suspects, the_retries_of_one_task_do_not_make_a_node_bad)
         PLAY("end job.1 exit=127", "wait 5s");
     EXPECT_RUNNING("job=2");
 }
+
+static char *random_event(GRand *chance, int *jobs)
+{
+    static const char *const node_verbs[] = {"cordon", "uncordon", "uncordon", "lose", "beat", "beat"};
+    static const char *const settings[] = {"", "retries=1", "requeue=0", "max_parallel=3", "priority=1", "cpu=2"};
+    static const char *const pauses[] = {"wait 1s", "wait 4m", "obey", "obey", "restart", "fail-over"};
+    int node = g_rand_int_range(chance, 1, 5), job = *jobs - g_rand_int_range(chance, 0, 3);
+    int choice = g_rand_int_range(chance, 0, 6), kind = g_rand_int_range(chance, 0, 20);
+    if (job < 1 || kind == 0)
+        return g_strdup_printf("submit j%d count=12 %s", ++*jobs, settings[choice]);
+    if (kind < 3)
+        return g_strdup_printf("%s n%d", node_verbs[choice], node);
+    if (kind < 7)
+        return g_strdup(pauses[choice]);
+    if (kind < 13)
+        return g_strdup_printf("unmount n%d job=j%d", MIN(node, 3), job);
+    return g_strdup_printf("end j%d.%d", job, g_rand_int_range(chance, 0, 12));
+}
+
+/* The general histories seldom strike one node three times. Events that are refused are skipped. */
+Test(suspects, the_plain_scheduler_agrees_on_histories_full_of_bad_nodes)
+{
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    PLAY("queue root preempt_after=1m", "node n1 cpu=4; node n2 cpu=3; node n3 cpu=2; node n4 cpu=2");
+    int jobs = 0, bars = 0;
+    for (int line = 0; line < 1500; line++) {
+        g_autofree char *event = random_event(chance, &jobs);
+        cr_assert(world_play(scenario, event), "%s, after:\n%s", scenario->failure, scenario->log->str);
+        g_autofree char *newest = g_strdup_printf("j%d", jobs), *stale = g_strdup_printf("cancel j%d; obey", jobs - 3);
+        bars += world_job(scenario, newest) && scenario_why(newest).nodes.cannot_run > 0;
+        if (g_str_has_prefix(event, "submit"))
+            world_play(scenario, stale);
+    }
+    cr_assert_gt(bars, 50, "the history should bar nodes");
+}
