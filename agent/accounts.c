@@ -37,6 +37,7 @@ struct cached {
 
 struct accounts {
     struct account *common;
+    const char *only_users[3];
     struct doorbell *doorbell; /* NULL with a common account */
     GHashTable *by_user;       /* of cached */
 };
@@ -134,6 +135,10 @@ struct accounts *accounts_new(const char *run_as, bool is_development, struct er
         accounts.doorbell = doorbell_new(error);
     if (!accounts.common && !accounts.doorbell)
         return NULL;
+    if (accounts.common && !run_as && !is_development) {
+        accounts.only_users[0] = accounts.common->name;
+        accounts.only_users[1] = g_str_equal(accounts.common->name, "admin") ? NULL : "admin";
+    }
     accounts.by_user = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_cached);
     return g_memdup2(&accounts, sizeof accounts);
 }
@@ -210,6 +215,12 @@ bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_m
 
 const struct account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error)
 {
+    /* The task may have been placed here before the server knew. */
+    if (accounts->only_users[0] && !g_strv_contains(accounts->only_users, user)) {
+        error_set(error, ERROR_SYSTEM, "the node's agent is not root, and without --run-as runs no tasks of \"%s\"",
+                  user);
+        return NULL;
+    }
     if (accounts->common)
         return accounts->common;
     const struct cached *cached = g_hash_table_lookup(accounts->by_user, user);
@@ -230,6 +241,11 @@ const struct account *accounts_choose(const struct accounts *accounts, const cha
     else
         return lookup->account;
     return NULL;
+}
+
+const char *const *accounts_only_users(const struct accounts *accounts)
+{
+    return accounts->only_users;
 }
 
 const struct account *accounts_common(const struct accounts *accounts)

@@ -12,7 +12,11 @@ enum { ACCOUNTS_PATIENCE_MS = 30000 };
 struct accounts;
 
 /* Every task gets `run_as`, if that is given; else the agent's own account, unless the agent is root and not in
- * development. Root gives each task the account that is named like its user, and never a system account. */
+ * development. Root gives each task the account that is named like its user, and never a system account.
+ *
+ * A task under the agent's own account can read the agent's token and the secrets of other tasks. So an agent that has
+ * come to that without `run_as`, and not in development, runs only the tasks of the user of its own name and of
+ * `admin`. */
 struct accounts *accounts_new(const char *run_as, bool is_development, struct error *error);
 void accounts_free(struct accounts *accounts);
 
@@ -26,7 +30,10 @@ int64_t accounts_due_ms(const struct accounts *accounts);
 /* Whether accounts_choose() has an answer for the user. If not, a lookup is now under way. */
 bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_ms);
 /* For a user that is prepared. The account lives until the next accounts_collect(). Fails with ERROR_SYSTEM if the node
- * could not find out, and otherwise because the user has no account that may run tasks. */
+ * could not find out or does not take the user's tasks, and otherwise because the user has no account that may run
+ * tasks. */
 const struct account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error);
+/* The users whose tasks it runs, ending with NULL; empty for everyone. */
+const char *const *accounts_only_users(const struct accounts *accounts);
 /* The one account of every task, or NULL if each user has their own. */
 const struct account *accounts_common(const struct accounts *accounts);

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "json/write.h"
 
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -74,6 +75,9 @@ static void announce(const struct agent *agent)
     log_info("node %s runs tasks as %s, limits their memory %s, and keeps their logs in %s", agent->name,
              common ? common->name : "their own users", agent->keeper.has_cgroup ? "with cgroup v2" : "by sampling",
              agent->data_dir);
+    g_autofree char *only_users = g_strjoinv(" and ", (char **)accounts_only_users(agent->accounts));
+    if (*only_users)
+        log_info("the agent is not root, so it takes only the tasks of %s: see --run-as", only_users);
     if (!(common && common->is_own) && !directory_is_reachable(agent->data_dir))
         log_warn("other accounts cannot enter %s, so a task without `cwd` cannot use the full path of its own "
                  "directory: choose a --data-dir such as /var/lib/berth/agent",
@@ -92,6 +96,7 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
 
     /* An order always has a cap: to a keeper, 0 would mean that it keeps nothing. */
     int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : UNITS_BYTES_MAX;
+    json_put(agent->description, "only_users", json_texts(accounts_only_users(agent->accounts)));
     agent->keeper.data_dir = agent->data_dir;
     agent->holdings = holdings_new(&agent->keeper, agent->accounts, log_cap_bytes);
     agent->uploads = uploads_new(agent->client, &agent->keeper, agent->name);

@@ -70,16 +70,40 @@ Test(agent_orders, an_order_that_makes_no_sense_is_refused_not_dropped)
     cr_assert(read_order("'command': ['a'], 'kill_signal': 'NEW'", true)->refusal);
 }
 
-Test(agent_orders, root_refuses_system_accounts_and_unknown_users_and_others_run_all_as_themselves)
+Test(agent_orders, root_refuses_system_accounts_and_unknown_users)
 {
+    if (geteuid() != 0)
+        cr_skip_test("only root gives each user their own account");
     const char *const users[] = {"root", "daemon", "nobody", "no-such-user"};
     for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
         const struct order *order = read_order(textf("'command': ['a'], 'user': '%s'", users[i]), false);
-        if (geteuid() == 0)
-            cr_assert(order->lacks_account && strstr(order->refusal, users[i]) && strstr(order->refusal, "--run-as"));
-        else
-            cr_assert(!order->refusal && !order->changes_account);
+        cr_assert(order->lacks_account && strstr(order->refusal, users[i]) && strstr(order->refusal, "--run-as"));
     }
+}
+
+static bool takes_everyone(const char *run_as, bool is_development)
+{
+    struct accounts *accounts = accounts_new(run_as, is_development, &error);
+    bool takes = !accounts_only_users(accounts)[0] && accounts_choose(accounts, "anyone", &error);
+    accounts_free(accounts);
+    return takes;
+}
+
+Test(agent_orders, without_root_or_consent_only_the_own_user_and_the_admin_are_served)
+{
+    enum { NOBODY_UID = 65534 };
+    uid_t before = geteuid();
+    cr_assert_eq(seteuid(before ? before : NOBODY_UID), 0);
+    struct accounts *accounts = accounts_new(NULL, false, &error);
+    const char *own = textf("%s", accounts_common(accounts)->name);
+    accounts_free(accounts);
+
+    cr_expect_null(read_order(textf("'command': ['a'], 'user': '%s'", own), false)->refusal);
+    cr_expect_null(read_order("'command': ['a'], 'user': 'admin'", false)->refusal);
+    const struct order *foreign = read_order("'command': ['a'], 'user': 'anyone'", false);
+    cr_expect(foreign->refusal && !foreign->lacks_account, "it should be placed again elsewhere");
+    cr_expect(takes_everyone(own, false) && takes_everyone(NULL, true));
+    cr_assert_eq(seteuid(before), 0);
 }
 
 Test(agent_orders, run_as_needs_an_account_that_exists_and_root_to_change_to_it)
