@@ -156,3 +156,11 @@ export function commandLine(command) {
   if (typeof command === "string") return command;
   return command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }
+
+/**
+ * A node's state, or "resting" for a ready one that gets no tasks for a while.
+ * @param {import("./types.js").BriefNode} node
+ */
+export function nodeState(node) {
+  return node.state === "ready" && node.resting_until ? "resting" : node.state;
+}

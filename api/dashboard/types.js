@@ -18,6 +18,7 @@
  * @property {string} id
  * @property {string} version
  * @property {Record<string, number>} nodes
+ * @property {number} resting_nodes
  * @property {Resources} capacity
  * @property {Resources} used
  * @property {{pending: number, running: number}} tasks
@@ -82,7 +83,17 @@
 /** @typedef {Placement & Outcome} Attempt */
 /** @typedef {Outcome & {id: string, job: string, index: number, state: string, node: string | null, attempts: Attempt[]}} Task */
 /** @typedef {Task & Pick<Job, "name" | "user" | "queue" | "resources">} PlacedTask */
-/** @typedef {{name: string, state: string, resources: Resources, used: Resources, tasks: number}} BriefNode */
+
+/**
+ * @typedef {object} BriefNode
+ * @property {string} name
+ * @property {string} state
+ * @property {Resources} resources
+ * @property {Resources} capacity Without the disabled GPUs.
+ * @property {Resources} used
+ * @property {number} tasks
+ * @property {string | null} resting_until
+ */
 
 /**
  * @typedef {object} NodeDetails
@@ -91,7 +102,7 @@
  * @property {number[]} disabled_gpus
  * @property {string | null} note
  * @property {string | null} drain_deadline_at
- * @property {string | null} resting_until
+ * @property {string[]} only_users
  * @property {string | null} version
  * @property {string | null} last_heartbeat_at
  */

@@ -216,6 +216,25 @@ function nodePages() {
     await see(MARKUP);
   });
 
+  it("shows that a node rests, and counts no disabled GPU", async () => {
+    await cluster.addNode("tired", { cpu: 3, gpu: 4 });
+    await cluster.call("PATCH", "nodes/tired", { disabled_gpus: [1] });
+    const { id } = await cluster.submit({ command: "true", count: 3, constraints: [{ label: "host", in: ["tired"] }] });
+    const { start } = await cluster.call("POST", "nodes/tired/heartbeat", { wait: "10s" });
+    const finished = start.map((order) => ({ id: order.id, reason: "launch_failed" }));
+    await cluster.call("POST", "nodes/tired/heartbeat", { finished });
+    await cluster.call("DELETE", `jobs/${id}`);
+    await visit("nodes");
+    await page.getByRole("row", { name: /tired resting/i }).waitFor();
+    await visit("nodes/tired");
+    await page
+      .getByText(/^0 of 3$/)
+      .nth(1)
+      .waitFor();
+    await cluster.call("DELETE", "nodes/tired");
+    await visit("nodes/gpu-1");
+  });
+
   it("cordons and drains a node, and shows a refusal where it was asked", async () => {
     await act("Cordon");
     await seeState("cordoned");

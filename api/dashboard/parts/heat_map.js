@@ -2,7 +2,7 @@
 
 import { addressOf } from "../address.js";
 import { el, patch } from "../dom.js";
-import { amount, amountIn, plural, resourceName, share } from "../format.js";
+import { amount, amountIn, nodeState, plural, resourceName, share } from "../format.js";
 
 /** @typedef {import("../types.js").BriefNode} BriefNode */
 
@@ -18,8 +18,8 @@ const HINT = "Point at a node, or move with the arrow keys and press Enter.";
  * @param {string} kind
  */
 function colourOf(node, kind) {
-  if (node.state !== "ready") return node.state === "lost" ? "bad" : "warning";
-  const capacity = amountIn(node.resources, kind);
+  if (nodeState(node) !== "ready") return node.state === "lost" ? "bad" : "warning";
+  const capacity = amountIn(node.capacity, kind);
   return capacity ? `heat-${Math.ceil(share(amountIn(node.used, kind) ?? 0, capacity) * LEVELS)}` : "heat-none";
 }
 
@@ -28,10 +28,10 @@ function colourOf(node, kind) {
  * @param {string} kind
  */
 function describe(node, kind) {
-  const [used, capacity] = [node.used, node.resources].map((resources) => amount(kind, amountIn(resources, kind) ?? 0));
+  const [used, capacity] = [node.used, node.capacity].map((resources) => amount(kind, amountIn(resources, kind) ?? 0));
   return [
     el("strong", {}, node.name),
-    ` · ${node.state} · ${resourceName(kind)} ${used} of ${capacity} · ${plural(node.tasks, "task")}`,
+    ` · ${nodeState(node)} · ${resourceName(kind)} ${used} of ${capacity} · ${plural(node.tasks, "task")}`,
   ];
 }
 

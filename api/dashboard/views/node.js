@@ -3,7 +3,7 @@
 import { addressOf } from "../address.js";
 import { call, listAll, path } from "../api.js";
 import { el, patch } from "../dom.js";
-import { elapsed, nameOf, percent, request } from "../format.js";
+import { elapsed, nameOf, nodeState, percent, request } from "../format.js";
 import { actionButton } from "../parts/action.js";
 import { meter, resourceTiles } from "../parts/bars.js";
 import { badge, card, chips, empty, facts, jobLink, pageHead, when } from "../parts/blocks.js";
@@ -41,7 +41,8 @@ const RESERVATION_COLUMNS = [
 ];
 
 /** @param {ClusterNode} node */
-function actionsFor({ name, state }) {
+function actionsFor(node) {
+  const { name, state } = node;
   const post = (/** @type {string} */ change, body = {}) =>
     call(path`nodes/${name}/${change}`, { method: "POST", body });
   const cordon = {
@@ -53,7 +54,7 @@ function actionsFor({ name, state }) {
   const uncordon = {
     verb: "Uncordon",
     question: `Uncordon ${name}?`,
-    effect: "It takes new tasks again, and a drain is called off.",
+    effect: "It takes new tasks again, and a drain or a rest is called off.",
     perform: () => post("uncordon"),
   };
   const drain = {
@@ -67,7 +68,7 @@ function actionsFor({ name, state }) {
   // A lost node may be cordoned or not, and the state does not tell.
   const offered = [
     (state === "ready" || state === "lost") && cordon,
-    state !== "ready" && uncordon,
+    nodeState(node) !== "ready" && uncordon,
     state !== "drained" && drain,
   ];
   return offered.map((action) => action && actionButton(action));
@@ -110,6 +111,7 @@ function detailsCard(node) {
       ["Last heard", when(node.last_heartbeat_at)],
       ["Drain deadline", when(node.drain_deadline_at)],
       ["Rest ends", when(node.resting_until)],
+      ["Only for", node.only_users.join(", ")],
       ["Labels", chips(labels)],
     ]),
   );
@@ -143,8 +145,8 @@ export function nodeView(name) {
     ];
     patch(
       element,
-      pageHead(node.name, badge(node.state), isAdmin() && actionsFor(node)),
-      resourceTiles(node.used, node.resources),
+      pageHead(node.name, badge(nodeState(node)), isAdmin() && actionsFor(node)),
+      resourceTiles(node.used, node.capacity),
       el("div", { class: "split" }, el("div", { class: "stack" }, work), el("div", {}, detailsCard(node))),
     );
   }

@@ -3,7 +3,7 @@
 import { addressOf, currentQuery } from "../address.js";
 import { call, listAll } from "../api.js";
 import { el, patch } from "../dom.js";
-import { amount, amountIn, kindsIn, number, plural, resourceName, share } from "../format.js";
+import { amount, amountIn, kindsIn, nodeState, number, plural, resourceName, share } from "../format.js";
 import { meter } from "../parts/bars.js";
 import { badge, empty, nodeLink, pageHead } from "../parts/blocks.js";
 import { stateChoices, textFilters } from "../parts/filters.js";
@@ -22,7 +22,7 @@ const KINDS_SHOWN = 3;
  * @param {string} kind
  */
 function gauge(node, kind) {
-  const [used, capacity] = [node.used, node.resources].map((resources) => amountIn(resources, kind) ?? 0);
+  const [used, capacity] = [node.used, node.capacity].map((resources) => amountIn(resources, kind) ?? 0);
   const figures = `${amount(kind, used)} of ${amount(kind, capacity)}`;
   return capacity > 0 && el("div", { class: "gauge" }, meter(share(used, capacity), figures), el("span", {}, figures));
 }
@@ -35,7 +35,7 @@ function nodeTable(nodes, kinds) {
   /** @type {import("../parts/table.js").Column<BriefNode>[]} */
   const columns = [
     { title: "Node", style: "main", cell: (node) => nodeLink(node.name) },
-    { title: "State", cell: (node) => badge(node.state) },
+    { title: "State", cell: (node) => badge(nodeState(node)) },
     ...kinds.map((kind) => ({
       title: resourceName(kind),
       style: "extra",

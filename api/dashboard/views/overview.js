@@ -34,7 +34,7 @@ function tasksCard({ samples, interval }, cluster) {
 }
 
 /** @param {Cluster} cluster */
-function nodesCard({ nodes }) {
+function nodesCard({ nodes, resting_nodes: resting }) {
   const total = Object.values(nodes).reduce((sum, count) => sum + count, 0);
   const rows = Object.entries(nodes).map(([state, count]) =>
     el(
@@ -45,7 +45,12 @@ function nodesCard({ nodes }) {
       el("strong", {}, number(count)),
     ),
   );
-  const all = el("a", { href: addressOf("nodes") }, `All ${number(total)}`);
+  const all = el(
+    "a",
+    { href: addressOf("nodes") },
+    `All ${number(total)}`,
+    resting > 0 && `, ${number(resting)} resting`,
+  );
   return total
     ? card("Nodes", all, el("div", { class: "tally" }, stateBar(nodes), rows))
     : card("Nodes", null, noNodes());
