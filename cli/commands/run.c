@@ -9,11 +9,24 @@
 
 enum { NOT_FOUND_STATUS = 127, SIGNAL_STATUS = 128, STATUS_MAX = 255 };
 
-static bool find_status(struct invocation *invocation, const char *id, struct error *error)
+/* A gang fails whole, so among its failed tasks are those that exited with 0 and those that were stopped. */
+static const cJSON *find_culprit(const cJSON *tasks)
 {
-    g_autofree char *path = remote_path("jobs", id, "/tasks?state=failed&limit=1");
+    JSON_EACH(task, tasks) {
+        const cJSON *attempt = job_text_last_attempt(task);
+        if (json_get_integer(attempt, "exit_code", 1) != 0 &&
+            !g_str_equal(json_get_text(attempt, "reason", ""), "gang_broken"))
+            return attempt;
+    }
+    return job_text_last_attempt(json_first(tasks));
+}
+
+static bool find_status(struct invocation *invocation, const cJSON *job, struct error *error)
+{
+    const char *query = json_get_bool(job, "gang") ? "/tasks?state=failed&limit=4096" : "/tasks?state=failed&limit=1";
+    g_autofree char *path = remote_path("jobs", json_get_text(job, "id", ""), query);
     g_autoptr(cJSON) failed = remote_get(invocation, path, error);
-    const cJSON *attempt = job_text_last_attempt(json_first(json_get(failed, "items")));
+    const cJSON *attempt = find_culprit(json_get(failed, "items"));
     int64_t signal_number = json_get_integer(attempt, "signal", 0);
     int64_t status = signal_number ? SIGNAL_STATUS + signal_number : json_get_integer(attempt, "exit_code", 0);
     invocation->exit_status = status > 0 && status <= STATUS_MAX ? (int)status : EXIT_NO_TASK_CODE;
@@ -57,7 +70,7 @@ static bool report_end(struct invocation *invocation, const cJSON *job, struct e
         return true;
     if (!g_str_equal(state, "failed") || json_get_integer(job, "count", 1) > 1)
         job_text_note_end(job);
-    if (!find_status(invocation, json_get_text(job, "id", ""), error))
+    if (!find_status(invocation, job, error))
         return false;
     if (invocation->exit_status == NOT_FOUND_STATUS && strchr(invocation->operands[0], ' '))
         terminal_note("berth: no shell reads the command; for one, write: berth run -- sh -c 'COMMAND'");

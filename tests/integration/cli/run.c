@@ -33,6 +33,12 @@ Test(cli_run, every_kind_of_failure_has_its_status)
     shell_stop();
 }
 
+Test(cli_run, a_gang_exits_with_the_code_of_the_member_that_failed)
+{
+    cr_expect_eq(shell_run("berth run --gang --count 2 -- sh -c 'exit $((BERTH_TASK_INDEX * 3))'")->status, 3);
+    shell_stop();
+}
+
 Test(cli_run, the_lines_of_many_tasks_all_come_and_never_mix)
 {
     shell_ok(
