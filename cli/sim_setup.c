@@ -46,7 +46,7 @@ bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, s
            (!fill || trace_inflate(trace, fill, (uint32_t)seed, error));
 }
 
-/* With no memory to compare, `fair` would go by arrival and ignore the weights. The cores stand in for it. */
+/* `fair` compares guarantees on memory, which is not replayed. The cores stand in for it. */
 static void share_cores(cJSON *queue)
 {
     if (g_str_equal(json_get_text(queue, "policy", ""), QUEUE_POLICY_NAMES[POLICY_FAIR]))

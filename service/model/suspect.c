@@ -220,10 +220,12 @@ int64_t suspect_next_lapse_ms(const struct model *model, const struct job *job)
 
 static bool deserves_another_go(const struct task *task)
 {
+    if (!task->job->settings.requeue || !suspect_could_not_run(task->attempt))
+        return false;
     int nodes = 0;
     for (const struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous)
         nodes += suspect_could_not_run(attempt) && !could_not_run_before(attempt, attempt->node_name);
-    return suspect_could_not_run(task->attempt) && task->job->settings.requeue && nodes < UNRUNNABLE_NODES;
+    return nodes < UNRUNNABLE_NODES;
 }
 
 bool suspect_is_to_blame(const struct model *model, const struct task *task)
