@@ -3,8 +3,10 @@
  * why whoever serves an exchange can keep it. */
 #include "api/http/internal.h"
 
+#include <gnutls/gnutls.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 enum {
     STREAM_BLOCK = 16 << 10,
@@ -99,6 +101,20 @@ void exchange_on_done(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle,
     exchange_release(exchange->connection);
 }
 
+/* The library refuses a head that overflows its buffer, but closes the connection without a word if one just fills it.
+ */
+static enum MHD_Result refuse_without_library(const struct connection *connection)
+{
+    static const char answer[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
+                                 "Connection: close\r\nContent-Length: 0\r\n\r\n";
+    if (connection->http->key)
+        gnutls_record_send(MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
+                           answer, strlen(answer));
+    else
+        send(connection->socket, answer, strlen(answer), MSG_NOSIGNAL);
+    return MHD_NO;
+}
+
 /* Returns whether the body is worth reading. */
 static bool take_head(struct exchange *exchange, const char *method)
 {
@@ -138,6 +154,8 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
 {
     struct exchange *exchange = *state;
     struct http *http = exchange->connection->http;
+    if (exchange->stage == ARRIVING && !memory_fits_answer(handle))
+        return refuse_without_library(exchange->connection);
     if (exchange->stage == ARRIVING && take_head(exchange, method))
         return MHD_YES;
     if (exchange->stage == UPLOADING && *size > 0) {

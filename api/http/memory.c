@@ -36,6 +36,15 @@ void memory_locate(struct memory *memory, struct MHD_Connection *handle, const c
     }
 }
 
+bool memory_fits_answer(struct MHD_Connection *handle)
+{
+    enum { INDEX_ENTRY_BYTES = 64, ANSWER_HEAD_BYTES = 1024 };
+    int entries =
+        MHD_get_connection_values(handle, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    size_t head_bytes = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    return head_bytes + (size_t)entries * INDEX_ENTRY_BYTES + ANSWER_HEAD_BYTES <= MEMORY_PER_CONNECTION;
+}
+
 void memory_note_use(struct memory_trimmer *trimmer, struct memory *memory, enum memory_use use)
 {
     if (!memory->start)

@@ -35,6 +35,8 @@ void memory_trimmer_init(struct memory_trimmer *trimmer);
 void memory_begin_request(struct MHD_Connection *handle);
 /* Call it once the head is whole. `method` is the library's own pointer. */
 void memory_locate(struct memory *memory, struct MHD_Connection *handle, const char *method);
+/* Whether the head, which is whole, has left room for that of an answer. */
+bool memory_fits_answer(struct MHD_Connection *handle);
 /* The buffer has been written to, and is to be trimmed unless that happens again. */
 void memory_note_use(struct memory_trimmer *trimmer, struct memory *memory, enum memory_use use);
 /* Call it when the connection closes. */

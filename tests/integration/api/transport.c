@@ -82,12 +82,12 @@ Test(transport, a_long_url_is_served_up_to_the_limit_and_refused_past_it)
 }
 
 /* A header of so many bytes, in cookies of `each` bytes. */
-static const char *cookies(size_t bytes, int each)
+static const char *cookies(int bytes, int each)
 {
     g_autoptr(GString) header = g_string_new("Cookie: ");
-    while (header->len < bytes)
+    while ((int)header->len < bytes)
         g_string_append_printf(header, "c=%0*d; ", each - (int)strlen("c=; "), 0);
-    return textf("%.*s", (int)bytes, header->str);
+    return textf("%.*s", bytes, header->str);
 }
 
 Test(transport, a_request_may_have_32_kib_of_headers_and_is_told_when_it_has_more)
@@ -105,6 +105,19 @@ Test(transport, a_request_may_have_32_kib_of_headers_and_is_told_when_it_has_mor
     cr_expect(strstr(reply_error(refusal, "message"), "cookies"));
     cr_expect_eq(server_ask(server, .path = "/", .header = cookies(60 * KIB, 4000))->status, 431);
     test_server_stop(server);
+}
+
+Test(transport, headers_that_just_fill_the_buffer_are_refused_like_the_rest)
+{
+    struct certificate own = certificate_make("server");
+    struct test_server *servers[] = {test_server_start(NULL),
+                                     test_server_start(WORDS("--tls-cert", own.cert_path, "--tls-key", own.key_path))};
+    for (size_t i = 0; i < G_N_ELEMENTS(servers); i++) {
+        for (int bytes = 38 * KIB; bytes < 40 * KIB; bytes += 100)
+            cr_expect_eq(server_ask(servers[i], .path = "/", .header = cookies(bytes, 4000))->status, 431, "%d bytes",
+                         bytes);
+        test_server_stop(servers[i]);
+    }
 }
 
 static int resident_kib(const struct process *process)
