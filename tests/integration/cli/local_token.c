@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "integration/cli/shell.h"
+#include "support/certificate.h"
 #include "support/port.h"
 
 TestSuite(local_token, .timeout = 120);
@@ -66,6 +67,17 @@ Test(local_token, it_goes_to_its_server_by_any_name_and_to_no_other_port_or_addr
     }
     bystander_expect_no_call(other);
     bystander_expect_no_call(neighbour);
+    cr_expect_eq(process_stop(server->process), 0);
+}
+
+Test(local_token, it_reaches_a_server_that_listens_on_every_address_over_tls)
+{
+    int port = port_reserve();
+    struct certificate own = certificate_make("server");
+    struct shell *server =
+        start_own(textf("server --tls-cert %s --tls-key %s", own.cert_path, own.key_path), "0.0.0.0", port);
+    shell_ok(TOKENLESS "berth token --server https://127.0.0.1:%d --ca-cert %s", port, own.cert_path);
+    expect_withheld(shell_run(TOKENLESS "berth token --server 'https://[::1]:%d' --ca-cert %s", port, own.cert_path));
     cr_expect_eq(process_stop(server->process), 0);
 }
 
