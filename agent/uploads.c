@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The empty chunks of a quiet follow are how each side learns that the other is still there. */
-enum { CHUNK_BYTES = 256 * 1024, QUIET_MAX_MS = 5000, CALLS_MAX = 256 };
+enum { CHUNK_BYTES = 256 * 1024, QUIET_MAX_MS = 5000, CALLS_MAX = 256, STALL_MS = 2000 };
 
 /* What the keeper has been asked about the attempt. */
 enum inquiry {
@@ -34,7 +34,7 @@ struct upload {
 
     struct client_call *call; /* the chunk on its way */
     bool has_sent_last;
-    int64_t chunk_due_ms; /* even if it is empty */
+    int64_t posted_at_ms; /* of the latest chunk; 0 before the first */
 };
 
 struct uploads {
@@ -150,6 +150,12 @@ void uploads_ask_again(struct uploads *uploads)
             upload->inquiry = INQUIRY_DUE;
 }
 
+/* When the next chunk is sent even if it is empty. */
+static int64_t chunk_due_ms(const struct upload *upload)
+{
+    return upload->posted_at_ms ? upload->posted_at_ms + QUIET_MAX_MS : 0;
+}
+
 static void post(struct uploads *uploads, struct upload *upload, const char *query, struct bytes body, int64_t now_ms)
 {
     g_autofree char *path = g_strconcat(upload->path, query, NULL);
@@ -159,7 +165,7 @@ static void post(struct uploads *uploads, struct upload *upload, const char *que
         &(struct client_request){
             .method = "POST", .path = path, .body = body, .server = upload->server, .timeout_ms = CLIENT_NO_TIMEOUT});
     uploads->call_count++;
-    upload->chunk_due_ms = now_ms + QUIET_MAX_MS;
+    upload->posted_at_ms = now_ms;
 }
 
 /* The keeper's word that the attempt had ended came before this read, so the read misses nothing. */
@@ -174,7 +180,7 @@ static void send_chunk(struct uploads *uploads, struct upload *upload, int64_t n
     if (upload->may_have_more)
         upload->may_have_more = !log_reader_read(upload->reader, chunk, CHUNK_BYTES);
     upload->has_sent_last = !upload->may_have_more && !(upload->follow && upload->is_live);
-    if (chunk->len == 0 && !upload->may_have_more && !upload->has_sent_last && now_ms < upload->chunk_due_ms)
+    if (chunk->len == 0 && !upload->may_have_more && !upload->has_sent_last && now_ms < chunk_due_ms(upload))
         return;
     g_autofree char *query = g_strconcat(upload->has_sent_last ? "?more=false" : "?more=true",
                                          upload->in_frames ? "&frames=true" : "", NULL);
@@ -203,11 +209,26 @@ static void advance(struct uploads *uploads, struct upload *upload, int64_t now_
     }
 }
 
+/* Breaks off the read that has stalled longest, of those whose readers have a cursor to come back with. */
+static void make_room(struct uploads *uploads, int64_t now_ms)
+{
+    struct upload *oldest = NULL;
+    LIST_EACH(struct upload, upload, &uploads->all, link)
+        if (upload->call && upload->in_frames && (!oldest || upload->posted_at_ms < oldest->posted_at_ms))
+            oldest = upload;
+    if (!oldest || now_ms - oldest->posted_at_ms < STALL_MS)
+        return;
+    free_upload(oldest);
+    uploads->call_count--;
+}
+
 int64_t uploads_advance(struct uploads *uploads, int64_t now_ms)
 {
     LIST_EACH(struct upload, upload, &uploads->all, link)
         if (upload->call && client_call_is_done(upload->call) && !end_chunk(uploads, upload))
             free_upload(upload);
+    if (is_full(uploads))
+        make_room(uploads, now_ms);
 
     int64_t due_ms = INT64_MAX;
     LIST_EACH(struct upload, upload, &uploads->all, link) {
@@ -215,7 +236,7 @@ int64_t uploads_advance(struct uploads *uploads, int64_t now_ms)
             continue;
         advance(uploads, upload, now_ms);
         if (!upload->call && upload->inquiry == INQUIRY_WATCHING)
-            due_ms = MIN(due_ms, upload->chunk_due_ms);
+            due_ms = MIN(due_ms, chunk_due_ms(upload));
     }
     return due_ms;
 }

@@ -289,11 +289,11 @@ Test(agent_cluster, logs_of_many_chunks_arrive_whole_and_absent_ones_say_why)
 }
 
 /* Returns the connection of a follower that will read nothing, or -1 if the node does not serve it. */
-static int follow_and_stall(const char *job)
+static int follow_and_stall(const char *job, const char *query)
 {
-    const char *request = textf("GET /v1/jobs/%s/logs?follow=true HTTP/1.1\r\nHost: test\r\n"
+    const char *request = textf("GET /v1/jobs/%s/logs?follow=true&%s HTTP/1.1\r\nHost: test\r\n"
                                 "Authorization: Bearer " TEST_ADMIN_TOKEN "\r\n\r\n",
-                                job);
+                                job, query);
     char head[sizeof "HTTP/1.1 200"] = "";
     int reader = port_connect(server->port);
     cr_assert(send(reader, request, strlen(request), 0) > 0 && recv(reader, head, sizeof head - 1, MSG_WAITALL) > 0);
@@ -311,7 +311,7 @@ Test(agent_cluster, readers_that_stall_leave_the_agent_descriptors_for_its_heart
     const char *job = submit("head -c 60M /dev/zero");
     cr_assert_str_eq(final_state(job), "succeeded");
     int readers[OPEN_FILES], count = 0;
-    while (count < OPEN_FILES && (readers[count] = follow_and_stall(job)) >= 0)
+    while (count < OPEN_FILES && (readers[count] = follow_and_stall(job, "")) >= 0)
         count++;
     cr_assert_eq(count, OPEN_FILES / 2);
     cr_assert(process_printed(agent, "reads of logs"), "%s", process_log(agent));
@@ -321,6 +321,22 @@ Test(agent_cluster, readers_that_stall_leave_the_agent_descriptors_for_its_heart
     while (count > 0)
         close(readers[--count]);
     WAIT_UNTIL(g_str_equal(logs_of(next, "")->body->str, "served\n"));
+    stop_cluster();
+}
+
+Test(agent_cluster, stalled_readers_that_can_resume_give_way_to_others)
+{
+    enum { OPEN_FILES = 48, READERS = OPEN_FILES / 2 + 4 };
+    start_cluster(NULL);
+    cr_assert_eq(prlimit(agent->pid, RLIMIT_NOFILE, &(struct rlimit){OPEN_FILES, OPEN_FILES}, NULL), 0);
+    const char *job = submit("head -c 60M /dev/zero; echo; echo served");
+    cr_assert_str_eq(final_state(job), "succeeded");
+    int readers[READERS];
+    for (int i = 0; i < READERS; i++)
+        WAIT_UNTIL((readers[i] = follow_and_stall(job, "frames=true")) >= 0);
+    WAIT_UNTIL(g_str_equal(logs_of(job, "tail=1")->body->str, "served\n"));
+    for (int i = 0; i < READERS; i++)
+        close(readers[i]);
     stop_cluster();
 }
 
