@@ -141,26 +141,26 @@ static int64_t stdout_disk_bytes(void)
 
 Test(agent_logs, a_cut_frees_the_disk_and_what_follows_it_is_kept)
 {
-    enum { KEPT = 40960 };
+    enum { KEPT = 40960, NEWEST = KEPT / 4 * 3, KEPT_ON_DISK_MAX = 2 * KEPT };
     begin(UNITS_BYTES_MAX);
     const char *all = say_lines(100000);
     cr_assert_eq(log_writer_cut(&writer, KEPT), 1000000 - KEPT);
-    cr_assert(stdout_disk_bytes() < 2 * KEPT && summary.largest_bytes == KEPT);
+    cr_assert(stdout_disk_bytes() < KEPT_ON_DISK_MAX && summary.largest_bytes == KEPT);
     say_lines(100000);
-    const char *newest = all + 1000000 - KEPT / 4 * 3;
+    const char *newest = all + 1000000 - NEWEST;
     cr_assert(g_str_equal(unframe(read_all(IN_FRAMES)), textf("%.*s[959040]%s%s", KEPT / 4, all, newest, all)));
 }
 
 Test(agent_logs, a_log_that_has_wrapped_under_its_cap_can_be_cut_after_its_end)
 {
-    enum { KEPT = 40960 };
+    enum { KEPT = 40960, NEWEST = KEPT / 4 * 3, KEPT_ON_DISK_MAX = 2 * KEPT };
     begin(300000);
     const char *all = say_lines(100000);
     log_writer_close(&writer);
     log_writer_reopen(&writer, folder_root(), "a", &summary);
     cr_assert_eq(log_writer_cut(&writer, KEPT), 300000 - KEPT);
-    cr_assert_lt(stdout_disk_bytes(), 2 * KEPT);
-    cr_assert(g_str_equal(tail(-1), textf("%.*s%s", KEPT / 4, all, all + 1000000 - KEPT / 4 * 3)));
+    cr_assert_lt(stdout_disk_bytes(), KEPT_ON_DISK_MAX);
+    cr_assert(g_str_equal(tail(-1), textf("%.*s%s", KEPT / 4, all, all + 1000000 - NEWEST)));
 }
 
 Test(agent_logs, the_streams_stay_in_order_however_many_turns_they_take)
