@@ -18,6 +18,9 @@ static bool work(struct invocation *invocation, struct error *error)
     config.labels = (const char *const *)labels;
     config.data_dir = invocation_text(invocation, "data-dir");
     config.client = remote_client_config(invocation, &token);
+    /* Its start ends with its first heartbeat, answered or not: a node must boot while the servers are away. */
+    struct readiness readiness = readiness_begin(0);
+    config.readiness = &readiness;
 
     signals_defer();
     struct agent *agent = agent_open(&config, error);
