@@ -10,7 +10,7 @@
 #include "json/read.h"
 #include "json/write.h"
 
-enum { PAGE_USUAL = 100, PAGE_MAX = 10000 };
+enum { PAGE_USUAL = 100, PAGE_MAX = 10000, PAGE_BYTES_MAX = 16 << 20 };
 
 bool query_bool(struct call *call, const char *name, bool *value)
 {
@@ -120,8 +120,9 @@ void page_add(struct page *page, cJSON *item, const char *cursor)
 {
     if (!page->items)
         page->items = json_array();
-    json_append(page->items, json_compact(item));
-    if (--page->room == 0)
+    page->bytes += strlen(json_append(page->items, json_compact(item))->valuestring);
+    page->room = page->bytes < PAGE_BYTES_MAX ? page->room - 1 : 0;
+    if (page->room == 0)
         page->last_cursor = g_strdup(cursor);
 }
 

@@ -16,11 +16,13 @@ bool query_choices(struct call *call, const char *name, const char *const *names
 /* For a route that takes no fields: refuses any in the body. */
 bool query_refuse_body(struct call *call);
 
-/* Filled with `if (page_is_full(&page)) break; page_add(&page, ...);` for each item past `after`. */
+/* Filled with `if (page_is_full(&page)) break; page_add(&page, ...);` for each item past `after`.
+ * It is full at `limit` items, or with the item that takes it past 16 MiB. */
 struct page {
     const char *after; /* the cursor of the last item seen, or NULL */
 
     int64_t room;
+    size_t bytes;
     struct call *call;
     cJSON *items;
     char *last_cursor;
