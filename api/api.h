@@ -8,7 +8,7 @@
 struct api {
     struct replica *replica;
     struct http *http;
-    int64_t node_timeout_ms;
+    int64_t node_timeout_ms, user_quota_bytes;
     struct admin_hashes admin_hashes;
     bool is_stopping;
     GString *no_orders; /* the answer to most heartbeats; empty until it is first given after a load */

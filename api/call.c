@@ -23,10 +23,3 @@ bool call_hold(struct call *call, struct id job, int64_t wait_ms)
     call->hold_ms = wait_ms;
     return true;
 }
-
-bool call_check_room(struct call *call)
-{
-    if (call->no_room)
-        *call->error = *call->no_room;
-    return !call->no_room;
-}

@@ -31,7 +31,7 @@ struct call {
     struct model *model;
     struct scheduler *scheduler;
     int64_t now_ms; /* on the wall clock */
-    int64_t node_timeout_ms;
+    int64_t node_timeout_ms, user_quota_bytes;
     const char *cluster_id, *replica_id;
     bool is_leader;
     const struct error *no_room; /* NULL, or the failure of a write that would add jobs while the store is too full */
@@ -61,8 +61,6 @@ struct call {
 const char *call_query(const struct call *call, const char *name);
 /* Whether the caller may change, and see the private parts of, what belongs to `user`. */
 bool call_acts_for(const struct call *call, const char *user);
-/* Fails with `no_room`, if there is one. */
-bool call_check_room(struct call *call);
 
 /* Asks that the request be held until the job has ended or gone, or until `wait_ms` after it arrived. The handler then
  * runs again. After true, return true without an answer; false means that the time is up, so answer now. For handlers

@@ -54,6 +54,7 @@ bool flight_prepare(struct flight *flight, struct error *error)
     call->scheduler = replica_scheduler(replica);
     call->now_ms = call->model->now_ms;
     call->node_timeout_ms = flight->api->node_timeout_ms;
+    call->user_quota_bytes = flight->api->user_quota_bytes;
     call->cluster_id = replica_cluster(replica);
     call->replica_id = replica_id(replica);
     call->is_leader = replica_leads(replica);

@@ -37,9 +37,11 @@ static void on_execute(void *api, struct bytes write, GString *answer)
 
 static void on_fire(void *context, struct schedule *schedule)
 {
-    const struct replica *replica = ((struct api *)context)->replica;
+    const struct api *api = context;
     struct error full;
-    firing_run(replica_model(replica), schedule, replica_has_room(replica, &full) ? NULL : &full);
+    struct admission admission = {replica_model(api->replica), .user_quota_bytes = api->user_quota_bytes,
+                                  .no_room = replica_has_room(api->replica, &full) ? NULL : &full};
+    firing_run(admission, schedule);
 }
 
 static void on_changed(void *context, uint64_t sequence, const struct store_record *records, size_t count)
@@ -161,6 +163,7 @@ struct server *server_create(const struct server_config *config, struct error *e
     struct api *api = &server->api;
     server->config = *config;
     api->node_timeout_ms = config->node_timeout_ms;
+    api->user_quota_bytes = config->user_quota_bytes;
     api->no_orders = g_string_new(NULL);
     revocation_init(&api->revocation);
     api->holds = holds_create(&api->timers);

@@ -16,6 +16,7 @@ struct server_config {
     int64_t workers;
     int64_t node_timeout_ms;
     int64_t keep_finished_ms, keep_finished_tasks;
+    int64_t user_quota_bytes;
     const char *tls_cert, *tls_key; /* paths of PEM files: both or neither */
     const char *admin_token;        /* NULL keeps one in DATA_DIR/admin-token, unless there is a `redis_url` */
     const char *link_token;         /* optional: one more admin token, which works for as long as this server runs */

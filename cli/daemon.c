@@ -6,7 +6,7 @@
 #include "cli/remote.h"
 #include "storage/config.h"
 
-enum { WORKERS_MAX = 1024, NODE_TIMEOUT_LEAST_MS = 100 };
+enum { WORKERS_MAX = 1024, NODE_TIMEOUT_LEAST_MS = 100, USER_QUOTA_LEAST_BYTES = 1024 };
 
 const struct flag_group daemon_server_flags = {
     "Server flags",
@@ -19,6 +19,8 @@ const struct flag_group daemon_server_flags = {
          .from_environment = true},
         {"keep-finished", "DURATION", "How long ended jobs are kept", .fallback = "7d", .from_environment = true},
         {"keep-finished-tasks", "N", "The most tasks of ended jobs that are kept", .fallback = "1000000",
+         .from_environment = true},
+        {"user-quota", "SIZE", "The most that one user's jobs and schedules may take in the store", .fallback = "256Mi",
          .from_environment = true},
         {"redis-wait", "N", "Acknowledge a write once so many Redis replicas have it", .fallback = "0",
          .from_environment = true},
@@ -88,6 +90,17 @@ static bool read_node_timeout(const struct invocation *invocation, int64_t *time
     return invocation_blame(invocation_setting(invocation, "node-timeout"), error);
 }
 
+static bool read_user_quota(const struct invocation *invocation, int64_t *quota_bytes, struct error *error)
+{
+    const struct setting *quota = invocation_setting(invocation, "user-quota");
+    if (!units_parse_bytes(quota->text, quota_bytes, error))
+        return invocation_blame(quota, error);
+    if (*quota_bytes >= USER_QUOTA_LEAST_BYTES)
+        return true;
+    invocation_misuse(error, "only admins could submit: give a size with its unit, such as 256Mi");
+    return invocation_blame(quota, error);
+}
+
 bool daemon_server_config(const struct invocation *invocation, struct server_config *config, struct error *error)
 {
     const char *admin_token = g_getenv("BERTH_ADMIN_TOKEN");
@@ -105,6 +118,7 @@ bool daemon_server_config(const struct invocation *invocation, struct server_con
     return invocation_integer(invocation, "workers", 1, WORKERS_MAX, &config->workers, error) &&
            invocation_integer(invocation, "redis-wait", 0, STORE_WAIT_MAX, &config->redis_wait, error) &&
            invocation_integer(invocation, "keep-finished-tasks", 0, G_MAXINT32, &config->keep_finished_tasks, error) &&
+           read_user_quota(invocation, &config->user_quota_bytes, error) &&
            read_node_timeout(invocation, &config->node_timeout_ms, error) &&
            invocation_duration(invocation, "keep-finished", &config->keep_finished_ms, error);
 }

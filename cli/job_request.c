@@ -91,12 +91,12 @@ const struct flag_group job_request_flags = {
         {"kill-signal", "SIGNAL", "What asks a task to stop (default TERM)", "kill_signal"},
         {"kill-grace", "DURATION", "How long it then has (default 30s)", "kill_grace", fields_duration},
         {"env", "NAME[=VALUE]", "Set a variable", "env", job_request_variable, .letter = 'e', .repeats = true},
-        {"clean-env", NULL, "Do not send your environment"},
+        {"clean-env", NULL, "Do not pass on your environment"},
         {"cwd", "DIR", "Where tasks start, or none for a fresh directory (default: here)"},
         {"output", "FILE", "Append output to this file; %j, %a and %r are the job, the index and the attempt", "output",
          .letter = 'o'},
         {"label", "KEY=VALUE", "A label to find the job by", "labels", fields_pair, .letter = 'l', .repeats = true},
-        {"user", "NAME", "As an admin, submit for another user", "user"},
+        {"user", "NAME", "As an admin, submit for another user, without your environment", "user"},
         {"kind", "KIND", "A service is restarted whenever it ends", "kind",
          .choices = (const char *const[]){"batch", "service", NULL}},
         {"port", "NAME", "Give each task a port, as BERTH_PORT_NAME", "ports", fields_list, .repeats = true},
@@ -167,7 +167,7 @@ static cJSON *make_job(const struct invocation *invocation, cJSON *command, cons
     if (name && g_utf8_validate(name, -1, NULL))
         cJSON_AddStringToObject(job, "name", name);
     if (!invocation_switch(invocation, "clean-env"))
-        cJSON_AddItemToObject(job, "env", caller_environment());
+        cJSON_AddItemToObject(job, "inherited_env", caller_environment());
     bool placed = invocation_text(invocation, "cwd") || set_directory(job, ".", error);
     return placed && add_flags(invocation, job, error) ? g_steal_pointer(&job) : NULL;
 }

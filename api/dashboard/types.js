@@ -54,7 +54,7 @@
  * @property {number} retries
  * @property {number | null} max_parallel
  * @property {number | null} time_limit
- * @property {string | string[]} command
+ * @property {string | string[]} [command] A script is only for its user and admins.
  * @property {Resources} resources
  * @property {Constraint[]} constraints
  * @property {Record<string, string>} labels

@@ -60,8 +60,7 @@ static void put_job(cJSON *data, const struct event *event, struct model *model)
     char id[ID_TEXT_SIZE];
     json_put(data, "id", json_text(id_format(event->job, id)));
     const struct job *job = model ? job_find(model, event->job) : NULL;
-    g_autofree struct job_details *details = job ? job_details(job) : NULL;
-    json_put(data, "name", json_text(job ? details->name : NULL));
+    json_put(data, "name", json_text(job ? job_public_name(job) : NULL));
     json_put(data, "user", json_text(job ? job->account->user : NULL));
     json_put(data, "queue", json_text(job ? job->account->queue->path : NULL));
 

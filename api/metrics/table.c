@@ -219,6 +219,14 @@ static struct bound amounts_of(const struct scrape *scrape, const struct queue *
     }
 }
 
+static void write_unoffered_demand(const struct scrape *scrape, const struct queue *queue)
+{
+    g_autoptr(GTree) demand = queue_unoffered_demand(queue, &scrape->model->kinds);
+    for (GTreeNode *entry = g_tree_node_first(demand); entry; entry = g_tree_node_next(entry))
+        labelled(scrape, (double)*(const wide_amount *)g_tree_node_value(entry), "queue=\"%s\",resource=\"%s\"",
+                 queue->path, (const char *)g_tree_node_key(entry));
+}
+
 static void write_queue_amounts(const struct scrape *scrape)
 {
     struct model *model = scrape->model;
@@ -232,6 +240,8 @@ static void write_queue_amounts(const struct scrape *scrape)
             labelled(scrape, natural(kind, (double)amount), "queue=\"%s\",resource=\"%s\"", queue->path,
                      model->kinds.name[kind]);
         }
+        if (scrape->metric->detail == DEMAND)
+            write_unoffered_demand(scrape, queue);
     }
 }
 

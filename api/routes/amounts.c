@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/routes/constraints.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "json/write.h"
@@ -114,14 +115,6 @@ static bool read_percentage(const cJSON *value, int64_t *parts, struct error *er
     return json_refuse(value, error, "a percentage from \"0%%\" to \"100%%\", with at most three decimals");
 }
 
-static bool has_kind(const struct resource_kinds *kinds, const char *name)
-{
-    for (unsigned kind = RESOURCE_FIRST_CUSTOM; kind < RESOURCE_KINDS_MAX; kind++)
-        if (strcmp(kinds->name[kind], name) == 0)
-            return true;
-    return false;
-}
-
 static bool read_member(const cJSON *member, enum amounts_use use, struct kinds_draft *kinds,
                         struct bound_setting *amounts, struct error *error)
 {
@@ -136,7 +129,7 @@ static bool read_member(const cJSON *member, enum amounts_use use, struct kinds_
         return false;
     if (kind < 0) {
         /* None of an unknown resource says nothing, except as a bound, so it takes up no kind. */
-        if (amount == 0 && use != AMOUNTS_OF_BOUND && !has_kind(&kinds->kinds, member->string))
+        if (amount == 0 && use != AMOUNTS_OF_BOUND && kinds_find(&kinds->kinds, member->string) < 0)
             return true;
         kind = kinds_draft_resolve(kinds, member->string, error);
         if (kind < 0)
@@ -145,6 +138,44 @@ static bool read_member(const cJSON *member, enum amounts_use use, struct kinds_
     amounts->amounts.amount[kind] = amount;
     amounts->named |= RESOURCE_BIT(kind);
     amounts->percent |= percentage ? RESOURCE_BIT(kind) : 0;
+    return true;
+}
+
+static bool refuse_shape(const cJSON *value, enum amounts_use use, struct error *error)
+{
+    return json_refuse(value, error, "%san object such as {\"cpu\": 2, \"memory\": \"4Gi\"}",
+                       use == AMOUNTS_OF_BOUND ? "a percentage such as \"25%\", or " : "");
+}
+
+static bool read_member_of_job(const cJSON *member, const struct resource_kinds *kinds, struct job_spec *spec,
+                               struct error *error)
+{
+    int kind = text_index(member->string, built_in);
+    int64_t amount = 0;
+    if (kind < 0 && !check_custom_name(member->string, error))
+        return false;
+    if (cJSON_IsNull(member))
+        return true;
+    if (!read_amount(member, kind, AMOUNTS_OF_TASK, &amount, error))
+        return false;
+    if (kind < 0) {
+        kind = kinds_find(kinds, member->string);
+        if (!constraints_set_unoffered(spec, member->string, kind < 0 ? amount : 0, error))
+            return false;
+    }
+    if (kind >= 0)
+        spec->resources.amount[kind] = amount;
+    return true;
+}
+
+bool amounts_read_of_job(const cJSON *value, const struct resource_kinds *kinds, struct job_spec *spec,
+                         struct error *error)
+{
+    if (!cJSON_IsObject(value))
+        return refuse_shape(value, AMOUNTS_OF_TASK, error);
+    JSON_EACH(member, value)
+        if (!read_member_of_job(member, kinds, spec, error))
+            return json_blame(value, member, error);
     return true;
 }
 
@@ -161,8 +192,7 @@ bool amounts_read(const cJSON *value, enum amounts_use use, struct kinds_draft *
         return true;
     }
     if (!cJSON_IsObject(value))
-        return json_refuse(value, error, "%san object such as {\"cpu\": 2, \"memory\": \"4Gi\"}",
-                           use == AMOUNTS_OF_BOUND ? "a percentage such as \"25%\", or " : "");
+        return refuse_shape(value, use, error);
     JSON_EACH(member, value)
         if (!read_member(member, use, kinds, amounts, error))
             return json_blame(value, member, error);
@@ -186,8 +216,8 @@ static void put_kind(cJSON *object, const struct resource_kinds *kinds, unsigned
         json_put_copy(object, kinds->name[kind], value);
 }
 
-cJSON *amounts_wide_json(const struct resource_kinds *kinds, const wide_amount amounts[RESOURCE_KINDS_MAX],
-                         resource_set also)
+static cJSON *wide_json(const struct resource_kinds *kinds, const wide_amount amounts[RESOURCE_KINDS_MAX],
+                        resource_set also)
 {
     cJSON *object = json_object();
     also |= RESOURCE_BIT(RESOURCE_CPU) | RESOURCE_BIT(RESOURCE_MEMORY) | RESOURCE_BIT(RESOURCE_GPU);
@@ -202,7 +232,29 @@ cJSON *amounts_json(const struct resource_kinds *kinds, const struct resources *
     wide_amount amounts[RESOURCE_KINDS_MAX];
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         amounts[kind] = resources->amount[kind];
-    return amounts_wide_json(kinds, amounts, also);
+    return wide_json(kinds, amounts, also);
+}
+
+cJSON *amounts_request_json(const struct resource_kinds *kinds, const struct request *request)
+{
+    cJSON *object = amounts_json(kinds, &request->resources, 0);
+    for (uint32_t index = 0; index < request->unoffered_count; index++)
+        json_put_copy(object, request_unoffered(request, index)->label,
+                      json_integer(request_unoffered(request, index)->limit));
+    return object;
+}
+
+cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queue *queue, resource_set also)
+{
+    wide_amount demand[RESOURCE_KINDS_MAX];
+    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
+        demand[kind] = queue_demand(queue, kind);
+    cJSON *object = wide_json(kinds, demand, also);
+    g_autoptr(GTree) unoffered = queue_unoffered_demand(queue, kinds);
+    for (GTreeNode *entry = g_tree_node_first(unoffered); entry; entry = g_tree_node_next(entry))
+        json_put_copy(object, g_tree_node_key(entry),
+                      amount_json(RESOURCE_FIRST_CUSTOM, *(const wide_amount *)g_tree_node_value(entry)));
+    return object;
 }
 
 static cJSON *percentage_json(int64_t parts)

@@ -1,8 +1,8 @@
 /* Amounts of resources as JSON, in and out. */
 #pragma once
 
+#include "service/model/job.h"
 #include "service/model/kinds.h"
-#include "service/model/queue.h"
 #include "json/read.h"
 
 /* What amounts are for, which decides how they round and which are allowed. */
@@ -13,10 +13,14 @@ enum amounts_use { AMOUNTS_OF_TASK, AMOUNTS_OF_NODE, AMOUNTS_OF_BOUND };
 bool amounts_read(const cJSON *value, enum amounts_use use, struct kinds_draft *kinds, struct bound_setting *amounts,
                   struct error *error);
 
+/* The same for a job, whose names take no place among the kinds. The spec's constraints must be its own. */
+bool amounts_read_of_job(const cJSON *value, const struct resource_kinds *kinds, struct job_spec *spec,
+                         struct error *error);
+
 /* Holds cpu, memory, gpu and the kinds in `also`, zero or not, and any other that is above 0. */
 cJSON *amounts_json(const struct resource_kinds *kinds, const struct resources *resources, resource_set also);
-cJSON *amounts_wide_json(const struct resource_kinds *kinds, const wide_amount amounts[RESOURCE_KINDS_MAX],
-                         resource_set also);
+cJSON *amounts_request_json(const struct resource_kinds *kinds, const struct request *request);
+cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queue *queue, resource_set also);
 /* Holds only what is named, in the form that amounts_read() takes; null if nothing is. */
 cJSON *amounts_setting_json(const struct resource_kinds *kinds, const struct bound_setting *setting);
 

@@ -1,10 +1,12 @@
 #include "api/routes/constraints.h"
 
+#include <string.h>
+
 #include "api/routes/bodies.h"
 #include "base/text.h"
 #include "json/write.h"
 
-enum { CONSTRAINTS_MAX = 256 };
+enum { CONSTRAINTS_MAX = 256, UNOFFERED_MAX = RESOURCE_KINDS_MAX - RESOURCE_FIRST_CUSTOM };
 
 static const char *const rule_names[] = {
     [CONSTRAINT_IN] = "in", [CONSTRAINT_NOT_IN] = "not_in", [CONSTRAINT_LIMIT] = "limit", NULL};
@@ -51,6 +53,44 @@ bool constraints_read(G_GNUC_UNUSED const struct json_field *field, const cJSON 
     return true;
 }
 
+void constraints_copy(struct job_spec *spec, const struct request *request)
+{
+    struct constraint *copies = g_memdup2(request->constraints, request->constraint_count * sizeof *copies);
+    for (uint32_t index = 0; index < request->constraint_count; index++) {
+        const char **values = copies[index].values;
+        copies[index].values = g_memdup2(values, (g_strv_length((char **)values) + 1) * sizeof *values);
+    }
+    spec->constraints = copies;
+    spec->constraint_count = request->constraint_count;
+}
+
+bool constraints_set_unoffered(struct job_spec *spec, const char *name, int64_t amount, struct error *error)
+{
+    struct constraint *all = (struct constraint *)spec->constraints;
+    size_t first = spec->constraint_count;
+    for (; first > 0 && constraint_is_unoffered(&all[first - 1]); first--) {
+        struct constraint *known = &all[first - 1];
+        if (strcmp(known->label, name) != 0)
+            continue;
+        known->limit = amount;
+        if (amount == 0) {
+            g_free(known->values);
+            memmove(known, known + 1, (spec->constraint_count-- - first) * sizeof *known);
+        }
+        return true;
+    }
+    if (amount == 0)
+        return true;
+    if (spec->constraint_count - first >= UNOFFERED_MAX)
+        return error_invalid(error, NULL,
+                             "no node could offer them all: a cluster has at most %d kinds of resource, the four built "
+                             "in included; use a node label where nothing needs counting",
+                             RESOURCE_KINDS_MAX);
+    spec->constraints = all = g_renew(struct constraint, all, spec->constraint_count + 1);
+    all[spec->constraint_count++] = (struct constraint){name, CONSTRAINT_IN, g_new0(const char *, 1), amount};
+    return true;
+}
+
 void constraints_release(struct job_spec *spec)
 {
     for (size_t index = 0; index < spec->constraint_count; index++)
@@ -61,7 +101,7 @@ void constraints_release(struct job_spec *spec)
 cJSON *constraints_json(const struct request *request)
 {
     cJSON *array = json_array();
-    for (uint32_t index = 0; index < request->constraint_count; index++) {
+    for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
         cJSON *object = json_append(array, json_object());
         json_put(object, "label", json_text(constraint->label));

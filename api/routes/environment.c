@@ -6,7 +6,9 @@
 
 #include "api/routes/ports.h"
 #include "base/gang_hosts.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "json/read.h"
 #include "json/write.h"
 
 #define THREADS_VARIABLE "OMP_NUM_THREADS"
@@ -56,13 +58,19 @@ static void put_gang(cJSON *env, const struct attempt *attempt, const struct gan
     put_number(env, "PET_NPROC_PER_NODE", processes_of(attempt));
 }
 
-/* Only the first `count` variables are searched, so a large environment does not take quadratic time. */
-static bool is_among_first(const cJSON *env, int count, const char *name)
+/* Each list adds what the variables before it lack. */
+static void put_own(cJSON *env, const struct job_details *details)
 {
-    for (const cJSON *variable = env->child; count > 0; variable = variable->next, count--)
-        if (strcmp(variable->string, name) == 0)
-            return true;
-    return false;
+    if (!details->env[0] && !details->inherited_env[0])
+        return;
+    g_autoptr(GHashTable) taken = g_hash_table_new(text_hash, g_str_equal);
+    JSON_EACH(variable, env)
+        g_hash_table_add(taken, variable->string);
+    const char **lists[] = {details->env, details->inherited_env};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (const char **pair = lists[list]; *pair; pair += 2)
+            if (g_hash_table_add(taken, (char *)pair[0]))
+                json_put_copy(env, pair[0], json_text(pair[1]));
 }
 
 cJSON *environment_json(const struct attempt *attempt, const struct job_details *details,
@@ -80,11 +88,7 @@ cJSON *environment_json(const struct attempt *attempt, const struct job_details 
     put_ports(env, attempt, details->ports);
     if (gang)
         put_gang(env, attempt, gang);
-
-    int fixed = cJSON_GetArraySize(env);
-    for (const char **pair = details->env; *pair; pair += 2)
-        if (!is_among_first(env, fixed, pair[0]))
-            json_put_copy(env, pair[0], json_text(pair[1]));
+    put_own(env, details);
     int64_t cores = attempt->request->resources.amount[RESOURCE_CPU] / 1000;
     if (!cJSON_GetObjectItemCaseSensitive(env, THREADS_VARIABLE))
         put_number(env, THREADS_VARIABLE, MAX(cores / processes_of(attempt), 1));

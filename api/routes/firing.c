@@ -34,41 +34,40 @@ int firing_times(const struct schedule_settings *settings, int64_t after_ms, int
 }
 
 /* The earlier jobs are replaced only once the new ones are known to be good. */
-static bool submit(struct model *model, const struct schedule *schedule, struct job_batch *jobs, struct error *error)
+static bool submit(struct admission admission, const struct schedule *schedule, struct job_batch *jobs,
+                   struct error *error)
 {
     const struct schedule_settings *settings = &schedule->settings;
-    g_autoptr(cJSON) json = json_parse(settings->jobs, strlen(settings->jobs), error);
+    g_autoptr(cJSON) json = json_parse_unbounded(settings->jobs, strlen(settings->jobs), error);
     if (!json)
         return false;
-    struct caller caller = firing_caller(settings);
+    admission.caller = firing_caller(settings);
     __attribute__((cleanup(submission_release))) struct submission submission;
-    if (!submission_read(&submission, model, &caller, json, error) ||
-        !submission_check_names(&submission, model, error))
-        return error_within(error, "job");
+    if (!submission_read(&submission, admission, json, error) || !submission_check(&submission, error))
+        return error->field[0] && error_within(error, "job");
     if (settings->overlap == OVERLAP_REPLACE)
-        schedule_cancel_jobs(model, schedule);
-    *jobs = (struct job_batch){submission_apply(&submission, model), (uint32_t)submission.count};
+        schedule_cancel_jobs(admission.model, schedule);
+    *jobs = (struct job_batch){submission_apply(&submission), (uint32_t)submission.count};
     return true;
 }
 
-static enum firing_outcome fire(struct model *model, const struct schedule *schedule, const struct error *no_room,
-                                struct job_batch *jobs, struct error *error)
+static enum firing_outcome fire(struct admission admission, const struct schedule *schedule, struct job_batch *jobs,
+                                struct error *error)
 {
-    if (schedule->settings.overlap == OVERLAP_SKIP && schedule_has_unfinished_jobs(model, schedule))
+    if (schedule->settings.overlap == OVERLAP_SKIP && schedule_has_unfinished_jobs(admission.model, schedule))
         return FIRING_SKIPPED;
-    if (no_room)
-        *error = *no_room;
-    return !no_room && submit(model, schedule, jobs, error) ? FIRING_SUBMITTED : FIRING_FAILED;
+    return submit(admission, schedule, jobs, error) ? FIRING_SUBMITTED : FIRING_FAILED;
 }
 
-void firing_run(struct model *model, struct schedule *schedule, const struct error *no_room)
+void firing_run(struct admission admission, struct schedule *schedule)
 {
+    struct model *model = admission.model;
     struct error error = {0};
     struct firing firing = {FIRING_FAILED};
     int64_t next_ms = NEVER;
     /* The next run is counted from now, so that all that were missed make one. */
     if (firing_times(&schedule->settings, model->now_ms, &next_ms, 1, &error) >= 0)
-        firing.outcome = fire(model, schedule, no_room, &firing.jobs, &error);
+        firing.outcome = fire(admission, schedule, &firing.jobs, &error);
     else
         next_ms = model->now_ms + ZONE_RETRY_MS;
 

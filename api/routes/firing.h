@@ -10,5 +10,5 @@ struct caller firing_caller(const struct schedule_settings *settings);
 int firing_times(const struct schedule_settings *settings, int64_t after_ms, int64_t *times_ms, int most,
                  struct error *error);
 
-/* On the leader, for a schedule that is due; afterwards it no longer is. `no_room` is as in a call. */
-void firing_run(struct model *model, struct schedule *schedule, const struct error *no_room);
+/* On the leader, for a schedule that is due; afterwards it no longer is. The admission's caller is not read. */
+void firing_run(struct admission admission, struct schedule *schedule);

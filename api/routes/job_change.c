@@ -1,9 +1,12 @@
 /* PATCH /v1/jobs/{id}. A service's `env` and `resources` are merged into those that it has. */
+#include "api/routes/admission.h"
+#include "api/routes/amounts.h"
+#include "api/routes/constraints.h"
 #include "api/routes/job_fields.h"
 #include "api/routes/job_view.h"
 #include "api/routes/lookup.h"
-#include "api/routes/submission.h"
 #include "api/routes/tables.h"
+#include "service/model/quota.h"
 
 /* Only what changes is held to the queue's maxima, which may have been lowered since the job was submitted. */
 static bool check_settings(struct call *call, const struct job *job, const struct job_settings *wanted)
@@ -16,33 +19,49 @@ static bool check_settings(struct call *call, const struct job *job, const struc
     if (!job->is_unfinished)
         return error_set_code(call->error, ERROR_CONFLICT, "job_ended", "the job has ended; submit a new one");
     return (wanted->priority == job->settings.priority ||
-            submission_check_priority(queue, wanted->priority, call->error)) &&
+            admission_check_priority(queue, wanted->priority, call->error)) &&
            (wanted->time_limit_ms == job->settings.time_limit_ms ||
-            submission_check_time_limit(queue, wanted->time_limit_ms, call->error));
+            admission_check_time_limit(queue, wanted->time_limit_ms, call->error));
+}
+
+static bool choose_resources(struct call *call, const struct job *job, struct job_form *form)
+{
+    struct job_spec *wanted = &form->spec;
+    wanted->queue = job->account->queue;
+    wanted->resources = job->request->resources;
+    constraints_copy(wanted, job->request);
+    if (!form->resources)
+        return true;
+    if (!amounts_read_of_job(form->resources, &call->model->kinds, wanted, call->error))
+        return error_within(call->error, "resources");
+    return admission_check_resources(wanted, call->error);
 }
 
 static bool change_service(struct call *call, struct job *job, struct job_form *form)
 {
-    struct job_spec *wanted = &form->spec;
-    struct kinds_draft kinds = kinds_draft(call->model);
     if (job->cancelled_at_ms)
         return error_set_code(call->error, ERROR_CONFLICT, "job_ended", "the service is cancelled; submit a new one");
-    wanted->queue = job->account->queue;
-    wanted->resources = job->request->resources;
-    if (form->resources && !(submission_read_resources(form->resources, wanted, &kinds, call->error) &&
-                             submission_check_tier(wanted, call->error)))
+    if (!choose_resources(call, job, form))
         return false;
-
+    const struct job_details *changed = &form->spec.details;
     g_autofree struct job_details *details = job_details(job);
-    if (wanted->details.command || wanted->details.command_text) {
-        details->command = wanted->details.command;
-        details->command_text = wanted->details.command_text;
+    struct job_spec wanted = form->spec;
+    wanted.details = *details;
+    if (changed->command || changed->command_text) {
+        wanted.details.command = changed->command;
+        wanted.details.command_text = changed->command_text;
     }
-    if (wanted->details.env)
-        details->env = wanted->details.env;
-    kinds_adopt(call->model, &kinds);
-    service_change(call->model, job, &wanted->resources, details);
-    service_scale(call->model, job, wanted->settings.count);
+    if (changed->env) {
+        wanted.details.env = changed->env;
+        wanted.details.inherited_env = changed->inherited_env;
+    }
+    struct admission admission = admission_of(call);
+    if (!admission_check_room(&admission, quota_details_bytes(&wanted.details) - quota_details_bytes(details),
+                              call->error))
+        return false;
+    service_change(call->model, job, &wanted);
+    service_scale(call->model, job, wanted.settings.count);
+    admission_make_room(&admission);
     return true;
 }
 

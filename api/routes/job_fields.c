@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { NAME_BYTES_MAX = 1024, DERIVED_NAME_MAX = 64, LABELS_MAX = 32, PATH_BYTES_MAX = 4095, GRACE_MAX_MS = 3600000 };
+enum { NAME_BYTES_MAX = 1024, LABELS_MAX = 32, PATH_BYTES_MAX = 4095, GRACE_MAX_MS = 3600000 };
 
 #define BLANKS " \t\r\n"
 
@@ -17,7 +17,7 @@ static bool check_script(const char *text, struct error *error)
 {
     if (g_str_has_prefix(text, "\xef\xbb\xbf"))
         return error_invalid(error, NULL, "the text starts with a byte-order mark; save it as UTF-8 without one");
-    if (g_str_has_prefix(text, "#!") && text[strcspn(text, "\r\n")] == '\r')
+    if (job_command_is_script(text) && text[strcspn(text, "\r\n")] == '\r')
         return error_invalid(error, NULL, "the script has Windows line ends (CRLF); save it with LF");
     return true;
 }
@@ -132,6 +132,7 @@ const struct json_field job_fields[] = {
     {"retries", json_read_integer, SETTING(retries), .most = JOB_RETRIES_MAX},
     {"requeue", json_read_bool, SETTING(requeue)},
     {"env", read_env, DETAIL(env)},
+    {"inherited_env", read_env, DETAIL(inherited_env)},
     {"cwd", read_cwd, DETAIL(cwd), .least = 1, .most = PATH_BYTES_MAX},
     {"output", json_read_text, DETAIL(output), .least = 1, .most = PATH_BYTES_MAX},
     {"held", json_read_bool, SETTING(held)},
@@ -157,30 +158,6 @@ const struct json_field job_change_fields[] = {
     {"resources", json_read_any, JSON_AT(struct job_form, resources)},
     {NULL},
 };
-
-/* The first line that is neither blank nor a comment, if there is one. */
-static const char *first_statement(const char *text)
-{
-    const char *line = text + strspn(text, BLANKS);
-    while (*line == '#') {
-        line += strcspn(line, "\n");
-        line += strspn(line, BLANKS);
-    }
-    return *line ? line : text;
-}
-
-/* The start of the command, as one line. */
-static char *derive_name(const struct job_details *details)
-{
-    char line[DERIVED_NAME_MAX + 2] = "";
-    if (details->command_text)
-        g_strlcpy(line, first_statement(details->command_text), sizeof line);
-    for (const char **word = details->command; word && *word && strlen(line) <= DERIVED_NAME_MAX; word++) {
-        g_strlcat(line, *word, sizeof line);
-        g_strlcat(line, " ", sizeof line);
-    }
-    return g_strchomp(text_cut(line, MIN(strcspn(line, "\n"), DERIVED_NAME_MAX)));
-}
 
 static bool check_gang(const struct job_settings *settings, struct error *error)
 {
@@ -212,7 +189,7 @@ bool job_fields_read(const cJSON *object, struct job_form *form, struct error *e
     if (!check_gang(&form->spec.settings, error) || !service_fields_read(form, error))
         return false;
     if (!form->spec.details.name)
-        form->spec.details.name = derive_name(&form->spec.details);
+        form->spec.details.name = job_default_name(&form->spec.details);
     return true;
 }
 
@@ -223,6 +200,7 @@ void job_fields_release(struct job_spec *spec)
     g_free(spec->details.command);
     g_free(spec->details.labels);
     g_free(spec->details.env);
+    g_free(spec->details.inherited_env);
     g_free(spec->details.ports);
     g_free(spec->details.health_command);
     g_free((struct dependency *)spec->after);
@@ -285,6 +263,24 @@ static bool merge_env(const cJSON *change, const struct job *job, const char ***
     return true;
 }
 
+/* A variable that the change removes is gone from the task, wherever it came from. */
+static const char **prune_inherited_env(const cJSON *change, const struct job *job)
+{
+    g_autoptr(GHashTable) removed = g_hash_table_new(text_hash, g_str_equal);
+    JSON_EACH(member, change)
+        if (cJSON_IsNull(member))
+            g_hash_table_add(removed, member->string);
+    g_autofree struct job_details *details = job_details(job);
+    const char **kept = g_new0(const char *, g_strv_length((char **)details->inherited_env) + 1), **next = kept;
+    for (const char **pair = details->inherited_env; *pair && !cJSON_IsNull(change); pair += 2) {
+        if (!g_hash_table_contains(removed, pair[0])) {
+            *next++ = pair[0];
+            *next++ = pair[1];
+        }
+    }
+    return kept;
+}
+
 bool job_fields_read_change(const cJSON *object, const struct job *job, struct job_form *form, struct error *error)
 {
     *form = (struct job_form){.spec.settings = job->settings};
@@ -298,5 +294,7 @@ bool job_fields_read_change(const cJSON *object, const struct job *job, struct j
     const cJSON *env = cJSON_GetObjectItemCaseSensitive(object, "env");
     if (env && !merge_env(env, job, &form->spec.details.env, error))
         return error_within(error, "env");
+    if (env)
+        form->spec.details.inherited_env = prune_inherited_env(env, job);
     return check_gang(&form->spec.settings, error);
 }

@@ -16,8 +16,9 @@ struct job_form {
 bool job_fields_read(const cJSON *object, struct job_form *form, struct error *error);
 void job_fields_release(struct job_spec *spec);
 
-/* Reads the body of a PATCH. The spec gets the settings that the job would have; and its command, and its whole `env`,
- * if the body changes them. Its texts also point into the job. Release the spec after failure too. */
+/* Reads the body of a PATCH. The spec gets the settings that the job would have; and its command, and both its
+ * environments whole, if the body changes them. Its texts also point into the job. Release the spec after failure too.
+ */
 bool job_fields_read_change(const cJSON *object, const struct job *job, struct job_form *form, struct error *error);
 
 /* Sets one of the two. `words` is for g_free(), after failure too. */

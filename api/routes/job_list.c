@@ -34,21 +34,21 @@ static bool has_labels(const struct job *job, const GPtrArray *labels)
     return true;
 }
 
-static bool mentions(const struct job *job, const char *text)
+static bool mentions(const struct call *call, const struct job *job, const char *text)
 {
-    const char *name = job_given_name(job);
+    const char *name = job_view_name(call, job);
     char id[ID_TEXT_SIZE];
     return (name && strcasestr(name, text)) || strcasestr(job->account->user, text) ||
            strcasestr(id_format(job->id, id), text);
 }
 
-static bool passes(const struct filter *filter, const struct job *job)
+static bool passes(const struct call *call, const struct filter *filter, const struct job *job)
 {
     return (!filter->user || strcmp(job->account->user, filter->user) == 0) &&
            (!filter->queue || is_in_subtree(job->account->queue->path, filter->queue)) &&
            (!filter->states || filter->states & 1U << job_state(job)) &&
-           (!filter->name || g_strcmp0(job_given_name(job), filter->name) == 0) && has_labels(job, filter->labels) &&
-           (!filter->search || mentions(job, filter->search));
+           (!filter->name || g_strcmp0(job_view_name(call, job), filter->name) == 0) &&
+           has_labels(job, filter->labels) && (!filter->search || mentions(call, job, filter->search));
 }
 
 /* By path, because ended jobs outlive their queue. */
@@ -79,7 +79,7 @@ static bool read_filter(struct call *call, struct filter *filter)
 /* Returns whether there is room to go on. */
 static bool offer(struct page *page, const struct filter *filter, const struct job *job)
 {
-    if (!passes(filter, job))
+    if (!passes(page->call, filter, job))
         return true;
     if (page_is_full(page))
         return false;

@@ -58,27 +58,35 @@ static void put_extras(cJSON *object, const struct job *job, const struct job_de
     json_put(object, "rollout", service_rollout_json(job));
 }
 
+const char *job_view_name(const struct call *call, const struct job *job)
+{
+    return job->has_private_name && !call_acts_for(call, job->account->user) ? job_public_name(job)
+                                                                             : job_given_name(job);
+}
+
 cJSON *job_view_json(const struct call *call, const struct job *job)
 {
+    bool is_owner = call_acts_for(call, job->account->user);
     g_autofree struct job_details *details = job_details(job);
     char id[ID_TEXT_SIZE];
     cJSON *object = json_object();
     json_put(object, "id", json_text(id_format(job->id, id)));
-    json_put(object, "name", json_text(details->name));
+    json_put(object, "name", json_text(job_view_name(call, job)));
     json_put(object, "state", json_text(JOB_STATE_NAMES[job_state(job)]));
     json_put(object, "reason", json_text(reason_of(job)));
     json_put(object, "tasks", counts_json(job_counts(job)));
     json_put(object, "user", json_text(job->account->user));
     json_put(object, "queue", json_text(job->account->queue->path));
     json_put(object, "kind", json_text(JOB_KIND_NAMES[job->settings.kind]));
-    json_put(object, "command",
-             details->command_text ? json_text(details->command_text) : json_texts(details->command));
-    json_put(object, "resources", amounts_json(&call->model->kinds, &job->request->resources, 0));
+    if (is_owner || !job_command_is_script(details->command_text))
+        json_put(object, "command",
+                 details->command_text ? json_text(details->command_text) : json_texts(details->command));
+    json_put(object, "resources", amounts_request_json(&call->model->kinds, job->request));
     json_put(object, "constraints", constraints_json(job->request));
     json_put(object, "labels", pairs_json(details->labels));
     put_settings(object, &job->settings);
     put_extras(object, job, details);
-    if (call_acts_for(call, job->account->user)) {
+    if (is_owner) {
         json_put(object, "env", pairs_json(details->env));
         json_put(object, "cwd", json_text(details->cwd));
     }
@@ -108,6 +116,8 @@ static cJSON *tally_json(const struct resource_kinds *kinds, const struct node_t
         g_autofree char *objection = g_strconcat("insufficient_", kinds->name[kind], NULL);
         put_count(object, objection, tally->insufficient[kind]);
     }
+    g_autofree char *unoffered = g_strconcat("insufficient_", tally->unoffered_name, NULL);
+    put_count(object, unoffered, tally->unoffered);
     put_count(object, "reserved", tally->reserved);
     put_count(object, "fits", tally->fits);
     return object;

@@ -109,15 +109,12 @@ cJSON *queue_view_json(struct call *call, const struct queue *queue)
     queue_bounds_refresh(model);
     resource_set offered = resources_present(&model->capacity);
     struct resources fair_share = scheduler_fair_share(call->scheduler, queue);
-    wide_amount demand[RESOURCE_KINDS_MAX];
-    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
-        demand[kind] = queue_demand(queue, kind);
 
     cJSON *object = queue_view_settings(model, queue);
     json_put(object, "effective", effective_json(model, queue));
     json_put(object, "used", amounts_json(&model->kinds, &queue->all.of[HOLDING_USED], offered));
     json_put(object, "fair_share", amounts_json(&model->kinds, &fair_share, offered));
-    json_put(object, "demand", amounts_wide_json(&model->kinds, demand, offered));
+    json_put(object, "demand", amounts_demand_json(&model->kinds, queue, offered));
     cJSON *jobs = json_put(object, "jobs", json_object()), *tasks = json_put(object, "tasks", json_object());
     json_put(jobs, "unfinished", json_integer(queue->unfinished_jobs));
     json_put(jobs, "running", json_integer(queue->running_jobs));

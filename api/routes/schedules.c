@@ -5,8 +5,10 @@
 #include "api/routes/firing.h"
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
+#include "api/routes/schedule_jobs.h"
 #include "api/routes/tables.h"
 #include "base/text.h"
+#include "service/model/quota.h"
 #include "json/read.h"
 #include "json/write.h"
 
@@ -31,27 +33,6 @@ const struct json_field schedule_fields[] = {
     {"last_jobs"},
     {NULL},
 };
-
-static void hide_private_fields(cJSON *job)
-{
-    cJSON_DeleteItemFromObjectCaseSensitive(job, "env");
-    cJSON_DeleteItemFromObjectCaseSensitive(job, "cwd");
-}
-
-static cJSON *jobs_json(const struct call *call, const struct schedule_settings *settings)
-{
-    struct error ignored;
-    cJSON *jobs = json_parse(settings->jobs, strlen(settings->jobs), &ignored);
-    if (!jobs)
-        return json_null();
-    if (call_acts_for(call, settings->user))
-        return jobs;
-    if (!cJSON_IsArray(jobs))
-        hide_private_fields(jobs);
-    for (cJSON *job = cJSON_IsArray(jobs) ? jobs->child : NULL; job; job = job->next)
-        hide_private_fields(job);
-    return jobs;
-}
 
 static cJSON *next_runs_json(const struct schedule_settings *settings, int64_t after_ms)
 {
@@ -93,7 +74,7 @@ static cJSON *schedule_json(const struct call *call, const struct schedule *sche
     json_put(object, "cron", json_text(settings->cron));
     json_put(object, "time_zone", json_text(settings->time_zone));
     json_put(object, "overlap", json_text(OVERLAP_NAMES[settings->overlap]));
-    json_put(object, "job", jobs_json(call, settings));
+    json_put(object, "job", schedule_jobs_json(call, settings));
     json_put(object, "next_runs", next_runs_json(settings, from_ms));
     json_put(object, "last_run", last_run_json(schedule));
     json_put(object, "last_jobs", ids_json(schedule->jobs));
@@ -141,9 +122,10 @@ static void choose_rights(const struct call *call, const struct schedule *old, s
 
 static bool check_jobs(struct call *call, const struct schedule_form *form)
 {
-    struct caller caller = firing_caller(&form->settings);
+    struct admission admission = admission_of(call);
+    admission.caller = firing_caller(&form->settings);
     __attribute__((cleanup(submission_release))) struct submission submission;
-    if (!submission_read(&submission, call->model, &caller, form->jobs, call->error))
+    if (!submission_read(&submission, admission, form->jobs, call->error))
         return error_within(call->error, "job");
     for (size_t index = 0; index < submission.count; index++)
         if (submission.specs[index].settings.kind == JOB_SERVICE && form->settings.overlap != OVERLAP_SKIP)
@@ -165,17 +147,20 @@ static bool put_schedule(struct call *call)
     choose_rights(call, old, &form.settings);
     int64_t due_at_ms = NEVER;
     if (!json_read_fields(call->body, schedule_fields, &form, call->error) ||
-        firing_times(&form.settings, call->model->now_ms, &due_at_ms, 1, call->error) < 0 || !check_jobs(call, &form) ||
-        !call_check_room(call))
+        firing_times(&form.settings, call->model->now_ms, &due_at_ms, 1, call->error) < 0 || !check_jobs(call, &form))
         return false;
     if (old && old->due_at_ms <= call->model->now_ms)
         due_at_ms = old->due_at_ms;
 
-    g_autoptr(GString) jobs = g_string_new(NULL);
-    json_print(jobs, form.jobs);
-    form.settings.jobs = jobs->str;
+    g_autofree char *jobs = schedule_jobs_text(call, form.jobs, form.settings.user, old);
+    form.settings.jobs = jobs;
+    struct admission admission = admission_of(call);
+    int64_t more_bytes = quota_schedule_bytes(&form.settings) - (old ? quota_schedule_bytes(&old->settings) : 0);
+    if (!admission_check_room(&admission, more_bytes, call->error))
+        return false;
     call->status = old ? 200 : 201;
     call->answer = schedule_json(call, schedule_put(call->model, name, &form.settings, due_at_ms), call->model->now_ms);
+    admission_make_room(&admission);
     return true;
 }
 

@@ -11,7 +11,7 @@ static bool read_check(const struct json_field *field, const cJSON *value, void 
     struct job_details *details = place;
     if (!job_fields_read_command(field, value, &details->health_text, &details->health_command, error))
         return false;
-    return !details->health_text || !g_str_has_prefix(details->health_text, "#!") ||
+    return !job_command_is_script(details->health_text) ||
            error_invalid(error, NULL,
                          "a check cannot be a script; give a shell command, or a program and its arguments");
 }

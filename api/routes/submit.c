@@ -105,20 +105,20 @@ static bool make_once(struct call *call, const cJSON *request, job_maker *make)
     return answer_with_jobs(call, &receipt);
 }
 
-static bool read_jobs(struct call *call, struct submission *submission)
+static bool apply(struct call *call, const struct submission *submission, struct receipt *receipt)
 {
-    return submission_read(submission, call->model, &call->caller, call->body, call->error) &&
-           submission_check_names(submission, call->model, call->error);
+    if (!submission_check(submission, call->error))
+        return false;
+    receipt->first_job = submission_apply(submission);
+    receipt->job_count = (uint32_t)submission->count;
+    return true;
 }
 
 static bool submit(struct call *call, struct receipt *receipt)
 {
     __attribute__((cleanup(submission_release))) struct submission submission;
-    if (!read_jobs(call, &submission) || !call_check_room(call))
-        return false;
-    receipt->first_job = submission_apply(&submission, call->model);
-    receipt->job_count = (uint32_t)submission.count;
-    return true;
+    return submission_read(&submission, admission_of(call), call->body, call->error) &&
+           apply(call, &submission, receipt);
 }
 
 static bool rerun(struct call *call, struct receipt *receipt)
@@ -128,13 +128,8 @@ static bool rerun(struct call *call, struct receipt *receipt)
         return false;
     if (job->is_unfinished)
         return error_set(call->error, ERROR_CONFLICT, "the job has not ended; wait for it, or cancel it first");
-    g_autofree struct job_spec *spec = job_rerun_spec(call->model, job);
-    if (!submission_check_again(spec, job->account->queue->path, call->model, &call->caller, call->error) ||
-        !call_check_room(call))
-        return false;
-    receipt->first_job = job_submit(call->model, spec)->id;
-    receipt->job_count = 1;
-    return true;
+    __attribute__((cleanup(submission_release))) struct submission submission;
+    return submission_rerun(&submission, admission_of(call), job, call->error) && apply(call, &submission, receipt);
 }
 
 static cJSON *placement_json(const struct dry_placement *placement)
@@ -161,10 +156,11 @@ static cJSON *eviction_json(const struct dry_eviction *eviction)
 static bool rehearse(struct call *call)
 {
     __attribute__((cleanup(submission_release))) struct submission submission;
-    if (!read_jobs(call, &submission))
+    if (!submission_read(&submission, admission_of(call), call->body, call->error) ||
+        !submission_check(&submission, call->error))
         return false;
-    const struct resource_kinds *kinds = &submission.kinds.kinds;
-    struct dry_run run = scheduler_dry_run(call->scheduler, submission.specs, submission.count, kinds);
+    const struct resource_kinds *kinds = &call->model->kinds;
+    struct dry_run run = scheduler_dry_run(call->scheduler, submission.specs, submission.count);
     call->answer = json_object();
     cJSON *placements = json_put(call->answer, "placements", json_array());
     for (guint index = 0; index < run.placements->len; index++)

@@ -1,5 +1,6 @@
 /* The routes of tasks. */
 #include "api/routes/amounts.h"
+#include "api/routes/job_view.h"
 #include "api/routes/lookup.h"
 #include "api/routes/ports.h"
 #include "api/routes/query.h"
@@ -109,7 +110,7 @@ static cJSON *placed_task_json(const struct call *call, const struct attempt *at
 {
     const struct job *job = attempt->task->job;
     cJSON *object = task_json(call, job, attempt->task->index);
-    json_put(object, "name", json_text(job_given_name(job)));
+    json_put(object, "name", json_text(job_view_name(call, job)));
     json_put(object, "user", json_text(job->account->user));
     json_put(object, "queue", json_text(job->account->queue->path));
     json_put(object, "resources", amounts_json(&call->model->kinds, &attempt->request->resources, 0));

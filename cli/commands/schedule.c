@@ -81,6 +81,15 @@ const struct command command_schedule = {
     .run = show_schedule,
 };
 
+/* A job without an `inherited_env` would keep the one that the schedule has. */
+static cJSON *without_earlier_environment(cJSON *jobs)
+{
+    for (cJSON *job = cJSON_IsArray(jobs) ? jobs->child : jobs; job; job = job->next)
+        if (cJSON_IsObject(job) && !cJSON_HasObjectItem(job, "inherited_env"))
+            cJSON_AddObjectToObject(job, "inherited_env");
+    return jobs;
+}
+
 static bool set_schedule(struct invocation *invocation, struct error *error)
 {
     if (!invocation_text(invocation, "cron"))
@@ -89,7 +98,8 @@ static bool set_schedule(struct invocation *invocation, struct error *error)
     cJSON_AddStringToObject(schedule, "cron", invocation_text(invocation, "cron"));
     cJSON_AddStringToObject(schedule, "time_zone", invocation_text(invocation, "time-zone"));
     cJSON_AddStringToObject(schedule, "overlap", invocation_text(invocation, "overlap"));
-    if (!cJSON_AddItemToObject(schedule, "job", job_request_of_operands(invocation, 1, error)))
+    if (!cJSON_AddItemToObject(schedule, "job",
+                               without_earlier_environment(job_request_of_operands(invocation, 1, error))))
         return false;
     g_autofree char *path = remote_path("schedules", invocation->operands[0], NULL);
     g_autoptr(cJSON) answer = remote_send(invocation, "PUT", path, schedule, error);

@@ -11,7 +11,7 @@ double account_weight(const struct queue *queue, const char *user)
     return 1;
 }
 
-struct account *account_acquire(struct queue *queue, const char *user)
+struct account *account_acquire(struct model *model, struct queue *queue, const char *user)
 {
     struct account *account = g_hash_table_lookup(queue->accounts_by_user, user);
     if (!account) {
@@ -19,6 +19,7 @@ struct account *account_acquire(struct queue *queue, const char *user)
         account->queue = queue;
         account->user = g_strdup(user);
         account->weight = account_weight(queue, user);
+        account->quota = quota_acquire(model, user);
         list_init(&account->busy_jobs);
         list_append(&queue->accounts, &account->link);
         g_hash_table_insert(queue->accounts_by_user, account->user, account);
@@ -35,6 +36,7 @@ void account_release(struct model *model, struct account *account)
     g_hash_table_remove(account->queue->accounts_by_user, account->user);
     list_remove(&account->link);
     queue_forget_if_unused(model, account->queue);
+    quota_release(model, account->quota);
     g_free(account->user);
     g_free(account);
 }

@@ -130,6 +130,8 @@ static void describe(struct model *model, struct node *node, const struct heartb
     replace_text(&node->version, beat->version);
     if (beat->address)
         node_set_address(node, beat->address);
+    if (beat->resources && resources_present(beat->resources) != resources_present(&node->capacity))
+        unoffered_review(model);
     if (beat->resources)
         node->capacity = *beat->resources;
     if (beat->only_users)

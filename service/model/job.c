@@ -75,6 +75,8 @@ static void update_totals(struct job *job, uint32_t ready, uint32_t pending, boo
 {
     int64_t more_ready = (int64_t)ready - job->ready;
     job->account->ready_tasks += more_ready;
+    if (more_ready && job->request->unoffered_count)
+        demand_count_unoffered(job->account->queue, job->request, more_ready);
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent) {
         BITS_EACH(kind, more_ready ? job->request->asked : 0)
             queue->waiting[kind] += (wide_amount)job->request->resources.amount[kind] * more_ready;
@@ -143,7 +145,7 @@ struct job *job_imagine(struct model *model, const struct job_spec *spec)
 {
     struct job *job = g_new0(struct job, 1);
     job->id = job_coming_id(model, 0);
-    job->account = account_acquire(spec->queue, spec->user);
+    job->account = account_acquire(model, spec->queue, spec->user);
     job->request = request_intern(model, &spec->resources, spec->constraints, spec->constraint_count);
     job->settings = spec->settings;
     job->submitted_at_ms = model->now_ms;

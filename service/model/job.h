@@ -25,6 +25,8 @@ struct job_details {
     const char **command;
     const char **labels; /* name, value, name, value... */
     const char **env;    /* the same */
+    /* The same: what the client passed on unasked. No answer shows it, and `env` wins over it. */
+    const char **inherited_env;
     const char *cwd, *output;
     const char **ports;      /* their names */
     const char *health_text; /* a service's check, if it has one: a shell command, or else the words below */
@@ -75,6 +77,7 @@ struct job_run {
     uint32_t retained;                 /* its task objects beyond the first, as last added to ended_tasks */
     struct task *last_success;         /* the latest to succeed, or NULL */
     struct suspects *suspects;         /* see suspect.h; NULL until a node has a strike */
+    int64_t kept_attempts;             /* of all its tasks */
     struct list busy;
 };
 
@@ -117,10 +120,15 @@ struct job {
     uint32_t pending; /* those and the ones held back */
     bool is_unfinished, is_running /* as max_running_jobs counts */;
     bool is_trimmed; /* gone for every reader; its tasks are being deleted in batches */
+
+    /* These follow from the details. */
     uint8_t port_count;
+    bool has_inherited_env;
+    bool has_private_name; /* it is a line of a script; it stays so when a service's command changes */
 
     struct job_seat seat;
-    struct heap_link ended;
+    int64_t stored_bytes; /* as last added to its user's quota */
+    struct heap_link ended, in_quota;
     struct stored stored;
 };
 
@@ -161,8 +169,14 @@ uint32_t job_count_past_backoff(const struct job *job);
 
 /* One block, for g_free(). Its texts point into the job, and no list in it is NULL. */
 struct job_details *job_details(const struct job *job);
+/* A script is private to its user, where a plain command is public, as it is in `ps`. `command_text` may be NULL. */
+bool job_command_is_script(const char *command_text);
+/* The start of the command, as one line. Free it. */
+char *job_default_name(const struct job_details *details);
 /* These allocate nothing, for filters. NULL when absent. */
 const char *job_given_name(const struct job *job);
+/* The name for those who may not see the job's script. */
+const char *job_public_name(const struct job *job);
 const char *job_label(const struct job *job, const char *name);
 
 static inline struct dependencies *job_dependencies(const struct job *job)

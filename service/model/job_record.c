@@ -30,6 +30,7 @@ enum {
     TAG_DEPENDENCIES,
     TAG_RERUN,
     TAG_SERVICE,
+    TAG_PRIVATE_NAME,
 };
 
 /* What an absent field means. It is part of the format, whatever the defaults of new jobs become. */
@@ -77,13 +78,15 @@ static void encode(GString *out, const void *object)
     dependency_encode(out, TAG_DEPENDENCIES, job);
     rerun_encode(out, TAG_RERUN, job);
     service_encode(out, TAG_SERVICE, job);
+    /* Only a service can have lost the script that its name came from. */
+    codec_put_unless(out, TAG_PRIVATE_NAME, job_is_service(job) && job->has_private_name, false);
 }
 
 struct job_fields {
     const char *queue, *user;
     struct bytes request, details, dependencies, rerun, service;
     int64_t submitted_at_ms, cancelled_at_ms, ready_since_ms;
-    bool is_trimmed;
+    bool is_trimmed, has_private_name;
     struct job_settings settings;
 };
 
@@ -136,6 +139,8 @@ static bool decode(struct bytes value, struct job_fields *fields)
             fields->ready_since_ms = record_time(&field);
         else if (field.tag == TAG_TRIMMED)
             fields->is_trimmed = field.number;
+        else if (field.tag == TAG_PRIVATE_NAME)
+            fields->has_private_name = field.number;
         else if (field.tag == TAG_DEPENDENCIES)
             fields->dependencies = field.bytes;
         else if (field.tag == TAG_RERUN)
@@ -156,23 +161,31 @@ static struct job *create(struct model *model, struct id id, const struct job_fi
     struct job *job = g_new0(struct job, 1);
     job->id = id;
     job->request = request;
-    job->account = account_acquire(queue_intern(model, fields->queue), fields->user);
+    job->account = account_acquire(model, queue_intern(model, fields->queue), fields->user);
     job->settings = fields->settings;
     job_index(model, job);
     return rerun_apply(job, fields->rerun) ? job : NULL;
 }
 
 /* The leader released the reservations before it changed the request, but their deletions come last in a commit. */
-static bool follow_service(struct model *model, struct job *job, const struct job_fields *fields)
+static bool follow_request(struct model *model, struct job *job, const struct job_fields *fields)
 {
+    const GString *known = job->request->encoded;
+    if (known->len == fields->request.length && memcmp(known->str, fields->request.data, known->len) == 0)
+        return true;
     struct request *request = request_decode(model, fields->request);
     if (!request)
         return false;
-    if (request != job->request && job->run)
+    if (job->run)
         LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
             reservation_discard(model, reservation);
     job_set_request(model, job, request);
     request_release(model, request);
+    return true;
+}
+
+static bool follow_service(struct model *model, struct job *job, const struct job_fields *fields)
+{
     service_set_count(model, job, fields->settings.count);
     return service_apply(model, job, fields->service);
 }
@@ -187,7 +200,8 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     struct job *job = model->jobs_unsorted ? NULL : job_lookup(model, id);
     if (!job && !(job = create(model, id, &fields)))
         return false;
-    if (job->settings.kind != fields.settings.kind || (job_is_service(job) && !follow_service(model, job, &fields)))
+    if (job->settings.kind != fields.settings.kind || !follow_request(model, job, &fields) ||
+        (job_is_service(job) && !follow_service(model, job, &fields)))
         return false;
     if (job->settings.count != fields.settings.count || job->settings.tier != fields.settings.tier ||
         !dependency_apply(model, job, fields.dependencies))
@@ -197,6 +211,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     job->submitted_at_ms = fields.submitted_at_ms;
     job->cancelled_at_ms = fields.cancelled_at_ms;
     job->is_trimmed = fields.is_trimmed;
+    job->has_private_name = fields.has_private_name;
     job_set_details(job, fields.details);
     if (job->cancelled_at_ms)
         job_stop_cancelled(model, job);

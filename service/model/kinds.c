@@ -6,7 +6,7 @@
 
 struct kinds_draft kinds_draft(const struct model *model)
 {
-    return (struct kinds_draft){.model = model, .kinds = model->kinds};
+    return (struct kinds_draft){.kinds = model->kinds};
 }
 
 /* A percentage of every resource names none in particular. */
@@ -15,27 +15,22 @@ static resource_set named_by(const struct bound_setting *bound)
     return bound->percent == RESOURCES_ALL ? 0 : bound->named;
 }
 
-static resource_set kinds_in_use(const struct model *model)
+resource_set kinds_offered(const struct model *model, resource_set asked)
 {
-    resource_set used = 0;
-    GHashTableIter iterator;
-    gpointer value;
-    for (g_hash_table_iter_init(&iterator, model->requests); g_hash_table_iter_next(&iterator, NULL, &value);) {
-        const struct request *request = value;
-        if (request->references > (request->mix_slot >= 0))
-            used |= request->asked;
-    }
-    for (g_hash_table_iter_init(&iterator, model->nodes_by_name); g_hash_table_iter_next(&iterator, NULL, &value);)
-        used |= resources_present(&((const struct node *)value)->capacity);
-    for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry)) {
+    resource_set found = resources_present(&model->capacity);
+    for (GTreeNode *entry = g_tree_node_first(model->queues); entry && asked & ~found;
+         entry = g_tree_node_next(entry)) {
         const struct queue_settings *settings = &((const struct queue *)g_tree_node_value(entry))->settings;
-        used |= named_by(&settings->min) | named_by(&settings->max) | named_by(&settings->user_limit.max) |
-                settings->inheritable.defaults_named;
+        found |= named_by(&settings->min) | named_by(&settings->max) | named_by(&settings->user_limit.max) |
+                 settings->inheritable.defaults_named;
     }
-    return used;
+    /* Some nodes, such as lost ones, are not in the capacity. */
+    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry && asked & ~found; entry = g_tree_node_next(entry))
+        found |= resources_present(&((const struct node *)g_tree_node_value(entry))->capacity);
+    return found & asked;
 }
 
-static int find_kind(const struct resource_kinds *kinds, const char *name)
+int kinds_find(const struct resource_kinds *kinds, const char *name)
 {
     for (int kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         if (strcmp(kinds->name[kind], name) == 0)
@@ -43,20 +38,11 @@ static int find_kind(const struct resource_kinds *kinds, const char *name)
     return -1;
 }
 
-static int find_place(const struct kinds_draft *draft)
-{
-    int empty = find_kind(&draft->kinds, "");
-    if (empty >= 0)
-        return empty;
-    resource_set taken = kinds_in_use(draft->model) | draft->named | (RESOURCE_BIT(RESOURCE_FIRST_CUSTOM) - 1);
-    return taken == RESOURCES_ALL ? -1 : __builtin_ctz(~taken);
-}
-
 int kinds_draft_resolve(struct kinds_draft *draft, const char *name, struct error *error)
 {
-    int kind = find_kind(&draft->kinds, name);
+    int kind = kinds_find(&draft->kinds, name);
     if (kind < 0) {
-        kind = find_place(draft);
+        kind = kinds_find(&draft->kinds, "");
         if (kind < 0) {
             error_invalid(error, NULL,
                           "'%s' would be one kind of resource too many: a cluster has at most %d, the four built in "
@@ -67,7 +53,6 @@ int kinds_draft_resolve(struct kinds_draft *draft, const char *name, struct erro
         g_strlcpy(draft->kinds.name[kind], name, sizeof draft->kinds.name[kind]);
         draft->added |= RESOURCE_BIT(kind);
     }
-    draft->named |= RESOURCE_BIT(kind);
     return kind;
 }
 
@@ -76,6 +61,7 @@ void kinds_adopt(struct model *model, const struct kinds_draft *draft)
     if (!draft->added)
         return;
     model->kinds = draft->kinds;
+    unoffered_review(model);
     changes_note(model, RECORD_KINDS, &model->kinds, &model->stored_kinds);
 }
 

@@ -50,6 +50,7 @@ struct model *model_create(int64_t now_ms)
         .live_attempts = g_hash_table_new(hash_id, ids_equal),
         .receipts = g_hash_table_new_full(text_hash, g_str_equal, NULL, receipt_free),
         .awaited = g_hash_table_new_full(hash_id, ids_equal, NULL, g_free),
+        .quotas = g_hash_table_new_full(text_hash, g_str_equal, NULL, quota_free),
         .services = service_index_create(),
         .schedules = schedule_tree_create(),
         .usage = usage_totals_create(),
@@ -57,6 +58,7 @@ struct model *model_create(int64_t now_ms)
     };
     list_init(&model->reservations);
     list_init(&model->awaited_news);
+    list_init(&model->over_quota);
     list_init(&model->observers);
     for (int slot = 0; slot < MIX_SLOTS; slot++)
         model->mix->entries[slot].slot = slot;
@@ -81,7 +83,7 @@ void model_destroy(struct model *model)
     for (size_t index = 0; index < G_N_ELEMENTS(trees); index++)
         g_tree_unref(trees[index]);
     GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path, model->tokens_by_hash, model->requests,
-                            model->live_attempts, model->receipts,       model->awaited};
+                            model->live_attempts, model->receipts,       model->awaited,        model->quotas};
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         g_hash_table_unref(tables[index]);
     struct heap *heaps[] = {&model->backoffs,         &model->rests,    &model->drains,       &model->ended_jobs,
@@ -103,6 +105,7 @@ void model_observe(struct model *model, struct model_observer *observer)
 void model_lead(struct model *model, uint64_t origin)
 {
     model->origin = origin & ((UINT64_C(1) << ID_ORIGIN_BITS) - 1);
+    unoffered_review(model);
 }
 
 void model_set_time(struct model *model, int64_t now_ms)
@@ -117,6 +120,7 @@ void model_advance(struct model *model, const struct retention *retention, size_
     node_enforce_drains(model, most_changes);
     dependency_spread_news(model, most_changes);
     rollout_advance(model, most_changes);
+    unoffered_advance(model, most_changes);
     receipt_expire(model, most_changes);
     if (!dependency_has_news(model))
         trim_jobs(model, retention, most_changes);
@@ -124,9 +128,9 @@ void model_advance(struct model *model, const struct retention *retention, size_
 
 int64_t model_next_due_ms(const struct model *model, const struct retention *retention)
 {
-    int64_t due[] = {task_next_backoff_end_ms(model), node_next_due_ms(model),
-                     receipt_next_due_ms(model),      trim_next_due_ms(model, retention),
-                     rollout_next_due_ms(model),      dependency_has_news(model) ? model->now_ms : NEVER};
+    bool has_work = dependency_has_news(model) || model->unoffered_walk_before > 0;
+    int64_t due[] = {task_next_backoff_end_ms(model),    node_next_due_ms(model),    receipt_next_due_ms(model),
+                     trim_next_due_ms(model, retention), rollout_next_due_ms(model), has_work ? model->now_ms : NEVER};
     int64_t first = NEVER;
     for (size_t index = 0; index < G_N_ELEMENTS(due); index++)
         first = MIN(first, due[index]);

@@ -100,6 +100,10 @@ struct model {
     GHashTable *awaited;
     struct list awaited_news;
     uint64_t ended_tasks; /* task records of ended jobs; at least one for each job */
+    GHashTable *quotas;   /* user to quota */
+    struct list over_quota;
+    int64_t bytes_to_forget;
+    uint64_t unoffered_walk_before; /* the counter of a job, or 0 while no walk is due */
     struct changes *changes;
     struct stored stored_kinds;
     struct list observers;
@@ -123,6 +127,10 @@ struct retention {
     int64_t keep_finished_ms;
     uint64_t keep_finished_tasks;
 };
+
+/* On the leader, when the store is short of room: has model_advance() forget the oldest ended jobs, whoever's they are,
+ * until they have freed so much. It replaces any earlier call, so 0 ends the forgetting. */
+void model_make_room(struct model *model, int64_t bytes);
 
 /* On the leader: does what has come due (dependencies, services' moves, drain deadlines, trimming, old idempotency
  * keys) until about `most_changes` records wait for a commit. */

@@ -217,6 +217,7 @@ void node_remove(struct model *model, struct node *node)
     LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
         reservation_discard(model, reservation);
     node_uncount(model, node);
+    unoffered_review(model);
     ANNOUNCE(model, node_removed, node);
     g_tree_remove(model->nodes, node->name);
     g_hash_table_remove(model->nodes_by_name, node->name);

@@ -46,6 +46,7 @@ void queue_free(gpointer pointer)
     struct queue *queue = pointer;
     queue_settings_release(&queue->settings);
     g_hash_table_unref(queue->accounts_by_user);
+    g_clear_pointer(&queue->waiting_unoffered, g_tree_unref);
     g_free(queue->path);
     g_free(queue);
 }
@@ -74,6 +75,7 @@ void queue_configure(struct model *model, struct queue *queue, struct queue_sett
     LIST_EACH(struct account, account, &queue->accounts, link)
         account->weight = account_weight(queue, account->user);
     model->bounds_stale = true;
+    unoffered_review(model);
     ANNOUNCE(model, queue_changed, queue);
 }
 
@@ -123,6 +125,7 @@ void queue_retire(struct model *model, struct queue *queue)
     queue->settings = queue_settings_default();
     queue_inherit(queue);
     model->bounds_stale = true;
+    unoffered_review(model);
     queue_forget_if_unused(model, queue);
 }
 

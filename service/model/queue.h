@@ -107,7 +107,8 @@ struct queue {
 
     struct list accounts; /* of this queue itself, oldest first */
     GHashTable *accounts_by_user;
-    struct branch *branch; /* the scheduler's */
+    GTree *waiting_unoffered; /* name to wide_amount, of this queue itself; or NULL */
+    struct branch *branch;    /* the scheduler's */
     struct stored stored;
 };
 
@@ -121,6 +122,7 @@ struct account {
     struct list busy_jobs; /* of job_run: the jobs with a live attempt */
     struct list link;
     uint32_t references;
+    struct quota *quota;   /* its user's, across all queues */
     struct usage *usage;   /* the total that it last added to, or NULL */
     struct branch *branch; /* the scheduler's */
 };
@@ -159,3 +161,6 @@ bool queue_min_suits(resource_set named, resource_set asked);
 resource_set queue_min_named(const struct queue *queue);
 /* Used plus waiting. */
 wide_amount queue_demand(const struct queue *queue, unsigned kind);
+/* What the subtree's ready tasks ask for of resources that nothing offers: name to wide_amount. It has the
+ * first few by name, none of which is among the `kinds`. Unref it. */
+GTree *queue_unoffered_demand(const struct queue *queue, const struct resource_kinds *kinds);

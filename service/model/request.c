@@ -24,7 +24,7 @@ struct request *request_intern(struct model *model, const struct resources *reso
         size_t begun = codec_begin(encoded, TAG_CONSTRAINT);
         codec_put_text(encoded, TAG_LABEL, constraint->label);
         codec_put_number(encoded, TAG_RULE, constraint->rule);
-        if (constraint->rule == CONSTRAINT_LIMIT)
+        if (constraint->rule == CONSTRAINT_LIMIT || constraint_is_unoffered(constraint))
             codec_put_number(encoded, TAG_LIMIT, constraint->limit);
         else
             texts_encode(encoded, TAG_VALUE, constraint->values);
@@ -59,6 +59,7 @@ static bool decode_into(struct request *request)
         } else if (field.tag == TAG_CONSTRAINT) {
             struct constraint constraint = decode_constraint(field.bytes, &field.damaged);
             request->has_limit |= constraint.rule == CONSTRAINT_LIMIT;
+            request->unoffered_count = constraint_is_unoffered(&constraint) ? request->unoffered_count + 1 : 0;
             request->constraints[request->constraint_count++] = constraint;
         }
     }

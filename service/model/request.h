@@ -7,6 +7,9 @@
 
 enum constraint_rule { CONSTRAINT_IN, CONSTRAINT_NOT_IN, CONSTRAINT_LIMIT };
 
+/* A job may ask for a resource that no node offers and no queue names: one whose node has yet to join, or a slip of the
+ * pen. That has no place among the kinds (kinds.h), so it is kept as a constraint that no node meets: the `label` is
+ * the resource's name, the rule is `in` with no values, and the `limit` is the amount. These follow all the others. */
 struct constraint {
     const char *label;
     enum constraint_rule rule;
@@ -14,11 +17,16 @@ struct constraint {
     int64_t limit;
 };
 
+static inline bool constraint_is_unoffered(const struct constraint *constraint)
+{
+    return constraint->rule == CONSTRAINT_IN && !constraint->values[0] && constraint->limit > 0;
+}
+
 struct request {
     struct resources resources;
     resource_set asked;
     struct constraint *constraints;
-    uint32_t constraint_count;
+    uint32_t constraint_count, unoffered_count /* among those */;
     bool has_limit;
 
     struct shape *shape; /* the scheduler's */
@@ -26,6 +34,11 @@ struct request {
     int mix_slot; /* -1 outside the mix */
     GString *encoded;
 };
+
+static inline const struct constraint *request_unoffered(const struct request *request, uint32_t index)
+{
+    return &request->constraints[request->constraint_count - request->unoffered_count + index];
+}
 
 /* Copies what it is given. Each call is matched by one request_release(). */
 struct request *request_intern(struct model *model, const struct resources *resources,

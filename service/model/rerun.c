@@ -40,6 +40,7 @@ void rerun_attach(struct job *job, const struct job *original)
     if (!original)
         return;
     struct rerun *rerun = attach(job, original->id);
+    job->has_private_name = original->has_private_name;
     /* The members of a gang cannot run without each other. */
     if (job->settings.gang && job_state(original) != JOB_SUCCEEDED)
         return;
@@ -62,8 +63,8 @@ struct job_spec *job_rerun_spec(struct model *model, const struct job *job)
     const struct dependencies *all = job_dependencies(job);
     size_t dependencies = all ? all->count : 0, texts = 0;
     g_autofree struct job_details *details = job_details(job);
-    const char ***lists[] = {&details->command, &details->labels, &details->env, &details->ports,
-                             &details->health_command};
+    const char ***lists[] = {&details->command, &details->labels,         &details->env,
+                             &details->ports,   &details->health_command, &details->inherited_env};
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
         texts += g_strv_length((char **)*lists[list]) + 1;
 

@@ -66,15 +66,14 @@ static const struct revision *shelve_wanted(struct model *model, struct service 
     return revision_find(service, wanted.number);
 }
 
-void service_change(struct model *model, struct job *job, const struct resources *resources,
-                    const struct job_details *details)
+void service_change(struct model *model, struct job *job, const struct job_spec *spec)
 {
     struct service *service = job_service(job);
     GString *encoded = g_string_new(NULL);
-    job_details_encode(encoded, details);
-    struct revision wanted = {
-        .request = request_intern(model, resources, job->request->constraints, job->request->constraint_count),
-        .details = g_string_free_to_bytes(encoded)};
+    job_details_encode(encoded, &spec->details);
+    struct revision wanted = {.request =
+                                  request_intern(model, &spec->resources, spec->constraints, spec->constraint_count),
+                              .details = g_string_free_to_bytes(encoded)};
     uint32_t before = service->revision;
     shelve_current(service);
     unshelve(model, service, shelve_wanted(model, service, wanted));
@@ -128,6 +127,7 @@ void revision_forget_unused(struct model *model, struct service *service)
         revision_release(model, revision);
         g_array_remove_index(service->earlier, index);
         changes_note(model, RECORD_JOB, service->job, &service->job->stored);
+        quota_count_job(service->job);
     }
 }
 

@@ -78,6 +78,9 @@ static struct schedule *keep(struct model *model, const char *name, const struct
     schedule->settings = (struct schedule_settings){
         g_strdup(settings->cron), g_strdup(settings->time_zone), g_strdup(settings->jobs), settings->overlap,
         g_strdup(settings->user), g_strdup(settings->queue),     settings->is_admin};
+    quota_count_schedule(model, &schedule->settings, 1);
+    if (old.user)
+        quota_count_schedule(model, &old, -1);
     release_settings(&old);
     set_due(model, schedule, due_at_ms);
     return schedule;
@@ -97,6 +100,7 @@ static void erase(struct model *model, const char *key)
     if (!schedule)
         return;
     heap_remove(&model->due_schedules, &schedule->by_due, due_before);
+    quota_count_schedule(model, &schedule->settings, -1);
     g_tree_remove(model->schedules, key);
 }
 

@@ -10,7 +10,7 @@
 
 #include "service/model/model.h"
 
-struct job_details;
+struct job_spec;
 
 struct service_settings {
     uint32_t batch;           /* how many tasks an update or a drain may have on the move */
@@ -45,9 +45,9 @@ struct job *service_find(const struct model *model, const char *user, const char
 /* These are for an unfinished service. model_advance() stops the attempts that they leave surplus or outdated. */
 /* To 1 or more tasks. Not for a gang. */
 void service_scale(struct model *model, struct job *job, uint32_t count);
-/* Does nothing if all is as it was. Of the details, only the command and `env` may differ from the job's. */
-void service_change(struct model *model, struct job *job, const struct resources *resources,
-                    const struct job_details *details);
+/* Takes the spec's resources, constraints and details, and does nothing if all is as it was. Only the resources, the
+ * command and the environment may differ from the job's. */
+void service_change(struct model *model, struct job *job, const struct job_spec *wanted);
 
 /* How many live attempts run another revision than the current. */
 uint32_t service_count_outdated(const struct job *job);

@@ -76,6 +76,8 @@ static void tally(struct task *task, int tasks)
     struct job_run *run = task->job->run;
     if (task->is_undecided)
         suspect_count_task(task, tasks);
+    if (task->attempt)
+        run->kept_attempts += tasks * MIN((int64_t)task->attempt->number + 1, TASK_ATTEMPTS_KEPT);
     if (task_is_surplus(task))
         run->surplus_live += is_live(task) ? tasks : 0;
     else if (task->end == TASK_SUCCEEDED)

@@ -4,6 +4,7 @@
 
 #include "service/model/changes.h"
 #include "service/model/node.h"
+#include "service/model/schedule.h"
 #include "service/model/task.h"
 
 /* The queue of a canonical path, deleted or not. One that is new is deleted until queue_configure(). */
@@ -22,15 +23,34 @@ const char *queue_settings_leaf_only(const struct queue_settings *settings);
 bool queue_settings_check(const struct queue_settings *settings, const struct resource_kinds *kinds, bool is_leaf,
                           struct error *error);
 
-struct account *account_acquire(struct queue *queue, const char *user);
+struct account *account_acquire(struct model *model, struct queue *queue, const char *user);
 void account_release(struct model *model, struct account *account);
 double account_weight(const struct queue *queue, const char *user);
+
+struct quota *quota_acquire(struct model *model, const char *user);
+void quota_release(struct model *model, struct quota *quota);
+void quota_free(gpointer pointer);
+/* Brings what the job counts for up to date. */
+void quota_count_job(struct job *job);
+/* `times` is 1 or -1. */
+void quota_count_schedule(struct model *model, const struct schedule_settings *settings, int times);
+/* The oldest ended job of a user who is over their limit, or NULL. */
+struct job *quota_job_to_forget(const struct model *model);
+
+/* Those of the kinds that a node offers or a queue names. */
+resource_set kinds_offered(const struct model *model, resource_set asked);
+/* Call it when those may have changed. */
+void unoffered_review(struct model *model);
+void demand_count_unoffered(struct queue *queue, const struct request *request, int64_t tasks);
+/* Notes the changes. */
+void unoffered_advance(struct model *model, size_t most_changes);
 
 void job_index(struct model *model, struct job *job);
 void job_unindex(struct model *model, const struct job *job);
 void job_set_details(struct job *job, struct bytes details);
 void job_details_encode(GString *out, const struct job_details *details);
 bool job_details_are_sound(struct bytes details);
+void job_drop_inherited_env(struct job *job);
 /* Both make it if it is missing. */
 struct job_run *job_run(struct job *job);
 struct job_extras *job_extras(struct job *job);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "service/model/model.h"
 #include "service/replica/core.h"
 #include "storage/sentinel.h"
 
@@ -8,6 +9,10 @@ enum {
     PROMPT_MS = 250,
     /* With the tick that may pass before the doubt begins, this makes 2 s. */
     OUT_MS = 1500,
+    /* Of `maxmemory`. From CROWDED down to ROOMY ended jobs are forgotten, so that it seldom comes to refusing new
+       ones. */
+    ROOMY_PERCENT = 80,
+    CROWDED_PERCENT = 85,
     FULL_PERCENT = 90,
     /* One outage may show itself by turns as several failures, ten times a second. */
     LOG_PAUSE_MS = 2000,
@@ -103,7 +108,7 @@ bool replica_has_room(const struct replica *replica, struct error *why)
         return true;
     return error_set_code(why, ERROR_UNAVAILABLE, "store_full",
                           "%s is full: it uses %" PRId64 " KiB of its maxmemory of %" PRId64
-                          " KiB, and takes no new jobs above %d%%. Raise maxmemory, or lower --keep-finished",
+                          " KiB, and takes no new jobs above %d%%. Cancel some jobs, or raise maxmemory",
                           replica->store->name, used_bytes / 1024, limit_bytes / 1024, FULL_PERCENT);
 }
 
@@ -116,13 +121,23 @@ static bool run_watch(struct store_errand *errand, struct store_connection *conn
     return store_info_memory(connection, &watch->memory, error);
 }
 
+static int64_t excess_bytes(const struct store_memory *memory)
+{
+    int64_t percent_bytes = memory->limit_bytes / 100;
+    bool is_crowded = percent_bytes > 0 && memory->used_bytes >= CROWDED_PERCENT * percent_bytes;
+    return is_crowded ? memory->used_bytes - ROOMY_PERCENT * percent_bytes : 0;
+}
+
 static void take_watch(struct replica *replica, struct errand *errand)
 {
     struct health *health = &replica->health;
     errand->next_ms = replica->now_ms + ERRAND_TICK_MS;
     health->written_bytes -= health->watch.written_bytes;
-    if (errand->store.succeeded)
-        health->memory = health->watch.memory;
+    if (!errand->store.succeeded)
+        return;
+    health->memory = health->watch.memory;
+    if (replica->model)
+        model_make_room(replica->model, excess_bytes(&health->memory));
 }
 
 void health_step(struct replica *replica)

@@ -74,8 +74,7 @@ static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArra
     return scorer_foresee(scheduler->scorer, scheduler->model, &mix, &scheduler->fleet);
 }
 
-struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count,
-                                 const struct resource_kinds *kinds)
+struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count)
 {
     struct model *model = scheduler->model;
     struct dry_run run = {.placements = g_array_new(FALSE, FALSE, sizeof(struct dry_placement)),
@@ -96,7 +95,7 @@ struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_s
         report(&run, &plan, first, at);
         run.truncated = run.placements->len >= DRY_RUN_PLACEMENTS_MAX && (planned < job->ready || at + 1 < count);
         if (!run.why.reason && !run.truncated && planned < job->pending)
-            run.why = explain(scheduler, job, shape, planned, kinds);
+            run.why = explain(scheduler, job, shape, planned);
         shape_release(model, shape);
     }
     plan_end(&plan);

@@ -30,7 +30,6 @@ struct inquiry {
     struct job *job;
     struct shape *shape;
     uint32_t planned;
-    const struct resource_kinds *kinds;
     struct standing standing;
     struct why why;
     GString *message;
@@ -58,6 +57,8 @@ static uint32_t *counter_for(struct inquiry *inquiry, const struct node *node)
     BITS_EACH(kind, request->asked)
         if (fleet->free[kind][node->slot] < request->resources.amount[kind])
             return &tally->insufficient[kind];
+    if (objection == OBJECTION_UNOFFERED)
+        return &tally->unoffered;
     uint64_t gpus;
     bool reserved =
         !list_is_empty(&node->reservations) && !withheld_admits(inquiry->scheduler, &inquiry->standing, node, &gpus);
@@ -67,7 +68,10 @@ static uint32_t *counter_for(struct inquiry *inquiry, const struct node *node)
 static void count_nodes(struct inquiry *inquiry)
 {
     const struct fleet *fleet = &inquiry->scheduler->fleet;
+    const struct request *request = inquiry->job->request;
     inquiry->why.nodes.total = fleet->node_count;
+    if (request->unoffered_count > 0)
+        g_strlcpy(inquiry->why.nodes.unoffered_name, request_unoffered(request, 0)->label, RESOURCE_NAME_MAX + 1);
     for (uint32_t slot = 0; slot < fleet->slots; slot++)
         if (fleet->sites[slot]->node)
             ++*counter_for(inquiry, fleet->sites[slot]->node);
@@ -80,7 +84,7 @@ static const char *plural(int64_t count)
 
 static void say_amount(const struct inquiry *inquiry, unsigned kind, int64_t amount)
 {
-    resources_describe(inquiry->message, inquiry->kinds, kind, amount);
+    resources_describe(inquiry->message, &inquiry->scheduler->model->kinds, kind, amount);
 }
 
 static void say_need(const struct inquiry *inquiry)
@@ -93,6 +97,11 @@ static void say_need(const struct inquiry *inquiry)
     BITS_EACH(kind, job->request->asked) {
         g_string_append(inquiry->message, kind == RESOURCE_CPU ? "" : ", ");
         say_amount(inquiry, kind, job->request->resources.amount[kind]);
+    }
+    for (uint32_t index = 0; index < job->request->unoffered_count; index++) {
+        const struct constraint *resource = request_unoffered(job->request, index);
+        g_string_append_printf(inquiry->message, ", %" G_GINT64_FORMAT " %s (which no node offers)", resource->limit,
+                               resource->label);
     }
 }
 
@@ -118,7 +127,9 @@ static void say_nodes(const struct inquiry *inquiry)
     say_count(inquiry, &joint, tally->constraint, "ruled out by a constraint", "");
     say_count(inquiry, &joint, tally->limit, "at the job's limit", "");
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
-        say_count(inquiry, &joint, tally->insufficient[kind], "with too little ", inquiry->kinds->name[kind]);
+        say_count(inquiry, &joint, tally->insufficient[kind], "with too little ",
+                  inquiry->scheduler->model->kinds.name[kind]);
+    say_count(inquiry, &joint, tally->unoffered, "with too little ", tally->unoffered_name);
     say_count(inquiry, &joint, tally->reserved, "reserved for other jobs", "");
     say_count(inquiry, &joint, tally->fits, "with room for a task", "");
 }
@@ -311,18 +322,12 @@ static enum why_reason find_reason(struct inquiry *inquiry)
     return reason;
 }
 
-struct why explain(struct scheduler *scheduler, struct job *job, struct shape *shape, uint32_t planned,
-                   const struct resource_kinds *kinds)
+struct why explain(struct scheduler *scheduler, struct job *job, struct shape *shape, uint32_t planned)
 {
     g_autoptr(GString) message = g_string_new(NULL);
-    struct inquiry inquiry = {scheduler,
-                              job,
-                              shape,
-                              planned,
-                              kinds,
-                              standing_of(scheduler, job, ACCESS_BACKFILL),
-                              {.estimated_start_ms = NEVER},
-                              message};
+    struct inquiry inquiry = {
+        scheduler, job, shape, planned, standing_of(scheduler, job, ACCESS_BACKFILL), {.estimated_start_ms = NEVER},
+        message};
     count_nodes(&inquiry);
     inquiry.why.reason = find_reason(&inquiry);
     g_strlcpy(inquiry.why.message, message->str, sizeof inquiry.why.message);
@@ -333,7 +338,7 @@ struct why scheduler_why(struct scheduler *scheduler, struct job *job)
 {
     scheduler_prepare(scheduler);
     struct shape *shape = shape_create_private(job);
-    struct why why = explain(scheduler, job, shape, 0, &scheduler->model->kinds);
+    struct why why = explain(scheduler, job, shape, 0);
     shape_release(scheduler->model, shape);
     return why;
 }

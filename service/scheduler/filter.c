@@ -30,8 +30,8 @@ enum objection filter_labels(const struct request *request, const struct node *n
     if (dedicated && !asks_for_dedicated(request, dedicated))
         return OBJECTION_DEDICATED;
 
-    enum objection objection = OBJECTION_NONE;
-    for (uint32_t index = 0; index < request->constraint_count; index++) {
+    enum objection objection = request->unoffered_count ? OBJECTION_UNOFFERED : OBJECTION_NONE;
+    for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
         const char *const *values = labels_find(node->labels, constraint->label);
         if (constraint->rule == CONSTRAINT_LIMIT

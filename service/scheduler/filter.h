@@ -4,7 +4,14 @@
 #include "service/model/job.h"
 #include "service/model/node.h"
 
-enum objection { OBJECTION_NONE, OBJECTION_USER, OBJECTION_DEDICATED, OBJECTION_CONSTRAINT, OBJECTION_LIMIT };
+enum objection {
+    OBJECTION_NONE,
+    OBJECTION_USER,
+    OBJECTION_DEDICATED,
+    OBJECTION_CONSTRAINT,
+    OBJECTION_LIMIT,
+    OBJECTION_UNOFFERED
+};
 
 /* All that does not depend on where the job's other tasks are: a `limit` objects here only if it is 0. */
 enum objection filter_labels(const struct request *request, const struct node *node);

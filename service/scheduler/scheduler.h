@@ -51,6 +51,8 @@ extern const char *const WHY_REASON_NAMES[]; /* the first is "" */
 struct node_tally {
     uint32_t total, unavailable, other_users, cannot_run, dedicated, constraint, limit,
         insufficient[RESOURCE_KINDS_MAX], reserved, fits;
+    uint32_t unoffered; /* they lack this, like every node */
+    char unoffered_name[RESOURCE_NAME_MAX + 1];
 };
 
 struct why {
@@ -83,8 +85,7 @@ struct dry_run {
     struct why why; /* for the first task that would wait */
 };
 
-/* What would become of these jobs, one after another, if they had waited long enough to preempt. `kinds` names the
- * resources in the message. Changes nothing, and works on any replica. */
-struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count,
-                                 const struct resource_kinds *kinds);
+/* What would become of these jobs, one after another, if they had waited long enough to preempt.
+ * Changes nothing, and works on any replica. */
+struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count);
 void dry_run_release(struct dry_run *run);

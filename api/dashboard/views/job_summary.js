@@ -78,7 +78,9 @@ export function detailsCard(job) {
   return card(
     "Details",
     null,
-    el("pre", { class: "command", tabindex: 0, "aria-label": "Command" }, inOrder(commandLine(job.command))),
+    job.command
+      ? el("pre", { class: "command", tabindex: 0, "aria-label": "Command" }, inOrder(commandLine(job.command)))
+      : el("p", { class: "subtitle" }, `It runs a script, which only ${job.user} and admins can see.`),
     facts([
       ["User", alike("user")],
       ["Queue", alike("queue")],

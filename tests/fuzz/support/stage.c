@@ -62,6 +62,7 @@ static void request(const struct stage *stage, const char *who, const char *meth
         .scheduler = stage->scheduler,
         .now_ms = stage->model->now_ms,
         .node_timeout_ms = NODE_TIMEOUT_MS,
+        .user_quota_bytes = 4096,
         .cluster_id = "c1",
         .replica_id = "r1",
         .caller = {.user = is_admin ? "admin" : "ann", .is_admin = is_admin},

@@ -107,26 +107,6 @@ Test(submit, a_bad_field_is_named_and_nothing_is_submitted)
     test_server_stop(server);
 }
 
-static const char *with_kinds(const char *prefix, int count)
-{
-    const char *kinds = "'cpu': 1";
-    for (int kind = 0; kind < count; kind++)
-        kinds = textf("%s, '%s%d': 1", kinds, prefix, kind);
-    return kinds;
-}
-
-Test(submit, a_refusal_or_a_dry_run_uses_up_no_kind_of_resource)
-{
-    struct test_server *server = test_server_start(NULL);
-    expect_error(post(server, NULL, textf("[{'command': 'true', 'resources': {%s}}, {}]", with_kinds("a", 12))), 422,
-                 "[1].command");
-    server_call(server, "POST", "/v1/jobs?dry_run=true",
-                textf("{'command': 'true', 'resources': {%s}}", with_kinds("b", 12)));
-    submit(server, textf("{'command': 'true', 'resources': {%s, 'none': 0}}", with_kinds("c", 12)));
-    expect_error(post(server, NULL, "{'command': 'true', 'resources': {'tpu': 1}}"), 422, "resources.tpu");
-    test_server_stop(server);
-}
-
 Test(submit, a_queue_fills_in_what_is_left_out_and_refuses_what_passes_its_maxima)
 {
     struct test_server *server = test_server_start(NULL);

@@ -16,8 +16,8 @@ static bool check_unchanged(struct world *world, const struct model *model, size
 
 static uint32_t count_tallied(const struct node_tally *tally)
 {
-    uint32_t nodes = tally->unavailable + tally->dedicated + tally->constraint + tally->limit + tally->reserved +
-                     tally->other_users + tally->cannot_run;
+    uint32_t nodes = tally->unavailable + tally->dedicated + tally->constraint + tally->limit + tally->unoffered +
+                     tally->reserved + tally->other_users + tally->cannot_run;
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         nodes += tally->insufficient[kind];
     return nodes + tally->fits;
@@ -60,7 +60,7 @@ struct dry_run check_dry_run(struct world *world, const struct job_spec *spec)
 {
     struct model *model = world->leader.model;
     size_t changes = record_changes_count(model);
-    struct dry_run run = scheduler_dry_run(world->leader.scheduler, spec, 1, &model->kinds);
+    struct dry_run run = scheduler_dry_run(world->leader.scheduler, spec, 1);
     check_unchanged(world, model, changes, "a dry run");
     return run;
 }

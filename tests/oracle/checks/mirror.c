@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "oracle/checks/checks.h"
+#include "service/model/quota.h"
 
 #define SAME(field)                     \
     do {                                \
@@ -64,6 +65,9 @@ static const char *compare_jobs(const struct job *one, const struct job *other)
     SAME(ready);
     SAME(pending);
     SAME(is_running);
+    SAME(stored_bytes);
+    SAME(account->quota->active_bytes);
+    SAME(account->quota->ended_bytes);
     if (one->is_unfinished)
         SAME(account->weight);
     const char *field = NULL;

@@ -100,6 +100,10 @@ bool play_revise(struct command *command)
     g_autofree struct job_details *details = job_details(job);
     const char *text = command_text(command, "command");
     details->command_text = text ? text : details->command_text;
-    service_change(command->model, job, &resources, details);
+    struct job_spec wanted = {.resources = resources,
+                              .details = *details,
+                              .constraints = job->request->constraints,
+                              .constraint_count = job->request->constraint_count};
+    service_change(command->model, job, &wanted);
     return true;
 }

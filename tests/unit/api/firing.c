@@ -7,6 +7,8 @@
 #define HOUR_MS (60 * MINUTE_MS)
 #define MIDNIGHT_MS INT64_C(1735689600000)
 
+enum { QUOTA_BYTES = 4096 };
+
 static struct model *model;
 
 static void begin(void)
@@ -31,7 +33,7 @@ static struct schedule *hourly(enum overlap overlap, const char *jobs)
 static struct job *fire(struct schedule *schedule)
 {
     model_set_time(model, schedule->due_at_ms);
-    firing_run(model, schedule, NULL);
+    firing_run((struct admission){model, .user_quota_bytes = QUOTA_BYTES}, schedule);
     return job_find(model, schedule->jobs.first);
 }
 
@@ -99,7 +101,7 @@ Test(firing, a_full_store_gets_no_jobs)
     error_set(&full, ERROR_UNAVAILABLE, "it is full");
     struct schedule *schedule = hourly(OVERLAP_SKIP, NULL);
     model_set_time(model, schedule->due_at_ms);
-    firing_run(model, schedule, &full);
+    firing_run((struct admission){model, .user_quota_bytes = QUOTA_BYTES, .no_room = &full}, schedule);
     cr_assert_str_eq(schedule->error, "it is full");
     cr_assert(model->root->unfinished_jobs == 0 && schedule->due_at_ms > model->now_ms);
 }
@@ -111,4 +113,13 @@ Test(firing, a_leader_that_lacks_the_zone_says_so_and_looks_again)
     cr_assert_null(fire(schedule));
     cr_assert(strstr(schedule->error, "Atlantis"));
     cr_assert_eq(schedule->due_at_ms, MIDNIGHT_MS + MINUTE_MS);
+}
+
+Test(firing, runs_that_pile_up_stop_at_their_users_quota)
+{
+    struct schedule *schedule = hourly(OVERLAP_ALLOW, NULL);
+    for (int run = 0; run < 30; run++)
+        fire(schedule);
+    cr_assert(strstr(schedule->error, "quota"));
+    cr_assert(model->root->unfinished_jobs > 10 && model->root->unfinished_jobs < 25);
 }

@@ -65,7 +65,9 @@ Test(job_request, a_command_takes_the_callers_directory_and_variables_except_ber
     g_setenv("BERTH_TOKEN", "secret", true);
     g_autofree char *here = getcwd(NULL, 0);
     cr_expect_str_eq(sent("-e REPLACED=new -- x"),
-                     jsonf("{'command':['x'],'env':{'KEPT':'1','REPLACED':'new'},'cwd':'%s'}", here));
+                     jsonf("{'command':['x'],'inherited_env':{'KEPT':'1','REPLACED':'old'},'cwd':'%s',"
+                           "'env':{'REPLACED':'new'}}",
+                           here));
     cr_expect_str_eq(sent("--clean-env -e KEPT --cwd sub/../out -- x"),
                      jsonf("{'command':['x'],'env':{'KEPT':'1'},'cwd':'%s/out'}", here));
 }

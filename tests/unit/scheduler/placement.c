@@ -92,7 +92,7 @@ Test(placement, a_dry_run_names_the_node_that_the_first_job_of_its_size_then_get
     PLAY("node tight cpu=3; node even cpu=4");
     struct job_spec spec = {queue_find(scenario->leader.model, "default"), "ann", .settings = job_settings_default()};
     spec.resources.amount[RESOURCE_CPU] = 2000;
-    struct dry_run run = scheduler_dry_run(scenario->leader.scheduler, &spec, 1, &scenario->leader.model->kinds);
+    struct dry_run run = scheduler_dry_run(scenario->leader.scheduler, &spec, 1);
     cr_assert_eq(run.placements->len, 1);
     cr_assert_str_eq(g_array_index(run.placements, struct dry_placement, 0).node->name, "even");
     dry_run_release(&run);

@@ -1,0 +1,126 @@
+/* Room in the store and in an answer. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "support/expect.h"
+#include "support/redis.h"
+#include "support/wait.h"
+
+TestSuite(room, .timeout = 120);
+
+static const char *job_of(size_t bytes, const char *fields)
+{
+    g_autofree char *padding = g_strnfill(bytes, 'x');
+    return jsonf("{'command': '#!/bin/sh %s'%s}", padding, fields);
+}
+
+static struct reply *post(const struct test_server *server, const char *token, const char *path, const char *body)
+{
+    return server_ask(server, .method = "POST", .path = path, .body = body, .token = token);
+}
+
+static const char *submit(const struct test_server *server, const char *token, const char *job)
+{
+    const struct reply *reply = post(server, token, "/v1/jobs", job);
+    cr_assert_eq(reply->status, 201, "%s", reply->body->str);
+    return textf("/v1/jobs/%s", text_at(reply->json, "id"));
+}
+
+static void expect_over_quota(const struct reply *reply)
+{
+    cr_assert_eq(reply->status, 409, "%.300s", reply->body->str);
+    cr_assert_str_eq(reply_error(reply, "code"), "user_quota");
+}
+
+static bool is_kept(const struct test_server *server, const char *path)
+{
+    return server_ask(server, .path = path)->status == 200;
+}
+
+static struct test_server *start_with_quota(void)
+{
+    return test_server_start((const char *[]){"--user-quota", "1Mi", NULL});
+}
+
+Test(room, every_way_to_store_more_stops_at_the_users_quota_and_nobody_elses)
+{
+    struct test_server *server = start_with_quota();
+    const char *ann = server_token(server, "ann", "user"), *job = job_of(300000, "");
+    const char *schedule = jsonf("{'cron': '@yearly', 'job': %s}", job);
+    const char *service = submit(server, ann, job_of(10, ", 'kind': 'service'"));
+    const char *ended = submit(server, ann, job);
+    server_call(server, "DELETE", ended, NULL);
+    cr_assert_eq(server_ask(server, .method = "PUT", .path = "/v1/schedules/a", .body = schedule, .token = ann)->status,
+                 201);
+    submit(server, NULL, job_of(600000, ", 'user': 'ann'"));
+    test_server_stop(server);
+    test_server_restart(server);
+
+    expect_over_quota(post(server, ann, "/v1/jobs", job));
+    expect_over_quota(post(server, ann, "/v1/jobs?dry_run=true", job));
+    expect_over_quota(post(server, ann, textf("%s/rerun", ended), NULL));
+    expect_over_quota(server_ask(server, .method = "PUT", .path = "/v1/schedules/b", .body = schedule, .token = ann));
+    expect_over_quota(server_ask(server, .method = "PATCH", .path = service, .body = job, .token = ann));
+    cr_assert(is_kept(server, ended), "a refusal forgets nothing");
+    submit(server, server_token(server, "bob", "user"), job);
+    submit(server, NULL, job_of(2000000, ""));
+
+    server_call(server, "DELETE", "/v1/schedules/a", NULL);
+    submit(server, ann, job);
+    test_server_stop(server);
+}
+
+Test(room, a_users_oldest_ended_jobs_make_way_for_their_new_ones)
+{
+    struct test_server *server = start_with_quota();
+    const char *ann = server_token(server, "ann", "user"), *job = job_of(300000, ""), *paths[5];
+    const char *others = submit(server, server_token(server, "bob", "user"), job);
+    server_call(server, "DELETE", others, NULL);
+    const char *waiting = submit(server, ann, job_of(10, ""));
+    for (size_t index = 0; index < G_N_ELEMENTS(paths); index++)
+        server_call(server, "DELETE", paths[index] = submit(server, ann, job), NULL);
+    for (size_t index = 0; index < G_N_ELEMENTS(paths); index++)
+        cr_assert_eq(is_kept(server, paths[index]), index >= 2, "job %zu", index);
+    cr_assert(is_kept(server, others) && is_kept(server, waiting));
+    test_server_stop(server);
+}
+
+Test(room, a_full_store_forgets_its_oldest_ended_jobs_and_no_unfinished_one)
+{
+    struct redis *redis = redis_start((const char *[]){"--maxmemory", "24mb", NULL});
+    struct test_server *server = test_server_start((const char *[]){"--redis", redis->url, NULL});
+    const char *job = job_of(200000, ""), *waiting = submit(server, NULL, job), *paths[200];
+    size_t count = 0;
+    for (const struct reply *reply; (reply = post(server, NULL, "/v1/jobs", job))->status == 201; count++) {
+        cr_assert_lt(count, G_N_ELEMENTS(paths));
+        paths[count] = textf("/v1/jobs/%s", text_at(reply->json, "id"));
+    }
+    for (size_t index = 0; index < count; index++)
+        server_call(server, "DELETE", paths[index], NULL);
+    for (int more = 0; more < 20; more++)
+        WAIT_UNTIL(post(server, NULL, "/v1/jobs", job)->status == 201);
+    cr_assert(is_kept(server, waiting) && is_kept(server, paths[count - 1]) && !is_kept(server, paths[0]));
+    test_server_stop(server);
+}
+
+Test(room, a_page_of_large_jobs_ends_near_16_mib_and_leads_to_the_rest)
+{
+    struct test_server *server = test_server_start(NULL);
+    for (int count = 0; count < 6; count++)
+        submit(server, NULL, job_of(5 << 20, ""));
+    const cJSON *first = server_get(server, "/v1/jobs");
+    const cJSON *rest = server_get(server, textf("/v1/jobs?after=%s", text_at(first, "next")));
+    cr_assert_eq(cJSON_GetArraySize(json_get(first, "items")), 4);
+    expect_like(rest, "{'items': [{}, {}], 'next': null}");
+    test_server_stop(server);
+}
+
+Test(room, a_rerun_gets_no_unlimited_memory_where_a_submission_would_not)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *path = submit(server, NULL, job_of(1, ""));
+    server_call(server, "DELETE", path, NULL);
+    server_call(server, "PUT", "/v1/queues/default", "{'defaults': {'resources': {'memory': '1Gi'}}}");
+    expect_error(post(server, NULL, textf("%s/rerun", path), NULL), 422, "resources.memory");
+    test_server_stop(server);
+}
