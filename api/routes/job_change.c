@@ -6,6 +6,7 @@
 #include "api/routes/job_view.h"
 #include "api/routes/lookup.h"
 #include "api/routes/tables.h"
+#include "base/units.h"
 #include "service/model/quota.h"
 
 /* Only what changes is held to the queue's maxima, which may have been lowered since the job was submitted. */
@@ -37,6 +38,19 @@ static bool choose_resources(struct call *call, const struct job *job, struct jo
     return admission_check_resources(wanted, call->error);
 }
 
+/* A new revision counts whole, since the old one stays for as long as it runs or may be gone back to. */
+static bool check_revision(const struct admission *admission, const struct job *job, const struct job_spec *wanted,
+                           struct error *error)
+{
+    int64_t more_bytes = quota_spec_bytes(wanted);
+    if (quota_record_bytes(job) + more_bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
+        return error_set(error, ERROR_CONFLICT,
+                         "with this change the service's revisions would take over %d MiB; let its update finish "
+                         "first, or make its command and env smaller",
+                         ADMISSION_RECORD_MIB_MAX);
+    return admission_check_room(admission, more_bytes, error);
+}
+
 static bool change_service(struct call *call, struct job *job, struct job_form *form)
 {
     if (job->cancelled_at_ms)
@@ -56,8 +70,8 @@ static bool change_service(struct call *call, struct job *job, struct job_form *
         wanted.details.inherited_env = changed->inherited_env;
     }
     struct admission admission = admission_of(call);
-    if (!admission_check_room(&admission, quota_details_bytes(&wanted.details) - quota_details_bytes(details),
-                              call->error))
+    bool is_revised = changed->command || changed->command_text || changed->env || form->resources;
+    if (is_revised && !check_revision(&admission, job, &wanted, call->error))
         return false;
     service_change(call->model, job, &wanted);
     service_scale(call->model, job, wanted.settings.count);

@@ -8,6 +8,7 @@
 #include "api/routes/schedule_jobs.h"
 #include "api/routes/tables.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "service/model/quota.h"
 #include "json/read.h"
 #include "json/write.h"
@@ -134,6 +135,18 @@ static bool check_jobs(struct call *call, const struct schedule_form *form)
     return true;
 }
 
+/* `old` may be NULL. */
+static bool check_size(const struct admission *admission, const struct schedule_settings *settings,
+                       const struct schedule *old, struct error *error)
+{
+    int64_t bytes = quota_schedule_bytes(settings);
+    if (bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
+        return error_invalid(
+            error, "job", "with the inherited_env that they keep, the jobs would take over %d MiB; clear some with {}",
+            ADMISSION_RECORD_MIB_MAX);
+    return admission_check_room(admission, bytes - (old ? quota_schedule_bytes(&old->settings) : 0), error);
+}
+
 static bool put_schedule(struct call *call)
 {
     const char *name = call->parameters[0];
@@ -155,8 +168,7 @@ static bool put_schedule(struct call *call)
     g_autofree char *jobs = schedule_jobs_text(call, form.jobs, form.settings.user, old);
     form.settings.jobs = jobs;
     struct admission admission = admission_of(call);
-    int64_t more_bytes = quota_schedule_bytes(&form.settings) - (old ? quota_schedule_bytes(&old->settings) : 0);
-    if (!admission_check_room(&admission, more_bytes, call->error))
+    if (!check_size(&admission, &form.settings, old, call->error))
         return false;
     call->status = old ? 200 : 201;
     call->answer = schedule_json(call, schedule_put(call->model, name, &form.settings, due_at_ms), call->model->now_ms);

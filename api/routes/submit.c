@@ -100,7 +100,8 @@ static bool make_once(struct call *call, const cJSON *request, job_maker *make)
     if (!make(call, &receipt))
         return false;
     if (call->idempotency_key)
-        receipt_put(call->model, call->caller.user, call->idempotency_key, &receipt);
+        receipt_put(call->model, call->caller.user, call->idempotency_key, &receipt,
+                    call->caller.is_admin ? INT64_MAX : call->user_quota_bytes);
     call->status = 201;
     return answer_with_jobs(call, &receipt);
 }

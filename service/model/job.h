@@ -77,7 +77,7 @@ struct job_run {
     uint32_t retained;                 /* its task objects beyond the first, as last added to ended_tasks */
     struct task *last_success;         /* the latest to succeed, or NULL */
     struct suspects *suspects;         /* see suspect.h; NULL until a node has a strike */
-    int64_t kept_attempts;             /* of all its tasks */
+    int64_t kept_attempts;             /* of all its tasks; one that was cancelled without any counts one */
     struct list busy;
 };
 

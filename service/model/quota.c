@@ -21,7 +21,7 @@ static int64_t list_bytes(const char *const *texts)
     return bytes;
 }
 
-int64_t quota_details_bytes(const struct job_details *details)
+static int64_t details_bytes(const struct job_details *details)
 {
     return text_bytes(details->name) + text_bytes(details->command_text) + list_bytes(details->command) +
            list_bytes(details->labels) + list_bytes(details->env) + list_bytes(details->inherited_env) +
@@ -31,7 +31,7 @@ int64_t quota_details_bytes(const struct job_details *details)
 
 int64_t quota_spec_bytes(const struct job_spec *spec)
 {
-    int64_t bytes = RECORD_BYTES + quota_details_bytes(&spec->details) + (int64_t)spec->after_count * DEPENDENCY_BYTES;
+    int64_t bytes = RECORD_BYTES + details_bytes(&spec->details) + (int64_t)spec->after_count * DEPENDENCY_BYTES;
     for (size_t index = 0; index < spec->constraint_count; index++)
         bytes += text_bytes(spec->constraints[index].label) + list_bytes(spec->constraints[index].values);
     return bytes + (spec->rerun_of ? spec->settings.count / CHAR_BIT : 0);
@@ -42,20 +42,29 @@ int64_t quota_schedule_bytes(const struct schedule_settings *settings)
     return RECORD_BYTES + text_bytes(settings->jobs) + text_bytes(settings->cron);
 }
 
+static int64_t revision_bytes(const struct revision *revision)
+{
+    return (int64_t)(g_bytes_get_size(revision->details) + revision->request->encoded->len);
+}
+
 static int64_t extras_bytes(const struct job_extras *extras)
 {
     int64_t bytes = extras->dependencies ? (int64_t)extras->dependencies->count * DEPENDENCY_BYTES : 0;
     bytes += extras->rerun ? extras->rerun->bits / CHAR_BIT : 0;
     for (guint index = 0; extras->service && index < extras->service->earlier->len; index++)
-        bytes += (int64_t)g_bytes_get_size(g_array_index(extras->service->earlier, struct revision, index).details);
+        bytes += revision_bytes(&g_array_index(extras->service->earlier, struct revision, index));
     return bytes;
+}
+
+int64_t quota_record_bytes(const struct job *job)
+{
+    int64_t bytes = RECORD_BYTES + job->details_length + (int64_t)job->request->encoded->len;
+    return bytes + (job->extras ? extras_bytes(job->extras) : 0);
 }
 
 static int64_t job_bytes(const struct job *job)
 {
-    int64_t bytes = RECORD_BYTES + job->details_length + (int64_t)job->request->encoded->len;
-    return bytes + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0) +
-           (job->extras ? extras_bytes(job->extras) : 0);
+    return quota_record_bytes(job) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
 }
 
 struct quota *quota_acquire(struct model *model, const char *user)
@@ -81,6 +90,7 @@ void quota_free(gpointer pointer)
     struct quota *quota = pointer;
     list_remove(&quota->over_limit);
     heap_release(&quota->ended_jobs);
+    heap_release(&quota->receipts);
     g_free(quota->user);
     g_free(quota);
 }

@@ -13,6 +13,7 @@ struct quota {
 
     /* Private to the model. */
     struct heap ended_jobs; /* by the time of their end */
+    struct heap receipts;   /* oldest first; receipt.c bounds their number */
     int64_t limit_bytes;
     struct list over_limit; /* in the model's list, from quota_enforce() until the user is within that limit */
     uint32_t references;
@@ -22,8 +23,9 @@ struct quota {
 int64_t quota_active_bytes(const struct model *model, const char *user);
 /* What these would add to that. */
 int64_t quota_spec_bytes(const struct job_spec *spec);
-int64_t quota_details_bytes(const struct job_details *details);
 int64_t quota_schedule_bytes(const struct schedule_settings *settings);
+/* Of the job's own record, which holds a service's earlier revisions too. */
+int64_t quota_record_bytes(const struct job *job);
 
 /* On the leader: has model_advance() forget the user's oldest ended jobs until all that they keep is within the limit.
  */

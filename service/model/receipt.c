@@ -5,6 +5,8 @@
 #include "service/model/transitions.h"
 
 enum { RECEIPT_KEPT_MS = 24 * 3600 * 1000 };
+/* A receipt takes about 200 bytes. However small the quota, a client must be able to repeat what it has just sent. */
+enum { QUOTA_BYTES_EACH = 1024, RECEIPTS_LEAST = 1000 };
 enum { TAG_DIGEST = 1, TAG_FIRST_JOB, TAG_JOB_COUNT, TAG_EXPIRES_AT };
 
 /* A user's name has no colon, so no two pairs give one name. */
@@ -17,6 +19,15 @@ static bool expires_before(const struct heap_link *one, const struct heap_link *
 {
     return CONTAINER_OF(one, struct receipt, by_expiry)->expires_at_ms <
            CONTAINER_OF(other, struct receipt, by_expiry)->expires_at_ms;
+}
+
+static bool was_made_before(const struct heap_link *one, const struct heap_link *other)
+{
+    const struct receipt *first = CONTAINER_OF(one, struct receipt, in_quota);
+    const struct receipt *second = CONTAINER_OF(other, struct receipt, in_quota);
+    if (first->expires_at_ms != second->expires_at_ms)
+        return first->expires_at_ms < second->expires_at_ms;
+    return first->first_job.counter < second->first_job.counter;
 }
 
 const struct receipt *receipt_find(const struct model *model, const char *user, const char *key)
@@ -32,6 +43,8 @@ static struct receipt *keep(struct model *model, const char *name, const struct 
     if (!receipt) {
         receipt = g_new0(struct receipt, 1);
         receipt->name = g_strdup(name);
+        g_autofree char *user = g_strndup(name, strcspn(name, ":"));
+        receipt->quota = quota_acquire(model, user);
         g_hash_table_insert(model->receipts, receipt->name, receipt);
     }
     memcpy(receipt->digest, given->digest, sizeof receipt->digest);
@@ -39,14 +52,8 @@ static struct receipt *keep(struct model *model, const char *name, const struct 
     receipt->job_count = given->job_count;
     receipt->expires_at_ms = expires_at_ms;
     heap_place(&model->receipt_expiries, &receipt->by_expiry, expires_before);
+    heap_place(&receipt->quota->receipts, &receipt->in_quota, was_made_before);
     return receipt;
-}
-
-void receipt_put(struct model *model, const char *user, const char *key, const struct receipt *receipt)
-{
-    g_autofree char *name = name_of(user, key);
-    struct receipt *kept = keep(model, name, receipt, model->now_ms + RECEIPT_KEPT_MS);
-    changes_note(model, RECORD_RECEIPT, kept, &kept->stored);
 }
 
 void receipt_free(gpointer receipt)
@@ -61,7 +68,26 @@ static void erase(struct model *model, const char *key)
     if (!receipt)
         return;
     heap_remove(&model->receipt_expiries, &receipt->by_expiry, expires_before);
+    heap_remove(&receipt->quota->receipts, &receipt->in_quota, was_made_before);
+    quota_release(model, receipt->quota);
     g_hash_table_remove(model->receipts, key);
+}
+
+static void forget(struct model *model, struct receipt *receipt)
+{
+    changes_note_deletion(model, RECORD_RECEIPT, receipt, &receipt->stored);
+    erase(model, receipt->name);
+}
+
+void receipt_put(struct model *model, const char *user, const char *key, const struct receipt *receipt,
+                 int64_t quota_bytes)
+{
+    g_autofree char *name = name_of(user, key);
+    struct receipt *kept = keep(model, name, receipt, model->now_ms + RECEIPT_KEPT_MS);
+    changes_note(model, RECORD_RECEIPT, kept, &kept->stored);
+    const struct heap *receipts = &kept->quota->receipts;
+    if (receipts->count > MAX(quota_bytes / QUOTA_BYTES_EACH, RECEIPTS_LEAST))
+        forget(model, CONTAINER_OF(heap_first(receipts), struct receipt, in_quota));
 }
 
 int64_t receipt_next_due_ms(const struct model *model)
@@ -72,11 +98,8 @@ int64_t receipt_next_due_ms(const struct model *model)
 
 void receipt_expire(struct model *model, size_t most_changes)
 {
-    while (receipt_next_due_ms(model) <= model->now_ms && record_changes_count(model) < most_changes) {
-        struct receipt *receipt = CONTAINER_OF(heap_first(&model->receipt_expiries), struct receipt, by_expiry);
-        changes_note_deletion(model, RECORD_RECEIPT, receipt, &receipt->stored);
-        erase(model, receipt->name);
-    }
+    while (receipt_next_due_ms(model) <= model->now_ms && record_changes_count(model) < most_changes)
+        forget(model, CONTAINER_OF(heap_first(&model->receipt_expiries), struct receipt, by_expiry));
 }
 
 static void write_key(GString *out, const void *object)

@@ -1,7 +1,7 @@
-/* What a submission with an idempotency key created, kept for a day. */
+/* What a submission with an idempotency key created, kept for a day unless its user has too many. */
 #pragma once
 
-#include "service/model/model.h"
+#include "service/model/quota.h"
 
 enum { RECEIPT_DIGEST_SIZE = 32 };
 
@@ -13,11 +13,14 @@ struct receipt {
     /* Set by the model. */
     char *name;
     int64_t expires_at_ms;
-    struct heap_link by_expiry;
+    struct quota *quota; /* its user's */
+    struct heap_link by_expiry, in_quota;
     struct stored stored;
 };
 
 /* NULL once it has expired. */
 const struct receipt *receipt_find(const struct model *model, const char *user, const char *key);
-/* Copies the first three fields. */
-void receipt_put(struct model *model, const char *user, const char *key, const struct receipt *receipt);
+/* Copies the first three fields. If the user then has more receipts than a quota of that size allows, their oldest
+ * goes. */
+void receipt_put(struct model *model, const char *user, const char *key, const struct receipt *receipt,
+                 int64_t quota_bytes);

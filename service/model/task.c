@@ -78,6 +78,8 @@ static void tally(struct task *task, int tasks)
         suspect_count_task(task, tasks);
     if (task->attempt)
         run->kept_attempts += tasks * MIN((int64_t)task->attempt->number + 1, TASK_ATTEMPTS_KEPT);
+    else if (task->end == TASK_CANCELLED)
+        run->kept_attempts += tasks;
     if (task_is_surplus(task))
         run->surplus_live += is_live(task) ? tasks : 0;
     else if (task->end == TASK_SUCCEEDED)

@@ -85,6 +85,84 @@ Test(room, a_users_oldest_ended_jobs_make_way_for_their_new_ones)
     test_server_stop(server);
 }
 
+static int submit_under_key(const struct test_server *server, const char *token, int key)
+{
+    return server_ask(server, .method = "POST", .path = "/v1/jobs", .body = job_of(1, ""), .token = token,
+                      .header = textf("Idempotency-Key: %d", key))
+        ->status;
+}
+
+Test(room, a_users_oldest_idempotency_keys_make_way_for_their_new_ones)
+{
+    struct test_server *server = start_with_quota();
+    const char *ann = server_token(server, "ann", "user"), *bob = server_token(server, "bob", "user");
+    cr_assert_eq(submit_under_key(server, bob, 0), 201);
+    for (int key = 0; key < 1024; key++)
+        cr_assert_eq(submit_under_key(server, ann, key), 201);
+    test_server_stop(server);
+    test_server_restart(server);
+    cr_assert_eq(submit_under_key(server, ann, 0), 200);
+    cr_assert_eq(submit_under_key(server, ann, 1024), 201);
+    cr_assert_eq(submit_under_key(server, ann, 1), 200);
+    cr_assert_eq(submit_under_key(server, ann, 0), 201);
+    cr_assert_eq(submit_under_key(server, bob, 0), 200);
+    test_server_stop(server);
+}
+
+Test(room, tasks_that_are_cancelled_one_by_one_count_toward_the_quota)
+{
+    struct test_server *server = start_with_quota();
+    const char *ann = server_token(server, "ann", "user"), *last = job_of(5000, "");
+    const char *id = text_at(post(server, ann, "/v1/jobs", job_of(1040000, ", 'count': 100"))->json, "id");
+    cr_assert_eq(post(server, ann, "/v1/jobs?dry_run=true", last)->status, 200);
+    for (int index = 0; index < 50; index++)
+        server_call(server, "DELETE", textf("/v1/tasks/%s.%d", id, index), NULL);
+    expect_over_quota(post(server, ann, "/v1/jobs", last));
+    test_server_stop(server);
+}
+
+Test(room, a_services_new_revision_counts_beside_the_one_that_it_keeps)
+{
+    struct test_server *server = start_with_quota();
+    const char *ann = server_token(server, "ann", "user");
+    const char *service = submit(server, ann, job_of(600000, ", 'kind': 'service'"));
+    const char *larger = jsonf("{'resources': {'cpu': 2}}"), *wider = jsonf("{'count': 2}");
+    expect_over_quota(server_ask(server, .method = "PATCH", .path = service, .body = larger, .token = ann));
+    cr_assert_eq(server_ask(server, .method = "PATCH", .path = service, .body = wider, .token = ann)->status, 200);
+    test_server_stop(server);
+}
+
+Test(room, changes_do_not_add_up_to_a_service_too_large_for_redis)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *service = submit(server, NULL, job_of(1, ", 'kind': 'service'"));
+    g_autofree char *value = g_strnfill(7 << 20, 'x');
+    for (int round = 0; round < 4; round++) {
+        const char *body = jsonf("{'env': {'V%d': '%s'}}", round, value);
+        cr_assert_eq(server_ask(server, .method = "PATCH", .path = service, .body = body)->status,
+                     round < 3 ? 200 : 409);
+    }
+    server_call(server, "PATCH", service, "{'env': null}");
+    test_server_stop(server);
+}
+
+Test(room, kept_environments_do_not_add_up_to_a_schedule_too_large_for_redis)
+{
+    struct test_server *server = test_server_start(NULL);
+    g_autofree char *value = g_strnfill(7 << 20, 'x');
+    const char *earlier = "";
+    for (int round = 0; round < 6; round++, earlier = textf("%s{'command': 'a'}, ", earlier)) {
+        const char *body =
+            jsonf("{'cron': '@yearly', 'job': [%s{'command': 'a', 'inherited_env': {'V': '%s'}}]}", earlier, value);
+        const struct reply *reply = server_ask(server, .method = "PUT", .path = "/v1/schedules/a", .body = body);
+        if (round < 5)
+            cr_assert_lt(reply->status, 300);
+        else
+            expect_error(reply, 422, "job");
+    }
+    test_server_stop(server);
+}
+
 Test(room, a_full_store_forgets_its_oldest_ended_jobs_and_no_unfinished_one)
 {
     struct redis *redis = redis_start((const char *[]){"--maxmemory", "24mb", NULL});
