@@ -9,6 +9,7 @@
 #define PAGE_TASKS "250"
 
 enum { NOTES_MAX = 20, LOOK_ANYWAY_MS = 2000 };
+enum { CANNOT_RUN_STATUS = 126, NOT_FOUND_STATUS = 127 };
 
 struct page {
     char *after; /* its cursor */
@@ -17,14 +18,14 @@ struct page {
 
 /* Counts of a task's attempts, from its first. */
 struct seen {
-    uint32_t handed_over, judged;
+    uint32_t handed_over, ended, judged;
 };
 
 struct attempts {
     struct invocation *invocation;
     struct output *output;
     char *path;
-    bool has_logs, has_many;
+    bool has_logs, has_many, is_gang;
     GArray *pages, *seen;
     unsigned notes;
 
@@ -48,6 +49,7 @@ struct attempts *attempts_create(struct invocation *invocation, const cJSON *job
         .path = remote_path("jobs", json_get_text(job, "id", ""), "/tasks?limit=" PAGE_TASKS),
         .has_logs = !json_get(job, "output") && !invocation_switch(invocation, "json"),
         .has_many = json_get_integer(job, "count", 1) > 1,
+        .is_gang = json_get_bool(job, "gang"),
         .pages = g_array_new(FALSE, TRUE, sizeof(struct page)),
         .seen = g_array_new(FALSE, TRUE, sizeof(struct seen)),
     };
@@ -69,6 +71,15 @@ static bool has_ended(const cJSON *task)
 {
     const char *state = json_get_text(task, "state", "");
     return g_str_equal(state, "succeeded") || g_str_equal(state, "failed") || g_str_equal(state, "cancelled");
+}
+
+/* A task that is pending may yet end with no further attempt: a gang's member shares the fate of the rest, and the
+ * job's other tasks show whether one that could not run its program is to blame. */
+static bool is_fate_known(const struct attempts *attempts, const cJSON *task, const cJSON *attempt)
+{
+    int64_t exit_code = json_get_integer(attempt, "exit_code", 0);
+    return attempt->next || has_ended(task) ||
+           (!attempts->is_gang && exit_code != CANNOT_RUN_STATUS && exit_code != NOT_FOUND_STATUS);
 }
 
 static void judge(struct attempts *attempts, const cJSON *task, const cJSON *attempt, uint32_t index)
@@ -125,9 +136,12 @@ static void look_at_task(struct attempts *attempts, const cJSON *task)
             return;
         }
         seen->handed_over = MAX(seen->handed_over, number + 1);
-        if (number >= seen->judged && json_get(attempt, "finished_at")) {
-            seen->judged = number + 1;
+        if (number >= seen->ended && json_get(attempt, "finished_at")) {
+            seen->ended = number + 1;
             output_end(attempts->output, index, number, g_str_equal(json_get_text(attempt, "reason", ""), "lost"));
+        }
+        if (number >= seen->judged && number < seen->ended && is_fate_known(attempts, task, attempt)) {
+            seen->judged = number + 1;
             judge(attempts, task, attempt, index);
         }
         number++;

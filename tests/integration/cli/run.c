@@ -55,6 +55,37 @@ Test(cli_run, each_retry_is_shown_after_the_attempt_before_it)
     shell_stop();
 }
 
+/* Task 0 ends at once with the code, and task 1 succeeds after `run` has shown that task's output. */
+static const struct shell *run_with_early_end(const char *flags, int exit_code)
+{
+    struct shell *run = shell_begin(textf("berth run --count 2 %s -- sh -c "
+                                          "'if [ $BERTH_TASK_INDEX = 0 ]; then exit %d; fi; "
+                                          "until [ -e ended ]; do sleep 0.02; done; echo seen; " SHELL_GATE "'",
+                                          flags, exit_code));
+    WAIT_UNTIL(shell_run("berth tasks $(berth jobs --quiet) --json | grep -q exited")->status == 0);
+    folder_write("ended", "");
+    WAIT_UNTIL(strstr(shell_printed(run), "seen"));
+    folder_write("go", "");
+    return shell_wait(run);
+}
+
+Test(cli_run, no_further_attempt_is_promised_to_a_task_that_could_not_run_and_then_fails)
+{
+    const struct shell *run = run_with_early_end("", 127);
+    cr_expect_eq(run->status, 127);
+    expect_match(run->err, "task 0 failed on n1: exit code 127$");
+    cr_expect_not(strstr(run->err, "again"), "%s", run->err);
+    shell_stop();
+}
+
+Test(cli_run, no_further_attempt_is_promised_to_a_member_of_a_gang_that_succeeds_first)
+{
+    const struct shell *run = run_with_early_end("--gang", 0);
+    cr_expect_eq(run->status, 0);
+    cr_expect_not(strstr(run->err, "again"), "%s", run->err);
+    shell_stop();
+}
+
 Test(cli_run, it_says_why_it_waits_and_a_signal_cancels_the_job)
 {
     struct shell *run = shell_begin("exec berth run --cpu 64 -- true");
