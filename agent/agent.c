@@ -99,7 +99,7 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
     json_put(agent->description, "only_users", json_texts(accounts_only_users(agent->accounts)));
     agent->keeper.data_dir = agent->data_dir;
     agent->holdings = holdings_new(&agent->keeper, agent->accounts, log_cap_bytes);
-    agent->uploads = uploads_new(agent->client, &agent->keeper, agent->name);
+    agent->uploads = uploads_new(agent->client, &agent->keeper, agent->holdings, agent->name);
     agent->pulse = pulse_new((struct pulse_parts){.client = agent->client,
                                                   .node = agent->name,
                                                   .description = agent->description,

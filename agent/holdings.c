@@ -131,6 +131,8 @@ static cJSON *report_of(const struct holding *holding)
         json_put(report, "signal", json_integer(outcome->signal));
     if (outcome->peak_memory_bytes)
         json_put(report, "peak_memory", json_integer(outcome->peak_memory_bytes));
+    if (outcome->is_outage)
+        json_put(report, "outage", json_bool(true));
     if (outcome->message)
         json_put(report, "message", json_text(outcome->message));
     return report;
@@ -228,6 +230,12 @@ int64_t holdings_advance(struct holdings *holdings, int64_t now_ms)
         stop_waiting(holding);
     }
     return accounts_due_ms(holdings->accounts);
+}
+
+bool holdings_is_waiting(const struct holdings *holdings, const char *attempt)
+{
+    const struct holding *holding = g_hash_table_lookup(holdings->by_attempt, attempt);
+    return holding && holding->order;
 }
 
 unsigned holdings_live_count(const struct holdings *holdings)

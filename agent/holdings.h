@@ -28,6 +28,8 @@ void holdings_take_answer(struct holdings *holdings, const cJSON *answer);
  * clock, unless an answer comes or accounts_fd() is readable before. */
 int64_t holdings_advance(struct holdings *holdings, int64_t now_ms);
 
+/* Whether the attempt's start waits for its account, and so has not been passed on. */
+bool holdings_is_waiting(const struct holdings *holdings, const char *attempt);
 unsigned holdings_live_count(const struct holdings *holdings);
 unsigned holdings_ended_count(const struct holdings *holdings);
 /* Whether anything has changed since the last report. */

@@ -80,7 +80,8 @@ void start_order_set_account(struct order *order, const struct accounts *account
     const struct account *account = accounts_choose(accounts, user, &error);
     if (!account) {
         order->refusal = g_strdup(error.message);
-        order->lacks_account = error.kind != ERROR_SYSTEM;
+        order->meets_outage = error.kind == ERROR_SYSTEM;
+        order->lacks_account = !order->meets_outage;
         return;
     }
     order->changes_account = !account->is_own;

@@ -40,17 +40,20 @@ struct upload {
 struct uploads {
     struct client *client;
     struct keeper_link *keeper;
+    const struct holdings *holdings;
     char *node, *folder;
     struct list all;
     long call_count;
     GString *chunk;
 };
 
-struct uploads *uploads_new(struct client *client, struct keeper_link *keeper, const char *node)
+struct uploads *uploads_new(struct client *client, struct keeper_link *keeper, const struct holdings *holdings,
+                            const char *node)
 {
     struct uploads *uploads = g_new(struct uploads, 1);
     *uploads = (struct uploads){.client = client,
                                 .keeper = keeper,
+                                .holdings = holdings,
                                 .node = g_strdup(node),
                                 .folder = g_build_filename(keeper->data_dir, LOG_FOLDER_NAME, NULL),
                                 .chunk = g_string_new(NULL)};
@@ -201,6 +204,12 @@ static bool end_chunk(struct uploads *uploads, struct upload *upload)
 
 static void advance(struct uploads *uploads, struct upload *upload, int64_t now_ms)
 {
+    /* The keeper has yet to hear of this attempt, and would say that its logs are gone. */
+    if (upload->inquiry == INQUIRY_DUE && holdings_is_waiting(uploads->holdings, upload->attempt)) {
+        upload->is_live = true;
+        send_chunk(uploads, upload, now_ms);
+        return;
+    }
     if (upload->inquiry >= INQUIRY_WATCHING)
         send_chunk(uploads, upload, now_ms);
     if (upload->inquiry == INQUIRY_DUE || (upload->inquiry == INQUIRY_ANSWERED && !upload->call)) {
@@ -235,7 +244,7 @@ int64_t uploads_advance(struct uploads *uploads, int64_t now_ms)
         if (upload->call || is_full(uploads))
             continue;
         advance(uploads, upload, now_ms);
-        if (!upload->call && upload->inquiry == INQUIRY_WATCHING)
+        if (!upload->call && (upload->inquiry == INQUIRY_WATCHING || upload->inquiry == INQUIRY_DUE))
             due_ms = MIN(due_ms, chunk_due_ms(upload));
     }
     return due_ms;

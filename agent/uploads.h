@@ -1,13 +1,15 @@
 /* Answers the server's reads of logs, each with a run of chunks that are posted one at a time. */
 #pragma once
 
+#include "agent/holdings.h"
 #include "agent/keeper_link.h"
 #include "client/client.h"
 
 struct uploads;
 
-/* Borrows `client` and `keeper`. */
-struct uploads *uploads_new(struct client *client, struct keeper_link *keeper, const char *node);
+/* Borrows `client`, `keeper` and `holdings`. */
+struct uploads *uploads_new(struct client *client, struct keeper_link *keeper, const struct holdings *holdings,
+                            const char *node);
 void uploads_free(struct uploads *uploads);
 
 /* Takes the reads in any heartbeat's answer, since each is listed only once. Those of an answer whose orders were not

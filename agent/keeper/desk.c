@@ -61,12 +61,13 @@ static void greet(struct desk *desk, const struct message *hello)
 }
 
 /* Remembering it keeps a start that comes late from running it. */
-static void end_unstarted(struct desk *desk, const char *attempt, const char *reason, const char *message)
+static void end_unstarted(struct desk *desk, const char *attempt, struct outcome outcome, const char *message)
 {
     if (!order_is_attempt_id(attempt))
         return;
+    outcome.message = g_strdup(message);
     struct entry *entry = roster_add(desk->roster, attempt);
-    roster_end(desk->roster, entry, (struct outcome){.reason = reason, .message = g_strdup(message)}, clock_wall_ms());
+    roster_end(desk->roster, entry, outcome, clock_wall_ms());
     tell_ended(desk, entry);
 }
 
@@ -78,7 +79,7 @@ static void start(struct desk *desk, const struct message *message)
         return;
     }
     order_free(order);
-    end_unstarted(desk, message->attempt, OUTCOME_LAUNCH_FAILED,
+    end_unstarted(desk, message->attempt, (struct outcome){OUTCOME_LAUNCH_FAILED, .is_outage = desk->is_closing},
                   desk->is_closing ? "the node is shutting down" : "the node's keeper cannot read the order");
 }
 
@@ -88,7 +89,7 @@ static void stop(struct desk *desk, const struct entry *entry, const struct mess
     if (entry)
         supervisor_stop(desk->supervisor, entry, reason, message->grace_ms);
     else
-        end_unstarted(desk, message->attempt, reason, NULL);
+        end_unstarted(desk, message->attempt, (struct outcome){reason}, NULL);
 }
 
 static void acknowledge(struct desk *desk, struct entry *entry)

@@ -206,6 +206,7 @@ void execution_stop(struct execution *execution, const char *reason, char *messa
 void execution_refuse(struct execution *execution, const char *message, int64_t now_ms)
 {
     bool is_own_fault = execution->order->lacks_account;
+    execution->outcome.is_outage = execution->order->meets_outage;
     execution->outcome.has_exit_code = is_own_fault;
     execution->outcome.exit_code = is_own_fault ? LAUNCH_CANNOT_RUN : 0;
     execution_kill(execution, is_own_fault ? OUTCOME_EXITED : OUTCOME_LAUNCH_FAILED, g_strdup(message), now_ms);

@@ -28,6 +28,7 @@ enum {
     TAG_HEALTH_INTERVAL = 18,
     TAG_HEALTH_FAILURES = 19,
     TAG_LACKS_ACCOUNT = 20,
+    TAG_MEETS_OUTAGE = 21,
 };
 
 struct order *order_new(void)
@@ -74,6 +75,7 @@ void order_encode(const struct order *order, GString *out)
     codec_put_text(out, TAG_ATTEMPT, order->attempt);
     codec_put_text(out, TAG_REFUSAL, order->refusal);
     codec_put_unless(out, TAG_LACKS_ACCOUNT, order->lacks_account, false);
+    codec_put_unless(out, TAG_MEETS_OUTAGE, order->meets_outage, false);
     put_texts(out, TAG_ARGUMENT, order->command);
     codec_put_text(out, TAG_SCRIPT, order->script);
     put_texts(out, TAG_VARIABLE, order->environment);
@@ -113,6 +115,9 @@ static void take_field(struct codec_reader *field, struct order *order)
         break;
     case TAG_LACKS_ACCOUNT:
         order->lacks_account = field->number != 0;
+        break;
+    case TAG_MEETS_OUTAGE:
+        order->meets_outage = field->number != 0;
         break;
     case TAG_ARGUMENT:
         g_ptr_array_add(order->command, g_strdup(codec_text(field)));

@@ -10,6 +10,7 @@ struct order {
     char *attempt;
     char *refusal;      /* if set, why this node cannot run it; nothing below need be */
     bool lacks_account; /* the refusal is the job's fault, as its user has no account to run under */
+    bool meets_outage;  /* the refusal cannot be the job's fault, on however many nodes it comes */
 
     GPtrArray *command;
     char *script; /* in place of the command */

@@ -18,6 +18,7 @@ struct outcome {
     int signal;
     int exit_code;
     bool has_exit_code;
+    bool is_outage; /* its launch failed for a cause that cannot be the task's */
 };
 
 void outcome_encode(const struct outcome *outcome, GString *out);

@@ -86,6 +86,7 @@ const struct json_field finish_fields[] = {
     {"signal", json_read_integer, OUTCOME(signal), .most = UINT8_MAX},
     {"peak_memory", json_read_integer, OUTCOME(peak_memory_bytes), .most = JSON_INTEGER_MAX},
     {"reason", read_reason, OUTCOME(reason)},
+    {"outage", json_read_bool, OUTCOME(is_outage)},
     {"message", read_message, OUTCOME(message)},
     {NULL},
 };

@@ -11,14 +11,26 @@ enum {
     /* On so many different nodes, the common cause is the task. */
     LAUNCH_FAILURE_NODES = 3,
     LOSS_NODES = 5,
+    OUTAGES_WITHOUT_BACKOFF = 2,
 };
 
 enum fault { FAULT_NONE, FAULT_OWN, FAULT_NODE, FAULT_INTERRUPTED, FAULT_OTHER_MEMBER };
 
+static bool met_outage(const struct attempt *attempt)
+{
+    return attempt->outcome.reason == REASON_LAUNCH_FAILED && attempt->outcome.is_outage;
+}
+
+/* An outage says nothing of the task. */
+static bool ended_so(const struct attempt *attempt, enum end_reason reason)
+{
+    return attempt->outcome.reason == reason && !met_outage(attempt);
+}
+
 static bool ended_so_on(const struct attempt *attempt, enum end_reason reason, const char *node_name)
 {
     for (; attempt; attempt = attempt->previous)
-        if (attempt->outcome.reason == reason && strcmp(attempt->node_name, node_name) == 0)
+        if (ended_so(attempt, reason) && strcmp(attempt->node_name, node_name) == 0)
             return true;
     return false;
 }
@@ -29,7 +41,7 @@ static int count_nodes(const struct attempt *newest)
     int nodes = 0;
     enum end_reason reason = newest->outcome.reason;
     for (const struct attempt *attempt = newest; attempt; attempt = attempt->previous)
-        nodes += attempt->outcome.reason == reason && !ended_so_on(attempt->previous, reason, attempt->node_name);
+        nodes += ended_so(attempt, reason) && !ended_so_on(attempt->previous, reason, attempt->node_name);
     return nodes;
 }
 
@@ -37,7 +49,7 @@ static enum fault find_fault(const struct attempt *attempt)
 {
     switch (attempt->outcome.reason) {
     case REASON_LAUNCH_FAILED:
-        return count_nodes(attempt) >= LAUNCH_FAILURE_NODES ? FAULT_OWN : FAULT_NODE;
+        return !met_outage(attempt) && count_nodes(attempt) >= LAUNCH_FAILURE_NODES ? FAULT_OWN : FAULT_NODE;
     case REASON_LOST:
         return count_nodes(attempt) >= LOSS_NODES ? FAULT_OWN : FAULT_INTERRUPTED;
     case REASON_PREEMPTED:
@@ -102,6 +114,21 @@ static int64_t retry_at_ms(const struct model *model, uint32_t failures, const s
     return failures > 0 ? model->now_ms + backoff_ms(failures, failed->id) : 0;
 }
 
+/* An outage may be one node's, so at first the task goes straight to another. One that it keeps meeting is the
+ * cluster's, and the task backs off rather than try every node. Returns 0 for at once. */
+static int64_t outage_retry_at_ms(const struct model *model, const struct attempt *newest)
+{
+    if (!met_outage(newest))
+        return 0;
+    uint32_t outages = 0;
+    for (const struct attempt *attempt = newest; attempt; attempt = attempt->previous) {
+        if (attempt->outcome.reason != REASON_LAUNCH_FAILED && attempt->outcome.reason != REASON_GANG_BROKEN)
+            break;
+        outages += met_outage(attempt);
+    }
+    return retry_at_ms(model, outages - MIN(outages, OUTAGES_WITHOUT_BACKOFF), newest);
+}
+
 static void judge_service_task(const struct model *model, struct task *task, enum fault fault)
 {
     if (is_cancelled(task)) {
@@ -109,6 +136,8 @@ static void judge_service_task(const struct model *model, struct task *task, enu
     } else if (fault == FAULT_OWN && task->attempt->stop_reason != REASON_CANCELLED) {
         task->failures = count_failures(task->attempt);
         task->retry_at_ms = retry_at_ms(model, task->failures, task->attempt);
+    } else if (met_outage(task->attempt)) {
+        task->retry_at_ms = outage_retry_at_ms(model, task->attempt);
     }
 }
 
@@ -135,6 +164,8 @@ static void judge_alone(const struct model *model, struct task *task, enum fault
         finish(model, task, TASK_FAILED);
     else if (fault == FAULT_OWN)
         task->retry_at_ms = retry_at_ms(model, task->failures, task->attempt);
+    else if (met_outage(task->attempt))
+        task->retry_at_ms = outage_retry_at_ms(model, task->attempt);
 }
 
 /* How the last attempts of a gang's members ended. */
@@ -142,11 +173,12 @@ struct gang_ending {
     uint32_t successes;
     bool was_interrupted;
     const struct attempt *culprit; /* the one whose failure counts against the gang, if any */
+    int64_t outage_retry_at_ms;    /* the latest of its members' */
 };
 
 /* The members that lose a peer exit with an error, often before the cluster has noticed the loss. So where the cluster
  * has broken the gang, no exit counts against it, whichever was reported first. */
-static struct gang_ending find_gang_ending(const struct job *job)
+static struct gang_ending find_gang_ending(const struct model *model, const struct job *job)
 {
     struct gang_ending ending = {0};
     const struct attempt *exited = NULL;
@@ -159,6 +191,7 @@ static struct gang_ending find_gang_ending(const struct job *job)
         ending.successes += fault == FAULT_NONE;
         ending.was_interrupted |= fault == FAULT_INTERRUPTED;
         failed_to_launch |= fault == FAULT_NODE;
+        ending.outage_retry_at_ms = MAX(ending.outage_retry_at_ms, outage_retry_at_ms(model, task->attempt));
         if (fault == FAULT_OWN)
             *(task->attempt->outcome.reason == REASON_EXITED ? &exited : &ending.culprit) = task->attempt;
     }
@@ -173,14 +206,15 @@ void gang_judge(struct model *model, struct job *job)
     const struct job_run *run = job->run;
     if (job->cancelled_at_ms)
         return;
-    struct gang_ending ending = find_gang_ending(job);
+    struct gang_ending ending = find_gang_ending(model, job);
     uint32_t failures = ending.culprit ? count_failures(ending.culprit) : 0;
     bool succeeds = ending.successes == job->settings.count && run->cancelled == 0;
     bool ends = succeeds || run->succeeded + run->failed + run->cancelled > 0 ||
                 (ending.was_interrupted && !job->settings.requeue) ||
                 (failures > job->settings.retries && !job_is_service(job));
 
-    for (uint32_t index = 0; index < job->settings.count && (ends || ending.culprit); index++) {
+    for (uint32_t index = 0; index < job->settings.count && (ends || ending.culprit || ending.outage_retry_at_ms);
+         index++) {
         struct task *task = task_materialise(job, index);
         if (task->end != TASK_PENDING)
             continue;
@@ -190,7 +224,7 @@ void gang_judge(struct model *model, struct job *job)
         if (ends)
             finish(model, task, succeeds ? TASK_SUCCEEDED : TASK_FAILED);
         else
-            task->retry_at_ms = retry_at_ms(model, failures, ending.culprit);
+            task->retry_at_ms = MAX(retry_at_ms(model, failures, ending.culprit), ending.outage_retry_at_ms);
         task_count(model, task);
         task_changed(model, task);
     }
@@ -208,7 +242,7 @@ void attempt_end(struct model *model, struct attempt *attempt, const struct outc
     attempt_vacate(model, attempt);
     usage_charge(model, attempt);
     if (outcome->reason == REASON_LAUNCH_FAILED || outcome->reason == REASON_EXITED)
-        node_judge_launch(model, node, outcome->reason == REASON_LAUNCH_FAILED);
+        node_judge_launch(model, node, outcome);
     bool has_cleared_node = suspect_judge_node(attempt);
 
     enum fault fault = find_fault(attempt);

@@ -261,8 +261,9 @@ void node_lose(struct model *model, struct node *node)
         attempt_end(model, attempt, &lost);
 }
 
-void node_judge_launch(struct model *model, struct node *node, bool failed)
+void node_judge_launch(struct model *model, struct node *node, const struct outcome *outcome)
 {
+    bool failed = outcome->reason == REASON_LAUNCH_FAILED;
     /* What was sent to the node before its rest began must not lengthen the rest. */
     if (failed ? node_is_resting(node) : node->launch_failures == 0)
         return;
@@ -270,6 +271,9 @@ void node_judge_launch(struct model *model, struct node *node, bool failed)
     node->launch_failures = failed ? node->launch_failures + 1 : 0;
     if (!failed) {
         node->rests = 0;
+    } else if (node->launch_failures >= REST_AFTER_FAILURES && outcome->is_outage) {
+        /* It may concern one user alone, whose tasks never give up, and must not keep the others off the node. */
+        node->rested_until_ms = model->now_ms + REST_FIRST_MS;
     } else if (node->launch_failures >= REST_AFTER_FAILURES) {
         node->rested_until_ms = model->now_ms + MIN((int64_t)REST_FIRST_MS << MIN(node->rests, 20), REST_MAX_MS);
         node->rests++;

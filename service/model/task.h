@@ -49,6 +49,7 @@ struct outcome {
     int32_t signal;            /* or 0 */
     int64_t peak_memory_bytes; /* or 0 */
     const char *message;       /* or NULL */
+    bool is_outage;            /* of a failed launch: its node knows that the task is not the cause */
 };
 
 struct attempt {

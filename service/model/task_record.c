@@ -39,6 +39,7 @@ enum {
     TAG_SHELTER,
     TAG_STRIKES,
     TAG_STRIKES_VERSION,
+    TAG_OUTAGE,
 };
 
 static void write_key(GString *out, const void *object)
@@ -75,6 +76,7 @@ static void put_attempts(GString *out, const struct attempt *attempt)
     codec_put_unless(out, TAG_SIGNAL, attempt->outcome.signal, 0);
     codec_put_unless(out, TAG_PEAK_MEMORY, attempt->outcome.peak_memory_bytes, 0);
     codec_put_text(out, TAG_MESSAGE, attempt->outcome.message);
+    codec_put_unless(out, TAG_OUTAGE, attempt->outcome.is_outage, false);
     codec_put_unless(out, TAG_REVISION, attempt->revision, 0);
     codec_put_unless(out, TAG_SHELTER, attempt->shelter_depth, 0);
     codec_put_unless(out, TAG_STRIKES, attempt->strikes, 0);
@@ -126,6 +128,8 @@ static void take_ending(struct codec_reader *field, struct attempt *attempt)
         attempt->outcome.peak_memory_bytes = field->number;
     else if (field->tag == TAG_MESSAGE)
         record_text(field, (char **)&attempt->outcome.message);
+    else if (field->tag == TAG_OUTAGE)
+        attempt->outcome.is_outage = field->number;
     else if (field->tag == TAG_STRIKES)
         attempt->strikes = (uint8_t)codec_number(field, 0, UINT8_MAX);
     else if (field->tag == TAG_STRIKES_VERSION)

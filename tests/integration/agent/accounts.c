@@ -9,18 +9,25 @@
 static struct test_server *server;
 static struct process *agent;
 
+static struct process *start_agent(const char *name)
+{
+    struct process *started =
+        process_start(name,
+                      WORDS(BERTH_PROGRAM, "agent", "--server", server->url, "--name", name, "--address", "10.0.0.1",
+                            "--data-dir", folder_path("%s", name), "--resources", "cpu=16"),
+                      WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN, "LD_PRELOAD=" BERTH_NAME_SERVICE,
+                            "ASAN_OPTIONS=abort_on_error=1:verify_asan_link_order=0",
+                            textf("OUTAGE_FILE=%s", folder_write("outage", ""))));
+    WAIT_UNTIL(server_ask(server, .path = textf("/v1/nodes/%s", name))->status == 200);
+    return started;
+}
+
 static void start(void)
 {
     if (geteuid() != 0)
         cr_skip_test("only root gives each user their own account");
     server = test_server_start(NULL);
-    agent = process_start("agent",
-                          WORDS(BERTH_PROGRAM, "agent", "--server", server->url, "--name", "n1", "--address",
-                                "10.0.0.1", "--data-dir", folder_path("agent"), "--resources", "cpu=16"),
-                          WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN, "LD_PRELOAD=" BERTH_NAME_SERVICE,
-                                "ASAN_OPTIONS=abort_on_error=1:verify_asan_link_order=0",
-                                textf("OUTAGE_FILE=%s", folder_write("outage", ""))));
-    WAIT_UNTIL(server_ask(server, .path = "/v1/nodes/n1")->status == 200);
+    agent = start_agent("n1");
 }
 
 static void stop(void)
@@ -90,6 +97,35 @@ Test(agent_accounts, lookups_that_hang_hold_up_neither_other_users_nor_a_stop)
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
         cr_assert_str_eq(output_of(jobs[i]), "61234 61236\n");
     cr_assert_not(cJSON_IsNumber(json_at(task_of(cancelled), "attempts.0.exit_code")));
+    stop();
+}
+
+Test(agent_accounts, an_outage_on_three_nodes_does_not_fail_the_task)
+{
+    struct process *others[] = {start_agent("n2"), start_agent("n3")};
+    const char *job = submit_as("remote-name-errs");
+    WAIT_UNTIL(cJSON_IsString(json_at(task_of(job), "attempts.2.reason")));
+    unlink(folder_path("outage"));
+    cr_assert_str_eq(output_of(job), "61234 61236\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        cr_assert_eq(process_stop(others[i]), 0, "%s", process_log(others[i]));
+    stop();
+}
+
+Test(agent_accounts, the_output_of_a_task_can_be_read_and_followed_while_its_account_is_looked_up)
+{
+    const char *job = submit_as("remote-name-hangs");
+    WAIT_UNTIL(cJSON_IsString(json_at(task_of(job), "attempts.0.started_at")));
+    struct process *follower =
+        process_start("follower", WORDS(BERTH_PROGRAM, "logs", "--follow", "--server", server->url, job),
+                      WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN));
+    const char *path = textf("/v1/jobs/%s/logs?frames=true", job);
+    cr_assert_str_eq(server_ask(server, .path = path)->body->str, "end 0 -\n");
+    /* Another task's whole life gives the follower time to reach the node. */
+    output_of(submit_as("remote"));
+    unlink(folder_path("outage"));
+    cr_assert_eq(process_wait(follower), 0, "%s", process_log(follower));
+    cr_assert(strstr(process_log(follower), "61234 61236\n"), "%s", process_log(follower));
     stop();
 }
 

@@ -37,6 +37,7 @@ static const char *compare_attempts(const struct attempt *one, const struct atte
     SAME(strikes_version);
     SAME(outcome.reason);
     SAME(outcome.exit_code);
+    SAME(outcome.is_outage);
     return compare_attempts(one->previous, other->previous);
 }
 

@@ -113,7 +113,7 @@ static void fail(struct author *author)
     if (say_live_task(author, "end", 15))
         author_pick(author, " ",
                     "exit=1|exit=1|exit=0 reason=exited|reason=launch_failed|reason=launch_failed|reason=time_limit|"
-                    "reason=out_of_memory|reason=lost|exit=126");
+                    "reason=out_of_memory|reason=lost|exit=126|reason=launch_failed outage");
 }
 
 static bool is_live_sweep(const struct job *job)

@@ -139,6 +139,7 @@ bool play_end(struct command *command)
     struct job *job = subject(command, &wanted);
     struct outcome outcome = {command_choice(command, "reason", END_REASON_NAMES)};
     outcome.exit_code = (int32_t)command_integer(command, "exit", outcome.reason > REASON_EXITED ? NO_EXIT_CODE : 0);
+    outcome.is_outage = command_flag(command, "outage");
     bool ended = false;
     for (int64_t index = 0; job && index < job->settings.count; index++) {
         struct attempt *attempt = wanted == EVERY_TASK || wanted == index ? live_attempt(job, index) : NULL;

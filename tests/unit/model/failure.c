@@ -80,6 +80,39 @@ Test(failure, a_failed_launch_on_a_third_node_is_the_tasks_own_failure)
     EXPECT_TASKS("job", "failed");
 }
 
+static void meet_outage_until_backoff(const char *submission)
+{
+    PLAY("node n1 cpu=2; node n2 cpu=2; node n3 cpu=2; node n4 cpu=2; node n5 cpu=2", submission);
+    for (int launches = 0; launches < 3; launches++)
+        PLAY("end job reason=launch_failed outage", "restart");
+    EXPECT_RUNNING("");
+    EXPECT_WHY("job", "backoff");
+    PLAY("wait 1s");
+}
+
+Test(failure, an_outage_of_every_node_backs_the_task_off_and_never_fails_it)
+{
+    meet_outage_until_backoff("submit job requeue=0");
+    for (int launches = 0; launches < 10; launches++)
+        PLAY("end job reason=launch_failed outage", "wait 10m");
+    PLAY("end job");
+    EXPECT_TASKS("job", "succeeded");
+}
+
+Test(failure, an_outage_backs_a_gang_off_whole)
+{
+    meet_outage_until_backoff("submit job gang count=2");
+    PLAY("end job");
+    EXPECT_TASKS("job", "succeeded succeeded");
+}
+
+Test(failure, the_nodes_of_an_outage_do_not_count_towards_the_three_of_other_failed_launches)
+{
+    meet_outage_until_backoff("submit job");
+    PLAY("end job reason=launch_failed", "end job reason=launch_failed", "wait 10m");
+    EXPECT_TASKS("job", "assigned");
+}
+
 Test(failure, a_node_that_fails_every_launch_rests_for_a_growing_time)
 {
     PLAY("node n1 cpu=3", "submit job count=3", "end job reason=launch_failed");
@@ -90,6 +123,16 @@ Test(failure, a_node_that_fails_every_launch_rests_for_a_growing_time)
     wait_until(scenario_node("n1")->rested_until_ms);
     PLAY("end job reason=launch_failed");
     cr_assert_eq(scenario_node("n1")->rested_until_ms - scenario_now_ms(), 2 * first_ms);
+}
+
+Test(failure, an_outage_rests_a_node_briefly_however_long_it_lasts)
+{
+    PLAY("node n1 cpu=3", "submit job count=3");
+    for (int rests = 0; rests < 4; rests++) {
+        PLAY("end job reason=launch_failed outage");
+        cr_assert_eq(scenario_node("n1")->rested_until_ms - scenario_now_ms(), 5000);
+        PLAY("wait 10m");
+    }
 }
 
 Test(failure, a_launch_that_works_forgives_the_node)
