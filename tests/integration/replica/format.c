@@ -5,6 +5,7 @@
 #include "service/replica/backup.h"
 #include "service/replica/records.h"
 #include "storage/entry.h"
+#include "support/expect.h"
 
 #define FIXTURES BERTH_SOURCE_DIR "/tests/fixtures/format-1"
 
@@ -34,6 +35,8 @@ static void expect_old_answers(const char *data_dir, bool is_restored)
     struct test_server *server = test_server_start(WORDS("--data-dir", data_dir, "--keep-finished", "36500d"));
     g_autoptr(cJSON) answers = cJSON_Parse(folder_read(FIXTURES "/answers.json"));
     cr_assert_not_null(json_first(answers));
+    /* One of the fixture's two GPUs is disabled, and that release counted it as capacity. */
+    cJSON_SetNumberHelper((cJSON *)json_at(json_get(answers, "/v1/cluster"), "capacity.gpu"), 1);
     JSON_EACH(answer, answers)
         expect_within(answer, server_get(server, answer->string), answer->string);
     if (is_restored) {
