@@ -13,6 +13,9 @@ enum {
     /* Each side shows that it is alive at least every LOGS_PULSE_MS, and is given up after LOGS_SILENCE_MS. */
     LOGS_PULSE_MS = 10000,
     LOGS_SILENCE_MS = 3 * LOGS_PULSE_MS,
+    /* A node that sends frames does so at least every 5 s. Its reader can come back with a cursor, so little is lost by
+     * giving up early, and an agent that has restarted is soon asked again. */
+    LOGS_FRAMES_SILENCE_MS = 8000,
 };
 
 struct logs {

@@ -23,6 +23,7 @@ struct reader {
     struct log_message offer; /* borrows from the flight */
     GPtrArray *ids;           /* the one that won, once one has */
     char *uploader;           /* the replica that holds the node's chunk */
+    bool has_cursor;          /* the node sends frames */
     struct timer timer;
     struct list link;
 };
@@ -115,7 +116,7 @@ static void on_drained(void *context)
         return;
     reader->stage = LISTENING;
     tell_uploader(reader, LOG_READER_READY);
-    wake_after(reader, LOGS_SILENCE_MS);
+    wake_after(reader, reader->has_cursor ? LOGS_FRAMES_SILENCE_MS : LOGS_SILENCE_MS);
 }
 
 void readers_start(struct flight *flight, const struct log_message *offered)
@@ -177,6 +178,7 @@ static void pass_on(struct reader *reader, const char *from, const struct log_me
         flight_begin_stream(reader->flight, content_type(&reader->offer));
     }
     reader->stage = SENDING;
+    reader->has_cursor = chunk->in_frames;
     g_free(reader->uploader);
     reader->uploader = g_strdup(from);
     g_autoptr(GString) piece = render(&reader->offer, chunk);

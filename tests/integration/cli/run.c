@@ -127,6 +127,19 @@ Test(cli_run, output_is_neither_lost_nor_repeated_when_the_agent_restarts)
     shell_stop();
 }
 
+Test(cli_run, a_follower_of_a_tail_goes_on_when_the_agent_restarts)
+{
+    const char *job = shell_ok("berth submit -- sh -c 'seq 5; " SHELL_GATE "; seq 6 9'");
+    WAIT_UNTIL(strstr(shell_run("berth logs %s", job)->out, "5"));
+    struct shell *tail = shell_begin(textf("berth logs --follow --tail 2 %s", job));
+    WAIT_UNTIL(strstr(shell_printed(tail), "5"));
+    shell_restart_agent();
+    folder_write("go", "");
+    cr_expect_eq(shell_wait(tail)->status, 0, "%s", tail->err);
+    cr_expect_str_eq(tail->out, "4\n5\n6\n7\n8\n9\n");
+    shell_stop();
+}
+
 /* Prints numbers up to 400,000 once the file "flood" exists, which is more than the node keeps, and then waits. */
 #define FLOOD "echo before; until [ -e flood ]; do sleep 0.02; done; seq 400000; touch flooded; " SHELL_GATE
 
