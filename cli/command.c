@@ -1,5 +1,19 @@
 #include "cli/command.h"
 
+#include "cli/field_flags.h"
+
+const struct flag *flag_group_flags(const struct flag_group *group)
+{
+    static GHashTable *made;
+    if (!group->fields.table)
+        return group->flags;
+    if (!made)
+        made = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(made, group))
+        g_hash_table_insert(made, (void *)group, (void *)field_flags_make(&group->fields, group->flags));
+    return g_hash_table_lookup(made, group);
+}
+
 static const struct command *find_by_name(const char *name)
 {
     for (const struct command_section *section = command_sections; section->commands; section++)
@@ -45,7 +59,7 @@ GPtrArray *command_flags(const struct command *command)
     GPtrArray *all = g_ptr_array_new();
     add_flags(all, command->flags);
     for (int group = 0; group < COMMAND_GROUPS_MAX && command->groups[group]; group++)
-        add_flags(all, command->groups[group]->flags);
+        add_flags(all, flag_group_flags(command->groups[group]));
     return all;
 }
 

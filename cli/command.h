@@ -13,6 +13,7 @@ enum exit_status {
 };
 
 struct cJSON;
+struct field_table;
 struct invocation;
 
 /* Turns a flag's text into a JSON value. NULL on failure. */
@@ -33,11 +34,21 @@ struct flag {
     bool from_environment; /* --node-timeout falls back on BERTH_NODE_TIMEOUT */
 };
 
-/* Flags that several commands share. */
+/* Which fields of a job, a queue or a node get flags. */
+struct field_flags {
+    const struct field_table *table;
+    bool is_change;      /* only those that may change */
+    const char *without; /* one that has a command of its own */
+};
+
+/* Flags under one heading, which several commands may share. Read them with flag_group_flags(). */
 struct flag_group {
     const char *title;
     const struct flag *flags;
+    struct field_flags fields;
 };
+
+const struct flag *flag_group_flags(const struct flag_group *group);
 
 enum { COMMAND_GROUPS_MAX = 4 };
 

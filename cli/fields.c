@@ -129,6 +129,21 @@ cJSON *fields_list(const char *text, struct error *error)
     return encode_list(text, NULL, error);
 }
 
+cJSON *fields_variable(const char *text, struct error *error)
+{
+    if (strchr(text, '='))
+        return fields_pair(text, error);
+    if (g_getenv(text))
+        return fields_object_of(text, cJSON_CreateString(g_getenv(text)));
+    invocation_misuse(error, "%s is not set here: give it as %s=VALUE", text, text);
+    return NULL;
+}
+
+cJSON *fields_users(const char *text, struct error *error)
+{
+    return is_none(text) ? cJSON_CreateNull() : fields_list(text, error);
+}
+
 cJSON *fields_numbers(const char *text, struct error *error)
 {
     return encode_list(is_none(text) ? "" : text, fields_number, error);

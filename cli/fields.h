@@ -18,6 +18,8 @@ flag_encoder fields_resources; /* "cpu=8,memory=16Gi", or a percentage */
 flag_encoder fields_weights;   /* "ada=2,bob=0.5" */
 flag_encoder fields_pair;      /* "KEY=VALUE", as an object */
 flag_encoder fields_list;      /* "a,b", as strings */
+flag_encoder fields_variable;  /* "NAME=VALUE", or "NAME" for its value here */
+flag_encoder fields_users;     /* "ada,bob", or none */
 flag_encoder fields_numbers;   /* "0,3" */
 
 /* An object of one member. It takes the value. */

@@ -138,7 +138,7 @@ void help_command(FILE *out, const struct command *command)
     if (command->flags)
         list_flags(out, command, "Flags", command->flags);
     for (int group = 0; group < COMMAND_GROUPS_MAX && command->groups[group]; group++)
-        list_flags(out, command, command->groups[group]->title, command->groups[group]->flags);
+        list_flags(out, command, command->groups[group]->title, flag_group_flags(command->groups[group]));
     list_related(out, command);
 }
 

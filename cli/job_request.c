@@ -3,6 +3,7 @@
 #include "cli/fields.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
+#include "service/model/job.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -52,63 +53,26 @@ static cJSON *encode_after(const char *text, struct error *error)
     return NULL;
 }
 
-cJSON *job_request_variable(const char *text, struct error *error)
-{
-    if (strchr(text, '='))
-        return fields_pair(text, error);
-    if (g_getenv(text))
-        return fields_object_of(text, cJSON_CreateString(g_getenv(text)));
-    invocation_misuse(error, "%s is not set here: give it as %s=VALUE", text, text);
-    return NULL;
-}
-
 const struct flag_group job_request_flags = {
     "Job flags",
     (const struct flag[]){
-        {"name", "TEXT", "The job's name (default: from its command)", "name"},
-        {"count", "N", "How many tasks; each gets its own BERTH_TASK_INDEX", "count", fields_number, .letter = 'n'},
-        {"max-parallel", "N", "The most tasks at once", "max_parallel", fields_number},
         {"cpu", "CORES", "For each task, such as 4 or 0.5", "resources.cpu", .letter = 'c'},
         {"memory", "SIZE", "For each task, such as 8Gi; it is killed past that", "resources.memory", .letter = 'm'},
         {"disk", "SIZE", "For each task", "resources.disk"},
         {"gpu", "N", "For each task: whole devices, or a share of one such as 0.25", "resources.gpu", .letter = 'g'},
         {"resources", "NAME=AMOUNT,...", "Any resources, such as fpga=1", "resources", fields_resources,
          .repeats = true},
-        {"time-limit", "DURATION", "For each attempt, such as 90m or 1-12:00:00", "time_limit", fields_duration,
-         .letter = 't'},
         {"queue", "QUEUE", "The queue to wait in", "queue", .from_environment = true},
-        {"priority", "N", "Higher goes first among your jobs", "priority", fields_number},
-        {"tier", "TIER", "Whether it may be evicted", "tier",
-         .choices = (const char *const[]){"preemptible", "production", NULL}},
+        {"user", "NAME", "As an admin, submit for another user, without your environment", "user"},
         {"constraint", "RULE", "Nodes with LABEL=A,B or LABEL!=A,B, or at most N tasks to a value with 'LABEL<=N'",
          "constraints", encode_constraint, .repeats = true},
-        {"gang", NULL, "Start all tasks together, or none", "gang"},
         {"after", "JOB[:ON]", "Wait for a job's success, or for its :failure or :end", "after", encode_after,
          .repeats = true},
-        {"held", NULL, "Wait for `berth release`", "held"},
-        {"retries", "N", "Further attempts after a task fails", "retries", fields_number},
-        {"requeue", NULL, "With =false, a task that is lost, preempted or drained fails", "requeue"},
-        {"kill-signal", "SIGNAL", "What asks a task to stop (default TERM)", "kill_signal"},
-        {"kill-grace", "DURATION", "How long it then has (default 30s)", "kill_grace", fields_duration},
-        {"env", "NAME[=VALUE]", "Set a variable", "env", job_request_variable, .letter = 'e', .repeats = true},
-        {"clean-env", NULL, "Do not pass on your environment"},
         {"cwd", "DIR", "Where tasks start, or none for a fresh directory (default: here)"},
-        {"output", "FILE", "Append output to this file; %j, %a and %r are the job, the index and the attempt", "output",
-         .letter = 'o'},
-        {"label", "KEY=VALUE", "A label to find the job by", "labels", fields_pair, .letter = 'l', .repeats = true},
-        {"user", "NAME", "As an admin, submit for another user, without your environment", "user"},
-        {"kind", "KIND", "A service is restarted whenever it ends", "kind",
-         .choices = (const char *const[]){"batch", "service", NULL}},
-        {"port", "NAME", "Give each task a port, as BERTH_PORT_NAME", "ports", fields_list, .repeats = true},
-        {"health-command", "TEXT", "For a service: a shell command that fails when it is unhealthy", "health.command"},
-        {"health-interval", "DURATION", "The time between checks", "health.interval", fields_duration},
-        {"health-failures", "N", "Restart after so many fail in a row", "health.failures", fields_number},
-        {"update-batch", "N", "For a service: how many tasks an update replaces at a time", "update.batch",
-         fields_number},
-        {"healthy-after", "DURATION", "How long a replacement must last to count", "update.healthy_after",
-         fields_duration},
+        {"clean-env", NULL, "Do not pass on your environment"},
         {0},
     },
+    {&JOB_FIELDS},
 };
 
 cJSON *job_request_words(char *const *words, struct error *error)

@@ -13,5 +13,3 @@ cJSON *job_request_of_operands(const struct invocation *invocation, int skipped,
 
 /* The words as a `command`. */
 cJSON *job_request_words(char *const *words, struct error *error);
-/* "NAME=VALUE", or "NAME" for the caller's value. */
-flag_encoder job_request_variable;

@@ -1,6 +1,7 @@
 #include "cli/queue_list.h"
 
-#include "api/routes/queue_fields.h"
+#include "api/routes/queue_view.h"
+#include "json/read.h"
 
 bool queue_list_blame(const cJSON *queue, struct error *error)
 {
@@ -13,7 +14,7 @@ static bool put_queue(struct model *model, const cJSON *object, GHashTable *earl
 {
     struct kinds_draft kinds = kinds_draft(model);
     __attribute__((cleanup(queue_settings_release))) struct queue_settings settings;
-    if (!queue_fields_read(object, &kinds, &settings, error))
+    if (!queue_view_read(object, &kinds, &settings, error))
         return false;
     kinds_adopt(model, &kinds);
     struct queue *queue = queue_put(model, json_get_text(object, "path", NULL), &settings, error);

@@ -84,7 +84,12 @@ static bool refuse_unknown(const struct json_field *fields, const char *name, st
         if (fields->read)
             g_ptr_array_add(names, (char *)fields->name);
     g_ptr_array_add(names, NULL);
-    const char *nearest = text_nearest(name, (const char *const *)names->pdata);
+    return json_refuse_unknown(name, (const char *const *)names->pdata, error);
+}
+
+bool json_refuse_unknown(const char *name, const char *const *known, struct error *error)
+{
+    const char *nearest = text_nearest(name, known);
     if (!nearest)
         return error_invalid(error, name, "unknown field \"%.64s\"; no field is taken here", name);
     return error_invalid(error, name, "unknown field \"%.64s\"; the nearest known one is \"%s\"", name, nearest);
@@ -94,7 +99,7 @@ static bool read_member(const struct json_field *field, const cJSON *member, voi
 {
     void *place = (char *)target + field->offset;
     if (cJSON_IsNull(member))
-        return !field->clearable || store(field, field->cleared, place);
+        return true;
     return !field->read || field->read(field, member, place, error) || error_within(error, "%s", field->name);
 }
 
@@ -211,11 +216,6 @@ bool json_read_name(const struct json_field *field, const cJSON *value, void *pl
                            (const char *)field->detail);
     *(const char **)place = value->valuestring;
     return true;
-}
-
-bool json_read_object(const struct json_field *field, const cJSON *value, void *place, struct error *error)
-{
-    return json_read_fields(value, field->detail, place, error);
 }
 
 bool json_read_array(const struct json_field *field, const cJSON *value, void *place, struct error *error)

@@ -27,8 +27,6 @@ struct json_field {
     int64_t least, most; /* both 0: no bound but the type's own */
     const void *detail;
     bool required;
-    bool clearable; /* null stores `cleared` in the integer at the place */
-    int64_t cleared;
 };
 
 #define JSON_AT(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
@@ -46,12 +44,13 @@ json_reader json_read_duration;    /* an integer of milliseconds, likewise */
 json_reader json_read_choice;      /* an integer: the index in `detail`, a list of names that ends with NULL */
 json_reader json_read_text;        /* const char *, of `least` to `most` bytes */
 json_reader json_read_name;        /* const char *, of letters, digits and the marks in `detail` */
-json_reader json_read_object;      /* a struct, by the table in `detail` */
 json_reader json_read_array;       /* const cJSON *, an array of `least` to `most` items */
 json_reader json_read_texts;       /* const char **, such an array of strings: ends with NULL, and is for g_free() */
 json_reader json_read_any;         /* const cJSON * */
 
-/* For readers of one's own. Both return false. */
+/* For readers of one's own. Each returns false. */
+/* Suggests the nearest of the known names, a list that ends with NULL. */
+bool json_refuse_unknown(const char *name, const char *const *known, struct error *error);
 /* "expected WANTED, but got VALUE". */
 bool json_refuse(const cJSON *value, struct error *error, const char *wanted_format, ...) G_GNUC_PRINTF(3, 4);
 /* Names `member`, an object's or an array's, as the field within which the error lies. */

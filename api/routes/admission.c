@@ -73,8 +73,8 @@ bool admission_check_time_limit(const struct queue *queue, int64_t time_limit_ms
 static bool check_memory(const struct job_spec *spec, struct error *error)
 {
     const struct inheritable *inherited = &spec->queue->inherited;
-    bool reserves_memory =
-        (inherited->defaults_named & RESOURCE_BIT(RESOURCE_MEMORY)) && inherited->defaults.amount[RESOURCE_MEMORY] > 0;
+    bool reserves_memory = (inherited->defaults.named & RESOURCE_BIT(RESOURCE_MEMORY)) &&
+                           inherited->defaults.amounts.amount[RESOURCE_MEMORY] > 0;
     return !reserves_memory || spec->resources.amount[RESOURCE_MEMORY] > 0 ||
            error_invalid(error, "resources.memory",
                          "queue %s allows no unlimited memory; submit with an amount, or leave it out for the default",

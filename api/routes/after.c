@@ -40,6 +40,8 @@ static bool read_item(const cJSON *object, struct model *model, size_t position,
 
 bool after_read(const cJSON *array, struct model *model, size_t position, struct job_spec *spec, struct error *error)
 {
+    if (!json_read_array(&(struct json_field){.most = DEPENDENCIES_MAX}, array, &array, error))
+        return false;
     struct dependency *after = g_new(struct dependency, cJSON_GetArraySize(array));
     spec->after = after;
     JSON_EACH(item, array)

@@ -290,6 +290,11 @@ cJSON *amounts_setting_json(const struct resource_kinds *kinds, const struct bou
     return object;
 }
 
+cJSON *amounts_bound_json(const struct resource_kinds *kinds, const struct bound *bound)
+{
+    return amounts_setting_json(kinds, &(struct bound_setting){.named = bound->named, .amounts = bound->amounts});
+}
+
 cJSON *amounts_devices_json(uint64_t devices)
 {
     cJSON *numbers = json_array();

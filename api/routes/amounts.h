@@ -23,6 +23,7 @@ cJSON *amounts_request_json(const struct resource_kinds *kinds, const struct req
 cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queue *queue, resource_set also);
 /* Holds only what is named, in the form that amounts_read() takes; null if nothing is. */
 cJSON *amounts_setting_json(const struct resource_kinds *kinds, const struct bound_setting *setting);
+cJSON *amounts_bound_json(const struct resource_kinds *kinds, const struct bound *bound);
 
 /* The numbers of the devices in a set, as an array. */
 cJSON *amounts_devices_json(uint64_t devices);

@@ -53,17 +53,6 @@ bool constraints_read(G_GNUC_UNUSED const struct json_field *field, const cJSON 
     return true;
 }
 
-void constraints_copy(struct job_spec *spec, const struct request *request)
-{
-    struct constraint *copies = g_memdup2(request->constraints, request->constraint_count * sizeof *copies);
-    for (uint32_t index = 0; index < request->constraint_count; index++) {
-        const char **values = copies[index].values;
-        copies[index].values = g_memdup2(values, (g_strv_length((char **)values) + 1) * sizeof *values);
-    }
-    spec->constraints = copies;
-    spec->constraint_count = request->constraint_count;
-}
-
 bool constraints_set_unoffered(struct job_spec *spec, const char *name, int64_t amount, struct error *error)
 {
     struct constraint *all = (struct constraint *)spec->constraints;
@@ -89,13 +78,6 @@ bool constraints_set_unoffered(struct job_spec *spec, const char *name, int64_t 
     spec->constraints = all = g_renew(struct constraint, all, spec->constraint_count + 1);
     all[spec->constraint_count++] = (struct constraint){name, CONSTRAINT_IN, g_new0(const char *, 1), amount};
     return true;
-}
-
-void constraints_release(struct job_spec *spec)
-{
-    for (size_t index = 0; index < spec->constraint_count; index++)
-        g_free(spec->constraints[index].values);
-    g_free((struct constraint *)spec->constraints);
 }
 
 cJSON *constraints_json(const struct request *request)

@@ -4,13 +4,10 @@
 #include "service/model/job.h"
 #include "json/read.h"
 
-/* Its place is a struct job_spec, whose constraints are its own until constraints_release(), also after failure. */
+/* Its place is a struct job_spec, whose constraints are then its own, also after failure. */
 json_reader constraints_read;
-/* Gives a spec that has none the request's, which its texts then point into. */
-void constraints_copy(struct job_spec *spec, const struct request *request);
 /* Has the spec ask for an amount, or with 0 for none, of a resource that nothing offers. `name` is borrowed. */
 bool constraints_set_unoffered(struct job_spec *spec, const char *name, int64_t amount, struct error *error);
-void constraints_release(struct job_spec *spec);
 
 cJSON *constraints_json(const struct request *request);
 

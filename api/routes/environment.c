@@ -61,14 +61,14 @@ static void put_gang(cJSON *env, const struct attempt *attempt, const struct gan
 /* Each list adds what the variables before it lack. */
 static void put_own(cJSON *env, const struct job_details *details)
 {
-    if (!details->env[0] && !details->inherited_env[0])
+    if (!details->env && !details->inherited_env)
         return;
     g_autoptr(GHashTable) taken = g_hash_table_new(text_hash, g_str_equal);
     JSON_EACH(variable, env)
         g_hash_table_add(taken, variable->string);
     const char **lists[] = {details->env, details->inherited_env};
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        for (const char **pair = lists[list]; *pair; pair += 2)
+        for (const char **pair = lists[list]; pair && *pair; pair += 2)
             if (g_hash_table_add(taken, (char *)pair[0]))
                 json_put_copy(env, pair[0], json_text(pair[1]));
 }

@@ -1,7 +1,6 @@
 /* PATCH /v1/jobs/{id}. A service's `env` and `resources` are merged into those that it has. */
 #include "api/routes/admission.h"
 #include "api/routes/amounts.h"
-#include "api/routes/constraints.h"
 #include "api/routes/job_fields.h"
 #include "api/routes/job_view.h"
 #include "api/routes/lookup.h"
@@ -25,19 +24,6 @@ static bool check_settings(struct call *call, const struct job *job, const struc
             admission_check_time_limit(queue, wanted->time_limit_ms, call->error));
 }
 
-static bool choose_resources(struct call *call, const struct job *job, struct job_form *form)
-{
-    struct job_spec *wanted = &form->spec;
-    wanted->queue = job->account->queue;
-    wanted->resources = job->request->resources;
-    constraints_copy(wanted, job->request);
-    if (!form->resources)
-        return true;
-    if (!amounts_read_of_job(form->resources, &call->model->kinds, wanted, call->error))
-        return error_within(call->error, "resources");
-    return admission_check_resources(wanted, call->error);
-}
-
 /* A new revision counts whole, since the old one stays for as long as it runs or may be gone back to. */
 static bool check_revision(const struct admission *admission, const struct job *job, const struct job_spec *wanted,
                            struct error *error)
@@ -51,30 +37,27 @@ static bool check_revision(const struct admission *admission, const struct job *
     return admission_check_room(admission, more_bytes, error);
 }
 
-static bool change_service(struct call *call, struct job *job, struct job_form *form)
+static bool is_revised(const cJSON *change)
+{
+    FIELDS_EACH(field, &JOB_FIELDS)
+        if (field->part == JOB_DETAILS && cJSON_GetObjectItemCaseSensitive(change, field->name))
+            return true;
+    return json_get(change, "resources") != NULL;
+}
+
+static bool change_service(struct call *call, struct job *job, struct job_spec *wanted)
 {
     if (job->cancelled_at_ms)
         return error_set_code(call->error, ERROR_CONFLICT, "job_ended", "the service is cancelled; submit a new one");
-    if (!choose_resources(call, job, form))
-        return false;
-    const struct job_details *changed = &form->spec.details;
-    g_autofree struct job_details *details = job_details(job);
-    struct job_spec wanted = form->spec;
-    wanted.details = *details;
-    if (changed->command || changed->command_text) {
-        wanted.details.command = changed->command;
-        wanted.details.command_text = changed->command_text;
-    }
-    if (changed->env) {
-        wanted.details.env = changed->env;
-        wanted.details.inherited_env = changed->inherited_env;
-    }
+    const cJSON *resources = json_get(call->body, "resources");
+    if (resources && !amounts_read_of_job(resources, &call->model->kinds, wanted, call->error))
+        return error_within(call->error, "resources");
     struct admission admission = admission_of(call);
-    bool is_revised = changed->command || changed->command_text || changed->env || form->resources;
-    if (is_revised && !check_revision(&admission, job, &wanted, call->error))
+    if ((resources && !admission_check_resources(wanted, call->error)) ||
+        (is_revised(call->body) && !check_revision(&admission, job, wanted, call->error)))
         return false;
-    service_change(call->model, job, &wanted);
-    service_scale(call->model, job, wanted.settings.count);
+    service_change(call->model, job, wanted);
+    service_scale(call->model, job, wanted->settings.count);
     admission_make_room(&admission);
     return true;
 }
@@ -84,16 +67,13 @@ static bool patch_job(struct call *call)
     struct job *job = lookup_job(call);
     if (!job || !lookup_check_owner(call, job, "change it"))
         return false;
-    struct job_form form;
-    bool changed = job_fields_read_change(call->body, job, &form, call->error) &&
-                   check_settings(call, job, &form.spec.settings) &&
-                   (!job_is_service(job) || change_service(call, job, &form));
-    if (changed) {
-        job_update(call->model, job, &form.spec.settings);
-        call->answer = job_view_json(call, job);
-    }
-    job_fields_release(&form.spec);
-    return changed;
+    __attribute__((cleanup(job_spec_release))) struct job_spec wanted;
+    if (!job_fields_read_change(call->body, job, &wanted, call->error) ||
+        !check_settings(call, job, &wanted.settings) || (job_is_service(job) && !change_service(call, job, &wanted)))
+        return false;
+    job_update(call->model, job, &wanted.settings);
+    call->answer = job_view_json(call, job);
+    return true;
 }
 
 const struct route job_change_routes[] = {

@@ -2,13 +2,11 @@
 #include <string.h>
 
 #include "api/routes/amounts.h"
-#include "api/routes/bodies.h"
+#include "api/routes/fields.h"
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
 #include "json/write.h"
-
-enum { NOTE_BYTES_MAX = 1024 };
 
 static cJSON *labels_json(const struct labels *labels)
 {
@@ -37,12 +35,8 @@ static cJSON *node_json(const struct model *model, const struct node *node)
     cJSON *object = brief_json(model, node);
     json_put(object, "address", json_text(node->address));
     json_put(object, "labels", labels_json(node->labels));
-    json_put(object, "only_users", node->only_users ? json_texts((const char *const *)node->only_users) : json_array());
-    json_put(object, "disabled_gpus", amounts_devices_json(node->disabled_gpus));
-    json_put(object, "note", json_text(node->note));
     json_put(object, "drain_deadline_at", amounts_time_json(node->draining ? node->drain_deadline_ms : NEVER));
-    json_put(object, "version", json_text(node->version));
-    json_put(object, "last_heartbeat_at", json_time(node->heard_at_ms));
+    fields_put(object, (struct field_values){&NODE_FIELDS, {(void *)node}}, &model->kinds, true);
     return object;
 }
 
@@ -88,45 +82,18 @@ static bool get_node(struct call *call)
     return node && answer(call, node);
 }
 
-static bool read_devices(const struct json_field *field, const cJSON *value, void *place, struct error *error)
-{
-    static const struct json_field number = {.size = sizeof(int), .most = GPU_DEVICES_MAX - 1};
-    uint64_t *devices = place;
-    if (!json_read_array(field, value, &value, error))
-        return false;
-    *devices = 0;
-    JSON_EACH(item, value) {
-        int device;
-        if (!json_read_integer(&number, item, &device, error))
-            return json_blame(value, item, error);
-        *devices |= UINT64_C(1) << device;
-    }
-    return true;
-}
-
-struct annotation {
-    uint64_t disabled_gpus;
-    const char *note;
-};
-
-const struct json_field annotation_fields[] = {
-    {"disabled_gpus", read_devices, JSON_AT(struct annotation, disabled_gpus), .clearable = true},
-    {"note", json_read_text, JSON_AT(struct annotation, note), .most = NOTE_BYTES_MAX},
-    {NULL},
-};
-
 static bool patch_node(struct call *call)
 {
     struct node *node = lookup_node(call);
     if (!node)
         return false;
-    g_autofree char *old_note = g_strdup(node->note);
-    bool names_note = cJSON_GetObjectItemCaseSensitive(call->body, "note") != NULL;
-    struct annotation wanted = {node->disabled_gpus, names_note ? NULL : old_note};
-    if (!json_read_fields(call->body, annotation_fields, &wanted, call->error))
-        return false;
-    node_annotate(call->model, node, wanted.disabled_gpus, wanted.note);
-    return answer(call, node);
+    struct node wanted = *node;
+    fields_unshare(&NODE_FIELDS, NODE_OWN, &wanted);
+    bool is_valid = fields_read_change(call->body, (struct field_values){&NODE_FIELDS, {&wanted}}, call->error);
+    if (is_valid)
+        node_update(call->model, node, &wanted);
+    fields_clear(&NODE_FIELDS, NODE_OWN, &wanted);
+    return is_valid && answer(call, node);
 }
 
 static bool change_state(struct call *call, void change(struct model *, struct node *))

@@ -5,7 +5,6 @@
 #include "api/routes/amounts.h"
 #include "api/routes/environment.h"
 #include "api/routes/report.h"
-#include "api/routes/service_fields.h"
 #include "base/units.h"
 #include "json/write.h"
 
@@ -33,19 +32,34 @@ static cJSON *output_json(const char *pattern, const struct attempt *attempt)
     return json_text(path->str);
 }
 
-static void put_command(cJSON *order, const struct job_details *details)
+static cJSON *words_json(const struct command_line *command)
 {
-    const char *text = details->command_text;
-    const char *const shell[] = {"/bin/sh", "-c", text, NULL};
-    bool is_script = text && g_str_has_prefix(text, "#!");
-    json_put(order, "command", json_texts(is_script ? NULL : text ? shell : details->command));
-    json_put(order, "script", json_text(is_script ? text : NULL));
+    const char *const shell[] = {"/bin/sh", "-c", command->text, NULL};
+    return json_texts(command->text ? shell : command->words);
+}
+
+static void put_command(cJSON *order, const struct command_line *command)
+{
+    bool is_script = job_command_is_script(command->text);
+    json_put(order, "command", is_script ? json_array() : words_json(command));
+    json_put(order, "script", json_text(is_script ? command->text : NULL));
+}
+
+static cJSON *health_json(const struct service *service, const struct command_line *check)
+{
+    if (!service || (!check->text && !check->words))
+        return json_null();
+    cJSON *object = json_object();
+    json_put(object, "command", words_json(check));
+    json_put(object, "interval", json_thousandths(service->settings.health_interval_ms));
+    json_put(object, "failures", json_integer(service->settings.health_failures));
+    return object;
 }
 
 static cJSON *start_json(const struct model *model, const struct attempt *attempt, const struct gang_members *gang)
 {
     const struct job *job = attempt->task->job;
-    g_autofree struct job_details *details = attempt_details(attempt);
+    g_autoptr(job_details_t) details = attempt_details(attempt);
     char id[TASK_ID_TEXT_SIZE];
     cJSON *order = json_object();
     json_put(order, "id", json_text(id_format(attempt->id, id)));
@@ -54,7 +68,7 @@ static cJSON *start_json(const struct model *model, const struct attempt *attemp
     json_put(order, "index", json_integer(attempt->task->index));
     json_put(order, "attempt", json_integer(attempt->number));
     json_put(order, "user", json_text(job->account->user));
-    put_command(order, details);
+    put_command(order, &details->command);
     json_put(order, "env", environment_json(attempt, details, gang));
     json_put(order, "cwd", json_text(details->cwd));
     json_put(order, "output", output_json(details->output, attempt));
@@ -63,7 +77,7 @@ static cJSON *start_json(const struct model *model, const struct attempt *attemp
     json_put(order, "time_limit", amounts_duration_json(attempt->time_limit_ms));
     json_put(order, "kill_signal", json_text(units_signal_name(job->settings.kill_signal)));
     json_put(order, "kill_grace", json_thousandths(job->settings.kill_grace_ms));
-    json_put(order, "health", service_health_json(job, details, true));
+    json_put(order, "health", health_json(job_service(job), &details->health_check));
     return order;
 }
 

@@ -36,7 +36,7 @@ cJSON *ports_json(const struct attempt *attempt)
     cJSON *object = json_object();
     if (attempt->port_count == 0)
         return object;
-    g_autofree struct job_details *details = job_details(attempt->task->job);
+    g_autoptr(job_details_t) details = job_details(attempt->task->job);
     for (unsigned index = 0; index < attempt->port_count; index++)
         json_put_copy(object, details->ports[index], json_integer(attempt->ports[index]));
     return object;

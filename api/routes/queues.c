@@ -1,10 +1,10 @@
 /* The routes of queues. */
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
-#include "api/routes/queue_fields.h"
 #include "api/routes/queue_view.h"
 #include "api/routes/tables.h"
 #include "base/text.h"
+#include "json/read.h"
 #include "json/write.h"
 
 static bool list_queues(struct call *call)
@@ -31,7 +31,7 @@ static bool set_queue(struct call *call, const cJSON *object)
     struct kinds_draft kinds = kinds_draft(call->model);
     __attribute__((cleanup(queue_settings_release))) struct queue_settings settings;
     const char *path = call->parameters[0];
-    if (!queue_fields_read(object, &kinds, &settings, call->error) ||
+    if (!queue_view_read(object, &kinds, &settings, call->error) ||
         !queue_check(call->model, path, &settings, &kinds.kinds, call->error))
         return false;
     kinds_adopt(call->model, &kinds);
@@ -54,7 +54,7 @@ static void release_draft(gpointer pointer)
 static bool add_draft(GArray *drafts, const cJSON *item, struct kinds_draft *kinds, struct error *error)
 {
     struct queue_draft draft = {json_get_text(item, "path", NULL)};
-    bool valid = queue_fields_read(item, kinds, &draft.settings, error);
+    bool valid = queue_view_read(item, kinds, &draft.settings, error);
     g_array_append_val(drafts, draft);
     return valid && (draft.path || error_invalid(error, "path", "each queue needs a path, such as \"eng.ml\""));
 }

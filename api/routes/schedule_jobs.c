@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/routes/fields.h"
 #include "service/model/job.h"
 #include "json/read.h"
 #include "json/write.h"
@@ -20,22 +21,11 @@ static cJSON *parse(const struct schedule_settings *settings)
     return json_parse_unbounded(settings->jobs, strlen(settings->jobs), &ignored);
 }
 
-static void hide_private_fields(cJSON *job)
-{
-    cJSON_DeleteItemFromObjectCaseSensitive(job, "env");
-    cJSON_DeleteItemFromObjectCaseSensitive(job, "cwd");
-    if (job_command_is_script(json_get_text(job, "command", NULL)))
-        cJSON_DeleteItemFromObjectCaseSensitive(job, "command");
-}
-
 cJSON *schedule_jobs_json(const struct call *call, const struct schedule_settings *settings)
 {
     cJSON *jobs = parse(settings);
-    for (cJSON *job = first_job(jobs); job; job = job->next) {
-        cJSON_DeleteItemFromObjectCaseSensitive(job, INHERITED_ENV);
-        if (!call_acts_for(call, settings->user))
-            hide_private_fields(job);
-    }
+    for (cJSON *job = first_job(jobs); job; job = job->next)
+        fields_redact(job, &JOB_FIELDS, call_acts_for(call, settings->user));
     return jobs ? jobs : json_null();
 }
 

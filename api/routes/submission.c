@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "service/model/quota.h"
 
-static bool fill_in(struct job_form *form, const struct admission *admission, struct error *error)
+static bool fill_in(struct job_spec *spec, const cJSON *resources, const struct admission *admission,
+                    struct error *error)
 {
-    struct job_spec *spec = &form->spec;
     const struct inheritable *inherited = &spec->queue->inherited;
     /* The job's user could print it. */
     if (strcmp(spec->user, admission->caller.user) != 0)
@@ -18,23 +18,25 @@ static bool fill_in(struct job_form *form, const struct admission *admission, st
     if (spec->settings.time_limit_ms == UNSET)
         spec->settings.time_limit_ms = inherited->default_time_limit_ms;
     spec->resources.amount[RESOURCE_CPU] = 1000;
-    BITS_EACH(kind, inherited->defaults_named)
-        spec->resources.amount[kind] = inherited->defaults.amount[kind];
-    return !form->resources || amounts_read_of_job(form->resources, &admission->model->kinds, spec, error) ||
+    BITS_EACH(kind, inherited->defaults.named)
+        spec->resources.amount[kind] = inherited->defaults.amounts.amount[kind];
+    return !resources || amounts_read_of_job(resources, &admission->model->kinds, spec, error) ||
            error_within(error, "resources");
 }
 
 static bool add_job(struct submission *submission, const cJSON *job, struct error *error)
 {
     const struct admission *admission = &submission->admission;
-    struct job_form form;
-    bool valid = job_fields_read(job, &form, error) &&
-                 admission_choose_queue(admission, &form.spec, form.queue, error) && fill_in(&form, admission, error) &&
-                 admission_check(admission, &form.spec, error);
-    if (valid && form.after && !after_read(form.after, admission->model, submission->count, &form.spec, error))
-        valid = error_within(error, "after");
-    submission->specs[submission->count++] = form.spec;
-    return valid;
+    size_t position = submission->count++;
+    struct job_spec *spec = &submission->specs[position];
+    const char *queue = NULL;
+    if (!job_fields_read(job, spec, &queue, error) || !admission_choose_queue(admission, spec, queue, error) ||
+        !fill_in(spec, json_get(job, "resources"), admission, error) || !admission_check(admission, spec, error))
+        return false;
+    if (!spec->details.name)
+        spec->details.name = submission->default_names[position] = job_default_name(&spec->details);
+    const cJSON *after = json_get(job, "after");
+    return !after || after_read(after, admission->model, position, spec, error) || error_within(error, "after");
 }
 
 bool submission_read(struct submission *submission, struct admission admission, const cJSON *jobs, struct error *error)
@@ -44,6 +46,7 @@ bool submission_read(struct submission *submission, struct admission admission, 
     if (count < 1 || count > SUBMISSION_JOBS_MAX)
         return json_refuse(jobs, error, "1 to %d jobs at a time", SUBMISSION_JOBS_MAX);
     submission->specs = g_new(struct job_spec, count);
+    submission->default_names = g_new0(char *, count);
     if (!cJSON_IsArray(jobs))
         return add_job(submission, jobs, error);
     JSON_EACH(job, jobs)
@@ -55,17 +58,19 @@ bool submission_read(struct submission *submission, struct admission admission, 
 bool submission_rerun(struct submission *submission, struct admission admission, const struct job *job,
                       struct error *error)
 {
-    *submission = (struct submission){admission, job_rerun_spec(admission.model, job), 1};
+    *submission = (struct submission){admission, g_new(struct job_spec, 1), g_new0(char *, 1), 1};
+    submission->specs[0] = job_rerun_spec(admission.model, job);
     return admission_choose_queue(&admission, submission->specs, job->account->queue->path, error) &&
            admission_check(&admission, submission->specs, error);
 }
 
 void submission_release(struct submission *submission)
 {
-    /* A rerun's spec is one block. */
-    for (size_t index = 0; index < submission->count; index++)
-        if (!submission->specs[index].rerun_of)
-            job_fields_release(&submission->specs[index]);
+    for (size_t index = 0; index < submission->count; index++) {
+        job_spec_release(&submission->specs[index]);
+        g_free(submission->default_names[index]);
+    }
+    g_free(submission->default_names);
     g_free(submission->specs);
 }
 

@@ -9,6 +9,7 @@ enum { SUBMISSION_JOBS_MAX = 10000 };
 struct submission {
     struct admission admission;
     struct job_spec *specs;
+    char **default_names; /* for each spec; NULL where it has a name of its own */
     size_t count;
     bool is_array;
 };

@@ -74,7 +74,7 @@ static bool write_page(struct invocation *invocation G_GNUC_UNUSED, struct error
     for (guint index = 0; index < groups->len; index++) {
         const struct flag_group *group = groups->pdata[index];
         put(".SS ", group->title);
-        put_flags(group->flags);
+        put_flags(flag_group_flags(group));
     }
     fputs(ending, stdout);
     return true;

@@ -1,3 +1,4 @@
+#include "service/model/node.h"
 #include "cli/cluster_text.h"
 #include "cli/fields.h"
 #include "cli/view.h"
@@ -34,6 +35,8 @@ const struct command command_node = {
     .run = show_node,
 };
 
+static const struct flag_group setting_flags = {"Node settings", .fields = {&NODE_FIELDS, .is_change = true}};
+
 static bool set_node(struct invocation *invocation, struct error *error)
 {
     g_autoptr(cJSON) changes = fields_changes(invocation, error);
@@ -46,13 +49,7 @@ const struct command command_node_set = {
     .summary = "Disable a node's GPUs, or leave a note on it",
     .examples = "berth node set gpu07 --disabled-gpus 3 --note 'ECC errors'\n"
                 "berth node set gpu07 --disabled-gpus none --note none",
-    .flags =
-        (const struct flag[]){
-            {"disabled-gpus", "N,...", "The devices that get no new tasks, or none", "disabled_gpus", fields_numbers},
-            {"note", "TEXT", "Shown with the node, or none", "note", fields_word},
-            {0},
-        },
-    .groups = {&view_flags, &remote_flags},
+    .groups = {&setting_flags, &view_flags, &remote_flags},
     .run = set_node,
 };
 

@@ -1,3 +1,4 @@
+#include "service/model/queue.h"
 #include "cli/fields.h"
 #include "cli/view.h"
 
@@ -52,43 +53,7 @@ const struct command command_queue = {
     .run = show_queue,
 };
 
-static cJSON *encode_submitters(const char *text, struct error *error)
-{
-    return g_str_equal(text, "none") ? cJSON_CreateNull() : fields_list(text, error);
-}
-
-static const struct flag setting_flags[] = {
-    {"weight", "N", "Its share beside its siblings'", "weight", fields_number},
-    {"min", "RESOURCES", "Its guarantee, such as cpu=64,memory=256Gi or gpu=50% or 25%", "min", fields_resources},
-    {"max", "RESOURCES", "The most that it may use", "max", fields_resources},
-    {"policy", "POLICY", "How its children are ordered", "policy",
-     .choices = (const char *const[]){"drf", "fair", "fifo", NULL}},
-    {"share-between", "WHOM", "What a leaf shares between", "share_between",
-     .choices = (const char *const[]){"users", "jobs", NULL}},
-    {"max-running-jobs", "N", "For it and all below it", "max_running_jobs", fields_number},
-    {"user-min-percent", "N", "The least of the leaf that an active user's turn is", "user_limit.min_percent",
-     fields_number},
-    {"user-factor", "N", "Caps a user at this multiple of the guarantee", "user_limit.factor", fields_number},
-    {"user-weights", "USER=N,...", "Users' weights", "user_limit.weights", fields_weights},
-    {"user-max", "RESOURCES", "The most that one user may use", "user_limit.max", fields_resources},
-    {"user-max-running-jobs", "N", "For one user", "user_limit.max_running_jobs", fields_number},
-    {"preempt-after", "DURATION", "How long its jobs wait before they evict, or never", "preemption.after",
-     fields_duration},
-    {"share-threshold", "FRACTION", "Evict also up to this part of its fair share", "preemption.share_threshold",
-     fields_number},
-    {"preempt-hold", "DURATION", "How long freed room is kept for the job", "preemption.hold", fields_duration},
-    {"max-grace", "DURATION", "The most grace that its victims get", "preemption.max_grace", fields_duration},
-    {"protected", NULL, "Other queues never evict its tasks; =false undoes it", "preemption.protected"},
-    {"reserve-after", "DURATION", "How long a job waits before room is set aside, or never", "reserve_after",
-     fields_duration},
-    {"default-resources", "RESOURCES", "For jobs that name none", "defaults.resources", fields_resources},
-    {"default-time-limit", "DURATION", "For jobs that name none", "defaults.time_limit", fields_duration},
-    {"max-time-limit", "DURATION", "Refuse jobs above it", "max_time_limit", fields_duration},
-    {"max-priority", "N", "Refuse jobs above it", "max_priority", fields_number},
-    {"submitters", "USER,...", "Who may submit: '*' is anyone, and '' admins only", "submitters", encode_submitters},
-    {"closed", NULL, "Refuse new jobs; =false opens it", "closed"},
-    {0},
-};
+static const struct flag_group setting_flags = {"Queue settings", .fields = {&QUEUE_FIELDS}};
 
 static bool set_queue(struct invocation *invocation, struct error *error)
 {
@@ -106,12 +71,11 @@ const struct command command_queue_set = {
     .operands = "QUEUE",
     .summary = "Create a queue, or change some of its settings",
     .details = "A path is dotted: eng.ml is a child of eng, which must exist. Settings and resources that you do not "
-               "name stay as they are; the value none removes one.",
+               "name stay as they are; the value none removes one, and =false turns a switch off.",
     .examples = "berth queue set eng --min 50%\n"
                 "berth queue set eng.ml --min gpu=8 --max gpu=16 --preempt-after 5m\n"
                 "berth queue set eng.ml --max none",
-    .flags = setting_flags,
-    .groups = {&view_flags, &remote_flags},
+    .groups = {&setting_flags, &view_flags, &remote_flags},
     .run = set_queue,
 };
 

@@ -2,6 +2,7 @@
 #include "cli/job_request.h"
 #include "cli/terminal.h"
 #include "cli/view.h"
+#include "service/model/job.h"
 
 static bool send_changes(struct invocation *invocation, const cJSON *changes, struct error *error)
 {
@@ -25,30 +26,27 @@ static bool update(struct invocation *invocation, struct error *error)
            send_changes(invocation, changes, error);
 }
 
+static const struct flag_group change_flags = {
+    "Job changes",
+    (const struct flag[]){
+        {"cpu", "CORES", "For a service: each task's", "resources.cpu", .letter = 'c'},
+        {"memory", "SIZE", "For a service: each task's", "resources.memory", .letter = 'm'},
+        {"gpu", "N", "For a service: each task's", "resources.gpu", .letter = 'g'},
+        {"resources", "NAME=AMOUNT,...", "For a service: any resources", "resources", fields_resources,
+         .repeats = true},
+        {0},
+    },
+    {&JOB_FIELDS, .is_change = true, .without = "held"},
+};
+
 const struct command command_update = {
     .name = "update",
     .operands = "JOB [-- COMMAND...]",
     .summary = "Change a job, or roll out a change to a service",
     .details = "A service's new command, variables or resources reach its tasks a batch at a time, and are rolled back "
-               "if a replacement fails.",
+               "if a replacement fails. Only an admin may raise a time limit.",
     .examples = "berth update $job --priority 10 --max-parallel 50\nberth update $service -- ./serve --model v2",
-    .flags =
-        (const struct flag[]){
-            {"priority", "N", "Higher goes first among your jobs", "priority", fields_number},
-            {"max-parallel", "N", "The most tasks at once, or none", "max_parallel", fields_number},
-            {"time-limit", "DURATION", "For later attempts; only an admin raises it", "time_limit", fields_duration,
-             .letter = 't'},
-            {"count", "N", "For a service: how many tasks", "count", fields_number, .letter = 'n'},
-            {"cpu", "CORES", "For a service: each task's", "resources.cpu", .letter = 'c'},
-            {"memory", "SIZE", "For a service: each task's", "resources.memory", .letter = 'm'},
-            {"gpu", "N", "For a service: each task's", "resources.gpu", .letter = 'g'},
-            {"resources", "NAME=AMOUNT,...", "For a service: any resources", "resources", fields_resources,
-             .repeats = true},
-            {"env", "NAME[=VALUE]", "For a service: set a variable", "env", job_request_variable, .letter = 'e',
-             .repeats = true},
-            {0},
-        },
-    .groups = {&view_flags, &remote_flags},
+    .groups = {&change_flags, &view_flags, &remote_flags},
     .run = update,
 };
 

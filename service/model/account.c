@@ -5,9 +5,9 @@
 double account_weight(const struct queue *queue, const char *user)
 {
     const struct user_limit *limit = &queue->settings.user_limit;
-    for (size_t index = 0; index < limit->weight_count; index++)
-        if (strcmp(limit->weights[index].user, user) == 0)
-            return limit->weights[index].weight;
+    for (size_t index = 0; index < limit->weights.count; index++)
+        if (strcmp(limit->weights.items[index].user, user) == 0)
+            return limit->weights.items[index].weight;
     return 1;
 }
 

@@ -32,9 +32,6 @@ void changes_note_deletion(struct model *model, enum record_kind kind, const voi
 /* For `each`, over the values of a tree. */
 void changes_visit_tree(GTree *tree, object_visitor *visit, void *context);
 
-/* The latest time that a record may hold: the end of the year 9999. */
-#define TIME_MAX_MS INT64_C(253402300799999)
-
 int64_t record_time(struct codec_reader *field);
 /* Each of these also admits NEVER. */
 int64_t record_deadline(struct codec_reader *field);

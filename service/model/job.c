@@ -1,8 +1,6 @@
 /* A job's life, and the totals that follow from it. */
 #include "service/model/job.h"
 
-#include <signal.h>
-
 #include "service/model/ledger.h"
 #include "service/model/mix.h"
 #include "service/model/reservation.h"
@@ -10,14 +8,6 @@
 #include "service/model/transitions.h"
 
 const char *const JOB_STATE_NAMES[] = {"pending", "running", "succeeded", "failed", "cancelled", NULL};
-const char *const JOB_KIND_NAMES[] = {"batch", "service", NULL};
-const char *const TIER_NAMES[] = {"preemptible", "production", NULL};
-
-struct job_settings job_settings_default(void)
-{
-    return (struct job_settings){
-        .time_limit_ms = NEVER, .kill_grace_ms = 30000, .count = 1, .kill_signal = SIGTERM, .requeue = true};
-}
 
 static uint32_t count_skipped(const struct job *job)
 {
@@ -180,10 +170,7 @@ struct job *job_submit(struct model *model, const struct job_spec *spec)
 
 void job_update(struct model *model, struct job *job, const struct job_settings *settings)
 {
-    job->settings.priority = settings->priority;
-    job->settings.held = settings->held;
-    job->settings.max_parallel = settings->max_parallel;
-    job->settings.time_limit_ms = settings->time_limit_ms;
+    fields_assign(&JOB_FIELDS, JOB_SETTINGS, FIELD_CHANGES, &job->settings, settings);
     if (job->settings.held)
         reservation_release_all(model, job);
     rollout_note_change(model, job);

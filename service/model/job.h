@@ -9,30 +9,32 @@
 enum { JOB_COUNT_MAX = 1000000, GANG_COUNT_MAX = 4096, JOB_PRIORITY_MAX = 1000000, JOB_RETRIES_MAX = 1000000 };
 enum { JOB_PORTS_MAX = 32 };
 
-/* Longer durations are refused, so that sums of times cannot overflow: 100 years. */
-#define DURATION_MAX_MS (INT64_C(36525) * 86400 * 1000)
-
 enum job_state { JOB_PENDING, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED };
 enum job_kind { JOB_BATCH, JOB_SERVICE };
 enum tier { TIER_PREEMPTIBLE, TIER_PRODUCTION };
 /* Indexed by the enum; each ends with NULL. */
 extern const char *const JOB_STATE_NAMES[], *const JOB_KIND_NAMES[], *const TIER_NAMES[];
 
-/* What the scheduler never reads. A job keeps it encoded. Lists end with NULL; in a spec, NULL is an empty list. */
+/* The parts of a job in its table of fields. */
+enum { JOB_SETTINGS, JOB_DETAILS, JOB_SERVICE_SETTINGS };
+/* The details that are looked at without decoding the rest. */
+enum { JOB_TAG_NAME = 1, JOB_TAG_COMMAND_TEXT = 2, JOB_TAG_LABEL = 4, JOB_TAG_PORT = 8, JOB_TAG_INHERITED_ENV = 11 };
+extern const struct field_table JOB_FIELDS;
+
+/* What the scheduler never reads. A job keeps it encoded, so a detail that is absent costs no memory. */
 struct job_details {
-    const char *name;         /* NULL: from the command */
-    const char *command_text; /* a shell command or a script; NULL when `command` holds the words */
-    const char **command;
-    const char **labels; /* name, value, name, value... */
-    const char **env;    /* the same */
-    /* The same: what the client passed on unasked. No answer shows it, and `env` wins over it. */
-    const char **inherited_env;
+    const char *name;
+    struct command_line command, health_check;
+    const char **labels, **env, **inherited_env, **ports;
     const char *cwd, *output;
-    const char **ports;      /* their names */
-    const char *health_text; /* a service's check, if it has one: a shell command, or else the words below */
-    const char **health_command;
 };
 
+/* For what job_details() and attempt_details() return. */
+void job_details_free(struct job_details *details);
+typedef struct job_details job_details_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_details_t, job_details_free)
+
+/* What the scheduler reads, or a change may alter. Every job holds all of it. */
 struct job_settings {
     int64_t time_limit_ms; /* NEVER: none */
     int32_t kill_grace_ms, priority;
@@ -42,7 +44,7 @@ struct job_settings {
     bool gang, requeue, held;
 };
 
-/* A job to submit, validated by the caller and with its defaults filled in. It owns nothing. */
+/* A job to submit, validated by the caller and with its defaults filled in. The model copies it. */
 struct job_spec {
     struct queue *queue;
     const char *user;
@@ -139,14 +141,17 @@ struct job_settings job_settings_default(void);
 struct id job_coming_id(const struct model *model, size_t earlier);
 /* The jobs of consecutive calls have consecutive counters. One whose dependencies have already failed is cancelled. */
 struct job *job_submit(struct model *model, const struct job_spec *spec);
-/* Takes `priority`, `held`, `max_parallel` and `time_limit_ms` from the settings. */
+/* Takes those of the settings that may change. */
 void job_update(struct model *model, struct job *job, const struct job_settings *settings);
 /* Does nothing to a job that has ended. It is one record, however many tasks it stops. */
 void job_cancel(struct model *model, struct job *job);
 
-/* The spec that runs an ended job again: not held, and after only those of its dependencies that have not ended. It is
- * one block, for g_free(), and points into the job. */
-struct job_spec *job_rerun_spec(struct model *model, const struct job *job);
+/* The spec of a job as it is, without its dependencies. Its texts point into the job, and its lists are its own. */
+struct job_spec job_spec_of(const struct job *job);
+/* The same for running an ended job again: not held, and after only those of its dependencies that have not ended. */
+struct job_spec job_rerun_spec(struct model *model, const struct job *job);
+/* For a spec whose lists are its own. */
+void job_spec_release(struct job_spec *spec);
 
 /* A job that is in no index and no total, for asking what would become of it. */
 struct job *job_imagine(struct model *model, const struct job_spec *spec);
@@ -167,7 +172,7 @@ struct task_counts job_counts(const struct job *job);
 /* How many of an unfinished job's pending tasks are not backing off. */
 uint32_t job_count_past_backoff(const struct job *job);
 
-/* One block, for g_free(). Its texts point into the job, and no list in it is NULL. */
+/* Its texts point into the job. */
 struct job_details *job_details(const struct job *job);
 /* A script is private to its user, where a plain command is public, as it is in `ps`. `command_text` may be NULL. */
 bool job_command_is_script(const char *command_text);

@@ -1,6 +1,5 @@
 /* A job's record is written when a user changes the job, when its dependencies are decided and when a service's
  * update ends; never for a change of its tasks. */
-#include <signal.h>
 #include <string.h>
 
 #include "service/model/reservation.h"
@@ -15,27 +14,12 @@ enum {
     TAG_CANCELLED_AT,
     TAG_READY_SINCE,
     TAG_TRIMMED,
-    TAG_COUNT,
-    TAG_MAX_PARALLEL,
-    TAG_PRIORITY,
-    TAG_TIER,
-    TAG_GANG,
-    TAG_TIME_LIMIT,
-    TAG_KILL_SIGNAL,
-    TAG_KILL_GRACE,
-    TAG_RETRIES,
-    TAG_REQUEUE,
-    TAG_HELD,
-    TAG_KIND,
-    TAG_DEPENDENCIES,
+    /* The settings have the tags from here to 20, and from 32 on. */
+    TAG_DEPENDENCIES = 21,
     TAG_RERUN,
     TAG_SERVICE,
     TAG_PRIVATE_NAME,
 };
-
-/* What an absent field means. It is part of the format, whatever the defaults of new jobs become. */
-static const struct job_settings ABSENT = {
-    .time_limit_ms = NEVER, .kill_grace_ms = 30000, .count = 1, .kill_signal = SIGTERM, .requeue = true};
 
 static void write_key(GString *out, const void *object)
 {
@@ -53,7 +37,6 @@ static bool has_task_objects(const struct job *job)
 static void encode(GString *out, const void *object)
 {
     const struct job *job = object;
-    const struct job_settings *settings = &job->settings;
     codec_put_text(out, TAG_QUEUE, job->account->queue->path);
     codec_put_text(out, TAG_USER, job->account->user);
     codec_put_bytes(out, TAG_REQUEST, job->request->encoded->str, job->request->encoded->len);
@@ -63,18 +46,7 @@ static void encode(GString *out, const void *object)
     if (job->ready > 0 && !has_task_objects(job))
         codec_put_unless(out, TAG_READY_SINCE, job->ready_since_ms, job->submitted_at_ms);
     codec_put_unless(out, TAG_TRIMMED, job->is_trimmed, false);
-    codec_put_unless(out, TAG_COUNT, settings->count, ABSENT.count);
-    codec_put_unless(out, TAG_MAX_PARALLEL, settings->max_parallel, ABSENT.max_parallel);
-    codec_put_unless(out, TAG_PRIORITY, settings->priority, ABSENT.priority);
-    codec_put_unless(out, TAG_TIER, settings->tier, ABSENT.tier);
-    codec_put_unless(out, TAG_GANG, settings->gang, ABSENT.gang);
-    codec_put_unless(out, TAG_TIME_LIMIT, settings->time_limit_ms, ABSENT.time_limit_ms);
-    codec_put_unless(out, TAG_KILL_SIGNAL, settings->kill_signal, ABSENT.kill_signal);
-    codec_put_unless(out, TAG_KILL_GRACE, settings->kill_grace_ms, ABSENT.kill_grace_ms);
-    codec_put_unless(out, TAG_RETRIES, settings->retries, ABSENT.retries);
-    codec_put_unless(out, TAG_REQUEUE, settings->requeue, ABSENT.requeue);
-    codec_put_unless(out, TAG_HELD, settings->held, ABSENT.held);
-    codec_put_unless(out, TAG_KIND, settings->kind, ABSENT.kind);
+    fields_encode(&JOB_FIELDS, JOB_SETTINGS, out, &job->settings);
     dependency_encode(out, TAG_DEPENDENCIES, job);
     rerun_encode(out, TAG_RERUN, job);
     service_encode(out, TAG_SERVICE, job);
@@ -82,7 +54,7 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_PRIVATE_NAME, job_is_service(job) && job->has_private_name, false);
 }
 
-struct job_fields {
+struct job_record {
     const char *queue, *user;
     struct bytes request, details, dependencies, rerun, service;
     int64_t submitted_at_ms, cancelled_at_ms, ready_since_ms;
@@ -90,37 +62,9 @@ struct job_fields {
     struct job_settings settings;
 };
 
-static void take_setting(struct codec_reader *field, struct job_settings *settings)
+static bool decode(struct bytes value, struct job_record *fields)
 {
-    if (field->tag == TAG_COUNT)
-        settings->count = (uint32_t)codec_number(field, 0, JOB_COUNT_MAX);
-    else if (field->tag == TAG_MAX_PARALLEL)
-        settings->max_parallel = (uint32_t)codec_number(field, 0, UINT32_MAX);
-    else if (field->tag == TAG_PRIORITY)
-        settings->priority = (int32_t)codec_number(field, -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX);
-    else if (field->tag == TAG_TIER)
-        settings->tier = (uint8_t)codec_number(field, TIER_PREEMPTIBLE, TIER_PRODUCTION);
-    else if (field->tag == TAG_GANG)
-        settings->gang = field->number;
-    else if (field->tag == TAG_TIME_LIMIT)
-        settings->time_limit_ms = record_duration(field);
-    else if (field->tag == TAG_KILL_SIGNAL)
-        settings->kill_signal = (uint8_t)codec_number(field, 1, UINT8_MAX);
-    else if (field->tag == TAG_KILL_GRACE)
-        settings->kill_grace_ms = (int32_t)codec_number(field, 0, INT32_MAX);
-    else if (field->tag == TAG_RETRIES)
-        settings->retries = (uint32_t)codec_number(field, 0, UINT32_MAX);
-    else if (field->tag == TAG_REQUEUE)
-        settings->requeue = field->number;
-    else if (field->tag == TAG_HELD)
-        settings->held = field->number;
-    else if (field->tag == TAG_KIND)
-        settings->kind = (uint8_t)codec_number(field, JOB_BATCH, JOB_SERVICE);
-}
-
-static bool decode(struct bytes value, struct job_fields *fields)
-{
-    *fields = (struct job_fields){.settings = ABSENT};
+    *fields = (struct job_record){.settings = job_settings_default()};
     struct codec_reader field = codec_read(value);
     while (codec_next(&field)) {
         if (field.tag == TAG_QUEUE)
@@ -148,12 +92,12 @@ static bool decode(struct bytes value, struct job_fields *fields)
         else if (field.tag == TAG_SERVICE)
             fields->service = field.bytes;
         else
-            take_setting(&field, &fields->settings);
+            fields_take(&JOB_FIELDS, JOB_SETTINGS, &field, &fields->settings);
     }
     return !field.damaged && fields->queue && fields->user && job_details_are_sound(fields->details);
 }
 
-static struct job *create(struct model *model, struct id id, const struct job_fields *fields)
+static struct job *create(struct model *model, struct id id, const struct job_record *fields)
 {
     struct request *request = request_decode(model, fields->request);
     if (!request)
@@ -168,7 +112,7 @@ static struct job *create(struct model *model, struct id id, const struct job_fi
 }
 
 /* The leader released the reservations before it changed the request, but their deletions come last in a commit. */
-static bool follow_request(struct model *model, struct job *job, const struct job_fields *fields)
+static bool follow_request(struct model *model, struct job *job, const struct job_record *fields)
 {
     const GString *known = job->request->encoded;
     if (known->len == fields->request.length && memcmp(known->str, fields->request.data, known->len) == 0)
@@ -184,7 +128,7 @@ static bool follow_request(struct model *model, struct job *job, const struct jo
     return true;
 }
 
-static bool follow_service(struct model *model, struct job *job, const struct job_fields *fields)
+static bool follow_service(struct model *model, struct job *job, const struct job_record *fields)
 {
     service_set_count(model, job, fields->settings.count);
     return service_apply(model, job, fields->service);
@@ -193,7 +137,7 @@ static bool follow_service(struct model *model, struct job *job, const struct jo
 static bool apply(struct model *model, const char *key, struct bytes value)
 {
     struct id id;
-    struct job_fields fields;
+    struct job_record fields;
     if (!id_parse(key, &id) || !decode(value, &fields))
         return false;
     /* Only a load leaves the index unsorted, and a load gives each job once: looking would sort it for every job. */

@@ -22,7 +22,7 @@ resource_set kinds_offered(const struct model *model, resource_set asked)
          entry = g_tree_node_next(entry)) {
         const struct queue_settings *settings = &((const struct queue *)g_tree_node_value(entry))->settings;
         found |= named_by(&settings->min) | named_by(&settings->max) | named_by(&settings->user_limit.max) |
-                 settings->inheritable.defaults_named;
+                 settings->inheritable.defaults.named;
     }
     /* Some nodes, such as lost ones, are not in the capacity. */
     for (GTreeNode *entry = g_tree_node_first(model->nodes); entry && asked & ~found; entry = g_tree_node_next(entry))

@@ -8,11 +8,8 @@
 
 #include "base/heap.h"
 #include "base/list.h"
+#include "service/model/field.h"
 #include "service/model/id.h"
-#include "service/model/resources.h"
-
-/* A time that never comes, a duration without end, or no limit. */
-#define NEVER INT64_MAX
 
 struct account;
 struct attempt;

@@ -37,7 +37,9 @@ bool node_takes_user(const struct node *node, const char *user)
 
 bool node_has_only_users(const struct node *node, const char *const *users)
 {
-    return node->only_users ? g_strv_equal((const char *const *)node->only_users, users) : !users[0];
+    if (!node->only_users || !users)
+        return !node->only_users && !(users && users[0]);
+    return g_strv_equal((const char *const *)node->only_users, users);
 }
 
 void node_set_only_users(struct node *node, const char *const *users)
@@ -81,8 +83,7 @@ struct node *node_add(struct model *model, const char *name)
     struct node *node = g_new0(struct node, 1);
     node->name = g_ref_string_new(name);
     node->labels = labels_create(NULL, 0, name);
-    node->sequence = -1;
-    node->drain_deadline_ms = NEVER;
+    fields_init(&NODE_FIELDS, NODE_OWN, node);
     list_init(&node->attempts);
     list_init(&node->reservations);
     g_hash_table_insert(model->nodes_by_name, node->name, node);
@@ -97,10 +98,7 @@ void node_free(gpointer pointer)
     g_ref_string_release(node->name);
     node_set_address(node, NULL);
     labels_destroy(node->labels);
-    g_strfreev(node->only_users);
-    g_free(node->version);
-    g_free(node->session);
-    g_free(node->note);
+    fields_clear(&NODE_FIELDS, NODE_OWN, node);
     g_free(node);
 }
 
@@ -202,13 +200,10 @@ void node_drain(struct model *model, struct node *node, int64_t deadline_ms)
         stop_for_drain(model, node);
 }
 
-void node_annotate(struct model *model, struct node *node, uint64_t disabled_gpus, const char *note)
+void node_update(struct model *model, struct node *node, const struct node *wanted)
 {
-    char *copy = g_strdup(note);
     node_uncount(model, node);
-    g_free(node->note);
-    node->note = copy;
-    node->disabled_gpus = disabled_gpus;
+    fields_assign(&NODE_FIELDS, NODE_OWN, FIELD_CHANGES, node, wanted);
     node_changed(model, node);
 }
 

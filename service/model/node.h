@@ -5,6 +5,9 @@
 #include "service/model/labels.h"
 #include "service/model/model.h"
 
+enum { NODE_OWN }; /* the one part in its table of fields */
+extern const struct field_table NODE_FIELDS;
+
 struct node {
     char *name, *address;           /* GRefString; the address may be NULL */
     char *version, *session, *note; /* or NULL */
@@ -54,8 +57,8 @@ void node_cordon(struct model *model, struct node *node);
 void node_uncordon(struct model *model, struct node *node);
 /* Services move off it, a batch at a time. What still runs after `deadline_ms` from now (NEVER for none) is stopped. */
 void node_drain(struct model *model, struct node *node, int64_t deadline_ms);
-/* Sets both. The note is copied, and may be NULL. */
-void node_annotate(struct model *model, struct node *node, uint64_t disabled_gpus, const char *note);
+/* Copies from `wanted` the fields that may change. */
+void node_update(struct model *model, struct node *node, const struct node *wanted);
 bool node_delete(struct model *model, struct node *node, struct error *error);
 
 /* Liveness is timed outside the model. The first two change nothing stored, so any replica may call them. */

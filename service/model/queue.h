@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "service/model/model.h"
 
-enum { QUEUE_DEPTH_MAX = 16, QUEUE_DRAFTS_MAX = 10000, PERCENT_WHOLE = 100000 };
+enum { QUEUE_DEPTH_MAX = 16, QUEUE_DRAFTS_MAX = 10000 };
 
 /* What a queue's own name may hold beside letters and digits. */
 #define QUEUE_NAME_MARKS "_@-"
@@ -12,33 +12,19 @@ enum { QUEUE_DEPTH_MAX = 16, QUEUE_DRAFTS_MAX = 10000, PERCENT_WHOLE = 100000 };
 /* Of a weight or a factor. Within it, no sum or quotient of them can overflow. */
 #define QUEUE_RATIO_MAX INT64_C(1000000000000)
 
-/* Of any one resource in a `min` or `max`. */
-#define BOUND_AMOUNT_MAX (INT64_C(1) << 60)
-
-/* A setting that is left to inheritance. Settings that are doubles use -1. */
-#define UNSET INT64_MIN
-
 enum queue_policy { POLICY_DRF, POLICY_FAIR, POLICY_FIFO };
 enum share_between { SHARE_BETWEEN_USERS, SHARE_BETWEEN_JOBS };
 extern const char *const QUEUE_POLICY_NAMES[], *const SHARE_BETWEEN_NAMES[];
 
-/* A `min` or `max` as it was set. A percentage of every resource has RESOURCES_ALL in both sets. */
-struct bound_setting {
-    resource_set named, percent;
-    struct resources amounts; /* a percentage is in parts of PERCENT_WHOLE */
-};
-
-struct user_weight {
-    char *user;
-    double weight;
-};
+/* The parts of the settings in their table. */
+enum { QUEUE_OWN, QUEUE_USER_LIMIT, QUEUE_INHERITABLE };
+extern const struct field_table QUEUE_FIELDS;
 
 struct user_limit {
     bool present;
     double min_percent; /* 100 */
     double factor;      /* -1: none */
-    struct user_weight *weights;
-    size_t weight_count;
+    struct weights weights;
     struct bound_setting max;
     int64_t max_running_jobs; /* NEVER: none */
 };
@@ -49,8 +35,7 @@ struct inheritable {
     double share_threshold;
     int64_t is_protected; /* 0, 1 or UNSET */
     int64_t reserve_after_ms;
-    resource_set defaults_named;
-    struct resources defaults;
+    struct bound defaults;
     int64_t default_time_limit_ms, max_time_limit_ms, max_priority;
     char **submitters; /* ends with NULL; is NULL when unset */
 };
@@ -70,12 +55,6 @@ struct queue_settings {
 struct queue_settings queue_settings_default(void);
 struct queue_settings queue_settings_copy(const struct queue_settings *settings);
 void queue_settings_release(struct queue_settings *settings);
-
-/* A bound with its percentages worked out. */
-struct bound {
-    resource_set named;
-    struct resources amounts;
-};
 
 /* `STOPPING` is the part of `USED` that has been told to stop. */
 enum holding { HOLDING_USED, HOLDING_STOPPING, HOLDING_PREEMPTION, HOLDING_WAITING, HOLDING_COUNT };

@@ -1,60 +1,7 @@
-/* What a queue's settings come to: defaults, inheritance and percentages. */
+/* What a queue's settings come to: checks, inheritance and percentages. */
 #include <string.h>
 
 #include "service/model/transitions.h"
-
-const char *const QUEUE_POLICY_NAMES[] = {"drf", "fair", "fifo", NULL};
-const char *const SHARE_BETWEEN_NAMES[] = {"users", "jobs", NULL};
-
-static char *everyone[] = {"*", NULL};
-
-static const struct inheritable ABOVE_ROOT = {
-    .preempt_after_ms = NEVER,
-    .hold_ms = 300000,
-    .max_grace_ms = 300000,
-    .reserve_after_ms = 60000,
-    .default_time_limit_ms = NEVER,
-    .max_time_limit_ms = NEVER,
-    .max_priority = NEVER,
-    .submitters = everyone,
-};
-
-struct queue_settings queue_settings_default(void)
-{
-    return (struct queue_settings){
-        .weight = 1,
-        .max_running_jobs = NEVER,
-        .user_limit = {.min_percent = 100, .factor = -1, .max_running_jobs = NEVER},
-        .inheritable = {.preempt_after_ms = UNSET,
-                        .hold_ms = UNSET,
-                        .max_grace_ms = UNSET,
-                        .share_threshold = -1,
-                        .is_protected = UNSET,
-                        .reserve_after_ms = UNSET,
-                        .default_time_limit_ms = UNSET,
-                        .max_time_limit_ms = UNSET,
-                        .max_priority = UNSET},
-    };
-}
-
-struct queue_settings queue_settings_copy(const struct queue_settings *settings)
-{
-    struct queue_settings copy = *settings;
-    copy.inheritable.submitters = g_strdupv(settings->inheritable.submitters);
-    struct user_limit *limit = &copy.user_limit;
-    limit->weights = g_memdup2(limit->weights, limit->weight_count * sizeof *limit->weights);
-    for (size_t index = 0; index < limit->weight_count; index++)
-        limit->weights[index].user = g_strdup(limit->weights[index].user);
-    return copy;
-}
-
-void queue_settings_release(struct queue_settings *settings)
-{
-    while (settings->user_limit.weight_count > 0)
-        g_free(settings->user_limit.weights[--settings->user_limit.weight_count].user);
-    g_clear_pointer(&settings->user_limit.weights, g_free);
-    g_clear_pointer(&settings->inheritable.submitters, g_strfreev);
-}
 
 const char *queue_settings_leaf_only(const struct queue_settings *settings)
 {
@@ -83,31 +30,14 @@ bool queue_settings_check(const struct queue_settings *settings, const struct re
     return true;
 }
 
-static int64_t own_or(int64_t own, int64_t above)
-{
-    return own == UNSET ? above : own;
-}
-
 void queue_inherit(struct queue *queue)
 {
-    const struct inheritable *own = &queue->settings.inheritable;
-    const struct inheritable *above = queue->parent ? &queue->parent->inherited : &ABOVE_ROOT;
-    queue->inherited = (struct inheritable){
-        .preempt_after_ms = own_or(own->preempt_after_ms, above->preempt_after_ms),
-        .hold_ms = own_or(own->hold_ms, above->hold_ms),
-        .max_grace_ms = own_or(own->max_grace_ms, above->max_grace_ms),
-        .share_threshold = own->share_threshold < 0 ? above->share_threshold : own->share_threshold,
-        .is_protected = own_or(own->is_protected, above->is_protected),
-        .reserve_after_ms = own_or(own->reserve_after_ms, above->reserve_after_ms),
-        .defaults_named = own->defaults_named | above->defaults_named,
-        .defaults = above->defaults,
-        .default_time_limit_ms = own_or(own->default_time_limit_ms, above->default_time_limit_ms),
-        .max_time_limit_ms = own_or(own->max_time_limit_ms, above->max_time_limit_ms),
-        .max_priority = own_or(own->max_priority, above->max_priority),
-        .submitters = own->submitters ? own->submitters : above->submitters,
-    };
-    BITS_EACH(kind, own->defaults_named)
-        queue->inherited.defaults.amount[kind] = own->defaults.amount[kind];
+    static char *everyone[] = {"*", NULL};
+    queue->inherited = queue->settings.inheritable;
+    fields_inherit(&QUEUE_FIELDS, QUEUE_INHERITABLE, &queue->inherited,
+                   queue->parent ? &queue->parent->inherited : NULL);
+    if (!queue->inherited.submitters)
+        queue->inherited.submitters = everyone;
     LIST_EACH(struct queue, child, &queue->children, sibling)
         queue_inherit(child);
 }

@@ -21,17 +21,10 @@ static int64_t list_bytes(const char *const *texts)
     return bytes;
 }
 
-static int64_t details_bytes(const struct job_details *details)
-{
-    return text_bytes(details->name) + text_bytes(details->command_text) + list_bytes(details->command) +
-           list_bytes(details->labels) + list_bytes(details->env) + list_bytes(details->inherited_env) +
-           text_bytes(details->cwd) + text_bytes(details->output) + list_bytes(details->ports) +
-           text_bytes(details->health_text) + list_bytes(details->health_command);
-}
-
 int64_t quota_spec_bytes(const struct job_spec *spec)
 {
-    int64_t bytes = RECORD_BYTES + details_bytes(&spec->details) + (int64_t)spec->after_count * DEPENDENCY_BYTES;
+    int64_t bytes = RECORD_BYTES + fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details) +
+                    (int64_t)spec->after_count * DEPENDENCY_BYTES;
     for (size_t index = 0; index < spec->constraint_count; index++)
         bytes += text_bytes(spec->constraints[index].label) + list_bytes(spec->constraints[index].values);
     return bytes + (spec->rerun_of ? spec->settings.count / CHAR_BIT : 0);

@@ -49,46 +49,18 @@ void rerun_attach(struct job *job, const struct job *original)
             mark_done(rerun, index);
 }
 
-static const char **copy_list(const char ***room, const char **list)
-{
-    const char **copy = *room;
-    do
-        *(*room)++ = *list;
-    while (*list++);
-    return copy;
-}
-
-struct job_spec *job_rerun_spec(struct model *model, const struct job *job)
+struct job_spec job_rerun_spec(struct model *model, const struct job *job)
 {
     const struct dependencies *all = job_dependencies(job);
-    size_t dependencies = all ? all->count : 0, texts = 0;
-    g_autofree struct job_details *details = job_details(job);
-    const char ***lists[] = {&details->command, &details->labels,         &details->env,
-                             &details->ports,   &details->health_command, &details->inherited_env};
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        texts += g_strv_length((char **)*lists[list]) + 1;
-
-    struct job_spec *spec = g_malloc(sizeof *spec + dependencies * sizeof *spec->after + texts * sizeof(char *));
-    struct dependency *after = (struct dependency *)(spec + 1);
-    const char **room = (const char **)(after + dependencies);
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        *lists[list] = copy_list(&room, *lists[list]);
-    *spec = (struct job_spec){job->account->queue,
-                              job->account->user,
-                              job->request->resources,
-                              job->request->constraints,
-                              job->request->constraint_count,
-                              job->settings,
-                              *details,
-                              after,
-                              .rerun_of = job};
-    spec->settings.held = false;
-    if (job_service(job))
-        spec->service = job_service(job)->settings;
-    for (size_t index = 0; index < dependencies; index++) {
+    struct dependency *after = g_new(struct dependency, all ? all->count : 0);
+    struct job_spec spec = job_spec_of(job);
+    spec.settings.held = false;
+    spec.after = after;
+    spec.rerun_of = job;
+    for (size_t index = 0; all && index < all->count; index++) {
         const struct job *awaited = job_find(model, all->edges[index].dependency.job);
         if (awaited && awaited->is_unfinished)
-            after[spec->after_count++] = all->edges[index].dependency;
+            after[spec.after_count++] = all->edges[index].dependency;
     }
     return spec;
 }

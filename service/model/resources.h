@@ -34,6 +34,23 @@ struct resources {
     int64_t amount[RESOURCE_KINDS_MAX];
 };
 
+enum { PERCENT_WHOLE = 100000 };
+
+/* Of any one resource in a `min` or `max`. */
+#define BOUND_AMOUNT_MAX (INT64_C(1) << 60)
+
+/* A `min` or `max` as it was set. A percentage of every resource has RESOURCES_ALL in both sets. */
+struct bound_setting {
+    resource_set named, percent;
+    struct resources amounts; /* a percentage is in parts of PERCENT_WHOLE */
+};
+
+/* Amounts of only some kinds, such as a bound with its percentages worked out. */
+struct bound {
+    resource_set named;
+    struct resources amounts;
+};
+
 /* The name of each kind; "" where the place is unused. */
 struct resource_kinds {
     char name[RESOURCE_KINDS_MAX][RESOURCE_NAME_MAX + 1];

@@ -5,23 +5,14 @@
 #include "service/model/transitions.h"
 
 enum {
-    TAG_BATCH = 1,
-    TAG_HEALTHY_AFTER,
-    TAG_HEALTH_INTERVAL,
-    TAG_HEALTH_FAILURES,
-    TAG_REVISION,
+    /* The settings have the tags below this, and from 16 on. */
+    TAG_REVISION = 5,
     TAG_STABLE_REVISION,
     TAG_LAST_REVISION,
     TAG_EARLIER,
     TAG_ROLLBACK_CAUSE,
 };
 enum { TAG_NUMBER = 1, TAG_REQUEST, TAG_DETAILS };
-
-struct service_settings service_settings_default(void)
-{
-    return (struct service_settings){
-        .batch = 1, .healthy_after_ms = 30000, .health_interval_ms = 10000, .health_failures = 3};
-}
 
 static struct service *create(struct job *job, const struct service_settings *settings)
 {
@@ -140,10 +131,7 @@ void service_encode(GString *out, unsigned tag, const struct job *job)
     if (!service)
         return;
     size_t begun = codec_begin(out, tag);
-    codec_put_number(out, TAG_BATCH, service->settings.batch);
-    codec_put_number(out, TAG_HEALTHY_AFTER, service->settings.healthy_after_ms);
-    codec_put_number(out, TAG_HEALTH_INTERVAL, service->settings.health_interval_ms);
-    codec_put_number(out, TAG_HEALTH_FAILURES, service->settings.health_failures);
+    fields_encode(&JOB_FIELDS, JOB_SERVICE_SETTINGS, out, &service->settings);
     codec_put_number(out, TAG_REVISION, service->revision);
     codec_put_number(out, TAG_STABLE_REVISION, service->stable_revision);
     codec_put_number(out, TAG_LAST_REVISION, service->last_revision);
@@ -160,9 +148,9 @@ void service_encode(GString *out, unsigned tag, const struct job *job)
     codec_end(out, begun);
 }
 
-static uint32_t take_count(struct codec_reader *field, int64_t least)
+static uint32_t take_revision(struct codec_reader *field)
 {
-    return (uint32_t)codec_number(field, least, UINT32_MAX);
+    return (uint32_t)codec_number(field, 1, UINT32_MAX);
 }
 
 static void take_earlier(struct model *model, struct codec_reader *outer, struct service *service)
@@ -172,7 +160,7 @@ static void take_earlier(struct model *model, struct codec_reader *outer, struct
     struct codec_reader field = codec_read(outer->bytes);
     while (codec_next(&field)) {
         if (field.tag == TAG_NUMBER)
-            revision.number = take_count(&field, 1);
+            revision.number = take_revision(&field);
         else if (field.tag == TAG_REQUEST)
             request = field.bytes;
         else if (field.tag == TAG_DETAILS)
@@ -191,24 +179,18 @@ static bool decode(struct model *model, struct bytes encoded, struct service *se
 {
     struct codec_reader field = codec_read(encoded);
     while (codec_next(&field)) {
-        if (field.tag == TAG_BATCH)
-            service->settings.batch = take_count(&field, 1);
-        else if (field.tag == TAG_HEALTHY_AFTER)
-            service->settings.healthy_after_ms = codec_number(&field, 0, DURATION_MAX_MS);
-        else if (field.tag == TAG_HEALTH_INTERVAL)
-            service->settings.health_interval_ms = codec_number(&field, 0, DURATION_MAX_MS);
-        else if (field.tag == TAG_HEALTH_FAILURES)
-            service->settings.health_failures = take_count(&field, 0);
-        else if (field.tag == TAG_REVISION)
-            service->revision = take_count(&field, 1);
+        if (field.tag == TAG_REVISION)
+            service->revision = take_revision(&field);
         else if (field.tag == TAG_STABLE_REVISION)
-            service->stable_revision = take_count(&field, 1);
+            service->stable_revision = take_revision(&field);
         else if (field.tag == TAG_LAST_REVISION)
-            service->last_revision = take_count(&field, 1);
+            service->last_revision = take_revision(&field);
         else if (field.tag == TAG_ROLLBACK_CAUSE)
             record_text(&field, &service->rollback_cause);
         else if (field.tag == TAG_EARLIER)
             take_earlier(model, &field, service);
+        else
+            fields_take(&JOB_FIELDS, JOB_SERVICE_SETTINGS, &field, &service->settings);
     }
     return !field.damaged &&
            (service->stable_revision == service->revision || revision_find(service, service->stable_revision));
@@ -218,7 +200,8 @@ bool service_apply(struct model *model, struct job *job, struct bytes encoded)
 {
     if (!job_is_service(job))
         return true;
-    struct service *read = create(job, &(struct service_settings){0});
+    struct service_settings settings = service_settings_default();
+    struct service *read = create(job, &settings);
     bool is_sound = decode(model, encoded, read);
     service_free(model, job_service(job));
     job_extras(job)->service = read;

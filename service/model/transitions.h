@@ -49,7 +49,7 @@ void job_index(struct model *model, struct job *job);
 void job_unindex(struct model *model, const struct job *job);
 void job_set_details(struct job *job, struct bytes details);
 void job_details_encode(GString *out, const struct job_details *details);
-bool job_details_are_sound(struct bytes details);
+bool job_details_are_sound(struct bytes encoded);
 void job_drop_inherited_env(struct job *job);
 /* Both make it if it is missing. */
 struct job_run *job_run(struct job *job);

@@ -45,7 +45,7 @@ static void update_nodes_beside(unsigned blocked_jobs)
     for (int sample = 0; sample < SAMPLES; sample++) {
         double began = stage_clock_us();
         for (int update = 0; update < UPDATES; update++) {
-            node_annotate(stage.model, node, (uint64_t)update % 2, NULL);
+            node_update(stage.model, node, &(struct node){.disabled_gpus = (uint64_t)update % 2});
             stage_settle(&stage);
         }
         took[sample] = (stage_clock_us() - began) / UPDATES;

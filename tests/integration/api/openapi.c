@@ -99,8 +99,6 @@ static void expect_fields(const cJSON *schema, const struct json_field *fields)
         JSON_EACH(name, json_get(schema, "required"))
             cr_expect(field->required || !g_str_equal(name->valuestring, field->name), "%s is optional", field->name);
         required += field->required;
-        if (field->read == json_read_object)
-            expect_fields(plain(property), field->detail);
         if (field->read == json_read_choice)
             expect_choices(property, field->detail);
         if (field->read == json_read_integer) {
@@ -118,13 +116,35 @@ Test(openapi, its_bodies_have_the_fields_bounds_and_choices_of_the_tables)
         const char *schema;
         const struct json_field *fields;
     } bodies[] = {
-        {"JobRequest", job_fields},        {"JobChange", job_change_fields}, {"Dependency", dependency_fields},
-        {"Constraint", constraint_fields}, {"HealthCheck", health_fields},   {"Update", update_fields},
-        {"Queue", queue_fields},           {"Schedule", schedule_fields},    {"NodeChange", annotation_fields},
-        {"TokenRequest", token_fields},    {"Heartbeat", report_fields},     {"Finish", finish_fields},
+        {"Dependency", dependency_fields}, {"Constraint", constraint_fields}, {"Schedule", schedule_fields},
+        {"TokenRequest", token_fields},    {"Heartbeat", report_fields},      {"Finish", finish_fields},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(bodies); index++)
         expect_fields(component(bodies[index].schema), bodies[index].fields);
+}
+
+Test(openapi, every_row_of_a_job_or_a_queue_is_described_once_with_its_bounds)
+{
+    const struct {
+        const char *schema;
+        const struct field_table *table;
+    } bodies[] = {{"JobRequest", &JOB_FIELDS}, {"Queue", &QUEUE_FIELDS}};
+    for (size_t index = 0; index < G_N_ELEMENTS(bodies); index++) {
+        const cJSON *properties = json_get(component(bodies[index].schema), "properties");
+        int count = 0;
+        FIELDS_EACH(field, bodies[index].table) {
+            g_auto(GStrv) steps = g_strsplit(field->name, ".", 2);
+            const cJSON *property = json_get(properties, steps[0]);
+            property = steps[1] ? json_get(json_get(plain(property), "properties"), steps[1]) : property;
+            count += !steps[1];
+            cr_assert(property, "%s is not described", field->name);
+            if (field->type == FIELD_CHOICE)
+                expect_choices(property, field->choices);
+            if (field->type == FIELD_INTEGER)
+                cr_expect_eq(json_get_integer(property, "maximum", -1), field->most, "the most %s", field->name);
+        }
+        cr_expect_eq(cJSON_GetArraySize(properties), count);
+    }
 }
 
 Test(openapi, it_names_every_state_and_reason)

@@ -3,15 +3,16 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "api/embedded.h"
+#include "api/routes/openapi.h"
 #include "support/server.h"
 
 const cJSON *schema_document(void)
 {
     static cJSON *document;
     struct error error;
-    if (!document)
-        document = json_parse(openapi_files[0].content.data, openapi_files[0].content.length, &error);
+    g_autoptr(GString) text = document ? NULL : openapi_document();
+    if (text)
+        document = json_parse(text->str, text->len, &error);
     cr_assert(document, "%s", error.message);
     return document;
 }

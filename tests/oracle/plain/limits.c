@@ -103,9 +103,9 @@ static bool passes(const struct view *view, struct scope scope, const struct bou
 double plain_user_weight(const struct plain_job *job)
 {
     const struct user_limit *limit = &job->leaf->settings.user_limit;
-    for (size_t index = 0; index < limit->weight_count; index++)
-        if (strcmp(limit->weights[index].user, job->job->account->user) == 0)
-            return limit->weights[index].weight;
+    for (size_t index = 0; index < limit->weights.count; index++)
+        if (strcmp(limit->weights.items[index].user, job->job->account->user) == 0)
+            return limit->weights.items[index].weight;
     return 1;
 }
 

@@ -62,9 +62,9 @@ bool play_rerun(struct command *command)
         return false;
     if (original->is_unfinished || !queue_is_leaf(original->account->queue))
         return world_refuse(command->world, "%s cannot be rerun", job_given_name(original));
-    g_autofree struct job_spec *spec = job_rerun_spec(command->model, original);
-    spec->details.name = command->subject;
-    return play_submit_spec(command, spec);
+    __attribute__((cleanup(job_spec_release))) struct job_spec spec = job_rerun_spec(command->model, original);
+    spec.details.name = command->subject;
+    return play_submit_spec(command, &spec);
 }
 
 static struct job *find_service(struct command *command)
@@ -97,9 +97,9 @@ bool play_revise(struct command *command)
     if (job->settings.tier == TIER_PRODUCTION &&
         !queue_min_suits(queue_min_named(job->account->queue), resources_present(&resources)))
         return world_refuse(command->world, "the min of its queue cannot cover %s", command->subject);
-    g_autofree struct job_details *details = job_details(job);
+    g_autoptr(job_details_t) details = job_details(job);
     const char *text = command_text(command, "command");
-    details->command_text = text ? text : details->command_text;
+    details->command.text = text ? text : details->command.text;
     struct job_spec wanted = {.resources = resources,
                               .details = *details,
                               .constraints = job->request->constraints,

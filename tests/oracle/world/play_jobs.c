@@ -57,7 +57,7 @@ bool command_job_spec(struct command *command, struct job_spec *spec, GPtrArray 
                               .resources = command_resources(command),
                               .constraints = constraints,
                               .settings = read_settings(command),
-                              .details = {.name = command->subject, .command_text = "true"}};
+                              .details = {.name = command->subject, .command.text = "true"}};
     if (spec->resources.amount[RESOURCE_CPU] == 0)
         spec->resources.amount[RESOURCE_CPU] = 1000;
     for (char *text; spec->constraint_count < CONSTRAINTS_MAX && (text = command_prefixed(command, "@"));)

@@ -90,7 +90,7 @@ bool play_disable(struct command *command)
 {
     struct node *node = subject(command);
     if (node)
-        node_annotate(command->model, node, command_integer(command, "gpus", 0), NULL);
+        node_update(command->model, node, &(struct node){.disabled_gpus = command_integer(command, "gpus", 0)});
     return node;
 }
 

@@ -12,8 +12,8 @@ static void read_user_limit(struct command *command, struct user_limit *limit)
     limit->max_running_jobs = command_integer(command, "user.max_jobs", NEVER);
     for (char *weight; (weight = command_prefixed(command, "user.weight."));) {
         char *user = g_strdup(strsep(&weight, "="));
-        limit->weights = g_renew(struct user_weight, limit->weights, limit->weight_count + 1);
-        limit->weights[limit->weight_count++] = (struct user_weight){user, g_ascii_strtod(weight, NULL)};
+        limit->weights.items = g_renew(struct weight, limit->weights.items, limit->weights.count + 1);
+        limit->weights.items[limit->weights.count++] = (struct weight){user, g_ascii_strtod(weight, NULL)};
     }
 }
 

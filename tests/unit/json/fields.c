@@ -6,31 +6,22 @@
 
 TestSuite(json_fields, .timeout = 120);
 
-struct lid {
-    int64_t delay_ms;
-};
-
 struct pot {
     const char *owner;
     int16_t cups;
     uint8_t leaf;
     bool hot;
-    struct lid lid;
+    int64_t delay_ms;
 };
 
 static const char *const leaves[] = {"green", "black", NULL};
-
-static const struct json_field lid_fields[] = {
-    {"delay", json_read_duration, JSON_AT(struct lid, delay_ms), .most = 60000, .clearable = true, .cleared = -1},
-    {NULL},
-};
 
 static const struct json_field pot_fields[] = {
     {"owner", json_read_name, JSON_AT(struct pot, owner), .detail = "_-", .required = true},
     {"cups", json_read_integer, JSON_AT(struct pot, cups), .least = -2, .most = 12},
     {"leaf", json_read_choice, JSON_AT(struct pot, leaf), .detail = leaves},
     {"hot", json_read_bool, JSON_AT(struct pot, hot)},
-    {"lid", json_read_object, JSON_AT(struct pot, lid), .detail = lid_fields},
+    {"delay", json_read_duration, JSON_AT(struct pot, delay_ms), .most = 60000},
     {"serial"},
     {NULL},
 };
@@ -50,15 +41,15 @@ static void assert_refused(const char *text, const char *field, const char *mess
     cr_assert(strstr(error.message, message), "%s", error.message);
 }
 
-Test(json_fields, a_table_fills_a_struct_and_null_keeps_or_clears)
+Test(json_fields, a_table_fills_a_struct_and_null_keeps_what_is_there)
 {
     g_autoptr(cJSON) value =
-        parse("{\"owner\":\"ann\",\"cups\":-2,\"leaf\":\"black\",\"hot\":null,\"lid\":{\"delay\":null},\"serial\":7}");
+        parse("{\"owner\":\"ann\",\"cups\":-2,\"leaf\":\"black\",\"hot\":null,\"delay\":\"2s\",\"serial\":7}");
     struct pot pot = {.hot = true};
     struct error error;
     cr_assert(json_read_fields(value, pot_fields, &pot, &error));
     cr_assert_str_eq(pot.owner, "ann");
-    cr_assert(pot.cups == -2 && pot.leaf == 1 && pot.hot && pot.lid.delay_ms == -1);
+    cr_assert(pot.cups == -2 && pot.leaf == 1 && pot.hot && pot.delay_ms == 2000);
 }
 
 Test(json_fields, a_bad_value_names_its_field_and_what_would_do)
@@ -70,12 +61,12 @@ Test(json_fields, a_bad_value_names_its_field_and_what_would_do)
     assert_refused("{\"cups\":1e999}", "cups", "whole number");
     assert_refused("{\"leaf\":\"red\"}", "leaf", "one of \"green\", \"black\"");
     assert_refused("{\"hot\":1}", "hot", "true or false");
-    assert_refused("{\"lid\":{\"delay\":\"61s\"}}", "lid.delay", "from 0s to 1m");
+    assert_refused("{\"delay\":\"61s\"}", "delay", "from 0s to 1m");
 }
 
 Test(json_fields, an_unknown_field_is_refused_with_the_nearest_unless_skipping_is_asked_for)
 {
-    assert_refused("{\"lid\":{\"Dealy\":1}}", "lid.Dealy", "\"delay\"");
+    assert_refused("{\"Dealy\":1}", "Dealy", "\"delay\"");
     g_autoptr(cJSON) value = parse("{\"owner\":\"ann\",\"spout\":1}");
     struct error error;
     cr_assert(json_read_known_fields(value, pot_fields, &(struct pot){0}, &error));

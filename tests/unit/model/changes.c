@@ -42,7 +42,7 @@ Test(changes, dependants_with_large_scripts_are_released_in_commits_that_are_bou
     g_autofree char *script = g_strnfill(SCRIPT_BYTES, 'x');
     struct dependency after = {.on = ON_END};
     struct job_spec spec = {queue_find(model, "default"),       "ann",           {{1000}},
-                            .settings = job_settings_default(), .after = &after, .details.command_text = script};
+                            .settings = job_settings_default(), .after = &after, .details.command.text = script};
     struct job *first = job_submit(model, &spec);
     after.job = first->id;
     spec.after_count = 1;

@@ -10,9 +10,9 @@ static char *commands(void)
     GString *words = g_string_new(NULL);
     for (uint32_t index = 0; index < job->settings.count; index++) {
         const struct attempt *attempt = scenario_task("web", index)->attempt;
-        g_autofree struct job_details *details = attempt_details(attempt);
+        g_autoptr(job_details_t) details = attempt_details(attempt);
         g_string_append_printf(words, "%s%s ", attempt->node && attempt->stop_reason ? "-" : "",
-                               attempt->node ? details->command_text : "none");
+                               attempt->node ? details->command.text : "none");
     }
     return g_strchomp(g_string_free(words, FALSE));
 }

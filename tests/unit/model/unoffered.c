@@ -21,7 +21,7 @@ Test(unoffered, a_new_leader_frees_the_places_over_several_commits_and_the_jobs_
                                 "ann",
                                 {{1000}},
                                 .settings = job_settings_default(),
-                                .details.command_text = "true"};
+                                .details.command.text = "true"};
         spec.resources.amount[kind] = kind;
         jobs[kind] = job_submit(model, &spec);
     }
