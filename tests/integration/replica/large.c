@@ -2,7 +2,7 @@
 #include "integration/replica/common.h"
 #include "service/replica/backup.h"
 
-TestSuite(large, .timeout = 240);
+TestSuite(large, .timeout = 120);
 
 enum { COUNT = 80, SCRIPT_BYTES = 280000 };
 

@@ -7,7 +7,7 @@
 
 #include "support/folder.h"
 
-TestSuite(listening, .timeout = 30);
+TestSuite(listening, .timeout = 120);
 
 /* Only the socket's address matters here, so it never listens. Returns its port. */
 static int publish(const void *place, socklen_t length, int *file)

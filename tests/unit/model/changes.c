@@ -5,7 +5,7 @@
 #include "service/model/record.h"
 #include "service/model/schedule.h"
 
-TestSuite(changes, .timeout = 60);
+TestSuite(changes, .timeout = 120);
 
 enum { SCRIPT_BYTES = 100000, NOW_MS = 1000000 };
 

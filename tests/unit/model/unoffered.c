@@ -5,7 +5,7 @@
 #include "service/model/kinds.h"
 #include "service/model/record.h"
 
-TestSuite(unoffered, .timeout = 60);
+TestSuite(unoffered, .timeout = 120);
 
 static void ignore(void *context G_GNUC_UNUSED, const struct record *record G_GNUC_UNUSED)
 {

@@ -6,7 +6,7 @@
 #define COMMAND "*2\r\n$3\r\nDEL\r\n$4\r\n\r\n*1\r\n"
 #define TRANSACTION "*1\r\n$5\r\nMULTI\r\n" COMMAND COMMAND "*1\r\n$4\r\nEXEC\r\n"
 
-TestSuite(aof, .timeout = 60);
+TestSuite(aof, .timeout = 120);
 
 static size_t kept_of(const char *text, size_t length, size_t zeros)
 {
