@@ -68,8 +68,10 @@ Test(examples, the_agent_in_shell_runs_and_stops_tasks)
     shell_server();
     struct shell *agent =
         shell_begin("BERTH_TOKEN=$(berth token create toy --role node) TMPDIR=$HOME exec $EXAMPLES/agent.sh toy");
+    /* This agent keeps no logs, so the output is missing whatever the task's own code. */
     cr_expect_eq(shell_run("berth run -- sh -c 'echo \"$1 on $BERTH_NODE\" > said; exit 3' - \"it's \\\\\"")->status,
-                 3);
+                 125);
+    cr_expect_str_eq(shell_ok("berth tasks $(berth jobs -q) --json | jq '.items[0].exit_code'"), "3");
     cr_expect_str_eq(folder_read(folder_path("said")), "it's \\ on toy\n");
     folder_write("job.sh", "#!/bin/sh\ntouch started\n" SHELL_GATE "\n");
     const char *job = shell_ok("berth submit job.sh");
