@@ -25,21 +25,22 @@ find_library(libcsv csv REQUIRED) # it has no pkg-config file
 include(cmake/layer.cmake)
 
 # Each layer may include and link only what it names, and what those name in turn.
+set(BERTH_INNER_LAYERS base/json base/client cli/sim cli/yarn)
 berth_layer(base PkgConfig::glib-2.0 PkgConfig::libsodium PkgConfig::libsystemd m)
-berth_layer(json base PkgConfig::libcjson)
-berth_layer(client json PkgConfig::libcurl)
+berth_layer(base/json base PkgConfig::libcjson)
+berth_layer(base/client base/json PkgConfig::libcurl)
 berth_layer(storage base PkgConfig::hiredis PkgConfig::gnutls Threads::Threads)
 berth_layer(service/model base)
 berth_layer(service/scheduler service/model)
 berth_layer(service/replica service/scheduler storage)
-berth_layer(api service/replica json PkgConfig::libmicrohttpd)
-berth_layer(agent client ${CMAKE_DL_LIBS} Threads::Threads)
-berth_layer(sim service/scheduler ${libcsv})
-berth_layer(yarn service/model json PkgConfig::expat)
-berth_layer(cli api agent client sim yarn)
+berth_layer(api service/replica base/json PkgConfig::libmicrohttpd)
+berth_layer(agent base/client ${CMAKE_DL_LIBS} Threads::Threads)
+berth_layer(cli/sim service/scheduler ${libcsv})
+berth_layer(cli/yarn service/model base/json PkgConfig::expat)
+berth_layer(cli api agent base/client cli/sim cli/yarn)
 
 include(cmake/embedded.cmake)
-berth_embed(dashboard_files api/dashboard *.html *.js *.css *.svg)
+berth_embed(dashboard_files api/dashboard/src *.html *.js *.css *.svg)
 berth_embed(openapi_files api openapi.json)
 
 # The searches are written for the vectoriser. Without fused operations every processor gives the same scores.

@@ -3,8 +3,9 @@ JOBS ?= $(shell nproc)
 FILTER ?= *
 TIME ?= 1m
 FUZZ_SECONDS ?= 600
+NPM = npm --prefix api/dashboard
 
-.PHONY: build run deb test test-build test-dashboard soak bench tsan fuzz lint format clean
+.PHONY: build run deb test test-build test-dashboard soak bench tsan fuzz lint format node_modules clean
 
 build:
 	@scripts/install-packages run
@@ -33,7 +34,7 @@ test: test-build
 
 test-dashboard: test-build node_modules
 	@scripts/install-packages node browser
-	@npm run --silent test
+	@$(NPM) run --silent test
 
 # Random histories against the plain scheduler, optimised but with assertions: `make soak TIME=1h [SEED=first]`.
 soak:
@@ -70,18 +71,19 @@ fuzz:
 
 lint: node_modules
 	@scripts/install-packages run test lint node
-	@npm run --silent lint
+	@$(NPM) run --silent lint
 	@scripts/lint
 
 format: node_modules
 	@scripts/lint --format
-	@npm run --silent format
+	@$(NPM) run --silent format
 
 # What checks and tests the dashboard; building needs none of it.
-node_modules: package-lock.json
+node_modules: api/dashboard/node_modules
+api/dashboard/node_modules: api/dashboard/package-lock.json
 	@scripts/install-packages node
-	npm ci --ignore-scripts --no-audit --no-fund
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 clean:
-	rm -rf build node_modules
+	rm -rf build api/dashboard/node_modules

@@ -4,10 +4,10 @@
 #include "agent/machine.h"
 #include "agent/pulse.h"
 #include "base/clock.h"
+#include "base/json/write.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "json/write.h"
 
 #include <sys/prctl.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* The agent: it reports this machine to the server, and has the keeper start and stop what the server orders. */
 #pragma once
 
+#include "base/client/client.h"
 #include "base/error.h"
 #include "base/readiness.h"
-#include "client/client.h"
 
 /* The agent copies what it needs, and checks it all. Every field but `client` may be left zero. */
 struct agent_config {

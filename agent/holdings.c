@@ -2,12 +2,12 @@
 
 #include "agent/hostfiles.h"
 #include "agent/start_order.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/list.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "json/read.h"
-#include "json/write.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "agent/directory.h"
 #include "base/gang_hosts.h"
+#include "base/json/read.h"
 #include "base/text.h"
-#include "json/read.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,10 +1,10 @@
 #include "agent/machine.h"
 
 #include "agent/gpus.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "json/read.h"
-#include "json/write.h"
 
 #include <sched.h>
 #include <stdlib.h>

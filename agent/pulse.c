@@ -1,9 +1,9 @@
 #include "agent/pulse.h"
 
 #include "base/clock.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/log.h"
-#include "json/read.h"
-#include "json/write.h"
 
 #include <string.h>
 

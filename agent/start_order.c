@@ -1,7 +1,7 @@
 #include "agent/start_order.h"
 
+#include "base/json/read.h"
 #include "base/units.h"
-#include "json/read.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 

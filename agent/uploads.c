@@ -2,9 +2,9 @@
 
 #include "agent/logs/files.h"
 #include "agent/logs/reader.h"
+#include "base/json/read.h"
 #include "base/list.h"
 #include "base/log.h"
-#include "json/read.h"
 
 #include <string.h>
 #include <unistd.h>

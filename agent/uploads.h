@@ -3,7 +3,7 @@
 
 #include "agent/holdings.h"
 #include "agent/keeper_link.h"
-#include "client/client.h"
+#include "base/client/client.h"
 
 struct uploads;
 

@@ -1,9 +1,9 @@
 #include "api/dispatch.h"
 
 #include "api/flight.h"
+#include "base/json/parse.h"
 #include "service/model/job.h"
 #include "service/replica/replica.h"
-#include "json/parse.h"
 
 #include <string.h>
 

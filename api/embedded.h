@@ -8,7 +8,7 @@ struct embedded_file {
     struct bytes content;
 };
 
-/* The pages, scripts and styles of api/dashboard/. */
+/* The pages, scripts and styles of api/dashboard/src/. */
 extern const struct embedded_file dashboard_files[];
 /* api/openapi.json alone. */
 extern const struct embedded_file openapi_files[];

@@ -3,9 +3,9 @@
 #include "api/forward.h"
 #include "api/metrics/metrics.h"
 #include "base/clock.h"
+#include "base/json/write.h"
 #include "base/log.h"
 #include "service/replica/replica.h"
-#include "json/write.h"
 
 #include <inttypes.h>
 #include <string.h>

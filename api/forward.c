@@ -1,7 +1,7 @@
 #include "api/forward.h"
 
+#include "base/json/parse.h"
 #include "service/replica/replica.h"
-#include "json/parse.h"
 
 #include <string.h>
 

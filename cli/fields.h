@@ -1,8 +1,8 @@
 /* Flags as the fields of a request. The server judges the values; only their form is checked here. */
 #pragma once
 
+#include "base/json/read.h"
 #include "cli/invocation.h"
-#include "json/read.h"
 
 /* Sets, in `target`, the field of every flag that has one and a value. An object is merged into the one that is there,
  * and the array of a flag that repeats is appended. What came from the environment only fills a gap. */

@@ -1,8 +1,8 @@
 #include "cli/invocation.h"
 
+#include "base/client/client.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "client/client.h"
 
 #include <inttypes.h>
 #include <string.h>

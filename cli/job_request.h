@@ -1,8 +1,8 @@
 /* A job, or an array of them, from a command line: flags, and then a command or a file. */
 #pragma once
 
+#include "base/json/read.h"
 #include "cli/invocation.h"
-#include "json/read.h"
 
 extern const struct flag_group job_request_flags;
 

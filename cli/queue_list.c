@@ -1,7 +1,7 @@
 #include "cli/queue_list.h"
 
 #include "api/routes/queue_view.h"
-#include "json/read.h"
+#include "base/json/read.h"
 
 bool queue_list_blame(const cJSON *queue, struct error *error)
 {

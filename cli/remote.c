@@ -1,11 +1,11 @@
 #include "cli/remote.h"
 
 #include "api/auth.h"
+#include "base/client/servers.h"
 #include "base/clock.h"
 #include "base/listening.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
-#include "client/servers.h"
 
 #include <inttypes.h>
 #include <string.h>

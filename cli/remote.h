@@ -1,9 +1,9 @@
 /* A command's requests to the server. Answers are the caller's to delete, and NULL on failure. */
 #pragma once
 
+#include "base/client/client.h"
+#include "base/json/read.h"
 #include "cli/invocation.h"
-#include "client/client.h"
-#include "json/read.h"
 
 #define REMOTE_DEFAULT_ADDRESS "127.0.0.1:7878"
 

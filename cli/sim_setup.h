@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
-#include "sim/replay.h"
+#include "cli/sim/replay.h"
 
 bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, struct error *error);
 bool sim_setup_queues(const struct invocation *invocation, struct model *model, struct error *error);

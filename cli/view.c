@@ -1,8 +1,8 @@
 #include "cli/view.h"
 
+#include "base/json/write.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "json/write.h"
 
 #define JSON_FLAG "json", NULL, "Print the API's answer"
 

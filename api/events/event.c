@@ -1,7 +1,7 @@
 #include "api/events/event.h"
 
+#include "base/json/write.h"
 #include "base/text.h"
-#include "json/write.h"
 
 struct event event_of_job(const struct model *model, const struct job *job)
 {

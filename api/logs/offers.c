@@ -3,7 +3,7 @@
 #include "api/holds.h"
 #include "api/logs/internal.h"
 #include "base/clock.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 struct offer {
     struct logs *logs;

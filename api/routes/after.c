@@ -1,7 +1,7 @@
 #include "api/routes/after.h"
 
 #include "api/routes/bodies.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 struct item {
     const char *job;

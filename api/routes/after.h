@@ -1,8 +1,8 @@
 /* A job's `after`, in and out. */
 #pragma once
 
+#include "base/json/read.h"
 #include "service/model/job.h"
-#include "json/read.h"
 
 /* Reads the array for the job that has `position` others before it in its request. The list is for g_free(), after
  * failure too. */

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "api/routes/constraints.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "json/write.h"
 
 enum { WHOLE = 1000, UNITS_MAX = 1000000 };
 

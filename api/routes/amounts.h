@@ -1,9 +1,9 @@
 /* Amounts of resources as JSON, in and out. */
 #pragma once
 
+#include "base/json/read.h"
 #include "service/model/job.h"
 #include "service/model/kinds.h"
-#include "json/read.h"
 
 /* What amounts are for, which decides how they round and which are allowed. */
 enum amounts_use { AMOUNTS_OF_TASK, AMOUNTS_OF_NODE, AMOUNTS_OF_BOUND };

@@ -1,7 +1,7 @@
 /* The tables of the request bodies other than jobs, queues and nodes. A test holds api/openapi.json against each. */
 #pragma once
 
-#include "json/read.h"
+#include "base/json/read.h"
 
 extern const struct json_field dependency_fields[];
 extern const struct json_field constraint_fields[];

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/routes/bodies.h"
+#include "base/json/write.h"
 #include "base/text.h"
-#include "json/write.h"
 
 enum { CONSTRAINTS_MAX = 256, UNOFFERED_MAX = RESOURCE_KINDS_MAX - RESOURCE_FIRST_CUSTOM };
 

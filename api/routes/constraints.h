@@ -1,8 +1,8 @@
 /* A job's constraints as JSON, in and out. */
 #pragma once
 
+#include "base/json/read.h"
 #include "service/model/job.h"
-#include "json/read.h"
 
 /* Its place is a struct job_spec, whose constraints are then its own, also after failure. */
 json_reader constraints_read;

@@ -6,10 +6,10 @@
 
 #include "api/routes/ports.h"
 #include "base/gang_hosts.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "json/read.h"
-#include "json/write.h"
 
 #define THREADS_VARIABLE "OMP_NUM_THREADS"
 

@@ -1,8 +1,8 @@
 /* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/field.h). */
 #pragma once
 
+#include "base/json/read.h"
 #include "service/model/kinds.h"
-#include "json/read.h"
 
 /* The values of one thing. Rows whose part is NULL are neither read nor shown. */
 struct field_values {

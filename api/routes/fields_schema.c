@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "api/routes/fields.h"
+#include "base/json/write.h"
 #include "base/units.h"
-#include "json/write.h"
 
 #define REF(name) "{'$ref': '#/components/schemas/" name "'}"
 #define TEXTS "{'type': 'array', 'items': {'type': 'string'}}"

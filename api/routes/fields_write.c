@@ -1,8 +1,8 @@
 /* Fields as JSON, and who may see them. */
 #include "api/routes/amounts.h"
 #include "api/routes/fields.h"
+#include "base/json/write.h"
 #include "base/units.h"
-#include "json/write.h"
 
 /* Here NULL stands for JSON's null. */
 

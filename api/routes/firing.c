@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/cron.h"
+#include "base/json/parse.h"
 #include "base/log.h"
-#include "json/parse.h"
 
 /* How soon to look again for a time zone that this machine lacks. */
 enum { ZONE_RETRY_MS = 60000 };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/gang_hosts.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 /* The most that all the orders of one gang on one node spend on the variable. Past it, the node makes its own. */
 enum { REPEATED_BYTES_MAX = 1 << 20 };

@@ -8,8 +8,8 @@
 #include "api/routes/orders.h"
 #include "api/routes/report.h"
 #include "api/routes/tables.h"
+#include "base/json/write.h"
 #include "service/replica/replica.h"
-#include "json/write.h"
 
 #include <string.h>
 

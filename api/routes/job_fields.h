@@ -1,8 +1,8 @@
 /* A job as it is submitted or changed: what its table of fields leaves to code, and the rules between fields. */
 #pragma once
 
+#include "base/json/read.h"
 #include "service/model/job.h"
-#include "json/read.h"
 
 /* Both leave a spec to release, after failure too, whose texts point into the JSON. */
 

@@ -4,7 +4,7 @@
 #include "api/routes/amounts.h"
 #include "api/routes/constraints.h"
 #include "api/routes/fields.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 static cJSON *counts_json(struct task_counts counts)
 {

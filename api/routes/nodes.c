@@ -6,7 +6,7 @@
 #include "api/routes/lookup.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 static cJSON *labels_json(const struct labels *labels)
 {

@@ -6,9 +6,9 @@
 #include "api/flight.h"
 #include "api/routes/fields.h"
 #include "api/routes/tables.h"
+#include "base/json/write.h"
 #include "service/model/job.h"
 #include "service/model/node.h"
-#include "json/write.h"
 
 static const struct field_schema SCHEMAS[] = {
     {"JobRequest", &JOB_FIELDS, FIELD_IN_REQUEST},

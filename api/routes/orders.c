@@ -5,8 +5,8 @@
 #include "api/routes/amounts.h"
 #include "api/routes/environment.h"
 #include "api/routes/report.h"
+#include "base/json/write.h"
 #include "base/units.h"
-#include "json/write.h"
 
 /* Each order repeats its job's command and environment, so many small tasks of one large job would make an answer of
  * gigabytes. Those that do not fit come with the next heartbeat. */

@@ -1,7 +1,7 @@
 #include "api/routes/ports.h"
 
+#include "base/json/write.h"
 #include "base/text.h"
-#include "json/write.h"
 
 char *ports_variable(const char *name)
 {

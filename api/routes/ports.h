@@ -1,8 +1,8 @@
 /* A job's named ports: their names, and the numbers that an attempt got. */
 #pragma once
 
+#include "base/json/read.h"
 #include "service/model/task.h"
-#include "json/read.h"
 
 /* Stores what json_read_texts does. */
 json_reader ports_read;

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "json/read.h"
-#include "json/write.h"
 
 enum { PAGE_USUAL = 100, PAGE_MAX = 10000, PAGE_BYTES_MAX = 16 << 20 };
 

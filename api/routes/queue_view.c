@@ -2,8 +2,8 @@
 
 #include "api/routes/amounts.h"
 #include "api/routes/fields.h"
+#include "base/json/write.h"
 #include "service/scheduler/scheduler.h"
-#include "json/write.h"
 
 bool queue_view_read(const cJSON *object, struct kinds_draft *kinds, struct queue_settings *settings,
                      struct error *error)

@@ -3,9 +3,9 @@
 #include "api/routes/query.h"
 #include "api/routes/queue_view.h"
 #include "api/routes/tables.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/text.h"
-#include "json/read.h"
-#include "json/write.h"
 
 static bool list_queues(struct call *call)
 {

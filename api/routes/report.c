@@ -5,8 +5,8 @@
 #include "api/routes/amounts.h"
 #include "api/routes/bodies.h"
 #include "api/routes/constraints.h"
+#include "base/json/write.h"
 #include "base/text.h"
-#include "json/write.h"
 
 enum { INTERVAL_MAX_MS = 10000, LABELS_MAX = 1024, LABEL_VALUES_MAX = 1024, MESSAGE_BYTES_MAX = 1024 };
 enum { ONLY_USERS_MAX = 64 };

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "api/routes/fields.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "service/model/job.h"
-#include "json/read.h"
-#include "json/write.h"
 
 #define INHERITED_ENV "inherited_env"
 

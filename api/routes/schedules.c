@@ -7,11 +7,11 @@
 #include "api/routes/query.h"
 #include "api/routes/schedule_jobs.h"
 #include "api/routes/tables.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "service/model/quota.h"
-#include "json/read.h"
-#include "json/write.h"
 
 enum { RUNS_SHOWN = 5 };
 

@@ -7,8 +7,8 @@
 #include "api/routes/query.h"
 #include "api/routes/submission.h"
 #include "api/routes/tables.h"
+#include "base/json/write.h"
 #include "service/model/receipt.h"
-#include "json/write.h"
 
 static int compare_keys(gconstpointer one, gconstpointer other)
 {

@@ -5,7 +5,7 @@
 #include "api/routes/ports.h"
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 static cJSON *integer_unless(int64_t number, int64_t none)
 {

@@ -5,11 +5,11 @@
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
 #include "base/clock.h"
+#include "base/json/read.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "service/model/queue.h"
-#include "json/read.h"
-#include "json/write.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -7,8 +7,8 @@
 #include "api/routes/query.h"
 #include "api/routes/tables.h"
 #include "base/clock.h"
+#include "base/json/write.h"
 #include "base/units.h"
-#include "json/write.h"
 
 /* How many of the API's units one of the model's is. */
 static const struct {

@@ -1,9 +1,9 @@
 #include "service/replica/backup.h"
 
+#include "base/json/write.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "cli/view.h"
-#include "json/write.h"
 
 #include <inttypes.h>
 #include <unistd.h>

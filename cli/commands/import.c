@@ -1,4 +1,4 @@
-#include "yarn/import.h"
+#include "cli/yarn/import.h"
 
 #include "cli/input.h"
 #include "cli/queue_list.h"

@@ -1,8 +1,8 @@
 #include "base/clock.h"
+#include "base/json/write.h"
 #include "cli/follow/download.h"
 #include "cli/job_text.h"
 #include "cli/terminal.h"
-#include "json/write.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,12 +1,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/json/write.h"
 #include "base/units.h"
+#include "cli/sim/report.h"
 #include "cli/sim_setup.h"
 #include "cli/terminal.h"
 #include "cli/view.h"
-#include "sim/report.h"
-#include "json/write.h"
 
 enum { USERS_SHOWN = 10 };
 

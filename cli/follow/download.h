@@ -4,9 +4,9 @@
  * frame's cursor. A node need not give cursors, and the output of one that does not is taken up as resume.h says. */
 #pragma once
 
+#include "base/client/client.h"
 #include "base/output_frame.h"
 #include "cli/follow/resume.h"
-#include "client/client.h"
 
 #define DOWNLOAD_WHY_MISSING "the node's disk was nearly full, or its agent has a --log-cap"
 

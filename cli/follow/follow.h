@@ -1,8 +1,8 @@
 /* Stays with a job until it has ended and all its output has been shown, through retries and outages of the server. */
 #pragma once
 
+#include "base/json/read.h"
 #include "cli/invocation.h"
-#include "json/read.h"
 
 /* Returns the job as it ended. The first signal to stop cancels it, as does losing the reader of stdout; a later signal
  * gives up on it. The caller defers signals from before the job is submitted.

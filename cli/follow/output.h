@@ -5,8 +5,8 @@
  * advance in client_wait(), after which output_step() must be called. */
 #pragma once
 
+#include "base/client/client.h"
 #include "cli/follow/screen.h"
-#include "client/client.h"
 
 enum output_style { OUTPUT_AS_IT_COMES, OUTPUT_WHOLE_LINES, OUTPUT_LINES_WITH_INDEX };
 

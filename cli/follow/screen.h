@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/codec.h"
-#include "json/read.h"
+#include "base/json/read.h"
 
 #include <stdio.h>
 

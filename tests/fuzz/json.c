@@ -1,6 +1,6 @@
 /* What the strict parser accepts, it accepts again once printed; what it refuses, it explains in valid UTF-8. */
+#include "base/json/write.h"
 #include "fuzz/support/fuzz.h"
-#include "json/write.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
  * and pods with a form feed between them. */
 #include <string.h>
 
+#include "cli/sim/report.h"
 #include "fuzz/support/fuzz.h"
-#include "sim/report.h"
 
 enum { POOL_CPU_MILLI = 8000, JOBS_MAX = 200, END_MAX_MS = 2000000000 };
 

@@ -1,10 +1,10 @@
 /* A YARN file is refused with its line, or gives JSON whose queues a new cluster takes. */
 #include <string.h>
 
+#include "base/json/write.h"
 #include "cli/queue_list.h"
+#include "cli/yarn/import.h"
 #include "fuzz/support/fuzz.h"
-#include "yarn/import.h"
-#include "json/write.h"
 
 /* The reader leaves two things to the queues' own checks: the names of resources, and ratios next to 0. */
 static bool is_left_to_queues(const struct error *error)

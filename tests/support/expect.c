@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/json/write.h"
 #include "support/wait.h"
-#include "json/write.h"
 
 const cJSON *json_at(const cJSON *json, const char *path)
 {

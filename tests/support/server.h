@@ -2,8 +2,8 @@
  * Set BERTH_TEST_SERVER to test another build of it. */
 #pragma once
 
+#include "base/json/read.h"
 #include "support/process.h"
-#include "json/read.h"
 
 #define TEST_ADMIN_TOKEN "an-admin-token-for-tests"
 

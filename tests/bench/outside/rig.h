@@ -5,7 +5,7 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#include "client/client.h"
+#include "base/client/client.h"
 #include "support/server.h"
 
 enum { RIG_TIMEOUT_S = 900, RIG_ROUNDS = 3 };

@@ -5,7 +5,7 @@
 #include "api/routes/orders.h"
 #include "api/routes/report.h"
 #include "api/target.h"
-#include "json/write.h"
+#include "base/json/write.h"
 
 enum { NODE_TIMEOUT_MS = 120000, CHANGES_PER_COMMIT = 200, LINES_MAX = 64 };
 

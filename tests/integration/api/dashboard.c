@@ -1,4 +1,4 @@
-/* The dashboard's files, and the routes that exist for its views. tests/dashboard/ drives it in a browser. */
+/* The dashboard's files, and the routes that exist for its views. api/dashboard/tests/ drives it in a browser. */
 #include "support/server.h"
 #include "support/wait.h"
 

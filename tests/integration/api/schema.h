@@ -1,7 +1,7 @@
 /* The server's OpenAPI document, and as much of JSON Schema as it uses. */
 #pragma once
 
-#include "json/read.h"
+#include "base/json/read.h"
 
 /* It lasts as long as the test. */
 const cJSON *schema_document(void);

@@ -1,5 +1,5 @@
 /* The client, against small servers that give one answer to everything. */
-#include "client/client.h"
+#include "base/client/client.h"
 
 #include "support/port.h"
 #include "support/server.h"

@@ -3,8 +3,8 @@
 #include <criterion/criterion.h>
 #include <unistd.h>
 
+#include "base/json/read.h"
 #include "base/units.h"
-#include "json/read.h"
 
 TestSuite(agent_machine, .timeout = 120);
 

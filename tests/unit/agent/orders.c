@@ -1,7 +1,7 @@
 #include "agent/keeper/processes.h"
 #include "agent/start_order.h"
+#include "base/json/read.h"
 #include "support/server.h"
-#include "json/read.h"
 
 #include <criterion/criterion.h>
 #include <poll.h>

@@ -1,9 +1,9 @@
 #include "cli/job_request.h"
 
+#include "base/json/write.h"
 #include "support/folder.h"
 #include "support/server.h"
 #include "unit/cli/line.h"
-#include "json/write.h"
 
 #include <criterion/criterion.h>
 #include <unistd.h>
