@@ -2,7 +2,7 @@
 
 #include "api/flight.h"
 #include "base/json/parse.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 #include "service/replica/replica.h"
 
 #include <string.h>

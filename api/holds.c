@@ -1,8 +1,8 @@
 #include "api/holds.h"
 
 #include "base/text.h"
-#include "service/model/node.h"
-#include "service/model/task.h"
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
 /* Exists while it has a hold. */
 struct subject {

@@ -2,7 +2,7 @@
 
 #include "api/flight.h"
 #include "base/clock.h"
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 #include "service/replica/replica.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/list.h"
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 #include "service/replica/replica.h"
 
 struct trend {

@@ -3,7 +3,7 @@
 #include "cli/fields.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 #include <string.h>
 #include <unistd.h>

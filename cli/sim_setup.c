@@ -5,7 +5,7 @@
 #include "cli/input.h"
 #include "cli/queue_list.h"
 #include "cli/terminal.h"
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 enum trace_kind { TRACE_SWF, TRACE_NODES, TRACE_PODS, TRACE_UNTIMED_PODS };
 

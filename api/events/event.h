@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "service/model/node.h"
-#include "service/model/task.h"
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
 enum event_kind { EVENT_JOB, EVENT_TASK, EVENT_NODE };
 

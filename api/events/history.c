@@ -2,7 +2,7 @@
 
 #include "api/events/event.h"
 #include "base/text.h"
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "api/routes/tables.h"
 #include "base/output_frame.h"
 #include "base/text.h"
-#include "service/model/node.h"
-#include "service/model/task.h"
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
 static const char *const STREAMS[] = {"both", "stdout", "stderr", NULL};
 

@@ -1,5 +1,5 @@
 #include "api/metrics/internal.h"
-#include "service/model/task.h"
+#include "service/model/task/task.h"
 
 #define SECONDS(count) ((int64_t)(count)*G_USEC_PER_SEC)
 

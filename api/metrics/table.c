@@ -2,7 +2,7 @@
 #include "api/holds.h"
 #include "api/http/http.h"
 #include "api/metrics/internal.h"
-#include "service/model/reservation.h"
+#include "service/model/task/reservation.h"
 #include "service/scheduler/scheduler.h"
 
 struct scrape {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 struct admission {
     struct model *model;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/read.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 /* Reads the array for the job that has `position` others before it in its request. The list is for g_free(), after
  * failure too. */

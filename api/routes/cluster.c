@@ -8,7 +8,7 @@
 #include "api/routes/tables.h"
 #include "api/trend.h"
 #include "base/json/write.h"
-#include "service/model/reservation.h"
+#include "service/model/task/reservation.h"
 
 static cJSON *node_counts_json(const struct model *model)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/read.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 /* Its place is a struct job_spec, whose constraints are then its own, also after failure. */
 json_reader constraints_read;

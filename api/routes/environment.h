@@ -4,7 +4,7 @@
 #include <cJSON.h>
 
 #include "api/routes/gang_members.h"
-#include "service/model/task.h"
+#include "service/model/task/task.h"
 
 /* For a live attempt, and its attempt_details(). `gang` is NULL unless it is in one. */
 cJSON *environment_json(const struct attempt *attempt, const struct job_details *details,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/routes/submission.h"
-#include "service/model/schedule.h"
+#include "service/model/job/schedule.h"
 
 /* The rights with which a schedule submits. */
 struct caller firing_caller(const struct schedule_settings *settings);

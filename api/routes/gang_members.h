@@ -3,7 +3,7 @@
 
 #include <cJSON.h>
 
-#include "service/model/task.h"
+#include "service/model/task/task.h"
 
 struct gang_members {
     const struct attempt *master;

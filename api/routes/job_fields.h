@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/read.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 /* Both leave a spec to release, after failure too, whose texts point into the JSON. */
 

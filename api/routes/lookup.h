@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/call.h"
-#include "service/model/node.h"
-#include "service/model/schedule.h"
-#include "service/model/task.h"
+#include "service/model/job/schedule.h"
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
 struct job *lookup_job(struct call *call);
 /* The job of "JOB.INDEX". The task exists, but need not have an object. */

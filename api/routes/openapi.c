@@ -7,8 +7,8 @@
 #include "api/routes/fields.h"
 #include "api/routes/tables.h"
 #include "base/json/write.h"
-#include "service/model/job.h"
-#include "service/model/node.h"
+#include "service/model/job/job.h"
+#include "service/model/node/node.h"
 
 static const struct field_schema SCHEMAS[] = {
     {"JobRequest", &JOB_FIELDS, FIELD_IN_REQUEST},

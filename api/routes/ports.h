@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/read.h"
-#include "service/model/task.h"
+#include "service/model/task/task.h"
 
 /* Stores what json_read_texts does. */
 json_reader ports_read;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/call.h"
-#include "service/model/heartbeat.h"
-#include "service/model/kinds.h"
+#include "service/model/node/heartbeat.h"
+#include "service/model/resource/kinds.h"
 
 /* It points into the call's body and parameters, and into itself, so it cannot be copied. */
 struct report {

@@ -5,7 +5,7 @@
 #include "api/routes/fields.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 #define INHERITED_ENV "inherited_env"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "service/model/schedule.h"
+#include "service/model/job/schedule.h"
 
 /* As much of them as the caller may see. */
 cJSON *schedule_jobs_json(const struct call *call, const struct schedule_settings *settings);

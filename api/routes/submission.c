@@ -6,7 +6,7 @@
 #include "api/routes/amounts.h"
 #include "api/routes/job_fields.h"
 #include "base/text.h"
-#include "service/model/quota.h"
+#include "service/model/job/quota.h"
 
 static bool fill_in(struct job_spec *spec, const cJSON *resources, const struct admission *admission,
                     struct error *error)

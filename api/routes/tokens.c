@@ -9,7 +9,7 @@
 #include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 #include <sodium.h>
 #include <string.h>

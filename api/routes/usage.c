@@ -1,5 +1,5 @@
 /* GET /v1/usage. */
-#include "service/model/usage.h"
+#include "service/model/queue/usage.h"
 
 #include <math.h>
 #include <string.h>

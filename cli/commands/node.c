@@ -1,4 +1,4 @@
-#include "service/model/node.h"
+#include "service/model/node/node.h"
 #include "cli/cluster_text.h"
 #include "cli/fields.h"
 #include "cli/view.h"

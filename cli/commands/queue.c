@@ -1,4 +1,4 @@
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 #include "cli/fields.h"
 #include "cli/view.h"
 

@@ -2,7 +2,7 @@
 #include "cli/job_request.h"
 #include "cli/terminal.h"
 #include "cli/view.h"
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 static bool send_changes(struct invocation *invocation, const cJSON *changes, struct error *error)
 {

@@ -1,7 +1,7 @@
 #include "cli/sim/replay.h"
 
-#include "service/model/heartbeat.h"
-#include "service/model/record.h"
+#include "service/model/node/heartbeat.h"
+#include "service/model/record/record.h"
 #include "service/scheduler/scheduler.h"
 
 /* The model's time at the trace's 0, as the model takes 0 for "not yet". */

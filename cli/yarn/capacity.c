@@ -9,7 +9,7 @@
 #include "cli/yarn/entries.h"
 #include "cli/yarn/schedulers.h"
 #include "cli/yarn/shares.h"
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 #define PREFIX "yarn.scheduler.capacity."
 

@@ -8,7 +8,7 @@
 #include "cli/yarn/bounds.h"
 #include "cli/yarn/entries.h"
 #include "cli/yarn/schedulers.h"
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 struct pool {
     cJSON *queue;

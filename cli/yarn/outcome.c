@@ -3,7 +3,7 @@
 #include "base/json/read.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 /* yarn.scheduler.minimum-allocation-mb, which a container gets that asks for no more. */
 enum { DEFAULT_MEMORY_MIB = 1024 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 /* Where every resource is meant, memory stands for them, as it does by default in YARN. */
 static const struct portion *portion_of(const GArray *siblings, guint index, const char *resource)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "service/model/mix.h"
-#include "service/model/reservation.h"
-#include "service/model/texts.h"
+#include "service/model/record/texts.h"
+#include "service/model/resource/histogram.h"
+#include "service/model/task/reservation.h"
 #include "service/model/transitions.h"
 
 const char *const EVICTION_GROUND_NAMES[] = {"tier", "priority", "guarantee", "fair_share", NULL};

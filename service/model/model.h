@@ -8,8 +8,8 @@
 
 #include "base/heap.h"
 #include "base/list.h"
-#include "service/model/field.h"
 #include "service/model/id.h"
+#include "service/model/record/field.h"
 
 struct account;
 struct attempt;

@@ -4,7 +4,7 @@
  * The clock is one of service: it stands still while this replica could not have heard a node. */
 #pragma once
 
-#include "service/model/node.h"
+#include "service/model/node/node.h"
 
 struct replica;
 

@@ -1,7 +1,7 @@
 /* Between the model's records and the store's. */
 #pragma once
 
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 #include "storage/snapshot.h"
 
 struct store_record records_to_store(const struct record *record);

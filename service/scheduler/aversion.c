@@ -1,7 +1,7 @@
 #include "service/scheduler/aversion.h"
 
 #include "base/text.h"
-#include "service/model/suspect.h"
+#include "service/model/task/suspect.h"
 #include "service/scheduler/lane.h"
 
 enum { FAILED = 1, FAILED_LAST = 2, FAILED_TO_LAUNCH = 4 };

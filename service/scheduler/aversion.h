@@ -4,8 +4,8 @@
  * which never keep it waiting. */
 #pragma once
 
-#include "service/model/job.h"
-#include "service/model/node.h"
+#include "service/model/job/job.h"
+#include "service/model/node/node.h"
 
 enum aversion {
     AVERSION_NONE,

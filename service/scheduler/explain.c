@@ -1,8 +1,8 @@
 #include "service/scheduler/explain.h"
 
 #include "base/units.h"
-#include "service/model/dependency.h"
-#include "service/model/suspect.h"
+#include "service/model/job/dependency.h"
+#include "service/model/task/suspect.h"
 #include "service/scheduler/aversion.h"
 #include "service/scheduler/seek.h"
 #include "service/scheduler/state.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "service/model/task.h"
+#include "service/model/task/task.h"
 
 static bool has_any(const char *const *values, const char *const *wanted)
 {

@@ -1,8 +1,8 @@
 /* Whether a node suits a task, one node at a time. fleet_match() answers the same for all nodes at once. */
 #pragma once
 
-#include "service/model/job.h"
-#include "service/model/node.h"
+#include "service/model/job/job.h"
+#include "service/model/node/node.h"
 
 enum objection {
     OBJECTION_NONE,

@@ -1,7 +1,7 @@
 /* The four grounds on which one job may take room from another. */
 #pragma once
 
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 struct scheduler;
 

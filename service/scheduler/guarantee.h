@@ -1,8 +1,8 @@
 /* When a queue's `min` covers a task. */
 #pragma once
 
-#include "service/model/job.h"
-#include "service/model/task.h"
+#include "service/model/job/job.h"
+#include "service/model/task/task.h"
 
 /* Whether the queue, using `usage` and `tasks` more of the request, is within a `min` that suits the request. */
 bool guarantee_covers(const struct queue *queue, const struct resources *usage, const struct request *request,

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "service/model/reservation.h"
-#include "service/model/suspect.h"
+#include "service/model/task/reservation.h"
+#include "service/model/task/suspect.h"
 #include "service/scheduler/sleep.h"
 #include "service/scheduler/state.h"
 

@@ -4,7 +4,7 @@
  * for its purpose, so blocked work costs a walk nothing. Keys are cached, and a placement renews those of one path. */
 #pragma once
 
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 #include "service/scheduler/share.h"
 
 struct scheduler;

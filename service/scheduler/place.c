@@ -1,7 +1,7 @@
 #include "service/scheduler/place.h"
 
 #include "base/log.h"
-#include "service/model/suspect.h"
+#include "service/model/task/suspect.h"
 #include "service/scheduler/guarantee.h"
 #include "service/scheduler/limits.h"
 #include "service/scheduler/seek.h"

@@ -3,8 +3,8 @@
  * and no change is noted for a commit. */
 #pragma once
 
-#include "service/model/reservation.h"
-#include "service/model/task.h"
+#include "service/model/task/reservation.h"
+#include "service/model/task/task.h"
 
 struct scheduler;
 

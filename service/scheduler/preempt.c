@@ -1,7 +1,7 @@
 #include "service/scheduler/preempt.h"
 
 #include "base/log.h"
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 #include "service/scheduler/fair_share.h"
 #include "service/scheduler/lane.h"
 #include "service/scheduler/spare.h"

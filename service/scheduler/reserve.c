@@ -1,6 +1,6 @@
 #include "service/scheduler/reserve.h"
 
-#include "service/model/suspect.h"
+#include "service/model/task/suspect.h"
 #include "service/scheduler/fair_share.h"
 #include "service/scheduler/lane.h"
 #include "service/scheduler/seek.h"

@@ -3,7 +3,7 @@
  * no sooner than keeps it to a fifth of the time. On a small cluster that is at once. */
 #include "service/scheduler/scheduler.h"
 
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 #include "service/scheduler/observe.h"
 #include "service/scheduler/place.h"
 #include "service/scheduler/preempt.h"

@@ -4,8 +4,8 @@
  * used by one thread at a time, and its decisions depend only on the model's history. */
 #pragma once
 
-#include "service/model/node.h"
-#include "service/model/task.h"
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
 struct scheduler;
 

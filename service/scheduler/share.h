@@ -2,7 +2,7 @@
  * usage changes, so that a comparison only reads two short arrays, and nearly always stops at the first element. */
 #pragma once
 
-#include "service/model/queue.h"
+#include "service/model/queue/queue.h"
 
 struct share_key {
     int32_t priority; /* higher first; 0 where priority plays no part */

@@ -1,7 +1,7 @@
 /* Which reservations count against a job. */
 #pragma once
 
-#include "service/model/reservation.h"
+#include "service/model/task/reservation.h"
 
 /* How the waiting reservations of others are treated. */
 enum access {

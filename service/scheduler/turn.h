@@ -1,7 +1,7 @@
 /* A user's turn in a leaf with a `user_limit`: the soft limit, which yields when nobody else can use the room. */
 #pragma once
 
-#include "service/model/job.h"
+#include "service/model/job/job.h"
 
 struct scheduler;
 

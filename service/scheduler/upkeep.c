@@ -1,6 +1,6 @@
 #include "service/scheduler/upkeep.h"
 
-#include "service/model/suspect.h"
+#include "service/model/task/suspect.h"
 #include "service/scheduler/filter.h"
 #include "service/scheduler/reserve.h"
 #include "service/scheduler/state.h"

@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "oracle/world/crew.h"
-#include "service/model/heartbeat.h"
-#include "service/model/record.h"
+#include "service/model/node/heartbeat.h"
+#include "service/model/record/record.h"
 
 struct stage stage_create(unsigned workers)
 {

@@ -1,6 +1,6 @@
 #include "unit/scenario.h"
 
-#include "service/model/reservation.h"
+#include "service/model/task/reservation.h"
 
 struct world *scenario;
 

@@ -6,7 +6,7 @@
  * and asserts that a refusal is a 4xx that changes nothing, and that an answer is JSON. Ids start with "00000000-". */
 #pragma once
 
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 #include "service/scheduler/scheduler.h"
 
 #define STAGE_START_MS INT64_C(1700000000000)

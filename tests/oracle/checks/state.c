@@ -1,5 +1,5 @@
 #include "oracle/checks/checks.h"
-#include "service/model/suspect.h"
+#include "service/model/task/suspect.h"
 
 /* A load and a comparison of all records cost more than all the other checks together. */
 enum { LINES_PER_LOAD = 16 };

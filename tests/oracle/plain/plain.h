@@ -4,7 +4,7 @@
  * with the tuned scheduler, and changes nothing: it says who goes next, and judges what the tuned one chose. */
 #pragma once
 
-#include "service/model/reservation.h"
+#include "service/model/task/reservation.h"
 #include "service/scheduler/scheduler.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here

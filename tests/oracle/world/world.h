@@ -12,7 +12,7 @@
  * with the checks of checks/. */
 #pragma once
 
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 #include "service/scheduler/scheduler.h"
 
 #define WORLD_EPOCH_MS INT64_C(1700000000000)

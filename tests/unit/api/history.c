@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "api/events/history.h"
-#include "service/model/record.h"
+#include "service/model/record/record.h"
 
 static struct model *model;
 static struct history *history;

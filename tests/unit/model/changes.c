@@ -1,9 +1,9 @@
 /* The measure of the changes that wait for a commit. */
 #include <criterion/criterion.h>
 
-#include "service/model/job.h"
-#include "service/model/record.h"
-#include "service/model/schedule.h"
+#include "service/model/job/job.h"
+#include "service/model/job/schedule.h"
+#include "service/model/record/record.h"
 
 TestSuite(changes, .timeout = 120);
 

@@ -1,8 +1,8 @@
 /* What must hold of every row, so that a slip in a new one fails here and not in a store. */
 #include <criterion/criterion.h>
 
-#include "service/model/job.h"
-#include "service/model/node.h"
+#include "service/model/job/job.h"
+#include "service/model/node/node.h"
 
 TestSuite(field_tables, .timeout = 120);
 

@@ -1,4 +1,4 @@
-#include "service/model/usage.h"
+#include "service/model/queue/usage.h"
 
 #include <inttypes.h>
 

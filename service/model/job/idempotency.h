@@ -1,0 +1,26 @@
+/* What a submission with an idempotency key created, kept for a day unless its user has too many. */
+#pragma once
+
+#include "service/model/job/quota.h"
+
+enum { RECEIPT_DIGEST_SIZE = 32 };
+
+struct receipt {
+    unsigned char digest[RECEIPT_DIGEST_SIZE]; /* of the body */
+    struct id first_job;                       /* the others follow it by counter; any may have been trimmed */
+    uint32_t job_count;
+
+    /* Set by the model. */
+    char *name;
+    int64_t expires_at_ms;
+    struct quota *quota; /* its user's */
+    struct heap_link by_expiry, in_quota;
+    struct stored stored;
+};
+
+/* NULL once it has expired. */
+const struct receipt *receipt_find(const struct model *model, const char *user, const char *key);
+/* Copies the first three fields. If the user then has more receipts than a quota of that size allows, their oldest
+ * goes. */
+void receipt_put(struct model *model, const char *user, const char *key, const struct receipt *receipt,
+                 int64_t quota_bytes);

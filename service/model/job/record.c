@@ -1,0 +1,189 @@
+/* A job's record is written when a user changes the job, when its dependencies are decided and when a service's
+ * update ends; never for a change of its tasks. */
+#include <string.h>
+
+#include "service/model/task/reservation.h"
+#include "service/model/transitions.h"
+
+enum {
+    TAG_QUEUE = 1,
+    TAG_USER,
+    TAG_REQUEST,
+    TAG_DETAILS,
+    TAG_SUBMITTED_AT,
+    TAG_CANCELLED_AT,
+    TAG_READY_SINCE,
+    TAG_TRIMMED,
+    /* The settings have the tags from here to 20, and from 32 on. */
+    TAG_DEPENDENCIES = 21,
+    TAG_RERUN,
+    TAG_SERVICE,
+    TAG_PRIVATE_NAME,
+};
+
+static void write_key(GString *out, const void *object)
+{
+    char text[ID_TEXT_SIZE];
+    g_string_append(out, id_format(((const struct job *)object)->id, text));
+}
+
+/* Once a job has tasks, their records tell a follower when it became ready; a load takes it to have waited all along.
+ */
+static bool has_task_objects(const struct job *job)
+{
+    return job->run && g_hash_table_size(job->run->tasks) > 0;
+}
+
+static void encode(GString *out, const void *object)
+{
+    const struct job *job = object;
+    codec_put_text(out, TAG_QUEUE, job->account->queue->path);
+    codec_put_text(out, TAG_USER, job->account->user);
+    codec_put_bytes(out, TAG_REQUEST, job->request->encoded->str, job->request->encoded->len);
+    codec_put_bytes(out, TAG_DETAILS, job->details, job->details_length);
+    codec_put_number(out, TAG_SUBMITTED_AT, job->submitted_at_ms);
+    codec_put_unless(out, TAG_CANCELLED_AT, job->cancelled_at_ms, 0);
+    if (job->ready > 0 && !has_task_objects(job))
+        codec_put_unless(out, TAG_READY_SINCE, job->ready_since_ms, job->submitted_at_ms);
+    codec_put_unless(out, TAG_TRIMMED, job->is_trimmed, false);
+    fields_encode(&JOB_FIELDS, JOB_SETTINGS, out, &job->settings);
+    dependency_encode(out, TAG_DEPENDENCIES, job);
+    rerun_encode(out, TAG_RERUN, job);
+    service_encode(out, TAG_SERVICE, job);
+    /* Only a service can have lost the script that its name came from. */
+    codec_put_unless(out, TAG_PRIVATE_NAME, job_is_service(job) && job->has_private_name, false);
+}
+
+struct job_record {
+    const char *queue, *user;
+    struct bytes request, details, dependencies, rerun, service;
+    int64_t submitted_at_ms, cancelled_at_ms, ready_since_ms;
+    bool is_trimmed, has_private_name;
+    struct job_settings settings;
+};
+
+static bool decode(struct bytes value, struct job_record *fields)
+{
+    *fields = (struct job_record){.settings = job_settings_default()};
+    struct codec_reader field = codec_read(value);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_QUEUE)
+            fields->queue = codec_text(&field);
+        else if (field.tag == TAG_USER)
+            fields->user = codec_text(&field);
+        else if (field.tag == TAG_REQUEST)
+            fields->request = field.bytes;
+        else if (field.tag == TAG_DETAILS)
+            fields->details = field.bytes;
+        else if (field.tag == TAG_SUBMITTED_AT)
+            fields->submitted_at_ms = record_time(&field);
+        else if (field.tag == TAG_CANCELLED_AT)
+            fields->cancelled_at_ms = record_time(&field);
+        else if (field.tag == TAG_READY_SINCE)
+            fields->ready_since_ms = record_time(&field);
+        else if (field.tag == TAG_TRIMMED)
+            fields->is_trimmed = field.number;
+        else if (field.tag == TAG_PRIVATE_NAME)
+            fields->has_private_name = field.number;
+        else if (field.tag == TAG_DEPENDENCIES)
+            fields->dependencies = field.bytes;
+        else if (field.tag == TAG_RERUN)
+            fields->rerun = field.bytes;
+        else if (field.tag == TAG_SERVICE)
+            fields->service = field.bytes;
+        else
+            fields_take(&JOB_FIELDS, JOB_SETTINGS, &field, &fields->settings);
+    }
+    return !field.damaged && fields->queue && fields->user && job_details_are_sound(fields->details);
+}
+
+static struct job *create(struct model *model, struct id id, const struct job_record *fields)
+{
+    struct request *request = request_decode(model, fields->request);
+    if (!request)
+        return NULL;
+    struct job *job = g_new0(struct job, 1);
+    job->id = id;
+    job->request = request;
+    job->account = account_acquire(model, queue_intern(model, fields->queue), fields->user);
+    job->settings = fields->settings;
+    job_index(model, job);
+    return rerun_apply(job, fields->rerun) ? job : NULL;
+}
+
+/* The leader released the reservations before it changed the request, but their deletions come last in a commit. */
+static bool follow_request(struct model *model, struct job *job, const struct job_record *fields)
+{
+    const GString *known = job->request->encoded;
+    if (known->len == fields->request.length && memcmp(known->str, fields->request.data, known->len) == 0)
+        return true;
+    struct request *request = request_decode(model, fields->request);
+    if (!request)
+        return false;
+    if (job->run)
+        LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+            reservation_discard(model, reservation);
+    job_set_request(model, job, request);
+    request_release(model, request);
+    return true;
+}
+
+static bool follow_service(struct model *model, struct job *job, const struct job_record *fields)
+{
+    service_set_count(model, job, fields->settings.count);
+    return service_apply(model, job, fields->service);
+}
+
+static bool apply(struct model *model, const char *key, struct bytes value)
+{
+    struct id id;
+    struct job_record fields;
+    if (!id_parse(key, &id) || !decode(value, &fields))
+        return false;
+    /* Only a load leaves the index unsorted, and a load gives each job once: looking would sort it for every job. */
+    struct job *job = model->jobs_unsorted ? NULL : job_lookup(model, id);
+    if (!job && !(job = create(model, id, &fields)))
+        return false;
+    if (job->settings.kind != fields.settings.kind || !follow_request(model, job, &fields) ||
+        (job_is_service(job) && !follow_service(model, job, &fields)))
+        return false;
+    if (job->settings.count != fields.settings.count || job->settings.tier != fields.settings.tier ||
+        !dependency_apply(model, job, fields.dependencies))
+        return false;
+
+    job->settings = fields.settings;
+    job->submitted_at_ms = fields.submitted_at_ms;
+    job->cancelled_at_ms = fields.cancelled_at_ms;
+    job->is_trimmed = fields.is_trimmed;
+    job->has_private_name = fields.has_private_name;
+    job_set_details(job, fields.details);
+    if (job->cancelled_at_ms)
+        job_stop_cancelled(model, job);
+    if (has_task_objects(job)) {
+        job_settle(model, job);
+    } else {
+        job->ready_since_ms = MAX(fields.ready_since_ms, fields.submitted_at_ms);
+        job_settle_since(model, job, job->ready_since_ms);
+    }
+    return true;
+}
+
+static void erase(struct model *model, const char *key)
+{
+    struct id id;
+    struct job *job = id_parse(key, &id) ? job_lookup(model, id) : NULL;
+    if (job)
+        job_remove(model, job);
+}
+
+static void each(struct model *model, object_visitor *visit, void *context)
+{
+    job_walk_before(model, 0); /* sorts them */
+    for (guint index = 0; index < model->jobs->len; index++) {
+        const struct job *job = g_array_index(model->jobs, struct job_entry, index).job;
+        if (job)
+            visit(context, job);
+    }
+}
+
+const struct record_type JOB_RECORD = {"jobs", write_key, encode, apply, erase, each};

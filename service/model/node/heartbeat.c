@@ -1,0 +1,283 @@
+#include "service/model/node/heartbeat.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "service/model/task/suspect.h"
+#include "service/model/transitions.h"
+
+/* A heartbeat visits all of its node's attempts anyway, so searching a few costs less than the table's cache misses. */
+static struct attempt *find_on(const struct model *model, const struct node *node, const char *text)
+{
+    enum { FEW = 16 };
+    struct id id;
+    if (!id_parse(text, &id))
+        return NULL;
+    if (node->attempt_count > FEW) {
+        struct attempt *attempt = attempt_find(model, id);
+        return attempt && attempt->node == node ? attempt : NULL;
+    }
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if (id_equal(attempt->id, id))
+            return attempt;
+    return NULL;
+}
+
+/* Gives the node's live attempts among `ids` a new mark, and returns it. The other ids go to `strays`, if wanted. */
+static uint64_t mark(struct model *model, const struct node *node, const char **ids, GPtrArray **strays)
+{
+    model->last_mark++;
+    for (; ids && *ids; ids++) {
+        struct attempt *attempt = find_on(model, node, *ids);
+        if (attempt) {
+            attempt->mark = model->last_mark;
+        } else if (strays) {
+            *strays = *strays ? *strays : g_ptr_array_new();
+            g_ptr_array_add(*strays, (gpointer)*ids);
+        }
+    }
+    return model->last_mark;
+}
+
+static bool is_new_session(const struct node *node, const struct heartbeat *beat)
+{
+    return beat->session && g_strcmp0(beat->session, node->session) != 0;
+}
+
+static bool is_stale(const struct node *node, const struct heartbeat *beat)
+{
+    return beat->sequence >= 0 && beat->sequence <= node->sequence;
+}
+
+bool heartbeat_check(const struct model *model, const struct heartbeat *beat, struct error *error)
+{
+    const struct node *node = node_find(model, beat->name);
+    if (!node)
+        return beat->resources ||
+               error_set_code(error, ERROR_CONFLICT, "unknown_node",
+                              "node '%s' is not registered; send its `resources` to register it", beat->name);
+    if (is_new_session(node, beat))
+        return node->lost || !node->session ||
+               error_set_code(error, ERROR_CONFLICT, "name_in_use",
+                              "another agent is alive under the name '%s'; choose another --name, or delete the node",
+                              beat->name);
+    if (is_stale(node, beat))
+        return error_set_code(error, ERROR_CONFLICT, "stale_heartbeat",
+                              "seq %" G_GINT64_FORMAT " is not above %" G_GINT64_FORMAT
+                              ", the last one known; send a higher one",
+                              beat->sequence, node->sequence);
+    return true;
+}
+
+static bool description_differs(const struct node *node, const struct heartbeat *beat)
+{
+    if (node->lost || is_new_session(node, beat) || (beat->address && g_strcmp0(beat->address, node->address) != 0) ||
+        (beat->version && g_strcmp0(beat->version, node->version) != 0) ||
+        (beat->only_users && !node_has_only_users(node, beat->only_users)) ||
+        (beat->resources && memcmp(beat->resources, &node->capacity, sizeof node->capacity) != 0))
+        return true;
+    if (!beat->has_labels)
+        return false;
+    struct labels *labels = labels_create(beat->labels, beat->label_count, node->name);
+    bool differ = !g_string_equal(labels->encoded, node->labels->encoded);
+    labels_destroy(labels);
+    return differ;
+}
+
+static void hear(struct model *model, struct node *node, const struct heartbeat *beat)
+{
+    if (beat->sequence >= 0)
+        node->sequence = beat->sequence;
+    node_hear(model, node);
+}
+
+static bool runs_undisturbed(const struct attempt *attempt)
+{
+    return attempt->started_at_ms && attempt->stop_reason == REASON_NONE;
+}
+
+struct node *heartbeat_confirm(struct model *model, const struct heartbeat *beat)
+{
+    struct node *node = node_find(model, beat->name);
+    if (!node || beat->finished_count > 0 || is_stale(node, beat) || description_differs(node, beat))
+        return NULL;
+    g_autoptr(GPtrArray) strays = NULL;
+    uint64_t listed = mark(model, node, beat->running, &strays);
+    if (strays)
+        return NULL;
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if (!runs_undisturbed(attempt) || (beat->running && attempt->mark != listed))
+            return NULL;
+    hear(model, node, beat);
+    return node;
+}
+
+static void replace_text(char **text, const char *given)
+{
+    if (given) {
+        g_free(*text);
+        *text = g_strdup(given);
+    }
+}
+
+static void describe(struct model *model, struct node *node, const struct heartbeat *beat)
+{
+    node_uncount(model, node);
+    node->lost = false;
+    if (is_new_session(node, beat))
+        node->sequence = -1;
+    replace_text(&node->session, beat->session);
+    replace_text(&node->version, beat->version);
+    if (beat->address)
+        node_set_address(node, beat->address);
+    if (beat->resources && resources_present(beat->resources) != resources_present(&node->capacity))
+        unoffered_review(model);
+    if (beat->resources)
+        node->capacity = *beat->resources;
+    if (beat->only_users)
+        node_set_only_users(node, beat->only_users);
+    if (beat->has_labels)
+        node_set_labels(node, labels_create(beat->labels, beat->label_count, node->name));
+    node_changed(model, node);
+}
+
+/* A node speaks for itself on the ends that it alone can know of. A stop is the server's, and so is its reason, except
+ * that the loss of a member that ran may be the very thing that broke its gang. */
+static enum end_reason decide_reason(const struct attempt *attempt, enum end_reason reported, bool ran)
+{
+    if (reported >= REASON_EXITED && reported <= REASON_UNHEALTHY)
+        return reported;
+    if (reported == REASON_LOST && attempt->stop_reason == REASON_GANG_BROKEN && (ran || attempt->started_at_ms))
+        return reported;
+    if (attempt->stop_reason != REASON_NONE)
+        return attempt->stop_reason;
+    return reported == REASON_NONE ? REASON_EXITED : REASON_LOST;
+}
+
+static bool take_finished(struct model *model, struct node *node, const struct heartbeat *beat)
+{
+    bool changed = false;
+    for (size_t index = 0; index < beat->finished_count; index++) {
+        struct attempt *attempt = find_on(model, node, beat->finished[index].id);
+        if (!attempt)
+            continue;
+        struct outcome outcome = beat->finished[index].outcome;
+        bool ran = outcome.reason != REASON_LAUNCH_FAILED && (outcome.exit_code != NO_EXIT_CODE || outcome.signal);
+        outcome.reason = decide_reason(attempt, outcome.reason, ran);
+        if (ran && !attempt->started_at_ms)
+            attempt->started_at_ms = attempt->assigned_at_ms; /* it came and went between two heartbeats */
+        attempt_end(model, attempt, &outcome);
+        changed = true;
+    }
+    return changed;
+}
+
+static bool take_absence(struct model *model, struct attempt *attempt, int64_t node_timeout_ms)
+{
+    if (attempt->started_at_ms) {
+        bool stopped = attempt->stop_reason != REASON_NONE;
+        attempt_end(model, attempt,
+                    &(struct outcome){stopped ? attempt->stop_reason : REASON_LOST, NO_EXIT_CODE,
+                                      .message = stopped ? NULL : "its node no longer holds it"});
+        return true;
+    }
+    if (attempt->stop_reason == REASON_NONE && ports_are_lacking(attempt)) {
+        attempt_end(model, attempt,
+                    &(struct outcome){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .message = "its node has no free port"});
+        return true;
+    }
+    if (!attempt->omitted_since_ms)
+        attempt->omitted_since_ms = model->now_ms;
+    if (attempt->stop_reason != REASON_NONE || model->now_ms - attempt->omitted_since_ms < node_timeout_ms)
+        return false;
+    attempt_stop(model, attempt, REASON_LOST);
+    return true;
+}
+
+/* It may show that the job runs elsewhere. */
+static void note_start(struct model *model, struct job *job)
+{
+    if (suspect_count_undecided(job) == 0)
+        return;
+    suspect_decide(model, job, false);
+    job_settle(model, job);
+}
+
+static bool take_running(struct model *model, struct node *node, const char **running, int64_t node_timeout_ms)
+{
+    bool changed = false;
+    uint64_t listed = mark(model, node, running, NULL);
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node) {
+        if (attempt->mark != listed) {
+            changed |= take_absence(model, attempt, node_timeout_ms);
+        } else if (!attempt->started_at_ms) {
+            attempt->started_at_ms = model->now_ms;
+            task_changed(model, attempt->task);
+            note_start(model, attempt->task->job);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+struct node *heartbeat_apply(struct model *model, const struct heartbeat *beat, int64_t node_timeout_ms)
+{
+    struct node *node = node_find(model, beat->name);
+    if (!node || description_differs(node, beat)) {
+        node = node ? node : node_add(model, beat->name);
+        describe(model, node, beat);
+    }
+    hear(model, node, beat);
+
+    enum node_state before = node_state(node);
+    bool changed = take_finished(model, node, beat);
+    if (beat->running)
+        changed |= take_running(model, node, beat->running, node_timeout_ms);
+    if (changed && beat->sequence >= 0)
+        changes_note(model, RECORD_NODE, node, &node->stored);
+    if (node_state(node) != before)
+        ANNOUNCE(model, node_changed, node);
+    return node;
+}
+
+static void add_order(GPtrArray **orders, struct attempt *attempt)
+{
+    *orders = *orders ? *orders : g_ptr_array_new();
+    g_ptr_array_add(*orders, attempt);
+}
+
+static bool has_unseen(const GPtrArray *strays, const char **stopping)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(text_hash, g_str_equal);
+    for (; stopping && *stopping; stopping++)
+        g_hash_table_add(seen, (gpointer)*stopping);
+    for (guint index = 0; index < strays->len; index++)
+        if (!g_hash_table_contains(seen, strays->pdata[index]))
+            return true;
+    return false;
+}
+
+struct orders heartbeat_orders(struct model *model, struct node *node, const struct heartbeat *beat)
+{
+    struct orders orders = {0};
+    mark(model, node, beat->running, &orders.strays);
+    uint64_t seen = mark(model, node, beat->stopping, NULL);
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node) {
+        if (attempt->stop_reason != REASON_NONE) {
+            add_order(&orders.stop, attempt);
+            orders.urgent |= attempt->mark != seen;
+        } else if (!attempt->started_at_ms && !orders.strays && !ports_are_lacking(attempt)) {
+            add_order(&orders.start, attempt);
+            orders.urgent = true;
+        }
+    }
+    orders.urgent |= orders.strays && has_unseen(orders.strays, beat->stopping);
+    return orders;
+}
+
+void orders_release(struct orders *orders)
+{
+    g_clear_pointer(&orders->start, g_ptr_array_unref);
+    g_clear_pointer(&orders->stop, g_ptr_array_unref);
+    g_clear_pointer(&orders->strays, g_ptr_array_unref);
+}

@@ -1,0 +1,68 @@
+/* Nodes. They register and report through heartbeat.h. */
+#pragma once
+
+#include "base/error.h"
+#include "service/model/model.h"
+#include "service/model/node/labels.h"
+
+enum { NODE_OWN }; /* the one part in its table of fields */
+extern const struct field_table NODE_FIELDS;
+
+struct node {
+    char *name, *address;           /* GRefString; the address may be NULL */
+    char *version, *session, *note; /* or NULL */
+    struct resources capacity;      /* whole GPUs, at most GPU_DEVICES_MAX */
+    struct labels *labels;
+    char **only_users; /* whose tasks it takes, ending with NULL; NULL for everyone's */
+    uint64_t disabled_gpus;
+    int64_t sequence;    /* of its last heartbeat; -1 for none */
+    int64_t heard_at_ms; /* stored only along with some other change */
+    bool cordoned, draining, lost;
+    int64_t drain_deadline_ms; /* NEVER: none */
+    uint32_t launch_failures;  /* in a row */
+    uint32_t rests;            /* in a row */
+    int64_t rested_until_ms;
+
+    /* Not stored. */
+    bool silent;
+    uint32_t labels_version; /* rises whenever the labels or `only_users` change */
+    struct resources used;
+    int16_t gpu_used[GPU_DEVICES_MAX];
+    struct list attempts; /* the live ones */
+    uint32_t attempt_count;
+    struct list reservations; /* oldest first */
+    struct heap_link in_rests, in_drains;
+    uint32_t slot;      /* the scheduler's */
+    void *replica_data; /* the replica's, which frees it in node_removed and before model_destroy() */
+    void *api_data;     /* the API's, likewise */
+    struct stored stored;
+};
+
+struct node *node_find(const struct model *model, const char *name);
+enum node_state node_state(const struct node *node);
+/* Its `capacity` without the disabled GPUs. */
+struct resources node_usable(const struct node *node);
+/* A NULL user stands for any whom no node names. */
+bool node_takes_user(const struct node *node, const char *user);
+/* The list ends with NULL, and is empty for everyone. The second is private to the model. */
+bool node_has_only_users(const struct node *node, const char *const *users);
+void node_set_only_users(struct node *node, const char *const *users);
+bool node_is_resting(const struct node *node);
+uint32_t node_count_resting(const struct model *model);
+/* Ready, and neither silent nor resting. */
+bool node_takes_tasks(const struct node *node);
+
+void node_cordon(struct model *model, struct node *node);
+/* Ends a drain too, and a rest. */
+void node_uncordon(struct model *model, struct node *node);
+/* Services move off it, a batch at a time. What still runs after `deadline_ms` from now (NEVER for none) is stopped. */
+void node_drain(struct model *model, struct node *node, int64_t deadline_ms);
+/* Copies from `wanted` the fields that may change. */
+void node_update(struct model *model, struct node *node, const struct node *wanted);
+bool node_delete(struct model *model, struct node *node, struct error *error);
+
+/* Liveness is timed outside the model. The first two change nothing stored, so any replica may call them. */
+void node_hear(struct model *model, struct node *node); /* sets heard_at_ms and ends silence */
+void node_set_silent(struct model *model, struct node *node, bool silent);
+/* The node is lost, and so are its attempts. */
+void node_lose(struct model *model, struct node *node);

@@ -1,0 +1,214 @@
+#include "service/model/queue/usage.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "service/model/record/texts.h"
+#include "service/model/transitions.h"
+
+enum { TAG_QUEUE = 1, TAG_USER, TAG_DAY, TAG_AMOUNT };
+enum { TAG_RESOURCE = 1, TAG_LOW, TAG_HIGH };
+enum { LOW_BITS = 62, HIGH_MAX = 1 << 30 };
+
+const char *const USAGE_FIELD_NAMES[] = {"queue", "user", "day", NULL};
+
+/* A comma sorts before all that a name may hold. */
+static char *key_of(const char *queue, const char *user, int64_t day)
+{
+    return g_strdup_printf("%s,%s,%07" PRId64, queue, user, day);
+}
+
+static void usage_free(gpointer pointer)
+{
+    struct usage *usage = pointer;
+    g_free(usage->queue);
+    g_free(usage->user);
+    g_array_unref(usage->amounts);
+    g_free(usage);
+}
+
+GTree *usage_totals_create(void)
+{
+    return texts_tree_create(g_free, usage_free);
+}
+
+static struct usage *intern(GTree *totals, const char *queue, const char *user, int64_t day)
+{
+    g_autofree char *key = key_of(queue, user, day);
+    struct usage *usage = g_tree_lookup(totals, key);
+    if (usage)
+        return usage;
+    usage = g_new(struct usage, 1);
+    *usage =
+        (struct usage){g_strdup(queue), g_strdup(user), day, g_array_new(FALSE, FALSE, sizeof(struct usage_amount))};
+    g_tree_insert(totals, g_steal_pointer(&key), usage);
+    return usage;
+}
+
+static void add(struct usage *usage, const char *resource, wide_amount amount_ms)
+{
+    guint at = 0;
+    int order = 1;
+    while (at < usage->amounts->len &&
+           (order = strcmp(g_array_index(usage->amounts, struct usage_amount, at).resource, resource)) < 0)
+        at++;
+    if (order != 0) {
+        struct usage_amount fresh = {0};
+        g_strlcpy(fresh.resource, resource, sizeof fresh.resource);
+        g_array_insert_val(usage->amounts, at, fresh);
+    }
+    g_array_index(usage->amounts, struct usage_amount, at).amount_ms += amount_ms;
+}
+
+static void add_attempt(struct usage *usage, const struct model *model, const struct attempt *attempt, int64_t held_ms)
+{
+    BITS_EACH(kind, attempt->request->asked)
+        add(usage, model->kinds.name[kind], (wide_amount)attempt->request->resources.amount[kind] * held_ms);
+}
+
+static int64_t end_of_day_ms(int64_t at_ms)
+{
+    return (at_ms / USAGE_DAY_MS + 1) * USAGE_DAY_MS;
+}
+
+void usage_charge(struct model *model, const struct attempt *attempt)
+{
+    struct account *account = attempt->task->job->account;
+    for (int64_t from_ms = attempt->assigned_at_ms, to_ms; from_ms < attempt->finished_at_ms; from_ms = to_ms) {
+        to_ms = MIN(end_of_day_ms(from_ms), attempt->finished_at_ms);
+        if (!account->usage || account->usage->day != from_ms / USAGE_DAY_MS)
+            account->usage = intern(model->usage, account->queue->path, account->user, from_ms / USAGE_DAY_MS);
+        add_attempt(account->usage, model, attempt, to_ms - from_ms);
+        changes_note(model, RECORD_USAGE, account->usage, &account->usage->stored);
+    }
+}
+
+struct report {
+    const struct model *model;
+    GTree *rows;
+    int64_t first_day, end_day;
+    unsigned fields;
+};
+
+static bool tells_apart(const struct report *report, enum usage_field field)
+{
+    return report->fields & 1U << field;
+}
+
+static struct usage *row_of(const struct report *report, const char *queue, const char *user, int64_t day)
+{
+    return intern(report->rows, tells_apart(report, USAGE_QUEUE) ? queue : "",
+                  tells_apart(report, USAGE_USER) ? user : "", tells_apart(report, USAGE_DAY) ? day : 0);
+}
+
+static void report_stored(void *context, const void *object)
+{
+    const struct report *report = context;
+    const struct usage *usage = object;
+    if (usage->day < report->first_day || usage->day >= report->end_day)
+        return;
+    struct usage *row = row_of(report, usage->queue, usage->user, usage->day);
+    for (guint index = 0; index < usage->amounts->len; index++) {
+        const struct usage_amount *amount = &g_array_index(usage->amounts, struct usage_amount, index);
+        add(row, amount->resource, amount->amount_ms);
+    }
+}
+
+static void report_live(const struct report *report, const struct account *account)
+{
+    int64_t end_ms = MIN(report->model->now_ms, report->end_day * USAGE_DAY_MS);
+    bool by_day = tells_apart(report, USAGE_DAY);
+    struct usage *row = NULL;
+    LIST_EACH(struct job_run, run, &account->busy_jobs, busy) {
+        LIST_EACH(struct attempt, attempt, &run->attempts, of_job) {
+            int64_t from_ms = MAX(attempt->assigned_at_ms, report->first_day * USAGE_DAY_MS);
+            for (int64_t to_ms; from_ms < end_ms; from_ms = to_ms) {
+                to_ms = by_day ? MIN(end_of_day_ms(from_ms), end_ms) : end_ms;
+                if (!row || (by_day && row->day != from_ms / USAGE_DAY_MS))
+                    row = row_of(report, account->queue->path, account->user, from_ms / USAGE_DAY_MS);
+                add_attempt(row, report->model, attempt, to_ms - from_ms);
+            }
+        }
+    }
+}
+
+GTree *usage_report(const struct model *model, int64_t first_day, int64_t end_day, unsigned fields)
+{
+    struct report report = {model, usage_totals_create(), first_day, MIN(end_day, TIME_MAX_MS / USAGE_DAY_MS + 1),
+                            fields};
+    changes_visit_tree(model->usage, report_stored, &report);
+    for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry))
+        LIST_EACH(struct account, account, &((struct queue *)g_tree_node_value(entry))->accounts, link)
+            report_live(&report, account);
+    return report.rows;
+}
+
+static void write_key(GString *out, const void *object)
+{
+    const struct usage *usage = object;
+    g_autofree char *key = key_of(usage->queue, usage->user, usage->day);
+    g_string_append(out, key);
+}
+
+static void encode(GString *out, const void *object)
+{
+    const struct usage *usage = object;
+    codec_put_text(out, TAG_QUEUE, usage->queue);
+    codec_put_text(out, TAG_USER, usage->user);
+    codec_put_number(out, TAG_DAY, usage->day);
+    for (guint index = 0; index < usage->amounts->len; index++) {
+        const struct usage_amount *amount = &g_array_index(usage->amounts, struct usage_amount, index);
+        size_t begun = codec_begin(out, TAG_AMOUNT);
+        codec_put_text(out, TAG_RESOURCE, amount->resource);
+        codec_put_number(out, TAG_LOW, (int64_t)(amount->amount_ms & ((INT64_C(1) << LOW_BITS) - 1)));
+        codec_put_unless(out, TAG_HIGH, (int64_t)(amount->amount_ms >> LOW_BITS), 0);
+        codec_end(out, begun);
+    }
+}
+
+static void take_amount(struct codec_reader *outer, struct usage *usage)
+{
+    const char *resource = "";
+    int64_t low = 0, high = 0;
+    struct codec_reader field = codec_read(outer->bytes);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_RESOURCE)
+            resource = codec_text(&field);
+        else if (field.tag == TAG_LOW)
+            low = codec_number(&field, 0, INT64_MAX);
+        else if (field.tag == TAG_HIGH)
+            high = codec_number(&field, 0, HIGH_MAX);
+    }
+    outer->damaged |= field.damaged;
+    add(usage, resource, ((wide_amount)high << LOW_BITS) + low);
+}
+
+static bool apply(struct model *model, const char *key G_GNUC_UNUSED, struct bytes value)
+{
+    const char *queue = NULL, *user = NULL;
+    int64_t day = 0;
+    struct codec_reader field = codec_read(value);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_QUEUE)
+            queue = codec_text(&field);
+        else if (field.tag == TAG_USER)
+            user = codec_text(&field);
+        else if (field.tag == TAG_DAY)
+            day = codec_number(&field, 0, TIME_MAX_MS / USAGE_DAY_MS);
+    }
+    if (field.damaged || !queue || !user)
+        return false;
+    struct usage *usage = intern(model->usage, queue, user, day);
+    g_array_set_size(usage->amounts, 0);
+    for (field = codec_read(value); codec_next(&field);)
+        if (field.tag == TAG_AMOUNT)
+            take_amount(&field, usage);
+    return !field.damaged;
+}
+
+static void each(struct model *model, object_visitor *visit, void *context)
+{
+    changes_visit_tree(model->usage, visit, context);
+}
+
+const struct record_type USAGE_RECORD = {"usage", write_key, encode, apply, NULL, each};

@@ -1,0 +1,28 @@
+/* What has been held, and for how long: a total for each UTC day, queue and user, kept for good.
+ * An attempt counts from its placement to its end, and enters the stored totals when it ends. */
+#pragma once
+
+#include "service/model/queue/queue.h"
+
+enum { USAGE_DAY_MS = 24 * 3600 * 1000 };
+
+enum usage_field { USAGE_QUEUE, USAGE_USER, USAGE_DAY };
+extern const char *const USAGE_FIELD_NAMES[]; /* ends with NULL */
+
+/* By name, because a custom resource's place may pass to another. */
+struct usage_amount {
+    char resource[RESOURCE_NAME_MAX + 1];
+    wide_amount amount_ms; /* the resource's integer amount times milliseconds */
+};
+
+struct usage {
+    char *queue, *user;
+    int64_t day;     /* since 1970 */
+    GArray *amounts; /* of usage_amount, by name */
+    struct stored stored;
+};
+
+/* The totals from `first_day` up to but not including `end_day`, live attempts included. `fields` has a bit for each
+ * usage_field that tells totals apart; in the result the others are "" or 0. It is a tree of struct usage, in order of
+ * queue, user and day, whose keys are texts that are safe in a URL. */
+GTree *usage_report(const struct model *model, int64_t first_day, int64_t end_day, unsigned fields);

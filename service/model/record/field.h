@@ -1,0 +1,149 @@
+/* The fields of jobs, queues and nodes, as data.
+ *
+ * Each of the three has one table, in the `fields.c` of its folder. A row says all that there is to say about a field
+ * apart from what it does, and everything else reads the row: this file stores and copies it, api/fields/ reads and
+ * writes its JSON and describes it for OpenAPI, and the client makes its flag.
+ *
+ * The values of one thing lie in up to three structs, its parts, each of which is stored as one run of tags. A row
+ * names its part and its member there. A row without a member only reserves a name, for code of its own to handle. */
+#pragma once
+
+#include "service/model/resource/resources.h"
+
+/* A time that never comes, a duration without end, or no limit. */
+#define NEVER INT64_MAX
+/* A setting that is left to inheritance. Reals use -1. */
+#define UNSET INT64_MIN
+/* Longer durations are refused, so that sums of times cannot overflow: 100 years. */
+#define DURATION_MAX_MS (INT64_C(36525) * 86400 * 1000)
+/* The latest time that a record may hold: the end of the year 9999. */
+#define TIME_MAX_MS INT64_C(253402300799999)
+
+/* By the member that holds the value. */
+enum field_type {
+    FIELD_OWN_CODE, /* none */
+    FIELD_GROUP,    /* none: a JSON object of the later rows whose names start with this one's and a dot */
+
+    /* An integer of any size, or an enum. */
+    FIELD_BOOL,
+    FIELD_INTEGER,
+    FIELD_DURATION, /* in milliseconds */
+    FIELD_TIME,
+    FIELD_CHOICE, /* an index in `choices` */
+    FIELD_SIGNAL,
+    FIELD_DEVICES, /* a bit for each GPU */
+
+    FIELD_REAL, /* a double, from 0 */
+
+    /* A text, or NULL. */
+    FIELD_TEXT,
+    FIELD_PATH, /* an absolute one */
+
+    /* A list of texts that ends with NULL. NULL is an empty list. */
+    FIELD_TEXTS,
+    FIELD_PORTS,
+    FIELD_LABELS,    /* name, value, name, value... */
+    FIELD_VARIABLES, /* the same */
+
+    FIELD_USERS,     /* such a list, in which NULL is unset rather than empty */
+    FIELD_COMMAND,   /* struct command_line, which takes the next tag too */
+    FIELD_WEIGHTS,   /* struct weights, likewise */
+    FIELD_BOUND,     /* struct bound_setting */
+    FIELD_RESOURCES, /* struct bound, as amounts for one task */
+};
+
+/* At most one of the two is set. */
+struct command_line {
+    const char *text; /* a shell command, or a script */
+    const char **words;
+};
+
+struct weights {
+    struct weight {
+        char *user;
+        double weight;
+    } * items;
+    size_t count;
+};
+
+enum field_trait {
+    FIELD_REQUIRED = 1 << 0,
+    FIELD_NULLABLE = 1 << 1, /* null stands for the default in an answer, and restores it in a change */
+    FIELD_OR_NEVER = 1 << 2, /* a duration that may be "never" */
+
+    FIELD_PRIVATE = 1 << 3,   /* shown only to the owner and admins */
+    FIELD_HIDDEN = 1 << 4,    /* shown to nobody */
+    FIELD_READ_ONLY = 1 << 5, /* ignored in a request, so that what GET gives can be PUT */
+
+    FIELD_CHANGES = 1 << 6,            /* by PATCH */
+    FIELD_CHANGES_IN_SERVICE = 1 << 7, /* likewise, and in a detail it makes a new revision */
+
+    FIELD_ALWAYS_STORED = 1 << 8, /* even at its default */
+    FIELD_NO_FLAG = 1 << 9,
+};
+
+/* Rows are stored in their order, and records outlive releases. So a new row takes a new tag and goes after the others
+ * of its part, a default never changes (an absent tag means it), and bounds never narrow. */
+struct field {
+    const char *name;
+    enum field_type type;
+    unsigned part, tag;
+    size_t offset, size;
+    const char *help; /* one line, for the flag and for OpenAPI */
+
+    int64_t least, most; /* of a number, a text's bytes or a list's items; both 0 for the type's own */
+    const char *const *choices;
+    int64_t initial; /* the default */
+    int64_t at_root; /* for a setting that queues inherit: what the root does */
+    unsigned traits;
+
+    const char *flag;  /* if not the name with dashes */
+    const char *value; /* what the flag's help calls its value, if not the type's usual word */
+    char letter;
+    const char *schema; /* a group's name in OpenAPI */
+};
+
+/* The part, tag, offset and size of a row. */
+#define FIELD_AT(part, tag, type, member) (part), (tag), offsetof(type, member), sizeof(((type *)0)->member)
+
+enum { FIELD_PARTS_MAX = 3 };
+
+struct field_table {
+    const struct field *rows; /* ends with one that has no name */
+    /* Whether a part owns its texts. Otherwise it borrows them from what it was read from, and owns only its lists. */
+    bool owns_texts;
+};
+
+#define FIELDS_EACH(field, table) for (const struct field *(field) = (table)->rows; (field)->name; (field)++)
+
+static inline void *field_place(const struct field *field, const void *values)
+{
+    return (char *)values + field->offset;
+}
+
+/* For the types that are integers. */
+int64_t field_get(const struct field *field, const void *values);
+void field_set(const struct field *field, void *values, int64_t number);
+/* Frees what the member owns, and gives it its default. */
+void field_clear(const struct field_table *table, const struct field *field, void *values);
+
+/* In each of these `values` is the struct of that part. */
+/* Gives a zeroed struct the defaults. */
+void fields_init(const struct field_table *table, unsigned part, void *values);
+/* Clears every member. */
+void fields_clear(const struct field_table *table, unsigned part, void *values);
+/* After a struct has been assigned: replaces what it shares with the original by copies of its own. */
+void fields_unshare(const struct field_table *table, unsigned part, void *values);
+/* Copies the members that have any of the traits. */
+void fields_assign(const struct field_table *table, unsigned part, unsigned traits, void *values, const void *from);
+/* Fills in what is unset from `above`, or with NULL from the rows' `at_root`. Texts and lists are then shared. */
+void fields_inherit(const struct field_table *table, unsigned part, void *values, const void *above);
+/* About how many bytes the texts take in a record. */
+int64_t fields_text_bytes(const struct field_table *table, unsigned part, const void *values);
+
+bool field_has_tag(const struct field *field, unsigned tag);
+void fields_encode(const struct field_table *table, unsigned part, GString *out, const void *values);
+/* Takes the reader's current field if the part has its tag, and with it the rest of a list. */
+void fields_take(const struct field_table *table, unsigned part, struct codec_reader *reader, void *values);
+/* Takes every field. False if any is damaged. */
+bool fields_decode(const struct field_table *table, unsigned part, struct bytes encoded, void *values);

@@ -1,0 +1,100 @@
+#include "service/model/resource/request.h"
+
+#include "service/model/record/texts.h"
+
+enum { TAG_RESOURCES = 1, TAG_CONSTRAINT };
+enum { TAG_LABEL = 1, TAG_RULE, TAG_VALUE, TAG_LIMIT };
+
+static void request_free(struct request *request)
+{
+    for (uint32_t index = 0; index < request->constraint_count; index++)
+        g_free(request->constraints[index].values);
+    g_free(request->constraints);
+    g_string_free(request->encoded, TRUE);
+    g_free(request);
+}
+
+struct request *request_intern(struct model *model, const struct resources *resources,
+                               const struct constraint *constraints, size_t constraint_count)
+{
+    g_autoptr(GString) encoded = g_string_new(NULL);
+    resources_encode(encoded, TAG_RESOURCES, resources, resources_present(resources));
+    for (size_t index = 0; index < constraint_count; index++) {
+        const struct constraint *constraint = &constraints[index];
+        size_t begun = codec_begin(encoded, TAG_CONSTRAINT);
+        codec_put_text(encoded, TAG_LABEL, constraint->label);
+        codec_put_number(encoded, TAG_RULE, constraint->rule);
+        if (constraint->rule == CONSTRAINT_LIMIT || constraint_is_unoffered(constraint))
+            codec_put_number(encoded, TAG_LIMIT, constraint->limit);
+        else
+            texts_encode(encoded, TAG_VALUE, constraint->values);
+        codec_end(encoded, begun);
+    }
+    return request_decode(model, bytes_of(encoded));
+}
+
+static struct constraint decode_constraint(struct bytes fields, bool *damaged)
+{
+    struct constraint constraint = {.label = "", .values = texts_decode(fields, TAG_VALUE, damaged)};
+    struct codec_reader field = codec_read(fields);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_LABEL)
+            constraint.label = codec_text(&field);
+        else if (field.tag == TAG_RULE)
+            constraint.rule = (enum constraint_rule)codec_number(&field, CONSTRAINT_IN, CONSTRAINT_LIMIT);
+        else if (field.tag == TAG_LIMIT)
+            constraint.limit = codec_number(&field, 0, INT64_MAX);
+    }
+    *damaged |= field.damaged;
+    return constraint;
+}
+
+static bool decode_into(struct request *request)
+{
+    struct codec_reader field = codec_read(bytes_of(request->encoded));
+    request->constraints = g_new(struct constraint, texts_count(field.rest, TAG_CONSTRAINT));
+    while (codec_next(&field)) {
+        if (field.tag == TAG_RESOURCES) {
+            resources_decode(&field, &request->resources, RESOURCE_AMOUNT_MAX);
+        } else if (field.tag == TAG_CONSTRAINT) {
+            struct constraint constraint = decode_constraint(field.bytes, &field.damaged);
+            request->has_limit |= constraint.rule == CONSTRAINT_LIMIT;
+            request->unoffered_count = constraint_is_unoffered(&constraint) ? request->unoffered_count + 1 : 0;
+            request->constraints[request->constraint_count++] = constraint;
+        }
+    }
+    request->asked = resources_present(&request->resources);
+    return !field.damaged && (request->asked & RESOURCE_BIT(RESOURCE_CPU));
+}
+
+struct request *request_decode(struct model *model, struct bytes encoded)
+{
+    GString key = {.str = (char *)encoded.data, .len = encoded.length};
+    struct request *request = encoded.length ? g_hash_table_lookup(model->requests, &key) : NULL;
+    if (request)
+        return request_retain(request);
+
+    request = g_new0(struct request, 1);
+    request->encoded = g_string_new_len(encoded.data, (gssize)encoded.length);
+    request->mix_slot = -1;
+    if (!decode_into(request)) {
+        request_free(request);
+        return NULL;
+    }
+    g_hash_table_insert(model->requests, request->encoded, request);
+    return request_retain(request);
+}
+
+struct request *request_retain(struct request *request)
+{
+    request->references++;
+    return request;
+}
+
+void request_release(struct model *model, struct request *request)
+{
+    if (!request || --request->references > 0)
+        return;
+    g_hash_table_remove(model->requests, request->encoded);
+    request_free(request);
+}

@@ -1,0 +1,150 @@
+/* Keeps jobs' requests in step with the kinds of resource that the cluster has.
+ *
+ * A job names a resource by its place if a node offers it or a queue names it, and otherwise by its name (request.h).
+ * Whenever the nodes or queues may have changed that, the leader walks the jobs, over as many commits as it takes, and
+ * rewrites the requests that are out of step. A walk that is done in one go has seen every job, so it frees the places
+ * that nothing uses; one that was interrupted is followed by another. */
+#include "service/model/resource/kinds.h"
+#include "service/model/transitions.h"
+
+static resource_set custom_kinds(const struct model *model)
+{
+    resource_set kinds = 0;
+    for (unsigned kind = RESOURCE_FIRST_CUSTOM; kind < RESOURCE_KINDS_MAX; kind++)
+        kinds |= model->kinds.name[kind][0] ? RESOURCE_BIT(kind) : 0;
+    return kinds;
+}
+
+void unoffered_review(struct model *model)
+{
+    if (model->unoffered_walk_before == 0 && custom_kinds(model))
+        model->unoffered_walk_before = UINT64_MAX;
+}
+
+/* `abandoned` has the places that no node offers and no queue names. */
+static bool is_out_of_step(const struct model *model, const struct request *request, resource_set abandoned)
+{
+    for (uint32_t index = 0; index < request->unoffered_count; index++) {
+        int kind = kinds_find(&model->kinds, request_unoffered(request, index)->label);
+        if (kind >= 0 && !(abandoned & RESOURCE_BIT(kind)))
+            return true;
+    }
+    return request->asked & abandoned;
+}
+
+static struct request *rewrite(struct model *model, const struct request *request, resource_set abandoned)
+{
+    static const char *no_values[] = {NULL};
+    struct resources resources = request->resources;
+    g_autofree struct constraint *constraints =
+        g_new(struct constraint, request->constraint_count + RESOURCE_KINDS_MAX);
+    size_t count = 0;
+    for (uint32_t index = 0; index < request->constraint_count; index++) {
+        const struct constraint *constraint = &request->constraints[index];
+        int kind = constraint_is_unoffered(constraint) ? kinds_find(&model->kinds, constraint->label) : -1;
+        if (kind >= 0)
+            resources.amount[kind] = MIN(constraint->limit, RESOURCE_AMOUNT_MAX);
+        else
+            constraints[count++] = *constraint;
+    }
+    BITS_EACH(kind, resources_present(&resources) & abandoned) {
+        constraints[count++] =
+            (struct constraint){model->kinds.name[kind], CONSTRAINT_IN, no_values, resources.amount[kind]};
+        resources.amount[kind] = 0;
+    }
+    return request_intern(model, &resources, constraints, count);
+}
+
+static bool is_running(const struct job *job, const struct request *request)
+{
+    if (job->run)
+        LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
+            if (attempt->request == request)
+                return true;
+    return false;
+}
+
+struct review {
+    resource_set abandoned;
+    resource_set held; /* by live attempts, whose requests cannot change */
+};
+
+/* The request for the job to have instead, or NULL. */
+static struct request *replacement(struct model *model, struct review *review, struct job *job,
+                                   const struct request *request)
+{
+    if (!is_out_of_step(model, request, review->abandoned))
+        return NULL;
+    if (is_running(job, request)) {
+        review->held |= request->asked;
+        return NULL;
+    }
+    changes_note(model, RECORD_JOB, job, &job->stored);
+    return rewrite(model, request, review->abandoned);
+}
+
+static void bring_in_step(struct model *model, struct review *review, struct job *job)
+{
+    const struct service *service = job_service(job);
+    for (guint index = 0; service && index < service->earlier->len; index++) {
+        struct revision *revision = &g_array_index(service->earlier, struct revision, index);
+        struct request *request = replacement(model, review, job, revision->request);
+        if (request) {
+            request_release(model, revision->request);
+            revision->request = request;
+        }
+    }
+    struct request *request = replacement(model, review, job, job->request);
+    if (request) {
+        reservation_release_all(model, job);
+        job_set_request(model, job, request);
+        request_release(model, request);
+        job_settle(model, job);
+    }
+}
+
+/* There are far fewer requests than jobs. */
+static bool any_is_out_of_step(const struct model *model, resource_set abandoned)
+{
+    GHashTableIter iterator;
+    gpointer request;
+    for (g_hash_table_iter_init(&iterator, model->requests); g_hash_table_iter_next(&iterator, NULL, &request);)
+        if (is_out_of_step(model, request, abandoned))
+            return true;
+    return false;
+}
+
+/* Returns whether it got to the oldest job. */
+static bool walk_on(struct model *model, struct review *review, size_t most_changes)
+{
+    struct job_walk walk = job_walk_before(model, model->unoffered_walk_before);
+    for (struct job *job; (job = job_walk_next(&walk));) {
+        bring_in_step(model, review, job);
+        if (record_changes_count(model) >= most_changes) {
+            model->unoffered_walk_before = job->id.counter;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void free_places(struct model *model, resource_set places)
+{
+    BITS_EACH(kind, places)
+        model->kinds.name[kind][0] = '\0';
+    if (places)
+        changes_note(model, RECORD_KINDS, &model->kinds, &model->stored_kinds);
+}
+
+void unoffered_advance(struct model *model, size_t most_changes)
+{
+    if (model->unoffered_walk_before == 0 || record_changes_count(model) >= most_changes)
+        return;
+    bool is_whole = model->unoffered_walk_before == UINT64_MAX;
+    struct review review = {.abandoned = custom_kinds(model) & ~kinds_offered(model, custom_kinds(model))};
+    if (any_is_out_of_step(model, review.abandoned) && !walk_on(model, &review, most_changes))
+        return;
+    model->unoffered_walk_before = is_whole ? 0 : UINT64_MAX;
+    if (is_whole)
+        free_places(model, review.abandoned & ~review.held);
+}

@@ -1,0 +1,356 @@
+/* A task's record holds its attempts, oldest first. */
+#include "service/model/task/suspect.h"
+#include "service/model/transitions.h"
+
+enum {
+    TAG_ATTEMPT = 1,
+    TAG_END,
+    TAG_ENDED_AT,
+    TAG_FAILURES,
+    TAG_RETRY_AT,
+    TAG_CANCEL_WANTED,
+    TAG_MOVING,
+    TAG_UNDECIDED
+};
+enum {
+    TAG_ORIGIN = 1,
+    TAG_COUNTER,
+    TAG_NUMBER,
+    TAG_NODE,
+    TAG_ADDRESS,
+    TAG_GPUS,
+    TAG_GANG_PORT,
+    TAG_TIME_LIMIT,
+    TAG_ASSIGNED_AT,
+    TAG_STARTED_AT,
+    TAG_FINISHED_AT,
+    TAG_STOP_REASON,
+    TAG_STOP_GRACE,
+    TAG_STOPPED_AT,
+    TAG_DISPLACED,
+    TAG_INTERRUPTED,
+    TAG_REASON,
+    TAG_EXIT_CODE,
+    TAG_SIGNAL,
+    TAG_PEAK_MEMORY,
+    TAG_MESSAGE,
+    TAG_REVISION,
+    TAG_PORT,
+    TAG_SHELTER,
+    TAG_STRIKES,
+    TAG_STRIKES_VERSION,
+    TAG_OUTAGE,
+};
+
+static void write_key(GString *out, const void *object)
+{
+    const struct task *task = object;
+    char text[TASK_ID_TEXT_SIZE];
+    g_string_append(out, id_format_task(task->job->id, task->index, text));
+}
+
+static void put_attempts(GString *out, const struct attempt *attempt)
+{
+    if (!attempt)
+        return;
+    put_attempts(out, attempt->previous);
+    size_t begun = codec_begin(out, TAG_ATTEMPT);
+    codec_put_number(out, TAG_ORIGIN, (int64_t)attempt->id.origin);
+    codec_put_number(out, TAG_COUNTER, (int64_t)attempt->id.counter);
+    codec_put_unless(out, TAG_NUMBER, attempt->number, 0);
+    codec_put_text(out, TAG_NODE, attempt->node_name);
+    codec_put_text(out, TAG_ADDRESS, attempt->address);
+    codec_put_unless(out, TAG_GPUS, (int64_t)attempt->gpus, 0);
+    codec_put_unless(out, TAG_GANG_PORT, attempt->gang_port, 0);
+    codec_put_unless(out, TAG_TIME_LIMIT, attempt->time_limit_ms, NEVER);
+    codec_put_number(out, TAG_ASSIGNED_AT, attempt->assigned_at_ms);
+    codec_put_unless(out, TAG_STARTED_AT, attempt->started_at_ms, 0);
+    codec_put_unless(out, TAG_FINISHED_AT, attempt->finished_at_ms, 0);
+    codec_put_unless(out, TAG_STOP_REASON, attempt->stop_reason, REASON_NONE);
+    codec_put_unless(out, TAG_STOP_GRACE, attempt->stop_grace_ms, 0);
+    codec_put_unless(out, TAG_STOPPED_AT, attempt->stopped_at_ms, 0);
+    codec_put_unless(out, TAG_DISPLACED, attempt->displaced, false);
+    codec_put_unless(out, TAG_INTERRUPTED, attempt->interrupted, false);
+    codec_put_unless(out, TAG_REASON, attempt->outcome.reason, REASON_NONE);
+    codec_put_unless(out, TAG_EXIT_CODE, attempt->outcome.exit_code, NO_EXIT_CODE);
+    codec_put_unless(out, TAG_SIGNAL, attempt->outcome.signal, 0);
+    codec_put_unless(out, TAG_PEAK_MEMORY, attempt->outcome.peak_memory_bytes, 0);
+    codec_put_text(out, TAG_MESSAGE, attempt->outcome.message);
+    codec_put_unless(out, TAG_OUTAGE, attempt->outcome.is_outage, false);
+    codec_put_unless(out, TAG_REVISION, attempt->revision, 0);
+    codec_put_unless(out, TAG_SHELTER, attempt->shelter_depth, 0);
+    codec_put_unless(out, TAG_STRIKES, attempt->strikes, 0);
+    codec_put_unless(out, TAG_STRIKES_VERSION, attempt->strikes_version, 0);
+    for (unsigned index = 0; index < attempt->port_count; index++)
+        codec_put_number(out, TAG_PORT, attempt->ports[index]);
+    codec_end(out, begun);
+}
+
+static void encode(GString *out, const void *object)
+{
+    const struct task *task = object;
+    put_attempts(out, task->attempt);
+    codec_put_unless(out, TAG_END, task->end, TASK_PENDING);
+    codec_put_unless(out, TAG_ENDED_AT, task->ended_at_ms, 0);
+    codec_put_unless(out, TAG_FAILURES, task->failures, 0);
+    codec_put_unless(out, TAG_RETRY_AT, task->retry_at_ms, 0);
+    codec_put_unless(out, TAG_CANCEL_WANTED, task->cancel_wanted, false);
+    codec_put_unless(out, TAG_MOVING, task->is_moving, false);
+    codec_put_unless(out, TAG_UNDECIDED, task->is_undecided, false);
+}
+
+static enum end_reason take_reason(struct codec_reader *field)
+{
+    return (enum end_reason)codec_number(field, REASON_NONE, REASON_REPLACED);
+}
+
+static void take_ending(struct codec_reader *field, struct attempt *attempt)
+{
+    if (field->tag == TAG_FINISHED_AT)
+        attempt->finished_at_ms = record_time(field);
+    else if (field->tag == TAG_STOP_REASON)
+        attempt->stop_reason = take_reason(field);
+    else if (field->tag == TAG_STOP_GRACE)
+        attempt->stop_grace_ms = (int32_t)codec_number(field, 0, INT32_MAX);
+    else if (field->tag == TAG_STOPPED_AT)
+        attempt->stopped_at_ms = record_time(field);
+    else if (field->tag == TAG_DISPLACED)
+        attempt->displaced = field->number;
+    else if (field->tag == TAG_INTERRUPTED)
+        attempt->interrupted = field->number;
+    else if (field->tag == TAG_REASON)
+        attempt->outcome.reason = take_reason(field);
+    else if (field->tag == TAG_EXIT_CODE)
+        attempt->outcome.exit_code = (int32_t)codec_number(field, INT32_MIN, INT32_MAX);
+    else if (field->tag == TAG_SIGNAL)
+        attempt->outcome.signal = (int32_t)codec_number(field, INT32_MIN, INT32_MAX);
+    else if (field->tag == TAG_PEAK_MEMORY)
+        attempt->outcome.peak_memory_bytes = field->number;
+    else if (field->tag == TAG_MESSAGE)
+        record_text(field, (char **)&attempt->outcome.message);
+    else if (field->tag == TAG_OUTAGE)
+        attempt->outcome.is_outage = field->number;
+    else if (field->tag == TAG_STRIKES)
+        attempt->strikes = (uint8_t)codec_number(field, 0, UINT8_MAX);
+    else if (field->tag == TAG_STRIKES_VERSION)
+        attempt->strikes_version = (uint32_t)codec_number(field, 0, UINT32_MAX);
+}
+
+static void take_port(struct codec_reader *field, struct attempt *attempt)
+{
+    field->damaged |= attempt->port_count == attempt->task->job->port_count;
+    attempt->ports = g_renew(uint16_t, attempt->ports, attempt->port_count + 1);
+    attempt->ports[attempt->port_count++] = (uint16_t)codec_number(field, 1, UINT16_MAX);
+}
+
+/* Shares the node's own copy where it has one. */
+static char *share_text(char *known, const char *text)
+{
+    if (!text)
+        return NULL;
+    return g_strcmp0(known, text) == 0 ? g_ref_string_acquire(known) : g_ref_string_new(text);
+}
+
+static struct attempt *take_attempt(const struct model *model, struct codec_reader *outer, struct task *task)
+{
+    struct attempt *attempt = g_new(struct attempt, 1);
+    *attempt = (struct attempt){.task = task, .time_limit_ms = NEVER, .outcome.exit_code = NO_EXIT_CODE};
+    const char *node_name = "", *address = NULL;
+    struct codec_reader field = codec_read(outer->bytes);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_ORIGIN)
+            attempt->id.origin = (uint64_t)field.number;
+        else if (field.tag == TAG_COUNTER)
+            attempt->id.counter = (uint64_t)field.number;
+        else if (field.tag == TAG_NUMBER)
+            attempt->number = (uint32_t)codec_number(&field, 0, UINT32_MAX);
+        else if (field.tag == TAG_NODE)
+            node_name = codec_text(&field);
+        else if (field.tag == TAG_ADDRESS)
+            address = codec_text(&field);
+        else if (field.tag == TAG_GPUS)
+            attempt->gpus = (uint64_t)field.number;
+        else if (field.tag == TAG_GANG_PORT)
+            attempt->gang_port = (uint16_t)codec_number(&field, 0, UINT16_MAX);
+        else if (field.tag == TAG_TIME_LIMIT)
+            attempt->time_limit_ms = record_duration(&field);
+        else if (field.tag == TAG_ASSIGNED_AT)
+            attempt->assigned_at_ms = record_time(&field);
+        else if (field.tag == TAG_STARTED_AT)
+            attempt->started_at_ms = record_time(&field);
+        else if (field.tag == TAG_REVISION)
+            attempt->revision = (uint32_t)codec_number(&field, 0, UINT32_MAX);
+        else if (field.tag == TAG_SHELTER)
+            attempt->shelter_depth = (uint8_t)codec_number(&field, 0, QUEUE_DEPTH_MAX);
+        else if (field.tag == TAG_PORT)
+            take_port(&field, attempt);
+        else
+            take_ending(&field, attempt);
+    }
+    const struct revision *earlier = revision_find(job_service(task->job), attempt->revision);
+    attempt->request = request_retain(earlier ? earlier->request : task->job->request);
+    const struct node *node = node_find(model, node_name);
+    attempt->node_name = share_text(node ? node->name : NULL, node_name);
+    attempt->address = share_text(node ? node->address : NULL, address);
+    outer->damaged |= field.damaged;
+    return attempt;
+}
+
+/* Reads into a task of its own, whose attempts already point to `owner`. */
+static bool decode(const struct model *model, struct bytes value, struct task *owner, struct task *read)
+{
+    int attempts = 0;
+    struct codec_reader field = codec_read(value);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_ATTEMPT) {
+            struct attempt *attempt = take_attempt(model, &field, owner);
+            attempt->previous = read->attempt;
+            read->attempt = attempt;
+            field.damaged |= ++attempts > TASK_ATTEMPTS_KEPT;
+        } else if (field.tag == TAG_END) {
+            read->end = (enum task_state)codec_number(&field, TASK_SUCCEEDED, TASK_CANCELLED);
+        } else if (field.tag == TAG_ENDED_AT) {
+            read->ended_at_ms = record_time(&field);
+        } else if (field.tag == TAG_FAILURES) {
+            read->failures = (uint32_t)codec_number(&field, 0, INT32_MAX);
+        } else if (field.tag == TAG_RETRY_AT) {
+            read->retry_at_ms = record_time(&field);
+        } else if (field.tag == TAG_CANCEL_WANTED) {
+            read->cancel_wanted = field.number;
+        } else if (field.tag == TAG_MOVING) {
+            read->is_moving = field.number;
+        } else if (field.tag == TAG_UNDECIDED) {
+            read->is_undecided = field.number;
+        }
+    }
+    const struct attempt *newest = read->attempt;
+    field.damaged |= read->is_undecided && (read->end != TASK_PENDING || !newest || !suspect_could_not_run(newest));
+    if (field.damaged || !newest || newest->outcome.reason != REASON_NONE)
+        return !field.damaged;
+    const struct attempt *namesake = attempt_find(model, newest->id);
+    return read->end == TASK_PENDING && node_find(model, newest->node_name) && (!namesake || namesake->task == owner);
+}
+
+/* An attempt that stays live keeps its object, so that observers see it neither end nor begin. */
+static void carry_over(struct model *model, struct attempt *live, struct attempt *read)
+{
+    live->started_at_ms = read->started_at_ms;
+    live->displaced = read->displaced;
+    live->interrupted = read->interrupted;
+    if (read->stop_reason != REASON_NONE && live->stop_reason == REASON_NONE)
+        attempt_mark_stopping(model, live, read->stop_reason, read->stop_grace_ms, read->stopped_at_ms);
+    /* The job's cancellation is applied first, and may have stopped what an earlier order had stopped already. */
+    if (read->stop_reason != REASON_NONE) {
+        live->stop_reason = read->stop_reason;
+        live->stop_grace_ms = read->stop_grace_ms;
+        live->stopped_at_ms = read->stopped_at_ms;
+    }
+    attempt_free(model, read);
+}
+
+static void replace_attempts(struct model *model, struct task *task, struct attempt *read)
+{
+    struct attempt *live = task->attempt && task->attempt->node ? task->attempt : NULL;
+    bool is_live = read && read->outcome.reason == REASON_NONE;
+    if (live && is_live && id_equal(live->id, read->id)) {
+        carry_over(model, live, read);
+        return;
+    }
+    if (live)
+        attempt_vacate(model, live);
+    attempt_free(model, task->attempt);
+    task->attempt = read;
+    if (!is_live)
+        return;
+    attempt_occupy(model, read, node_find(model, read->node_name));
+    const struct job *job = task->job;
+    if (job->cancelled_at_ms && read->stop_reason == REASON_NONE)
+        attempt_mark_stopping(model, read, REASON_CANCELLED, job->settings.kill_grace_ms, job->cancelled_at_ms);
+}
+
+static struct job *find_owner(struct model *model, const char *key, uint32_t *index)
+{
+    struct id id;
+    struct job *job = id_parse_task(key, &id, index) ? job_lookup(model, id) : NULL;
+    if (!job || *index >= (job_is_service(job) ? JOB_COUNT_MAX : job->settings.count) || rerun_skips(job, *index))
+        return NULL;
+    return job;
+}
+
+static bool apply(struct model *model, const char *key, struct bytes value)
+{
+    uint32_t index;
+    struct job *job = find_owner(model, key, &index);
+    if (!job)
+        return false;
+    struct task *task = task_materialise(job, index), read = {0};
+    if (!decode(model, value, task, &read)) {
+        attempt_free(model, read.attempt);
+        return false;
+    }
+    task_uncount(model, task);
+    replace_attempts(model, task, read.attempt);
+    task->end = read.end;
+    task->ended_at_ms = read.ended_at_ms;
+    task->failures = read.failures;
+    task->retry_at_ms = read.retry_at_ms;
+    task->cancel_wanted = read.cancel_wanted;
+    task->is_moving = read.is_moving;
+    task->is_undecided = read.is_undecided;
+    task_count(model, task);
+
+    for (const struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous) {
+        job->run->placed_at_ms = MAX(job->run->placed_at_ms, attempt->assigned_at_ms);
+        job->run->displaced |= attempt->displaced;
+        suspect_take_strikes(attempt);
+    }
+    ANNOUNCE(model, task_changed, task);
+    job_settle(model, job);
+    return true;
+}
+
+static void erase(struct model *model, const char *key)
+{
+    uint32_t index;
+    struct job *job = find_owner(model, key, &index);
+    struct task *task = job ? task_find(job, index) : NULL;
+    if (!task)
+        return;
+    job->is_trimmed = true;
+    g_hash_table_remove(job->run->tasks, GUINT_TO_POINTER(index));
+    task_discard(model, task);
+    trim_track(model, job, !job->is_unfinished);
+}
+
+struct visit {
+    object_visitor *visit;
+    void *context;
+};
+
+static void visit_tasks(void *context, const void *object)
+{
+    const struct visit *outer = context;
+    const struct job *job = object;
+    guint left = job->run ? g_hash_table_size(job->run->tasks) : 0;
+    for (uint32_t index = 0; left > 0; index++) {
+        const struct task *task = task_find(job, index);
+        if (task) {
+            outer->visit(outer->context, task);
+            left--;
+        }
+    }
+}
+
+static void each(struct model *model, object_visitor *visit, void *context)
+{
+    JOB_RECORD.each(model, visit_tasks, &(struct visit){visit, context});
+}
+
+/* Only a history of attempts makes a task large. */
+static bool is_small(const void *object)
+{
+    const struct task *task = object;
+    return !task->attempt || !task->attempt->previous;
+}
+
+const struct record_type TASK_RECORD = {"tasks", write_key, encode, apply, erase, each, is_small};

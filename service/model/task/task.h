@@ -1,0 +1,132 @@
+/* Tasks and their attempts.
+ *
+ *     pending -> assigned -> running -> stopping -> pending again, or succeeded, failed or cancelled
+ *
+ * `running` and `stopping` may be skipped. In the middle three the newest attempt is live: it holds resources. A task
+ * that has ended stays ended; a service's surplus tasks only read as cancelled (service.h). So a task whose fate rests
+ * on others is pending until that is known: a gang's member while the rest run, and an undecided task (suspect.h). */
+#pragma once
+
+#include "service/model/job/job.h"
+
+enum { TASK_ATTEMPTS_KEPT = 100 };
+
+#define NO_EXIT_CODE INT32_MIN
+
+enum task_state {
+    TASK_PENDING,
+    TASK_ASSIGNED,
+    TASK_RUNNING,
+    TASK_STOPPING,
+    TASK_SUCCEEDED,
+    TASK_FAILED,
+    TASK_CANCELLED
+};
+
+/* These numbers are stored. */
+enum end_reason {
+    REASON_NONE,
+    REASON_EXITED,
+    REASON_LAUNCH_FAILED,
+    REASON_TIME_LIMIT,
+    REASON_OUT_OF_MEMORY,
+    REASON_UNHEALTHY,
+    REASON_CANCELLED,
+    REASON_PREEMPTED,
+    REASON_DRAINED,
+    REASON_LOST,
+    REASON_GANG_BROKEN,
+    REASON_REPLACED,
+};
+
+/* Indexed by the enum; each ends with NULL. The name of REASON_NONE is "". */
+extern const char *const TASK_STATE_NAMES[], *const END_REASON_NAMES[];
+
+/* How an attempt ended. */
+struct outcome {
+    enum end_reason reason;
+    int32_t exit_code;         /* or NO_EXIT_CODE */
+    int32_t signal;            /* or 0 */
+    int64_t peak_memory_bytes; /* or 0 */
+    const char *message;       /* or NULL */
+    bool is_outage;            /* of a failed launch: its node knows that the task is not the cause */
+};
+
+struct attempt {
+    struct id id;
+    struct task *task;
+    struct attempt *previous;  /* older; the last TASK_ATTEMPTS_KEPT are kept */
+    struct request *request;   /* what it holds; of no meaning once it has ended */
+    struct node *node;         /* NULL once it has ended */
+    char *node_name, *address; /* GRefString; the address may be NULL */
+    uint64_t gpus;             /* a bit for each device */
+    uint32_t number;           /* from 0 */
+    uint32_t revision;         /* of a service; otherwise 0 */
+    uint16_t *ports;           /* in the order of the job's names */
+    uint8_t port_count;
+    uint8_t shelter_depth; /* of the queue on its path that shelters it, or 0; see scheduler/guarantee.h */
+    uint16_t gang_port;    /* of a gang's first member: where the others meet it */
+    int64_t time_limit_ms;
+    int64_t assigned_at_ms, started_at_ms, finished_at_ms;
+
+    enum end_reason stop_reason;
+    int32_t stop_grace_ms;
+    int64_t stopped_at_ms;
+    bool displaced;           /* evicted for another queue or tier */
+    bool interrupted;         /* its gang was stopped through no fault of a member */
+    uint8_t strikes;          /* against its node once it had ended (suspect.h), if the next is not 0 */
+    uint32_t strikes_version; /* how often its job's attempts had set those, this one included */
+    struct outcome outcome;   /* owns its message */
+
+    /* Not stored. */
+    bool doomed;              /* the scheduler's: a victim in the plan that it is making */
+    int64_t omitted_since_ms; /* its node has left it out of `running`, never having listed it */
+    uint64_t mark;            /* scratch of the heartbeat */
+    struct list on_node, of_job;
+};
+
+struct task {
+    struct job *job;
+    struct attempt *attempt; /* the newest, or NULL */
+    uint32_t index;
+    enum task_state end; /* TASK_PENDING until it has ended */
+    bool cancel_wanted;
+    bool is_moving;    /* an update or a drain stopped it, and no later attempt has proved healthy */
+    bool is_undecided; /* see suspect.h */
+    uint32_t failures; /* its own */
+    int64_t retry_at_ms, ended_at_ms;
+    struct heap_link in_ready, in_backoff;
+    struct stored stored;
+};
+
+/* NULL for a task that has no object: it has no attempts. */
+struct task *task_find(const struct job *job, uint32_t index);
+enum task_state task_state(const struct job *job, uint32_t index);
+/* Whether it lies past the count of a service that was scaled down. */
+bool task_is_surplus(const struct task *task);
+/* Does nothing to a task that has ended. */
+void task_cancel(struct model *model, struct job *job, uint32_t index);
+
+/* The task that is placed next, the ready one of the lowest index; NULL if that has no object yet. */
+struct task *task_next(const struct job *job);
+/* Places that task. The job must have one ready; a gang's members are placed one after another, in one round. */
+struct attempt *task_place(struct model *model, struct job *job, struct node *node, uint64_t gpus);
+/* For a live attempt, in the round that placed it. */
+void attempt_shelter(struct attempt *attempt, unsigned depth);
+/* Whether an attempt that has ended failed, by its own fault or its node's, rather than being stopped or lost. */
+bool attempt_has_failed(const struct attempt *attempt);
+/* Until when the task must stay away from the nodes where it failed to launch; 0 if there are none. */
+int64_t task_shuns_until_ms(const struct task *task);
+
+/* Only live attempts are found. */
+struct attempt *attempt_find(const struct model *model, struct id id);
+/* Like job_details(), with the command and environment that a live attempt was placed with. */
+struct job_details *attempt_details(const struct attempt *attempt);
+/* Orders a live attempt to stop, and the rest of its gang with it. An earlier order stands. */
+void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason reason);
+/* The same, as preempted, with at most so much grace. */
+void attempt_evict(struct model *model, struct attempt *attempt, enum eviction_ground ground, int64_t max_grace_ms);
+/* Ends a live attempt, frees its resources, and decides what becomes of its task. */
+void attempt_end(struct model *model, struct attempt *attempt, const struct outcome *outcome);
+/* When a live attempt is sure to have ended, or NEVER. */
+int64_t attempt_ends_by_ms(const struct attempt *attempt);
