@@ -1,9 +1,9 @@
 /* The parts of a running server, as its requests reach them. All belong to the loop thread. */
 #pragma once
 
-#include "api/auth.h"
-#include "api/revocation.h"
-#include "api/timers.h"
+#include "api/request/auth.h"
+#include "api/request/revocation.h"
+#include "api/request/timers.h"
 
 struct api {
     struct replica *replica;

@@ -1,13 +1,13 @@
 /* Puts the parts together, runs the loop, and passes the replica's news to those that wait for it. */
 #include "api/server.h"
 
-#include "api/dispatch.h"
 #include "api/events/events.h"
-#include "api/forward.h"
 #include "api/logs/logs.h"
 #include "api/metrics/metrics.h"
-#include "api/routes/firing.h"
-#include "api/trend.h"
+#include "api/metrics/trend.h"
+#include "api/request/dispatch.h"
+#include "api/request/forward.h"
+#include "api/routes/schedules/firing.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/replica.h"

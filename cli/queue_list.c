@@ -1,6 +1,6 @@
 #include "cli/queue_list.h"
 
-#include "api/routes/queue_view.h"
+#include "api/routes/queues/view.h"
 #include "base/json/read.h"
 
 bool queue_list_blame(const cJSON *queue, struct error *error)

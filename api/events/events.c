@@ -1,7 +1,7 @@
 #include "api/events/events.h"
 
 #include "api/events/history.h"
-#include "api/flight.h"
+#include "api/request/request.h"
 #include "api/routes/tables.h"
 #include "base/clock.h"
 #include "service/replica/replica.h"

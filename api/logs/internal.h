@@ -1,9 +1,9 @@
 /* What the three stages of a read share. */
 #pragma once
 
-#include "api/flight.h"
 #include "api/logs/logs.h"
 #include "api/logs/message.h"
+#include "api/request/request.h"
 
 #define LOGS_CONTENT_TYPE "text/plain; charset=utf-8"
 #define LOGS_FRAMES_CONTENT_TYPE "application/octet-stream"

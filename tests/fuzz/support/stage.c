@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "api/routes/orders.h"
-#include "api/routes/report.h"
-#include "api/target.h"
+#include "api/request/target.h"
+#include "api/routes/nodes/orders.h"
+#include "api/routes/nodes/report.h"
 #include "base/json/write.h"
 
 enum { NODE_TIMEOUT_MS = 120000, CHANGES_PER_COMMIT = 200, LINES_MAX = 64 };

@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "api/routes/openapi.h"
+#include "api/routes/cluster/openapi.h"
 #include "support/server.h"
 
 const cJSON *schema_document(void)

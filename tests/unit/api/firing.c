@@ -1,4 +1,4 @@
-#include "api/routes/firing.h"
+#include "api/routes/schedules/firing.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "api/target.h"
+#include "api/request/target.h"
 
 TestSuite(target, .timeout = 120);
 

@@ -1,0 +1,48 @@
+/* The routes of one job. */
+#include "api/request/lookup.h"
+#include "api/request/query.h"
+#include "api/routes/jobs/view.h"
+#include "api/routes/tables.h"
+
+static bool has_ended(const struct job *job)
+{
+    return job_state(job) >= JOB_SUCCEEDED;
+}
+
+static bool get_job(struct call *call)
+{
+    int64_t wait_ms = 0;
+    const struct job *job = lookup_job(call);
+    if (!job || !query_duration(call, "wait", &wait_ms))
+        return false;
+    if (has_ended(job) || !call_hold(call, job->id, wait_ms))
+        call->answer = job_view_json(call, job);
+    return true;
+}
+
+static bool cancel_job(struct call *call)
+{
+    struct job *job = lookup_job(call);
+    if (!job || !lookup_check_owner(call, job, "cancel it") || !query_refuse_body(call))
+        return false;
+    job_cancel(call->model, job);
+    call->answer = job_view_json(call, job);
+    return true;
+}
+
+static bool get_why(struct call *call)
+{
+    struct job *job = lookup_job(call);
+    if (!job)
+        return false;
+    struct why why = scheduler_why(call->scheduler, job);
+    call->answer = job_view_why(&call->model->kinds, &why);
+    return true;
+}
+
+const struct route job_routes[] = {
+    {"GET", "/v1/jobs/{id}", ROUTE_READERS, get_job, "wait"},
+    {"DELETE", "/v1/jobs/{id}", ROUTE_USERS, cancel_job},
+    {"GET", "/v1/jobs/{id}/why", ROUTE_READERS, get_why},
+    {NULL},
+};

@@ -1,0 +1,8 @@
+/* The answer to a heartbeat. */
+#pragma once
+
+#include "api/request/call.h"
+#include "service/model/node/heartbeat.h"
+
+/* {"start", "gangs" if it starts any, "stop", "interval", "cluster"}, from the result of heartbeat_orders(). */
+cJSON *orders_json(const struct call *call, const struct orders *orders);

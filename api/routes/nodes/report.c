@@ -1,0 +1,178 @@
+#include "api/routes/nodes/report.h"
+
+#include <string.h>
+
+#include "api/fields/amounts.h"
+#include "api/fields/bodies.h"
+#include "api/fields/constraints.h"
+#include "base/json/write.h"
+#include "base/text.h"
+
+enum { INTERVAL_MAX_MS = 10000, LABELS_MAX = 1024, LABEL_VALUES_MAX = 1024, MESSAGE_BYTES_MAX = 1024 };
+enum { ONLY_USERS_MAX = 64 };
+
+int64_t report_interval_ms(int64_t node_timeout_ms)
+{
+    return MIN(node_timeout_ms / 3, INTERVAL_MAX_MS);
+}
+
+static bool read_resources(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                           struct error *error)
+{
+    struct report *report = place;
+    struct bound_setting capacity = {0};
+    if (!amounts_read(value, AMOUNTS_OF_NODE, report->kinds, &capacity, error))
+        return false;
+    report->resources = capacity.amounts;
+    report->beat.resources = &report->resources;
+    return true;
+}
+
+static bool read_label(const cJSON *member, struct label *label, struct error *error)
+{
+    static const struct json_field bounds = {.most = LABEL_VALUES_MAX};
+    *label = (struct label){.name = member->string, .is_list = cJSON_IsArray(member)};
+    if (!constraints_check_label(label->name, error))
+        return false;
+    if (label->is_list)
+        return json_read_texts(&bounds, member, &label->values, error);
+    if (!cJSON_IsString(member))
+        return json_refuse(member, error, "a string or an array of strings");
+    label->values = g_new0(const char *, 2);
+    label->values[0] = member->valuestring;
+    return true;
+}
+
+static bool read_labels(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                        struct error *error)
+{
+    struct heartbeat *beat = place;
+    if (!cJSON_IsObject(value) || cJSON_GetArraySize(value) > LABELS_MAX)
+        return json_refuse(value, error, "an object of at most %d labels", LABELS_MAX);
+    struct label *labels = g_new(struct label, cJSON_GetArraySize(value));
+    beat->labels = labels;
+    beat->has_labels = true;
+    JSON_EACH(member, value)
+        if (!read_label(member, &labels[beat->label_count++], error))
+            return json_blame(value, member, error);
+    return true;
+}
+
+static bool read_reason(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    const char *name;
+    if (!json_read_text(field, value, &name, error))
+        return false;
+    int reason = text_index(name, END_REASON_NAMES);
+    *(enum end_reason *)place = reason < 0 ? REASON_NONE : (enum end_reason)reason;
+    return true;
+}
+
+/* A long one is cut: refusing it would keep the node from ever reporting the end. */
+static bool read_message(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    const char *message;
+    if (!json_read_text(field, value, &message, error))
+        return false;
+    *(const char **)place = text_cut(message, MESSAGE_BYTES_MAX);
+    return true;
+}
+
+#define OUTCOME(member) JSON_AT(struct finish_report, outcome.member)
+
+const struct json_field finish_fields[] = {
+    {"id", json_read_text, JSON_AT(struct finish_report, id), .required = true},
+    {"exit_code", json_read_integer, OUTCOME(exit_code), .least = -INT32_MAX, .most = INT32_MAX},
+    {"signal", json_read_integer, OUTCOME(signal), .most = UINT8_MAX},
+    {"peak_memory", json_read_integer, OUTCOME(peak_memory_bytes), .most = JSON_INTEGER_MAX},
+    {"reason", read_reason, OUTCOME(reason)},
+    {"outage", json_read_bool, OUTCOME(is_outage)},
+    {"message", read_message, OUTCOME(message)},
+    {NULL},
+};
+
+static bool read_finished(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    struct heartbeat *beat = place;
+    if (!json_read_array(field, value, &value, error))
+        return false;
+    struct finish_report *finished = g_new(struct finish_report, cJSON_GetArraySize(value));
+    beat->finished = finished;
+    JSON_EACH(item, value) {
+        struct finish_report *finish = &finished[beat->finished_count++];
+        *finish = (struct finish_report){.outcome.exit_code = NO_EXIT_CODE};
+        if (!json_read_known_fields(item, finish_fields, finish, error))
+            return json_blame(value, item, error);
+    }
+    return true;
+}
+
+#define BEAT(member) JSON_AT(struct report, beat.member)
+
+const struct json_field report_fields[] = {
+    {"running", json_read_texts, BEAT(running)},
+    {"stopping", json_read_texts, BEAT(stopping)},
+    {"finished", read_finished, JSON_AT(struct report, beat)},
+    {"seq", json_read_integer, BEAT(sequence), .most = JSON_INTEGER_MAX},
+    {"session", json_read_text, BEAT(session), .least = 1, .most = TEXT_NAME_MAX},
+    {"cluster", json_read_text, JSON_AT(struct report, cluster)},
+    {"wait", json_read_duration, JSON_AT(struct report, wait_ms)},
+    {"resources", read_resources},
+    {"labels", read_labels, JSON_AT(struct report, beat)},
+    {"only_users", json_read_texts, BEAT(only_users), .most = ONLY_USERS_MAX},
+    {"address", json_read_name, BEAT(address), .detail = TEXT_NAME_MARKS ":[]%"},
+    {"version", json_read_text, BEAT(version), .most = TEXT_NAME_MAX},
+    {NULL},
+};
+
+bool report_read(struct call *call, struct report *report)
+{
+    *report = (struct report){.beat = {.name = call->parameters[0], .sequence = -1}};
+    /* The draft is large, and most heartbeats do without it. */
+    if (json_get(call->body, "resources")) {
+        report->kinds = g_new(struct kinds_draft, 1);
+        *report->kinds = kinds_draft(call->model);
+    }
+    if (!text_is_name(report->beat.name, TEXT_NAME_MARKS))
+        return error_invalid(call->error, "name", "a node's name is 1 to %d letters, digits and marks among \"%s\"",
+                             TEXT_NAME_MAX, TEXT_NAME_MARKS);
+    if (!json_read_known_fields(call->body, report_fields, report, call->error))
+        return false;
+    if (report->cluster && strcmp(report->cluster, call->cluster_id) != 0)
+        return error_set_code(
+            call->error, ERROR_CONFLICT, "wrong_cluster",
+            "the node belongs to cluster %.64s, and this is %s; check the agent's --server, or give it "
+            "a new --data-dir to join this one",
+            report->cluster, call->cluster_id);
+    report->wait_ms = MIN(report->wait_ms, report_interval_ms(call->node_timeout_ms));
+    return true;
+}
+
+void report_release(struct report *report)
+{
+    struct heartbeat *beat = &report->beat;
+    for (size_t index = 0; index < beat->label_count; index++)
+        g_free(beat->labels[index].values);
+    for (size_t index = 0; index < beat->finished_count; index++)
+        g_free((char *)beat->finished[index].outcome.message);
+    g_free((struct label *)beat->labels);
+    g_free((struct finish_report *)beat->finished);
+    g_free(beat->only_users);
+    g_free(beat->running);
+    g_free(beat->stopping);
+    g_free(report->kinds);
+}
+
+struct node *report_apply(struct call *call, const struct report *report)
+{
+    if (!heartbeat_check(call->model, &report->beat, call->error)) {
+        if (strcmp(call->error->code, "stale_heartbeat") == 0) {
+            call->answer = json_object();
+            json_put(call->answer, "seq", json_integer(node_find(call->model, report->beat.name)->sequence));
+        }
+        return NULL;
+    }
+    if (report->beat.resources)
+        kinds_adopt(call->model, report->kinds);
+    return heartbeat_apply(call->model, &report->beat, call->node_timeout_ms);
+}

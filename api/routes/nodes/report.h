@@ -1,0 +1,27 @@
+/* What a node says in a heartbeat. Fields and reasons of later releases are skipped. */
+#pragma once
+
+#include "api/request/call.h"
+#include "service/model/node/heartbeat.h"
+#include "service/model/resource/kinds.h"
+
+/* It points into the call's body and parameters, and into itself, so it cannot be copied. */
+struct report {
+    struct heartbeat beat;
+    int64_t wait_ms; /* at most the interval */
+    const char *cluster;
+
+    struct resources resources;
+    struct kinds_draft *kinds; /* set only along with beat.resources */
+};
+
+/* How often a node must report. */
+int64_t report_interval_ms(int64_t node_timeout_ms);
+
+/* Changes nothing, so any replica may call it. Refuses a bad name or field (422) and another cluster's node (409).
+ * Release the report after failure too. */
+bool report_read(struct call *call, struct report *report);
+void report_release(struct report *report);
+
+/* On the leader, before anything else has changed the model. NULL, with a 409 in the call, if it is refused. */
+struct node *report_apply(struct call *call, const struct report *report);
