@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/flags/command.h"
 
 extern const struct command command_run, command_submit, command_rerun, command_schedules, command_schedule,
     command_schedule_set, command_schedule_delete;

@@ -1,7 +1,7 @@
 #include "base/log.h"
-#include "cli/help.h"
-#include "cli/invocation.h"
-#include "cli/terminal.h"
+#include "cli/flags/help.h"
+#include "cli/flags/invocation.h"
+#include "cli/text/terminal.h"
 
 static int report(const struct command *command, const struct error *error)
 {

@@ -4,8 +4,8 @@
 #include "base/client/servers.h"
 #include "base/clock.h"
 #include "base/listening.h"
-#include "cli/input.h"
-#include "cli/terminal.h"
+#include "cli/flags/input.h"
+#include "cli/text/terminal.h"
 
 #include <inttypes.h>
 #include <string.h>

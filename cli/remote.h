@@ -3,7 +3,7 @@
 
 #include "base/client/client.h"
 #include "base/json/read.h"
-#include "cli/invocation.h"
+#include "cli/flags/invocation.h"
 
 #define REMOTE_DEFAULT_ADDRESS "127.0.0.1:7878"
 

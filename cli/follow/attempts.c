@@ -3,8 +3,8 @@
 #include "cli/follow/attempts.h"
 
 #include "base/clock.h"
-#include "cli/cells.h"
 #include "cli/remote.h"
+#include "cli/text/cells.h"
 
 #define PAGE_TASKS "250"
 

@@ -1,8 +1,8 @@
 /* Finds each attempt of a job once, hands it to the output, and notes those that end badly. */
 #pragma once
 
+#include "cli/flags/invocation.h"
 #include "cli/follow/output.h"
-#include "cli/invocation.h"
 
 struct attempts;
 

@@ -1,11 +1,11 @@
 #include "cli/follow/follow.h"
 
 #include "base/clock.h"
-#include "cli/cells.h"
+#include "cli/flags/signals.h"
 #include "cli/follow/attempts.h"
 #include "cli/remote.h"
-#include "cli/signals.h"
-#include "cli/terminal.h"
+#include "cli/text/cells.h"
+#include "cli/text/terminal.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json/read.h"
-#include "cli/invocation.h"
+#include "cli/flags/invocation.h"
 
 /* Returns the job as it ended. The first signal to stop cancels it, as does losing the reader of stdout; a later signal
  * gives up on it. The caller defers signals from before the job is submitted.

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "cli/cells.h"
-#include "cli/terminal.h"
+#include "cli/text/cells.h"
+#include "cli/text/terminal.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/json/write.h"
-#include "cli/queue_list.h"
+#include "cli/commands/admin/queue_list.h"
 #include "cli/yarn/import.h"
 #include "fuzz/support/fuzz.h"
 

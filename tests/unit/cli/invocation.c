@@ -1,5 +1,5 @@
-#include "cli/daemon.h"
-#include "cli/help.h"
+#include "cli/commands/daemons/daemon.h"
+#include "cli/flags/help.h"
 #include "support/folder.h"
 #include "support/server.h"
 #include "unit/cli/line.h"

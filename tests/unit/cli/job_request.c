@@ -1,4 +1,4 @@
-#include "cli/job_request.h"
+#include "cli/commands/jobs/job_request.h"
 
 #include "base/json/write.h"
 #include "support/folder.h"

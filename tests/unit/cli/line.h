@@ -1,7 +1,7 @@
 /* Command lines for tests, written as a shell would take them. What is returned lasts as long as the test. */
 #pragma once
 
-#include "cli/invocation.h"
+#include "cli/flags/invocation.h"
 
 /* `line` starts with the command's name. NULL, with the error set, if it is refused. */
 struct invocation *line_try(const char *line, struct error *error);

@@ -1,5 +1,5 @@
-#include "cli/cluster_text.h"
-#include "cli/terminal.h"
+#include "cli/text/cluster_text.h"
+#include "cli/text/terminal.h"
 #include "support/server.h"
 
 #include <criterion/criterion.h>

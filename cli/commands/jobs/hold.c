@@ -1,0 +1,32 @@
+#include "cli/commands/jobs/selection.h"
+#include "cli/text/view.h"
+
+static bool hold(struct invocation *invocation, struct error *error)
+{
+    return selection_act(invocation, &(struct selection_action){"PATCH", "{\"held\": true}", "Held"}, error);
+}
+
+const struct command command_hold = {
+    .name = "hold",
+    .operands = "[JOB...]",
+    .summary = "Start no more of jobs' tasks; those that run go on",
+    .examples = "berth hold $job\nberth hold --label sweep=lr",
+    .flags = selection_action_flags,
+    .groups = {&selection_flags, &view_flags, &remote_flags},
+    .run = hold,
+};
+
+static bool release(struct invocation *invocation, struct error *error)
+{
+    return selection_act(invocation, &(struct selection_action){"PATCH", "{\"held\": false}", "Released"}, error);
+}
+
+const struct command command_release = {
+    .name = "release",
+    .operands = "[JOB...]",
+    .summary = "Let held jobs start",
+    .examples = "berth release $job",
+    .flags = selection_action_flags,
+    .groups = {&selection_flags, &view_flags, &remote_flags},
+    .run = release,
+};

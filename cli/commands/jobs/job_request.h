@@ -1,0 +1,15 @@
+/* A job, or an array of them, from a command line: flags, and then a command or a file. */
+#pragma once
+
+#include "base/json/read.h"
+#include "cli/flags/invocation.h"
+
+extern const struct flag_group job_request_flags;
+
+/* These give a command or a script the caller's directory and environment, and add only the flags to a JSON file. */
+cJSON *job_request_of_command(const struct invocation *invocation, char *const *words, struct error *error);
+/* From the operands after the first `skipped`: "-- COMMAND..." or one FILE. */
+cJSON *job_request_of_operands(const struct invocation *invocation, int skipped, struct error *error);
+
+/* The words as a `command`. */
+cJSON *job_request_words(char *const *words, struct error *error);

@@ -1,0 +1,67 @@
+#include "cli/commands/jobs/job_request.h"
+#include "cli/flags/encode.h"
+#include "cli/text/terminal.h"
+#include "cli/text/view.h"
+#include "service/model/job/job.h"
+
+static bool send_changes(struct invocation *invocation, const cJSON *changes, struct error *error)
+{
+    g_autofree char *path = remote_path("jobs", invocation->operands[0], NULL);
+    g_autoptr(cJSON) job = remote_send(invocation, "PATCH", path, changes, error);
+    if (job && !view_json(invocation, job))
+        terminal_note("Updated %s.", invocation->operands[0]);
+    return job != NULL;
+}
+
+static bool update(struct invocation *invocation, struct error *error)
+{
+    bool has_command = invocation->operand_count > 1;
+    if (has_command && invocation->dashes_at != 1)
+        return invocation_misuse(error, "give one job, and put -- before a new command");
+    cJSON *command = has_command ? job_request_words(invocation->operands + 1, error) : NULL;
+    if (has_command && !command)
+        return false;
+    g_autoptr(cJSON) changes = command ? fields_object_of("command", command) : fields_changes(invocation, error);
+    return changes && (!command || fields_apply(invocation, changes, error)) &&
+           send_changes(invocation, changes, error);
+}
+
+static const struct flag_group change_flags = {
+    "Job changes",
+    (const struct flag[]){
+        {"cpu", "CORES", "For a service: each task's", "resources.cpu", .letter = 'c'},
+        {"memory", "SIZE", "For a service: each task's", "resources.memory", .letter = 'm'},
+        {"gpu", "N", "For a service: each task's", "resources.gpu", .letter = 'g'},
+        {"resources", "NAME=AMOUNT,...", "For a service: any resources", "resources", fields_resources,
+         .repeats = true},
+        {0},
+    },
+    {&JOB_FIELDS, .is_change = true, .without = "held"},
+};
+
+const struct command command_update = {
+    .name = "update",
+    .operands = "JOB [-- COMMAND...]",
+    .summary = "Change a job, or roll out a change to a service",
+    .details = "A service's new command, variables or resources reach its tasks a batch at a time, and are rolled back "
+               "if a replacement fails. Only an admin may raise a time limit.",
+    .examples = "berth update $job --priority 10 --max-parallel 50\nberth update $service -- ./serve --model v2",
+    .groups = {&change_flags, &view_flags, &remote_flags},
+    .run = update,
+};
+
+static bool scale(struct invocation *invocation, struct error *error)
+{
+    cJSON *count = fields_number(invocation->operands[1], error);
+    g_autoptr(cJSON) changes = count ? fields_object_of("count", count) : NULL;
+    return changes && send_changes(invocation, changes, error);
+}
+
+const struct command command_scale = {
+    .name = "scale",
+    .operands = "JOB COUNT",
+    .summary = "Set how many tasks a service has",
+    .examples = "berth scale $service 5",
+    .groups = {&view_flags, &remote_flags},
+    .run = scale,
+};

@@ -1,0 +1,95 @@
+#include "cli/flags/field_flags.h"
+
+#include "base/units.h"
+#include "cli/flags/encode.h"
+
+static const struct {
+    const char *value;
+    flag_encoder *encode;
+    bool repeats;
+} TYPES[] = {
+    [FIELD_INTEGER] = {"N", fields_number},
+    [FIELD_DURATION] = {"DURATION", fields_duration},
+    [FIELD_CHOICE] = {"WORD"},
+    [FIELD_SIGNAL] = {"SIGNAL"},
+    [FIELD_DEVICES] = {"N,...", fields_numbers},
+    [FIELD_REAL] = {"N", fields_number},
+    [FIELD_TEXT] = {"TEXT"},
+    [FIELD_PATH] = {"PATH"},
+    [FIELD_TEXTS] = {"TEXT,...", fields_list, true},
+    [FIELD_PORTS] = {"NAME", fields_list, true},
+    [FIELD_LABELS] = {"KEY=VALUE", fields_pair, true},
+    [FIELD_VARIABLES] = {"NAME[=VALUE]", fields_variable, true},
+    [FIELD_USERS] = {"USER,...", fields_users},
+    [FIELD_COMMAND] = {"TEXT"},
+    [FIELD_WEIGHTS] = {"USER=N,...", fields_weights},
+    [FIELD_BOUND] = {"RESOURCES", fields_resources},
+    [FIELD_RESOURCES] = {"RESOURCES", fields_resources},
+};
+
+/* What is worth saying of the default, or NULL. */
+static const char *default_of(const struct field *field, char text[UNITS_TEXT_SIZE])
+{
+    if (field->type == FIELD_BOOL)
+        return field->initial == true ? "true; =false turns it off" : NULL;
+    if (field->type == FIELD_SIGNAL)
+        return units_signal_name((int)field->initial);
+    bool is_finite = field->initial > 0 && field->initial != NEVER;
+    return field->type == FIELD_DURATION && is_finite ? units_format_duration(field->initial, text) : NULL;
+}
+
+static char *help_of(const struct field *field, bool is_change)
+{
+    char text[UNITS_TEXT_SIZE];
+    const char *usual = is_change ? NULL : default_of(field, text);
+    if (usual)
+        return g_strdup_printf("%s (default %s)", field->help, usual);
+    if (is_change && field->traits & FIELD_CHANGES_IN_SERVICE)
+        return g_strdup_printf("For a service: %c%s", g_ascii_tolower(field->help[0]), field->help + 1);
+    return g_strconcat(field->help, is_change && field->traits & FIELD_NULLABLE ? ", or none" : "", NULL);
+}
+
+static struct flag flag_of(const struct field *field, bool is_change)
+{
+    bool can_be_none = is_change && field->type == FIELD_TEXT && field->traits & FIELD_NULLABLE;
+    return (struct flag){
+        .name = g_strdelimit(g_strdup(field->flag ? field->flag : field->name), "_.", '-'),
+        .value = field->value ? field->value : TYPES[field->type].value,
+        .help = help_of(field, is_change),
+        .field = field->name,
+        .encode = can_be_none ? fields_word : TYPES[field->type].encode,
+        .choices = field->choices,
+        .letter = field->letter,
+        .repeats = TYPES[field->type].repeats,
+    };
+}
+
+static bool is_for(const struct flag *flag, const struct field *field)
+{
+    const char *name = flag->field ? flag->field : flag->name;
+    size_t length = strlen(field->name);
+    return strncmp(name, field->name, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}
+
+const struct flag *field_flags_make(const struct field_flags *wanted, const struct flag *own)
+{
+    GArray *flags = g_array_new(TRUE, TRUE, sizeof(struct flag));
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    FIELDS_EACH(field, wanted->table) {
+        if (wanted->is_change && !(field->traits & (FIELD_CHANGES | FIELD_CHANGES_IN_SERVICE)))
+            continue;
+        guint before = flags->len;
+        for (const struct flag *flag = own; flag && flag->name; flag++)
+            if (is_for(flag, field) && g_hash_table_add(placed, (void *)flag))
+                g_array_append_val(flags, *flag);
+        if (flags->len == before && field->size && !(field->traits & FIELD_NO_FLAG) &&
+            g_strcmp0(field->name, wanted->without) != 0) {
+            struct flag flag = flag_of(field, wanted->is_change);
+            g_array_append_val(flags, flag);
+        }
+    }
+    for (const struct flag *flag = own; flag && flag->name; flag++)
+        if (!g_hash_table_contains(placed, flag))
+            g_array_append_val(flags, *flag);
+    return (const struct flag *)(void *)g_array_free(flags, FALSE);
+}
