@@ -41,14 +41,14 @@ struct model *model_create(int64_t now_ms)
         .queues = texts_tree_create(NULL, NULL),
         .nodes = texts_tree_create(NULL, NULL),
         .tokens = texts_tree_create(NULL, NULL),
-        .mix = g_new0(struct mix, 1),
+        .histogram = g_new0(struct request_histogram, 1),
         .jobs = g_array_new(FALSE, FALSE, sizeof(struct job_entry)),
         .nodes_by_name = g_hash_table_new_full(text_hash, g_str_equal, NULL, node_free),
         .queues_by_path = g_hash_table_new_full(text_hash, g_str_equal, NULL, queue_free),
         .tokens_by_hash = g_hash_table_new_full(token_hash, token_hashes_equal, NULL, token_free),
         .requests = g_hash_table_new(hash_string, strings_equal),
         .live_attempts = g_hash_table_new(hash_id, ids_equal),
-        .receipts = g_hash_table_new_full(text_hash, g_str_equal, NULL, receipt_free),
+        .idempotency_records = g_hash_table_new_full(text_hash, g_str_equal, NULL, idempotency_free),
         .awaited = g_hash_table_new_full(hash_id, ids_equal, NULL, g_free),
         .quotas = g_hash_table_new_full(text_hash, g_str_equal, NULL, quota_free),
         .services = service_index_create(),
@@ -60,8 +60,8 @@ struct model *model_create(int64_t now_ms)
     list_init(&model->awaited_news);
     list_init(&model->over_quota);
     list_init(&model->observers);
-    for (int slot = 0; slot < MIX_SLOTS; slot++)
-        model->mix->entries[slot].slot = slot;
+    for (int slot = 0; slot < REQUEST_HISTOGRAM_SLOTS; slot++)
+        model->histogram->entries[slot].slot = slot;
     model->root = queue_intern(model, "root");
     queue_configure(model, queue_intern(model, "default"), queue_settings_default());
     return model;
@@ -76,23 +76,24 @@ void model_destroy(struct model *model)
         reservation_free(reservation);
     for (guint index = 0; index < model->jobs->len; index++)
         job_free(model, g_array_index(model->jobs, struct job_entry, index).job);
-    for (int slot = 0; slot < MIX_SLOTS; slot++)
-        request_release(model, model->mix->entries[slot].request);
+    for (int slot = 0; slot < REQUEST_HISTOGRAM_SLOTS; slot++)
+        request_release(model, model->histogram->entries[slot].request);
 
     GTree *trees[] = {model->queues, model->nodes, model->tokens, model->services, model->schedules, model->usage};
     for (size_t index = 0; index < G_N_ELEMENTS(trees); index++)
         g_tree_unref(trees[index]);
-    GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path, model->tokens_by_hash, model->requests,
-                            model->live_attempts, model->receipts,       model->awaited,        model->quotas};
+    GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path,      model->tokens_by_hash, model->requests,
+                            model->live_attempts, model->idempotency_records, model->awaited,        model->quotas};
     for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
         g_hash_table_unref(tables[index]);
-    struct heap *heaps[] = {&model->backoffs,         &model->rests,    &model->drains,       &model->ended_jobs,
-                            &model->receipt_expiries, &model->rollouts, &model->due_schedules};
+    struct heap *heaps[] = {
+        &model->backoffs, &model->rests,        &model->drains, &model->ended_jobs, &model->idempotency_expiries,
+        &model->rollouts, &model->due_schedules};
     for (size_t index = 0; index < G_N_ELEMENTS(heaps); index++)
         heap_release(heaps[index]);
     g_array_unref(model->jobs);
     changes_destroy(model->changes);
-    g_free(model->mix);
+    g_free(model->histogram);
     g_free(model);
 }
 
@@ -121,7 +122,7 @@ void model_advance(struct model *model, const struct retention *retention, size_
     dependency_spread_news(model, most_changes);
     rollout_advance(model, most_changes);
     unoffered_advance(model, most_changes);
-    receipt_expire(model, most_changes);
+    idempotency_expire(model, most_changes);
     if (!dependency_has_news(model))
         trim_jobs(model, retention, most_changes);
 }
@@ -129,7 +130,7 @@ void model_advance(struct model *model, const struct retention *retention, size_
 int64_t model_next_due_ms(const struct model *model, const struct retention *retention)
 {
     bool has_work = dependency_has_news(model) || model->unoffered_walk_before > 0;
-    int64_t due[] = {task_next_backoff_end_ms(model),    node_next_due_ms(model),    receipt_next_due_ms(model),
+    int64_t due[] = {task_next_backoff_end_ms(model),    node_next_due_ms(model),    idempotency_next_due_ms(model),
                      trim_next_due_ms(model, retention), rollout_next_due_ms(model), has_work ? model->now_ms : NEVER};
     int64_t first = NEVER;
     for (size_t index = 0; index < G_N_ELEMENTS(due); index++)

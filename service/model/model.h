@@ -81,7 +81,7 @@ struct model {
     GTree *schedules;          /* name to schedule */
     uint32_t nodes_by_state[NODE_STATE_COUNT];
     struct list reservations;
-    struct mix *mix;
+    struct request_histogram *histogram;
     uint64_t bounds_version; /* rises when queue_bounds_refresh() finds the queues or the capacity changed */
 
     /* The rest is private to the model. */
@@ -90,8 +90,8 @@ struct model {
     struct resources bounds_capacity;
     uint32_t trimmed_entries;
     uint64_t last_job, last_attempt, last_reservation, last_mark;
-    GHashTable *nodes_by_name, *queues_by_path, *tokens_by_hash, *requests, *live_attempts, *receipts;
-    struct heap backoffs, rests, drains, ended_jobs, receipt_expiries;
+    GHashTable *nodes_by_name, *queues_by_path, *tokens_by_hash, *requests, *live_attempts, *idempotency_records;
+    struct heap backoffs, rests, drains, ended_jobs, idempotency_expiries;
     struct heap rollouts, due_schedules;
     GTree *services, *usage;
     GHashTable *awaited;

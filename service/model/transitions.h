@@ -166,9 +166,9 @@ void reservation_release_all(struct model *model, struct job *job);
 void reservation_discard(struct model *model, struct reservation *reservation);
 void reservation_free(struct reservation *reservation);
 
-void receipt_expire(struct model *model, size_t most_changes);
-int64_t receipt_next_due_ms(const struct model *model);
-void receipt_free(gpointer receipt);
+void idempotency_expire(struct model *model, size_t most_changes);
+int64_t idempotency_next_due_ms(const struct model *model);
+void idempotency_free(gpointer record);
 void token_free(gpointer pointer);
 guint token_hash(gconstpointer hash);
 gboolean token_hashes_equal(gconstpointer one, gconstpointer other);

@@ -63,15 +63,15 @@ static void report(struct dry_run *run, const struct plan *plan, guint first, si
     }
 }
 
-/* A submission adds to the mix before any of it is placed, so its nodes are scored with it. */
+/* A submission adds to the request histogram before any of it is placed, so its nodes are scored with it. */
 static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArray *jobs)
 {
-    struct mix mix = *scheduler->model->mix;
+    struct request_histogram histogram = *scheduler->model->histogram;
     for (guint at = 0; at < jobs->len; at++) {
         const struct job *job = jobs->pdata[at];
-        mix_imagine(&mix, job->request, job->settings.count);
+        request_histogram_imagine(&histogram, job->request, job->settings.count);
     }
-    return scorer_foresee(scheduler->scorer, scheduler->model, &mix, &scheduler->fleet);
+    return scorer_foresee(scheduler->scorer, scheduler->model, &histogram, &scheduler->fleet);
 }
 
 struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count)

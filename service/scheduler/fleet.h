@@ -18,9 +18,9 @@ enum fleet_set {
 
 /* What the scorer remembers of a node. */
 struct site_score {
-    uint64_t version, mix_version, barred_version;
+    uint64_t version, histogram_version, barred_version;
     float stranded;
-    uint64_t barred[MIX_SLOTS / 64];
+    uint64_t barred[REQUEST_HISTOGRAM_SLOTS / 64];
 };
 
 struct site {

@@ -60,7 +60,7 @@ void scheduler_prepare(struct scheduler *scheduler)
     }
     sleep_wake_for_gains(scheduler);
     if (!scheduler->has_led)
-        scheduler->mix_version = scorer_refresh(scheduler->scorer, model, &scheduler->fleet, false);
+        scheduler->histogram_version = scorer_refresh(scheduler->scorer, model, &scheduler->fleet, false);
 }
 
 static int64_t next_cycle_ms(const struct scheduler *scheduler)
@@ -141,7 +141,7 @@ void scheduler_round(struct scheduler *scheduler, size_t most_changes)
 {
     uint64_t work_ends = scheduler->work + ROUND_WORK;
     scheduler_prepare(scheduler);
-    scheduler->mix_version =
+    scheduler->histogram_version =
         scorer_refresh(scheduler->scorer, scheduler->model, &scheduler->fleet, !scheduler->has_led);
     scheduler->has_led = true;
     bool more = true;

@@ -10,7 +10,7 @@
 enum {
     LANES = 8,
     FRACTIONS_PER_WHOLE_MAX = 4,
-    /* The mix is read again once it has grown by one part in so many. */
+    /* The request histogram is read again once it has grown by one part in so many. */
     DRIFT_PARTS = 64,
     /* Costs are rounded to this part of an average node, so that rounding errors break no ties. */
     COST_STEPS = 100000,
@@ -22,13 +22,14 @@ static const float PLENTY = 1e6F;
 struct classes {
     int count, padded, gpu_size_count;
     resource_set asked, valued;
-    struct request *requests[MIX_SLOTS];
-    float need[RESOURCE_KINDS_MAX][MIX_SLOTS], per_unit[RESOURCE_KINDS_MAX][MIX_SLOTS];
-    float weight[RESOURCE_KINDS_MAX][MIX_SLOTS]; /* for each kind they sum to 1 over an average node's amount */
-    struct gpu_size {                            /* a run of classes that ask for the same amount */
+    struct request *requests[REQUEST_HISTOGRAM_SLOTS];
+    float need[RESOURCE_KINDS_MAX][REQUEST_HISTOGRAM_SLOTS], per_unit[RESOURCE_KINDS_MAX][REQUEST_HISTOGRAM_SLOTS];
+    float weight[RESOURCE_KINDS_MAX]
+                [REQUEST_HISTOGRAM_SLOTS]; /* for each kind they sum to 1 over an average node's amount */
+    struct gpu_size {                      /* a run of classes that ask for the same amount */
         int32_t amount, end;
-    } gpu_sizes[MIX_SLOTS];
-    uint64_t constrained[MIX_SLOTS / 64];
+    } gpu_sizes[REQUEST_HISTOGRAM_SLOTS];
+    uint64_t constrained[REQUEST_HISTOGRAM_SLOTS / 64];
     uint64_t members_version;
 };
 
@@ -47,7 +48,7 @@ struct scorer *scorer_create(void)
 
 void scorer_destroy(struct scorer *scorer, struct model *model)
 {
-    for (int at = 0; scorer && at < MIX_SLOTS; at++) {
+    for (int at = 0; scorer && at < REQUEST_HISTOGRAM_SLOTS; at++) {
         request_release(model, scorer->plain.requests[at]);
         request_release(model, scorer->scarce.requests[at]);
     }
@@ -82,14 +83,15 @@ static void add_class(struct classes *classes, const struct request *request, fl
     classes->gpu_sizes[classes->gpu_size_count - 1] = (struct gpu_size){gpu, classes->count};
 }
 
-/* A mix of fractions alone would see no harm in opening every device. So whole GPUs are always given some weight. */
+/* A request histogram of fractions alone would see no harm in opening every device. So whole GPUs are always given some
+ * weight. */
 static void allow_for_whole_gpus(struct classes *classes, struct model *model, uint64_t version)
 {
     float whole = 0, fractions = 0;
     for (int at = 0; at < classes->count; at++)
         *(classes->need[RESOURCE_GPU][at] >= GPU_WHOLE ? &whole : &fractions) += classes->weight[RESOURCE_GPU][at];
     float lacking = fractions / FRACTIONS_PER_WHOLE_MAX - whole;
-    if (lacking <= 0 || classes->count == MIX_SLOTS)
+    if (lacking <= 0 || classes->count == REQUEST_HISTOGRAM_SLOTS)
         return;
     struct request one = {.resources.amount[RESOURCE_GPU] = GPU_WHOLE, .asked = RESOURCE_BIT(RESOURCE_GPU)};
     set_member(classes, model, classes->count, NULL, version);
@@ -110,14 +112,14 @@ static void normalise(struct classes *classes, unsigned kind, double average_amo
 
 static int compare_gpus(const void *one, const void *other)
 {
-    const struct mix_entry *first = *(const struct mix_entry *const *)one;
-    const struct mix_entry *second = *(const struct mix_entry *const *)other;
+    const struct request_histogram_entry *first = *(const struct request_histogram_entry *const *)one;
+    const struct request_histogram_entry *second = *(const struct request_histogram_entry *const *)other;
     int64_t more = first->request->resources.amount[RESOURCE_GPU] - second->request->resources.amount[RESOURCE_GPU];
     return more ? (more > 0) - (more < 0) : first->slot - second->slot;
 }
 
-static void read_mix(struct classes *classes, bool scarce, struct model *model, const struct mix *mix,
-                     uint32_t node_count, uint64_t version)
+static void read_histogram(struct classes *classes, bool scarce, struct model *model,
+                           const struct request_histogram *histogram, uint32_t node_count, uint64_t version)
 {
     BITS_EACH(kind, classes->asked) {
         memset(classes->need[kind], 0, sizeof classes->need[kind]);
@@ -125,9 +127,10 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
     }
     classes->count = classes->gpu_size_count = 0;
     classes->asked = 0;
-    const struct mix_entry *entries[MIX_SLOTS];
+    const struct request_histogram_entry *entries[REQUEST_HISTOGRAM_SLOTS];
     size_t count = 0;
-    for (const struct mix_entry *entry = mix->entries; entry < mix->entries + MIX_SLOTS; entry++)
+    for (const struct request_histogram_entry *entry = histogram->entries;
+         entry < histogram->entries + REQUEST_HISTOGRAM_SLOTS; entry++)
         if (entry->request && ((entry->request->asked & RESOURCES_SCARCE) != 0) == scarce)
             entries[count++] = entry;
     qsort(entries, count, sizeof entries[0], compare_gpus);
@@ -136,7 +139,7 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
         add_class(classes, entries[at]->request, (float)entries[at]->tasks);
     }
     allow_for_whole_gpus(classes, model, version);
-    for (int at = classes->count; at < MIX_SLOTS; at++)
+    for (int at = classes->count; at < REQUEST_HISTOGRAM_SLOTS; at++)
         set_member(classes, model, at, NULL, version);
     classes->padded = (classes->count + LANES - 1) / LANES * LANES;
     classes->valued = classes->asked & (scarce ? RESOURCES_SCARCE : RESOURCES_ALL);
@@ -144,36 +147,37 @@ static void read_mix(struct classes *classes, bool scarce, struct model *model, 
         normalise(classes, kind, (double)model->capacity.amount[kind] / MAX(node_count, 1));
 }
 
-static bool has_drifted(const struct scorer *scorer, const struct model *model, const struct mix *mix)
+static bool has_drifted(const struct scorer *scorer, const struct model *model,
+                        const struct request_histogram *histogram)
 {
-    return mix->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
+    return histogram->counted - scorer->counted > scorer->counted / DRIFT_PARTS ||
            memcmp(&scorer->capacity, &model->capacity, sizeof model->capacity) != 0;
 }
 
-static void take_in(struct scorer *scorer, struct model *model, const struct mix *mix, const struct fleet *fleet,
-                    uint64_t version)
+static void take_in(struct scorer *scorer, struct model *model, const struct request_histogram *histogram,
+                    const struct fleet *fleet, uint64_t version)
 {
     scorer->version = version;
-    read_mix(&scorer->plain, false, model, mix, fleet->node_count, version);
-    read_mix(&scorer->scarce, true, model, mix, fleet->node_count, version);
-    scorer->counted = mix->counted;
+    read_histogram(&scorer->plain, false, model, histogram, fleet->node_count, version);
+    read_histogram(&scorer->scarce, true, model, histogram, fleet->node_count, version);
+    scorer->counted = histogram->counted;
     scorer->capacity = model->capacity;
 }
 
 uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once)
 {
-    if (at_once || has_drifted(scorer, model, model->mix))
-        take_in(scorer, model, model->mix, fleet, ++scorer->last_version);
+    if (at_once || has_drifted(scorer, model, model->histogram))
+        take_in(scorer, model, model->histogram, fleet, ++scorer->last_version);
     return scorer->version;
 }
 
-struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct mix *mix,
+struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct request_histogram *histogram,
                               const struct fleet *fleet)
 {
-    if (!has_drifted(scorer, model, mix))
+    if (!has_drifted(scorer, model, histogram))
         return NULL;
     struct scorer *foreseen = scorer_create();
-    take_in(foreseen, model, mix, fleet, ++scorer->last_version);
+    take_in(foreseen, model, histogram, fleet, ++scorer->last_version);
     return foreseen;
 }
 
@@ -218,7 +222,7 @@ VECTORISED static void limit_copies(float *restrict copies, const float *restric
 VECTORISED static float sum_stranded(const float *copies, const float *unusable, const float *need, const float *weight,
                                      float free, int count)
 {
-    float stranded[MIX_SLOTS], sums[LANES] = {0}, sum = 0;
+    float stranded[REQUEST_HISTOGRAM_SLOTS], sums[LANES] = {0}, sum = 0;
     for (int at = 0; at < count; at++) {
         float tasks = (float)(int32_t)copies[at], with_tasks = (free - tasks * need[at] + unusable[at]) / 2;
         stranded[at] = weight[at] * (tasks > 0 ? with_tasks : free);
@@ -233,14 +237,14 @@ VECTORISED static float sum_stranded(const float *copies, const float *unusable,
 
 static float stranded(const struct classes *classes, const struct room *room, const uint64_t *barred)
 {
-    static const float NONE[MIX_SLOTS];
-    float copies[MIX_SLOTS], unusable[MIX_SLOTS], total = 0;
+    static const float NONE[REQUEST_HISTOGRAM_SLOTS];
+    float copies[REQUEST_HISTOGRAM_SLOTS], unusable[REQUEST_HISTOGRAM_SLOTS], total = 0;
     bool with_gpus = classes->asked & RESOURCE_BIT(RESOURCE_GPU);
     if (with_gpus)
         measure_devices(classes, room, copies, unusable);
     for (int at = 0; at < classes->padded && !with_gpus; at++)
         copies[at] = PLENTY;
-    for (int word = 0; word < MIX_SLOTS / 64; word++)
+    for (int word = 0; word < REQUEST_HISTOGRAM_SLOTS / 64; word++)
         BITS_EACH(bit, barred[word])
             copies[word * 64 + (int)bit] = 0;
     BITS_EACH(kind, classes->asked & ~RESOURCE_BIT(RESOURCE_GPU))
@@ -260,7 +264,7 @@ static void find_barred(const struct classes *classes, bool scarce, struct site 
     if (site->score.barred_version == version)
         return;
     site->score.barred_version = version;
-    for (int word = 0; word < MIX_SLOTS / 64; word++) {
+    for (int word = 0; word < REQUEST_HISTOGRAM_SLOTS / 64; word++) {
         site->score.barred[word] = 0;
         BITS_EACH(bit, classes->constrained[word])
             if (filter_labels(classes->requests[word * 64 + (int)bit], site->node) != OBJECTION_NONE)
@@ -281,7 +285,7 @@ static uint64_t condition_of(const struct room *room, const uint64_t *barred)
         hash = stir(hash, (uint64_t)room->free.amount[kind]);
     BITS_EACH(device, room->devices)
         hash = stir(hash, (uint64_t)room->gpu_free[device]);
-    for (int word = 0; word < MIX_SLOTS / 64; word++)
+    for (int word = 0; word < REQUEST_HISTOGRAM_SLOTS / 64; word++)
         hash = stir(hash, barred[word]);
     return hash | 1;
 }
@@ -317,10 +321,10 @@ struct score scorer_score(const struct scorer *scorer, const struct fleet *fleet
     if (memo && memo->entries[entry].condition == condition)
         return memo->entries[entry].score;
 
-    if (site->score.version != fleet->versions[slot] || site->score.mix_version != scorer->version) {
+    if (site->score.version != fleet->versions[slot] || site->score.histogram_version != scorer->version) {
         site->score.stranded = stranded(classes, &room, site->score.barred);
         site->score.version = fleet->versions[slot];
-        site->score.mix_version = scorer->version;
+        site->score.histogram_version = scorer->version;
     }
     struct score score = best_choice(classes, &room, &site->score, request);
     if (memo) {

@@ -1,9 +1,10 @@
 /* How much a placement strands.
  *
- * For one request of the mix, a node's free resource is stranded in two senses, and the score is their mean: what the
- * next such task could not use at all (the fragmentation of Weng et al., ATC 2023), and what would be left after as
- * many of them as fit. Requests weigh as much as they are common. On a node with GPUs or custom resources only those
- * count; elsewhere cores, memory and disk do. A placement costs the rise in its node's score, which may be negative. */
+ * For one request of the request histogram, a node's free resource is stranded in two senses, and the score is their
+ * mean: what the next such task could not use at all (the fragmentation of Weng et al., ATC 2023), and what would be
+ * left after as many of them as fit. Requests weigh as much as they are common. On a node with GPUs or custom resources
+ * only those count; elsewhere cores, memory and disk do. A placement costs the rise in its node's score, which may be
+ * negative. */
 #pragma once
 
 #include "service/scheduler/fleet.h"
@@ -27,10 +28,12 @@ struct score_memo {
 struct scorer *scorer_create(void);
 /* Accepts NULL. */
 void scorer_destroy(struct scorer *scorer, struct model *model);
-/* Takes in the mix if it has drifted. Returns a version, under which a node's score depends on that node alone. */
+/* Takes in the request histogram if it has drifted. Returns a version, under which a node's score depends on that node
+ * alone. */
 uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once);
-/* A new scorer, as this one would be if the model's mix became that one; NULL if it would stay as it is. */
-struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct mix *mix,
+/* A new scorer, as this one would be if the model's request histogram became that one; NULL if it would stay as it is.
+ */
+struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct request_histogram *histogram,
                               const struct fleet *fleet);
 
 /* The task must fit. Threads may score different slots at once. The memo may be NULL. */

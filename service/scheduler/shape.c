@@ -15,7 +15,7 @@ enum {
 
 struct candidate {
     uint32_t slot;
-    uint64_t checked_version, scored_version, mix_version;
+    uint64_t checked_version, scored_version, histogram_version;
     struct score score;
 };
 
@@ -205,7 +205,7 @@ struct scoring {
 static bool is_scored(const struct scheduler *scheduler, const struct candidate *candidate)
 {
     return candidate->scored_version == scheduler->fleet.versions[candidate->slot] &&
-           candidate->mix_version == scheduler->mix_version;
+           candidate->histogram_version == scheduler->histogram_version;
 }
 
 static void score_range(const struct scoring *scoring, guint first, guint end, struct score_memo *memo)
@@ -217,7 +217,7 @@ static void score_range(const struct scoring *scoring, guint first, guint end, s
             continue;
         candidate->score = scorer_score(scheduler->scorer, &scheduler->fleet, candidate->slot, scoring->request, memo);
         candidate->scored_version = scheduler->fleet.versions[candidate->slot];
-        candidate->mix_version = scheduler->mix_version;
+        candidate->histogram_version = scheduler->histogram_version;
     }
 }
 

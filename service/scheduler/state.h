@@ -13,11 +13,12 @@ struct scheduler {
 
     struct fleet fleet;
     struct scorer *scorer;
-    uint64_t mix_version, bounds_version;
+    uint64_t histogram_version, bounds_version;
     struct resources capacity;  /* as of `bounds_version`: every cached share is of this one total */
     resource_set kinds_present; /* those of which the cluster has any */
     bool shares_stale;
-    bool has_led; /* from its first round on only rounds read the mix, so that no question moves a later placement */
+    bool has_led; /* from its first round on only rounds read the request histogram, so that no question moves a later
+                     placement */
     GPtrArray *set_aside; /* scratch of order_next() */
 
     GHashTable *lanes;

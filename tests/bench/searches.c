@@ -27,7 +27,7 @@ double bench_scan_us(void)
     return time_new_shapes(&stage, stage_amounts(1, 1, 512));
 }
 
-/* No two nodes are in the same condition, and the mix is full. */
+/* No two nodes are in the same condition, and the request histogram is full. */
 double bench_scoring_us(void)
 {
     struct stage stage = stage_create(0);

@@ -48,11 +48,11 @@ static void digest_value(GChecksum *digest, const cJSON *value)
     }
 }
 
-static void digest_body(const cJSON *body, unsigned char out[RECEIPT_DIGEST_SIZE])
+static void digest_body(const cJSON *body, unsigned char out[IDEMPOTENCY_DIGEST_SIZE])
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     digest_value(digest, body);
-    g_checksum_get_digest(digest, out, &(gsize){RECEIPT_DIGEST_SIZE});
+    g_checksum_get_digest(digest, out, &(gsize){IDEMPOTENCY_DIGEST_SIZE});
 }
 
 /* Of a job that has been trimmed since, only the id is left. */
@@ -67,62 +67,63 @@ static cJSON *submitted_job_json(const struct call *call, struct id id)
     return object;
 }
 
-static bool answer_with_jobs(struct call *call, const struct receipt *receipt)
+static bool answer_with_jobs(struct call *call, const struct idempotency_record *record)
 {
-    struct id id = receipt->first_job;
+    struct id id = record->first_job;
     if (!cJSON_IsArray(call->body)) {
         call->answer = submitted_job_json(call, id);
         return true;
     }
     call->answer = json_object();
     cJSON *items = json_put(call->answer, "items", json_array());
-    for (uint32_t index = 0; index < receipt->job_count; index++, id.counter++)
+    for (uint32_t index = 0; index < record->job_count; index++, id.counter++)
         json_append(items, json_compact(submitted_job_json(call, id)));
     return true;
 }
 
-/* Adds jobs, and says which in the receipt. */
-typedef bool job_maker(struct call *call, struct receipt *receipt);
+/* Adds jobs, and says which in the record. */
+typedef bool job_maker(struct call *call, struct idempotency_record *record);
 
 /* `request` is what tells this request from another under the same key. */
 static bool make_once(struct call *call, const cJSON *request, job_maker *make)
 {
-    struct receipt receipt = {0};
+    struct idempotency_record record = {0};
     if (call->idempotency_key) {
-        digest_body(request, receipt.digest);
-        const struct receipt *earlier = receipt_find(call->model, call->caller.user, call->idempotency_key);
-        if (earlier && memcmp(earlier->digest, receipt.digest, sizeof receipt.digest) != 0)
+        digest_body(request, record.digest);
+        const struct idempotency_record *earlier =
+            idempotency_find(call->model, call->caller.user, call->idempotency_key);
+        if (earlier && memcmp(earlier->digest, record.digest, sizeof record.digest) != 0)
             return error_set_code(call->error, ERROR_CONFLICT, "idempotency_conflict",
                                   "this Idempotency-Key came with another body before; use a new key for new jobs");
         if (earlier)
             return answer_with_jobs(call, earlier);
     }
-    if (!make(call, &receipt))
+    if (!make(call, &record))
         return false;
     if (call->idempotency_key)
-        receipt_put(call->model, call->caller.user, call->idempotency_key, &receipt,
-                    call->caller.is_admin ? INT64_MAX : call->user_quota_bytes);
+        idempotency_put(call->model, call->caller.user, call->idempotency_key, &record,
+                        call->caller.is_admin ? INT64_MAX : call->user_quota_bytes);
     call->status = 201;
-    return answer_with_jobs(call, &receipt);
+    return answer_with_jobs(call, &record);
 }
 
-static bool apply(struct call *call, const struct submission *submission, struct receipt *receipt)
+static bool apply(struct call *call, const struct submission *submission, struct idempotency_record *record)
 {
     if (!submission_check(submission, call->error))
         return false;
-    receipt->first_job = submission_apply(submission);
-    receipt->job_count = (uint32_t)submission->count;
+    record->first_job = submission_apply(submission);
+    record->job_count = (uint32_t)submission->count;
     return true;
 }
 
-static bool submit(struct call *call, struct receipt *receipt)
+static bool submit(struct call *call, struct idempotency_record *record)
 {
     __attribute__((cleanup(submission_release))) struct submission submission;
     return submission_read(&submission, admission_of(call), call->body, call->error) &&
-           apply(call, &submission, receipt);
+           apply(call, &submission, record);
 }
 
-static bool rerun(struct call *call, struct receipt *receipt)
+static bool rerun(struct call *call, struct idempotency_record *record)
 {
     const struct job *job = lookup_job(call);
     if (!job || !lookup_check_owner(call, job, "rerun it"))
@@ -130,7 +131,7 @@ static bool rerun(struct call *call, struct receipt *receipt)
     if (job->is_unfinished)
         return error_set(call->error, ERROR_CONFLICT, "the job has not ended; wait for it, or cancel it first");
     __attribute__((cleanup(submission_release))) struct submission submission;
-    return submission_rerun(&submission, admission_of(call), job, call->error) && apply(call, &submission, receipt);
+    return submission_rerun(&submission, admission_of(call), job, call->error) && apply(call, &submission, record);
 }
 
 static cJSON *placement_json(const struct dry_placement *placement)

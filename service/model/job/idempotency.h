@@ -3,11 +3,11 @@
 
 #include "service/model/job/quota.h"
 
-enum { RECEIPT_DIGEST_SIZE = 32 };
+enum { IDEMPOTENCY_DIGEST_SIZE = 32 };
 
-struct receipt {
-    unsigned char digest[RECEIPT_DIGEST_SIZE]; /* of the body */
-    struct id first_job;                       /* the others follow it by counter; any may have been trimmed */
+struct idempotency_record {
+    unsigned char digest[IDEMPOTENCY_DIGEST_SIZE]; /* of the body */
+    struct id first_job;                           /* the others follow it by counter; any may have been trimmed */
     uint32_t job_count;
 
     /* Set by the model. */
@@ -19,8 +19,8 @@ struct receipt {
 };
 
 /* NULL once it has expired. */
-const struct receipt *receipt_find(const struct model *model, const char *user, const char *key);
-/* Copies the first three fields. If the user then has more receipts than a quota of that size allows, their oldest
+const struct idempotency_record *idempotency_find(const struct model *model, const char *user, const char *key);
+/* Copies the first three fields. If the user then has more records than a quota of that size allows, their oldest
  * goes. */
-void receipt_put(struct model *model, const char *user, const char *key, const struct receipt *receipt,
-                 int64_t quota_bytes);
+void idempotency_put(struct model *model, const char *user, const char *key, const struct idempotency_record *record,
+                     int64_t quota_bytes);

@@ -161,7 +161,7 @@ struct job *job_submit(struct model *model, const struct job_spec *spec)
     if (job_awaits(job) && job_dependencies(job)->verdict == DEPENDENCY_FAILED)
         job->cancelled_at_ms = model->now_ms;
     if (job->settings.count > count_skipped(job))
-        mix_count(model, job->request, job->settings.count - count_skipped(job));
+        request_histogram_count(model, job->request, job->settings.count - count_skipped(job));
     model->counters.submitted_jobs++;
     changes_note(model, RECORD_JOB, job, &job->stored);
     job_settle(model, job);

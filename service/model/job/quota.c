@@ -83,7 +83,7 @@ void quota_free(gpointer pointer)
     struct quota *quota = pointer;
     list_remove(&quota->over_limit);
     heap_release(&quota->ended_jobs);
-    heap_release(&quota->receipts);
+    heap_release(&quota->idempotency_records);
     g_free(quota->user);
     g_free(quota);
 }

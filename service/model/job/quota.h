@@ -12,8 +12,8 @@ struct quota {
     int64_t active_bytes, ended_bytes;
 
     /* Private to the model. */
-    struct heap ended_jobs; /* by the time of their end */
-    struct heap receipts;   /* oldest first; receipt.c bounds their number */
+    struct heap ended_jobs;          /* by the time of their end */
+    struct heap idempotency_records; /* oldest first; idempotency.c bounds their number */
     int64_t limit_bytes;
     struct list over_limit; /* in the model's list, from quota_enforce() until the user is within that limit */
     uint32_t references;

@@ -20,8 +20,8 @@ struct record_type {
 };
 
 /* Tag 0 of every record holds its version, so a kind's own tags start at 1. */
-extern const struct record_type KINDS_RECORD, MIX_RECORD, TOKEN_RECORD, QUEUE_RECORD, NODE_RECORD, JOB_RECORD,
-    TASK_RECORD, RESERVATION_RECORD, RECEIPT_RECORD, SCHEDULE_RECORD, USAGE_RECORD;
+extern const struct record_type KINDS_RECORD, HISTOGRAM_RECORD, TOKEN_RECORD, QUEUE_RECORD, NODE_RECORD, JOB_RECORD,
+    TASK_RECORD, RESERVATION_RECORD, IDEMPOTENCY_RECORD, SCHEDULE_RECORD, USAGE_RECORD;
 
 struct changes *changes_create(void);
 void changes_destroy(struct changes *changes);

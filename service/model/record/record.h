@@ -8,14 +8,14 @@
  * releases; the names, which are what is stored, never do. */
 enum record_kind {
     RECORD_KINDS,
-    RECORD_MIX,
+    RECORD_HISTOGRAM,
     RECORD_TOKEN,
     RECORD_QUEUE,
     RECORD_NODE,
     RECORD_JOB,
     RECORD_TASK,
     RECORD_RESERVATION,
-    RECORD_RECEIPT,
+    RECORD_IDEMPOTENCY,
     RECORD_SCHEDULE,
     RECORD_USAGE,
     RECORD_KIND_COUNT

@@ -7,44 +7,46 @@
 enum { TAG_REQUEST = 1, TAG_TASKS };
 
 /* Takes the caller's reference. */
-static void occupy(struct model *model, struct mix_entry *entry, struct request *request)
+static void occupy(struct model *model, struct request_histogram_entry *entry, struct request *request)
 {
-    if (entry->request && entry->request->mix_slot == entry->slot)
-        entry->request->mix_slot = -1;
+    if (entry->request && entry->request->histogram_slot == entry->slot)
+        entry->request->histogram_slot = -1;
     request_release(model, entry->request);
     entry->request = request;
-    request->mix_slot = entry->slot;
+    request->histogram_slot = entry->slot;
 }
 
-static struct mix_entry *rarest(struct mix *mix)
+static struct request_histogram_entry *rarest(struct request_histogram *histogram)
 {
-    struct mix_entry *found = mix->entries;
-    for (struct mix_entry *entry = found; entry < mix->entries + MIX_SLOTS && found->tasks > 0; entry++)
+    struct request_histogram_entry *found = histogram->entries;
+    for (struct request_histogram_entry *entry = found;
+         entry < histogram->entries + REQUEST_HISTOGRAM_SLOTS && found->tasks > 0; entry++)
         if (entry->tasks < found->tasks)
             found = entry;
     return found;
 }
 
-void mix_count(struct model *model, struct request *request, int64_t tasks)
+void request_histogram_count(struct model *model, struct request *request, int64_t tasks)
 {
-    struct mix_entry *entry = request->mix_slot >= 0 ? &model->mix->entries[request->mix_slot] : rarest(model->mix);
+    struct request_histogram_entry *entry =
+        request->histogram_slot >= 0 ? &model->histogram->entries[request->histogram_slot] : rarest(model->histogram);
     if (entry->request != request) {
         occupy(model, entry, request_retain(request));
         entry->tasks = 0;
     }
     entry->tasks += tasks;
-    model->mix->counted += tasks;
-    changes_note(model, RECORD_MIX, entry, &entry->stored);
+    model->histogram->counted += tasks;
+    changes_note(model, RECORD_HISTOGRAM, entry, &entry->stored);
 }
 
-void mix_imagine(struct mix *copy, struct request *request, int64_t tasks)
+void request_histogram_imagine(struct request_histogram *copy, struct request *request, int64_t tasks)
 {
-    struct mix_entry *entry = copy->entries;
-    while (entry < copy->entries + MIX_SLOTS && entry->request != request)
+    struct request_histogram_entry *entry = copy->entries;
+    while (entry < copy->entries + REQUEST_HISTOGRAM_SLOTS && entry->request != request)
         entry++;
-    if (entry == copy->entries + MIX_SLOTS) {
+    if (entry == copy->entries + REQUEST_HISTOGRAM_SLOTS) {
         entry = rarest(copy);
-        *entry = (struct mix_entry){.request = request};
+        *entry = (struct request_histogram_entry){.request = request};
     }
     entry->tasks += tasks;
     copy->counted += tasks;
@@ -52,12 +54,12 @@ void mix_imagine(struct mix *copy, struct request *request, int64_t tasks)
 
 static void write_key(GString *out, const void *object)
 {
-    g_string_append_printf(out, "%d", ((const struct mix_entry *)object)->slot);
+    g_string_append_printf(out, "%d", ((const struct request_histogram_entry *)object)->slot);
 }
 
 static void encode(GString *out, const void *object)
 {
-    const struct mix_entry *entry = object;
+    const struct request_histogram_entry *entry = object;
     codec_put_bytes(out, TAG_REQUEST, entry->request->encoded->str, entry->request->encoded->len);
     codec_put_number(out, TAG_TASKS, entry->tasks);
 }
@@ -74,14 +76,14 @@ static bool apply(struct model *model, const char *key, struct bytes value)
             tasks = codec_number(&field, 0, INT64_C(1) << 52);
     }
     guint64 slot;
-    if (field.damaged || !g_ascii_string_to_unsigned(key, 10, 0, MIX_SLOTS - 1, &slot, NULL))
+    if (field.damaged || !g_ascii_string_to_unsigned(key, 10, 0, REQUEST_HISTOGRAM_SLOTS - 1, &slot, NULL))
         return false;
     struct request *request = request_decode(model, encoded);
     if (!request)
         return false;
 
-    struct mix_entry *entry = &model->mix->entries[slot];
-    model->mix->counted += entry->request == request ? MAX(tasks - entry->tasks, 0) : tasks;
+    struct request_histogram_entry *entry = &model->histogram->entries[slot];
+    model->histogram->counted += entry->request == request ? MAX(tasks - entry->tasks, 0) : tasks;
     occupy(model, entry, request);
     entry->tasks = tasks;
     return true;
@@ -89,9 +91,9 @@ static bool apply(struct model *model, const char *key, struct bytes value)
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    for (int slot = 0; slot < MIX_SLOTS; slot++)
-        if (model->mix->entries[slot].request)
-            visit(context, &model->mix->entries[slot]);
+    for (int slot = 0; slot < REQUEST_HISTOGRAM_SLOTS; slot++)
+        if (model->histogram->entries[slot].request)
+            visit(context, &model->histogram->entries[slot]);
 }
 
-const struct record_type MIX_RECORD = {"mix", write_key, encode, apply, NULL, each};
+const struct record_type HISTOGRAM_RECORD = {"mix", write_key, encode, apply, NULL, each};

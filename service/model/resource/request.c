@@ -76,7 +76,7 @@ struct request *request_decode(struct model *model, struct bytes encoded)
 
     request = g_new0(struct request, 1);
     request->encoded = g_string_new_len(encoded.data, (gssize)encoded.length);
-    request->mix_slot = -1;
+    request->histogram_slot = -1;
     if (!decode_into(request)) {
         request_free(request);
         return NULL;

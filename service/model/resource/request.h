@@ -31,7 +31,7 @@ struct request {
 
     struct shape *shape; /* the scheduler's */
     uint32_t references;
-    int mix_slot; /* -1 outside the mix */
+    int histogram_slot; /* -1 outside the request histogram */
     GString *encoded;
 };
 

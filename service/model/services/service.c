@@ -118,7 +118,7 @@ void service_scale(struct model *model, struct job *job, uint32_t count)
     if (count == job->settings.count)
         return;
     if (count > job->settings.count)
-        mix_count(model, job->request, count - job->settings.count);
+        request_histogram_count(model, job->request, count - job->settings.count);
     service_set_count(model, job, count);
     rollout_attend(model, job);
     changes_note(model, RECORD_JOB, job, &job->stored);

@@ -27,7 +27,7 @@ Test(histories, the_tuned_scheduler_agrees_with_the_plain_one_on_hundreds_of_nod
     run_seeds(200, 200);
 }
 
-/* The mix is read again only when it has grown by a part, so it matters at which moment that is. */
+/* The request histogram is read again only when it has grown by a part, so it matters at which moment that is. */
 Test(histories, a_question_between_two_submissions_does_not_move_a_later_placement)
 {
     g_autofree char *report =
