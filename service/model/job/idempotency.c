@@ -86,7 +86,7 @@ void idempotency_put(struct model *model, const char *user, const char *key, con
     g_autofree char *name = name_of(user, key);
     struct idempotency_record *kept = keep(model, name, record, model->now_ms + IDEMPOTENCY_KEPT_MS);
     changes_note(model, RECORD_IDEMPOTENCY, kept, &kept->stored);
-    const struct heap *idempotency_records = &kept->quota->idempotency_records;
+    const struct heap *records = &kept->quota->idempotency_records;
     if (records->count > MAX(quota_bytes / QUOTA_BYTES_EACH, RECORDS_LEAST))
         forget(model, CONTAINER_OF(heap_first(records), struct idempotency_record, in_quota));
 }
