@@ -1,8 +1,8 @@
-/* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/record/field.h). */
+/* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/core/field.h). */
 #pragma once
 
 #include "base/json/read.h"
-#include "service/model/resource/kinds.h"
+#include "service/model/core/kinds.h"
 
 /* The values of one thing. Rows whose part is NULL are neither read nor shown. */
 struct field_values {

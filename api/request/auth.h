@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/request/route.h"
-#include "service/model/token.h"
+#include "service/model/user/token.h"
 
 #define ADMIN_TOKEN_FILE "admin-token"
 

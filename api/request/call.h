@@ -8,7 +8,7 @@
 
 #include "base/codec.h"
 #include "base/error.h"
-#include "service/model/id.h"
+#include "service/model/core/id.h"
 
 #include <cJSON.h>
 #include <stdint.h>

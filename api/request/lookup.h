@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/request/call.h"
-#include "service/model/job/schedule.h"
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
+#include "service/model/user/schedule.h"
 
 struct job *lookup_job(struct call *call);
 /* The job of "JOB.INDEX". The task exists, but need not have an object. */

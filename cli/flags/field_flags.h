@@ -1,8 +1,8 @@
-/* The flags that follow from a table of fields (service/model/record/field.h). */
+/* The flags that follow from a table of fields (service/model/core/field.h). */
 #pragma once
 
 #include "cli/flags/command.h"
-#include "service/model/record/field.h"
+#include "service/model/core/field.h"
 
 /* A flag for each of the table's rows. A flag among `own` takes the place of the row that it sets or is named after,
  * and the others come last. It is never freed. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/sim/trace.h"
-#include "service/model/resource/resources.h"
+#include "service/model/core/resources.h"
 
 enum { COLUMNS_MAX = 10 };
 

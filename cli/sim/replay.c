@@ -1,6 +1,6 @@
 #include "cli/sim/replay.h"
 
-#include "service/model/node/heartbeat.h"
+#include "service/model/lifecycle/heartbeat.h"
 #include "service/model/record/record.h"
 #include "service/scheduler/scheduler.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/yarn/outcome.h"
-#include "service/model/resource/resources.h"
+#include "service/model/core/resources.h"
 
 enum portion_unit { PORTION_ABSOLUTE, PORTION_PERCENT, PORTION_WEIGHT };
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "service/model/record/texts.h"
-#include "service/model/resource/histogram.h"
+#include "service/model/core/texts.h"
+#include "service/model/job/histogram.h"
 #include "service/model/task/reservation.h"
 #include "service/model/transitions.h"
 

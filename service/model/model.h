@@ -8,8 +8,8 @@
 
 #include "base/heap.h"
 #include "base/list.h"
-#include "service/model/id.h"
-#include "service/model/record/field.h"
+#include "service/model/core/field.h"
+#include "service/model/core/id.h"
 
 struct account;
 struct attempt;

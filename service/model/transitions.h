@@ -2,10 +2,10 @@
  * commit, unless it says so. */
 #pragma once
 
-#include "service/model/job/schedule.h"
+#include "service/model/core/changes.h"
 #include "service/model/node/node.h"
-#include "service/model/record/changes.h"
 #include "service/model/task/task.h"
+#include "service/model/user/schedule.h"
 
 /* The queue of a canonical path, deleted or not. One that is new is deleted until queue_configure(). */
 struct queue *queue_intern(struct model *model, const char *path);

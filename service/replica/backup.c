@@ -1,7 +1,7 @@
 #include "service/replica/backup.h"
 
 #include "base/clock.h"
-#include "service/model/token.h"
+#include "service/model/user/token.h"
 #include "service/replica/core.h"
 #include "storage/archive.h"
 #include "storage/restore.h"

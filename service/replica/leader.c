@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "service/model/job/schedule.h"
+#include "service/model/user/schedule.h"
 #include "service/replica/core.h"
 #include "service/replica/pool.h"
 #include "storage/inbox.h"

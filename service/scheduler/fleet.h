@@ -2,7 +2,7 @@
  * yes-or-no facts in bitsets, so a search reads 64 nodes at a time and never touches a node that is full. */
 #pragma once
 
-#include "service/model/resource/histogram.h"
+#include "service/model/job/histogram.h"
 #include "service/scheduler/label_index.h"
 #include "service/scheduler/room.h"
 

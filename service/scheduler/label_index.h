@@ -2,8 +2,8 @@
  * values (a host's name, a rack) belong to few nodes. */
 #pragma once
 
+#include "service/model/job/request.h"
 #include "service/model/node/labels.h"
-#include "service/model/resource/request.h"
 
 struct label_index;
 

@@ -1,6 +1,6 @@
 #include "service/scheduler/plan.h"
 
-#include "service/model/task/ledger.h"
+#include "service/model/job/totals.h"
 #include "service/scheduler/state.h"
 #include "service/scheduler/waiter.h"
 

@@ -1,8 +1,8 @@
 /* What is free on one node, device by device, as a value that a search can play with. */
 #pragma once
 
+#include "service/model/job/request.h"
 #include "service/model/node/node.h"
-#include "service/model/resource/request.h"
 
 struct room {
     struct resources free; /* below 0 on a node that has shrunk */

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "oracle/world/crew.h"
-#include "service/model/node/heartbeat.h"
+#include "service/model/lifecycle/heartbeat.h"
 #include "service/model/record/record.h"
 
 struct stage stage_create(unsigned workers)

@@ -6,7 +6,7 @@
 #include "api/routes/jobs/view.h"
 #include "api/routes/tables.h"
 #include "base/units.h"
-#include "service/model/job/quota.h"
+#include "service/model/user/quota.h"
 
 /* Only what changes is held to the queue's maxima, which may have been lowered since the job was submitted. */
 static bool check_settings(struct call *call, const struct job *job, const struct job_settings *wanted)

@@ -6,7 +6,7 @@
 #include "api/routes/jobs/after.h"
 #include "api/routes/jobs/fields.h"
 #include "base/text.h"
-#include "service/model/job/quota.h"
+#include "service/model/user/quota.h"
 
 static bool fill_in(struct job_spec *spec, const cJSON *resources, const struct admission *admission,
                     struct error *error)

@@ -8,7 +8,7 @@
 #include "api/routes/jobs/view.h"
 #include "api/routes/tables.h"
 #include "base/json/write.h"
-#include "service/model/job/idempotency.h"
+#include "service/model/user/idempotency.h"
 
 static int compare_keys(gconstpointer one, gconstpointer other)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/request/call.h"
-#include "service/model/node/heartbeat.h"
+#include "service/model/lifecycle/heartbeat.h"
 
 /* {"start", "gangs" if it starts any, "stop", "interval", "cluster"}, from the result of heartbeat_orders(). */
 cJSON *orders_json(const struct call *call, const struct orders *orders);

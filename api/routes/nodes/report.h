@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/request/call.h"
-#include "service/model/node/heartbeat.h"
-#include "service/model/resource/kinds.h"
+#include "service/model/core/kinds.h"
+#include "service/model/lifecycle/heartbeat.h"
 
 /* It points into the call's body and parameters, and into itself, so it cannot be copied. */
 struct report {

@@ -1,5 +1,5 @@
 /* GET /v1/usage. */
-#include "service/model/queue/usage.h"
+#include "service/model/task/usage.h"
 
 #include <math.h>
 #include <string.h>

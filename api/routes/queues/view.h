@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/request/call.h"
+#include "service/model/core/kinds.h"
 #include "service/model/queue/queue.h"
-#include "service/model/resource/kinds.h"
 
 /* What the object leaves out, or sets to null, gets its default. Release the settings after failure too. */
 bool queue_view_read(const cJSON *object, struct kinds_draft *kinds, struct queue_settings *settings,

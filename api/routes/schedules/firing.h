@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/routes/jobs/submission.h"
-#include "service/model/job/schedule.h"
+#include "service/model/user/schedule.h"
 
 /* The rights with which a schedule submits. */
 struct caller firing_caller(const struct schedule_settings *settings);

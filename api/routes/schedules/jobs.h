@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/request/call.h"
-#include "service/model/job/schedule.h"
+#include "service/model/user/schedule.h"
 
 /* As much of them as the caller may see. */
 cJSON *schedule_jobs_json(const struct call *call, const struct schedule_settings *settings);

@@ -11,7 +11,7 @@
 #include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "service/model/job/quota.h"
+#include "service/model/user/quota.h"
 
 enum { RUNS_SHOWN = 5 };
 

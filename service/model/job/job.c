@@ -1,8 +1,8 @@
 /* A job's life, and the totals that follow from it. */
 #include "service/model/job/job.h"
 
-#include "service/model/resource/histogram.h"
-#include "service/model/task/ledger.h"
+#include "service/model/job/histogram.h"
+#include "service/model/job/totals.h"
 #include "service/model/task/reservation.h"
 #include "service/model/task/suspect.h"
 #include "service/model/transitions.h"

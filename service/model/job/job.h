@@ -2,9 +2,9 @@
 #pragma once
 
 #include "service/model/job/dependency.h"
+#include "service/model/job/request.h"
+#include "service/model/job/service.h"
 #include "service/model/queue/queue.h"
-#include "service/model/resource/request.h"
-#include "service/model/services/service.h"
 
 enum { JOB_COUNT_MAX = 1000000, GANG_COUNT_MAX = 4096, JOB_PRIORITY_MAX = 1000000, JOB_RETRIES_MAX = 1000000 };
 enum { JOB_PORTS_MAX = 32 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "service/model/record/texts.h"
+#include "service/model/core/texts.h"
 
 enum { TAG_LABEL = 1 };
 enum { TAG_NAME = 1, TAG_VALUE, TAG_IS_LIST };

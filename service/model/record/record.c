@@ -1,4 +1,4 @@
-#include "service/model/record/changes.h"
+#include "service/model/core/changes.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* An attempt from its placement to its order to stop. failure.c has its end. */
-#include "service/model/task/ledger.h"
+#include "service/model/job/totals.h"
 #include "service/model/task/suspect.h"
 #include "service/model/transitions.h"
 

@@ -1,7 +1,7 @@
 #include "service/model/task/reservation.h"
 
 #include "base/text.h"
-#include "service/model/task/ledger.h"
+#include "service/model/job/totals.h"
 #include "service/model/transitions.h"
 
 const char *const RESERVATION_KIND_NAMES[] = {"preemption", "waiting", NULL};

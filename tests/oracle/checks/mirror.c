@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "oracle/checks/checks.h"
-#include "service/model/job/quota.h"
+#include "service/model/user/quota.h"
 
 #define SAME(field)                     \
     do {                                \

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "service/model/resource/kinds.h"
+#include "service/model/core/kinds.h"
 
 static const char *const RESOURCE_NAMES[] = {"cpu", "memory", "disk", "gpu", "fpga", "licence"};
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "oracle/world/world.h"
-#include "service/model/node/heartbeat.h"
+#include "service/model/lifecycle/heartbeat.h"
 
 /* Without `seq`. Both replicas hear of it. */
 void report_send(struct world *world, struct heartbeat beat);

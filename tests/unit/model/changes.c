@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 
 #include "service/model/job/job.h"
-#include "service/model/job/schedule.h"
 #include "service/model/record/record.h"
+#include "service/model/user/schedule.h"
 
 TestSuite(changes, .timeout = 120);
 

@@ -1,4 +1,4 @@
-#include "service/model/node/heartbeat.h"
+#include "service/model/lifecycle/heartbeat.h"
 #include "unit/scenario.h"
 
 SCENARIO_SUITE(ports);

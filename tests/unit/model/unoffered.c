@@ -1,9 +1,9 @@
 /* Places among the kinds of resource that only jobs hold, as in a store of an earlier release. */
 #include <criterion/criterion.h>
 
+#include "service/model/core/kinds.h"
 #include "service/model/job/job.h"
 #include "service/model/record/record.h"
-#include "service/model/resource/kinds.h"
 
 TestSuite(unoffered, .timeout = 120);
 

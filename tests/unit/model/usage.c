@@ -1,4 +1,4 @@
-#include "service/model/queue/usage.h"
+#include "service/model/task/usage.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The commonest requests among the tasks submitted so far: what placement tries to leave room for. */
 #pragma once
 
-#include "service/model/resource/request.h"
+#include "service/model/job/request.h"
 
 enum { REQUEST_HISTOGRAM_SLOTS = 256 };
 

@@ -1,5 +1,5 @@
 /* The values of fields in memory: defaults, copies and inheritance. field_record.c stores them. */
-#include "service/model/record/field.h"
+#include "service/model/core/field.h"
 
 #include <string.h>
 

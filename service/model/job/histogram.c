@@ -1,8 +1,8 @@
 /* The Space-Saving sketch (Metwally et al., 2005) without its inherited counts: a new request takes the slot of the
  * rarest one, so a stream of one-off sizes churns one slot and leaves the common ones alone. */
-#include "service/model/resource/histogram.h"
+#include "service/model/job/histogram.h"
 
-#include "service/model/record/changes.h"
+#include "service/model/core/changes.h"
 
 enum { TAG_REQUEST = 1, TAG_TASKS };
 

@@ -1,6 +1,6 @@
-#include "service/model/resource/request.h"
+#include "service/model/job/request.h"
 
-#include "service/model/record/texts.h"
+#include "service/model/core/texts.h"
 
 enum { TAG_RESOURCES = 1, TAG_CONSTRAINT };
 enum { TAG_LABEL = 1, TAG_RULE, TAG_VALUE, TAG_LIMIT };

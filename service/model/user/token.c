@@ -1,4 +1,4 @@
-#include "service/model/token.h"
+#include "service/model/user/token.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "service/model/job/job.h"
-#include "service/model/job/schedule.h"
+#include "service/model/user/schedule.h"
 
 struct quota {
     char *user;

@@ -1,7 +1,7 @@
 /* A service's name and count, and its part of the job's record. */
 #include <string.h>
 
-#include "service/model/resource/histogram.h"
+#include "service/model/job/histogram.h"
 #include "service/model/transitions.h"
 
 enum {

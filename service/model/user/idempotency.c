@@ -1,4 +1,4 @@
-#include "service/model/job/idempotency.h"
+#include "service/model/user/idempotency.h"
 
 #include <string.h>
 

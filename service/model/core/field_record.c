@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "service/model/record/field.h"
-#include "service/model/record/texts.h"
+#include "service/model/core/field.h"
+#include "service/model/core/texts.h"
 
 enum { TAG_AMOUNTS = 1, TAG_PERCENT }; /* within a bound */
 enum { TAG_USER = 1 };                 /* within a list of users */

@@ -1,4 +1,4 @@
-#include "service/model/job/quota.h"
+#include "service/model/user/quota.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The demand for resources that nothing offers, which tells whoever adds nodes what kind to add. */
-#include "service/model/record/texts.h"
-#include "service/model/resource/kinds.h"
+#include "service/model/core/kinds.h"
+#include "service/model/core/texts.h"
 #include "service/model/transitions.h"
 
 /* The names are users' own, so an answer or a scrape must not grow with them. */

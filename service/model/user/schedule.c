@@ -1,8 +1,8 @@
-#include "service/model/job/schedule.h"
+#include "service/model/user/schedule.h"
 
 #include <string.h>
 
-#include "service/model/record/texts.h"
+#include "service/model/core/texts.h"
 #include "service/model/transitions.h"
 
 enum {

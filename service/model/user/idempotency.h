@@ -1,7 +1,7 @@
 /* What a submission with an idempotency key created, kept for a day unless its user has too many. */
 #pragma once
 
-#include "service/model/job/quota.h"
+#include "service/model/user/quota.h"
 
 enum { IDEMPOTENCY_DIGEST_SIZE = 32 };
 

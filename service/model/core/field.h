@@ -8,7 +8,7 @@
  * names its part and its member there. A row without a member only reserves a name, for code of its own to handle. */
 #pragma once
 
-#include "service/model/resource/resources.h"
+#include "service/model/core/resources.h"
 
 /* A time that never comes, a duration without end, or no limit. */
 #define NEVER INT64_MAX

@@ -1,9 +1,9 @@
-#include "service/model/queue/usage.h"
+#include "service/model/task/usage.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "service/model/record/texts.h"
+#include "service/model/core/texts.h"
 #include "service/model/transitions.h"
 
 enum { TAG_QUEUE = 1, TAG_USER, TAG_DAY, TAG_AMOUNT };

@@ -1,4 +1,4 @@
-#include "service/model/task/ledger.h"
+#include "service/model/job/totals.h"
 
 static void add(struct resources *total, const struct request *request, int64_t tasks)
 {

@@ -1,4 +1,4 @@
-#include "service/model/resource/resources.h"
+#include "service/model/core/resources.h"
 
 #include "base/units.h"
 

@@ -1,4 +1,4 @@
-#include "service/model/id.h"
+#include "service/model/core/id.h"
 
 #include <string.h>
 

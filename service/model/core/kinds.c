@@ -1,4 +1,4 @@
-#include "service/model/resource/kinds.h"
+#include "service/model/core/kinds.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  * Whenever the nodes or queues may have changed that, the leader walks the jobs, over as many commits as it takes, and
  * rewrites the requests that are out of step. A walk that is done in one go has seen every job, so it frees the places
  * that nothing uses; one that was interrupted is followed by another. */
-#include "service/model/resource/kinds.h"
+#include "service/model/core/kinds.h"
 #include "service/model/transitions.h"
 
 static resource_set custom_kinds(const struct model *model)

@@ -1,4 +1,4 @@
-#include "service/model/record/texts.h"
+#include "service/model/core/texts.h"
 
 #include <string.h>
 
