@@ -85,7 +85,7 @@ static void add(struct history *history, size_t place, struct event event)
     *entry_at(history, history->next++) = (struct entry){{history->noted_sequence, place}, event};
 }
 
-/* Returns the job that the record belongs to, if any. Trimming old jobs is no event. */
+/* Returns the job that the record belongs to, if any. Purging old jobs is no event. */
 static struct job *note_record(struct history *history, struct model *model, size_t place,
                                const struct store_record *record)
 {

@@ -149,7 +149,7 @@ static void settle(struct engine *engine)
             end_next(engine);
     }
     model_advance(model, &KEEP_NOTHING, SIZE_MAX);
-    record_changes_take(model, discard, NULL);
+    changes_take(model, discard, NULL);
 }
 
 static void sample(const struct engine *engine, int64_t at_ms)

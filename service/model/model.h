@@ -64,7 +64,7 @@ struct model_counters {
 
 struct job_entry {
     uint64_t counter;
-    struct job *job; /* NULL once it is trimmed */
+    struct job *job; /* NULL once it is purged */
 };
 
 struct model {
@@ -88,7 +88,7 @@ struct model {
     GArray *jobs; /* of job_entry, by counter */
     bool jobs_unsorted, bounds_stale;
     struct resources bounds_capacity;
-    uint32_t trimmed_entries;
+    uint32_t purged_entries;
     uint64_t last_job, last_attempt, last_reservation, last_mark;
     GHashTable *nodes_by_name, *queues_by_path, *tokens_by_hash, *requests, *live_attempts, *idempotency_records;
     struct heap backoffs, rests, drains, ended_jobs, idempotency_expiries;
@@ -129,7 +129,7 @@ struct retention {
  * until they have freed so much. It replaces any earlier call, so 0 ends the forgetting. */
 void model_make_room(struct model *model, int64_t bytes);
 
-/* On the leader: does what has come due (dependencies, services' moves, drain deadlines, trimming, old idempotency
+/* On the leader: does what has come due (dependencies, services' moves, drain deadlines, purging, old idempotency
  * keys) until about `most_changes` records wait for a commit. */
 void model_advance(struct model *model, const struct retention *retention, size_t most_changes);
 /* When model_set_time() or model_advance() next has work; not after now_ms if some is left; or NEVER. */

@@ -62,7 +62,7 @@ void job_settle(struct model *model, struct job *job);
 void job_settle_since(struct model *model, struct job *job, int64_t ready_since_ms);
 /* What cancellation means for the live attempts follows from the job's record alone. */
 void job_stop_cancelled(struct model *model, struct job *job);
-/* Finds a trimmed job too. */
+/* Finds a purged job too. */
 struct job *job_lookup(struct model *model, struct id id);
 void job_remove(struct model *model, struct job *job);
 

@@ -85,7 +85,7 @@ static bool await_operator(struct store_snapshot *snapshot, struct error *error)
     if (loaded) {
         g_tree_foreach(model->nodes, cordon_each, model);
         token_suspend_all_but_nodes(model);
-        record_changes_take(model, add_record, snapshot);
+        changes_take(model, add_record, snapshot);
         store_snapshot_settle(snapshot);
     }
     model_destroy(model);

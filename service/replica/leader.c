@@ -96,7 +96,7 @@ static struct schedule *due_schedule(struct replica *replica)
 
 static void fire_schedules(struct replica *replica, size_t most_changes)
 {
-    for (struct schedule *due; record_changes_count(replica->model) < most_changes && (due = due_schedule(replica));)
+    for (struct schedule *due; changes_count(replica->model) < most_changes && (due = due_schedule(replica));)
         replica->hooks.fire(replica->hooks.context, due);
 }
 
@@ -108,7 +108,7 @@ static bool has_own_work(struct replica *replica)
 
 static size_t most_changes(const struct replica *replica, bool is_first_turn)
 {
-    return MAX(WRITER_FULL_RECORDS, is_first_turn ? record_changes_count(replica->model) + OWN_SHARE_RECORDS : 0);
+    return MAX(WRITER_FULL_RECORDS, is_first_turn ? changes_count(replica->model) + OWN_SHARE_RECORDS : 0);
 }
 
 static void do_own_work(struct replica *replica)

@@ -165,7 +165,7 @@ void liveness_lose_overdue(struct replica *replica, size_t most_changes)
     struct liveness *liveness = &replica->liveness;
     struct pulse *pulse;
     while ((pulse = first_of(&liveness->silent)) && has_been_unheard(replica, pulse, loss_timeout_ms(liveness)) &&
-           record_changes_count(replica->model) < most_changes) {
+           changes_count(replica->model) < most_changes) {
         struct node *node = pulse->node;
         log_warn("node %s is lost: it has sent no heartbeat for %.1f s, and held %u tasks", node->name,
                  (double)(liveness->service_ms - pulse->heard_ms) / 1000, node->attempt_count);

@@ -13,13 +13,13 @@ enum {
 bool writer_is_full(const struct replica *replica)
 {
     const struct writer *writer = &replica->writer;
-    return record_changes_count(replica->model) >= WRITER_FULL_RECORDS ||
+    return changes_count(replica->model) >= WRITER_FULL_RECORDS ||
            writer->draft->len + writer->request_bytes >= FULL_BYTES;
 }
 
 struct list *writer_stage_of_memory(struct replica *replica)
 {
-    if (record_changes_count(replica->model) > 0)
+    if (changes_count(replica->model) > 0)
         return &replica->stages.unsealed;
     return replica->writer.shipment.commit.entry ? &replica->stages.sealed : &replica->stages.answered;
 }
@@ -138,7 +138,7 @@ static void seal(struct replica *replica, bool resigns)
 {
     struct writer *writer = &replica->writer;
     struct store_commit commit = {.head = replica->position};
-    record_changes_take(replica->model, put_record, writer->draft);
+    changes_take(replica->model, put_record, writer->draft);
     size_t bytes = writer->draft->len;
     if (bytes > 0 || resigns) {
         commit.entry = store_entry_seal(writer->draft, replica->position, replica->position.leadership, resigns);
@@ -170,7 +170,7 @@ void writer_step(struct replica *replica)
         return;
     bool resigns =
         replica->stop_by_ms && list_is_empty(&replica->stages.writes) && list_is_empty(&replica->stages.reads);
-    if (resigns || record_changes_count(replica->model) > 0 || writer->draft->len > 0 ||
+    if (resigns || changes_count(replica->model) > 0 || writer->draft->len > 0 ||
         !list_is_empty(&replica->stages.unsealed) || core_is_due(replica, writer->renew_at_ms))
         seal(replica, resigns);
 }

@@ -7,7 +7,7 @@
 #include "service/replica/errand.h"
 #include "storage/commit.h"
 
-/* As record_changes_count() counts them, so about 8 MiB at most. */
+/* As changes_count() counts them, so about 8 MiB at most. */
 enum { WRITER_FULL_RECORDS = 2000 };
 
 struct writer {

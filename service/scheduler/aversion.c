@@ -23,7 +23,7 @@ static void add_task(struct failures *failures, const struct task *task)
             failures->nodes = g_hash_table_new_full(text_hash, g_str_equal, (GDestroyNotify)g_ref_string_release, NULL);
         g_hash_table_insert(failures->nodes, g_ref_string_acquire(attempt->node_name), GUINT_TO_POINTER(marks));
     }
-    failures->shuns_until_ms = MAX(failures->shuns_until_ms, task_shuns_until_ms(task));
+    failures->shuns_until_ms = MAX(failures->shuns_until_ms, task_avoids_nodes_until_ms(task));
 }
 
 struct failures failures_find(const struct job *job)

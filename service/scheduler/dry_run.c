@@ -69,7 +69,7 @@ static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArra
     struct request_histogram histogram = *scheduler->model->histogram;
     for (guint at = 0; at < jobs->len; at++) {
         const struct job *job = jobs->pdata[at];
-        request_histogram_imagine(&histogram, job->request, job->settings.count);
+        request_histogram_count_in_copy(&histogram, job->request, job->settings.count);
     }
     return scorer_foresee(scheduler->scorer, scheduler->model, &histogram, &scheduler->fleet);
 }
@@ -83,7 +83,7 @@ struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_s
     scheduler_prepare(scheduler);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     for (size_t at = 0; at < count; at++)
-        g_ptr_array_add(jobs, job_imagine(model, &specs[at]));
+        g_ptr_array_add(jobs, job_create(model, &specs[at]));
     struct scorer *usual = scheduler->scorer, *foreseen = foresee_scorer(scheduler, jobs);
     scheduler->scorer = foreseen ? foreseen : usual;
     struct plan plan = plan_begin(scheduler);

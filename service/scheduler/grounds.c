@@ -29,7 +29,7 @@ void evicted_release(struct evicted *evicted)
     g_clear_pointer(&evicted->leaves, g_array_unref);
 }
 
-struct resources grounds_usage(const struct holdings *holdings)
+struct resources grounds_usage(const struct held_resources *holdings)
 {
     struct resources usage;
     const struct resources *of = holdings->of;

@@ -40,4 +40,4 @@ bool grounds_against_attempt(const struct grounds *grounds, const struct attempt
 bool grounds_against_waiter(const struct grounds *grounds, const struct job *waiter);
 
 /* Usage as preemption sees it: with preemption reservations, and without what is stopping. */
-struct resources grounds_usage(const struct holdings *holdings);
+struct resources grounds_usage(const struct held_resources *holdings);

@@ -8,7 +8,7 @@ struct limit {
     enum why_reason reason;
     struct queue *queue;
     struct account *account; /* NULL unless it is a user's */
-    const struct holdings *holdings;
+    const struct held_resources *holdings;
     resource_set kinds; /* those that it bounds and the job asks for */
     const struct resources *amounts;
     bool spares_first_task;

@@ -14,7 +14,7 @@ static void doom_one(struct attempt *attempt, bool doomed)
     if (attempt->stop_reason != REASON_NONE || attempt->doomed == doomed)
         return;
     attempt->doomed = doomed;
-    ledger_hold(attempt->task->job, attempt->request, HOLDING_STOPPING, doomed ? 1 : -1);
+    totals_hold(attempt->task->job, attempt->request, HOLDING_STOPPING, doomed ? 1 : -1);
 }
 
 void plan_doom(struct attempt *victim, bool doomed)
@@ -31,8 +31,8 @@ static void enact(struct plan *plan, struct step *step, int sign)
 {
     switch (step->kind) {
     case STEP_PLACE:
-        ledger_occupy(step->node, step->job->request, step->gpus, sign);
-        ledger_hold(step->job, step->job->request, HOLDING_USED, sign);
+        totals_occupy_node(step->node, step->job->request, step->gpus, sign);
+        totals_hold(step->job, step->job->request, HOLDING_USED, sign);
         break;
     case STEP_CLAIM:
         if (sign > 0) {
@@ -43,7 +43,7 @@ static void enact(struct plan *plan, struct step *step, int sign)
         }
         break;
     case STEP_CHARGE:
-        ledger_hold(step->job, step->job->request, HOLDING_PREEMPTION, (int64_t)step->tasks * sign);
+        totals_hold(step->job, step->job->request, HOLDING_PREEMPTION, (int64_t)step->tasks * sign);
         break;
     case STEP_EVICT:
         if (step->victim)
@@ -51,7 +51,7 @@ static void enact(struct plan *plan, struct step *step, int sign)
         break;
     case STEP_START_JOB:
         step->job->is_running = sign > 0;
-        ledger_count_running_job(step->job, sign);
+        totals_count_running_job(step->job, sign);
         break;
     }
     if (step->node)

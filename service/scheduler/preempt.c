@@ -218,7 +218,7 @@ bool preempt_next(struct scheduler *scheduler, size_t most_changes)
     struct job *job = lane_first(lane);
     g_autoptr(spread_t) spread = spread_with_reservations(job);
     struct plan plan = plan_begin(scheduler);
-    size_t room_in_commit = most_changes - MIN(most_changes - 1, record_changes_count(scheduler->model));
+    size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(scheduler->model));
     uint32_t served = preempt_plan(&plan, job, spread, unserved(job), room_in_commit);
     plan_take_back(&plan);
     if (served)

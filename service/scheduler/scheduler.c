@@ -145,7 +145,7 @@ void scheduler_round(struct scheduler *scheduler, size_t most_changes)
         scorer_refresh(scheduler->scorer, scheduler->model, &scheduler->fleet, !scheduler->has_led);
     scheduler->has_led = true;
     bool more = true;
-    while (more && record_changes_count(scheduler->model) < most_changes) {
+    while (more && changes_count(scheduler->model) < most_changes) {
         more = take_step(scheduler, most_changes);
         if (scheduler->work >= work_ends)
             break;

@@ -83,7 +83,7 @@ void stage_tidy(struct stage *stage)
         stage_settle(stage);
         model_set_time(model, model->now_ms + 500);
     }
-    record_changes_take(model, discard, NULL);
+    changes_take(model, discard, NULL);
 }
 
 double stage_clock_us(void)

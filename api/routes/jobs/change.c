@@ -28,8 +28,8 @@ static bool check_settings(struct call *call, const struct job *job, const struc
 static bool check_revision(const struct admission *admission, const struct job *job, const struct job_spec *wanted,
                            struct error *error)
 {
-    int64_t more_bytes = quota_spec_bytes(wanted);
-    if (quota_record_bytes(job) + more_bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
+    int64_t more_bytes = job_spec_stored_bytes(wanted);
+    if (job_record_bytes(job) + more_bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
         return error_set(error, ERROR_CONFLICT,
                          "with this change the service's revisions would take over %d MiB; let its update finish "
                          "first, or make its command and env smaller",

@@ -110,7 +110,7 @@ bool submission_check(const struct submission *submission, struct error *error)
 {
     int64_t bytes = 0;
     for (size_t index = 0; index < submission->count; index++)
-        bytes += quota_spec_bytes(&submission->specs[index]);
+        bytes += job_spec_stored_bytes(&submission->specs[index]);
     return check_names(submission, error) && admission_check_room(&submission->admission, bytes, error);
 }
 

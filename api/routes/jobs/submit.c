@@ -55,7 +55,7 @@ static void digest_body(const cJSON *body, unsigned char out[IDEMPOTENCY_DIGEST_
     g_checksum_get_digest(digest, out, &(gsize){IDEMPOTENCY_DIGEST_SIZE});
 }
 
-/* Of a job that has been trimmed since, only the id is left. */
+/* Of a job that has been purged since, only the id is left. */
 static cJSON *submitted_job_json(const struct call *call, struct id id)
 {
     const struct job *job = job_find(call->model, id);

@@ -139,12 +139,12 @@ static bool check_jobs(struct call *call, const struct schedule_form *form)
 static bool check_size(const struct admission *admission, const struct schedule_settings *settings,
                        const struct schedule *old, struct error *error)
 {
-    int64_t bytes = quota_schedule_bytes(settings);
+    int64_t bytes = schedule_stored_bytes(settings);
     if (bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
         return error_invalid(
             error, "job", "with the inherited_env that they keep, the jobs would take over %d MiB; clear some with {}",
             ADMISSION_RECORD_MIB_MAX);
-    return admission_check_room(admission, bytes - (old ? quota_schedule_bytes(&old->settings) : 0), error);
+    return admission_check_room(admission, bytes - (old ? schedule_stored_bytes(&old->settings) : 0), error);
 }
 
 static bool put_schedule(struct call *call)

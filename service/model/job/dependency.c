@@ -125,8 +125,7 @@ bool dependency_has_news(const struct model *model)
 
 void dependency_spread_news(struct model *model, size_t most_changes)
 {
-    for (int step = 0; step < STEPS_MAX && dependency_has_news(model) && record_changes_count(model) < most_changes;
-         step++) {
+    for (int step = 0; step < STEPS_MAX && dependency_has_news(model) && changes_count(model) < most_changes; step++) {
         struct awaited *awaited = CONTAINER_OF(model->awaited_news.next, struct awaited, in_news);
         struct dependency_edge *edge = CONTAINER_OF(awaited->edges.next, struct dependency_edge, link);
         const struct job *job = job_find(model, awaited->job);

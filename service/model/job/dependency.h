@@ -1,7 +1,7 @@
 /* A job that waits for the ends of others.
  *
  * Only the verdict on all of its dependencies is stored, so a job behind ten thousand others is written twice, not ten
- * thousand times. No job is trimmed before those that await it have been told of its end: to a job that still waits,
+ * thousand times. No job is purged before those that await it have been told of its end: to a job that still waits,
  * one that is gone is one that ended as required. */
 #pragma once
 

@@ -39,7 +39,7 @@ void request_histogram_count(struct model *model, struct request *request, int64
     changes_note(model, RECORD_HISTOGRAM, entry, &entry->stored);
 }
 
-void request_histogram_imagine(struct request_histogram *copy, struct request *request, int64_t tasks)
+void request_histogram_count_in_copy(struct request_histogram *copy, struct request *request, int64_t tasks)
 {
     struct request_histogram_entry *entry = copy->entries;
     while (entry < copy->entries + REQUEST_HISTOGRAM_SLOTS && entry->request != request)

@@ -19,4 +19,4 @@ struct request_histogram {
 
 void request_histogram_count(struct model *model, struct request *request, int64_t tasks);
 /* The same in a copy of the model's request histogram, which holds no reference to its requests. */
-void request_histogram_imagine(struct request_histogram *copy, struct request *request, int64_t tasks);
+void request_histogram_count_in_copy(struct request_histogram *copy, struct request *request, int64_t tasks);

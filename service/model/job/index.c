@@ -56,7 +56,7 @@ struct job *job_lookup(struct model *model, struct id id)
 struct job *job_find(struct model *model, struct id id)
 {
     struct job *job = job_lookup(model, id);
-    return job && !job->is_trimmed ? job : NULL;
+    return job && !job->is_purged ? job : NULL;
 }
 
 static void close_gaps(struct model *model)
@@ -66,17 +66,17 @@ static void close_gaps(struct model *model)
         if (entries(model)[at].job)
             entries(model)[kept++] = entries(model)[at];
     g_array_set_size(model->jobs, kept);
-    model->trimmed_entries = 0;
+    model->purged_entries = 0;
 }
 
 void job_unindex(struct model *model, const struct job *job)
 {
     find_entry(model, job->id)->job = NULL;
-    model->trimmed_entries++;
+    model->purged_entries++;
     /* A new leader counts on from the newest job that is left, so no gap may stay behind that one. */
-    for (; model->jobs->len > 0 && !entries(model)[model->jobs->len - 1].job; model->trimmed_entries--)
+    for (; model->jobs->len > 0 && !entries(model)[model->jobs->len - 1].job; model->purged_entries--)
         g_array_set_size(model->jobs, model->jobs->len - 1);
-    if (model->trimmed_entries > model->jobs->len / 2)
+    if (model->purged_entries > model->jobs->len / 2)
         close_gaps(model);
 }
 
@@ -93,10 +93,10 @@ struct job *job_walk_next(struct job_walk *walk)
         const struct job *soon = walk->next - walk->first > AHEAD ? walk->next[-AHEAD].job : NULL;
         if (soon) {
             __builtin_prefetch(&soon->account);
-            __builtin_prefetch(&soon->is_trimmed);
+            __builtin_prefetch(&soon->is_purged);
         }
         struct job *job = (--walk->next)->job;
-        if (job && !job->is_trimmed)
+        if (job && !job->is_purged)
             return job;
     }
     return NULL;

@@ -22,7 +22,7 @@ struct task_counts job_counts(const struct job *job)
         counts = (struct task_counts){0, run->live - run->surplus_live, run->succeeded, run->failed, run->cancelled};
     counts.succeeded += count_skipped(job);
     uint32_t rest = job->settings.count - counts.running - counts.succeeded - counts.failed - counts.cancelled;
-    if (job->cancelled_at_ms || job->is_trimmed)
+    if (job->cancelled_at_ms || job->is_purged)
         counts.cancelled += rest;
     else
         counts.pending = rest;
@@ -114,7 +114,7 @@ void job_settle_since(struct model *model, struct job *job, int64_t ready_since_
     const struct job_run *run = job->run;
     bool is_running = is_unfinished && run && (run->placed_at_ms || run->reserved[RESERVATION_PREEMPTION]);
     if (is_running != job->is_running)
-        ledger_count_running_job(job, is_running ? 1 : -1);
+        totals_count_running_job(job, is_running ? 1 : -1);
     job->is_running = is_running;
 
     job->finished_at_ms = is_unfinished ? 0 : last_change_ms(job);
@@ -131,7 +131,7 @@ struct id job_coming_id(const struct model *model, size_t earlier)
     return (struct id){model->origin, model->last_job + 1 + earlier};
 }
 
-struct job *job_imagine(struct model *model, const struct job_spec *spec)
+struct job *job_create(struct model *model, const struct job_spec *spec)
 {
     struct job *job = g_new0(struct job, 1);
     job->id = job_coming_id(model, 0);
@@ -150,7 +150,7 @@ struct job *job_imagine(struct model *model, const struct job_spec *spec)
 
 struct job *job_submit(struct model *model, const struct job_spec *spec)
 {
-    struct job *job = job_imagine(model, spec);
+    struct job *job = job_create(model, spec);
     job->ready = job->pending = 0; /* the totals do not have them yet */
     g_autoptr(GString) details = g_string_new(NULL);
     job_details_encode(details, &spec->details);

@@ -121,7 +121,7 @@ struct job {
     uint32_t ready;   /* tasks that only limits and room keep from running */
     uint32_t pending; /* those and the ones held back */
     bool is_unfinished, is_running /* as max_running_jobs counts */;
-    bool is_trimmed; /* gone for every reader; its tasks are being deleted in batches */
+    bool is_purged; /* gone for every reader; its tasks are being deleted in batches */
 
     /* These follow from the details. */
     uint8_t port_count;
@@ -154,13 +154,13 @@ struct job_spec job_rerun_spec(struct model *model, const struct job *job);
 void job_spec_release(struct job_spec *spec);
 
 /* A job that is in no index and no total, for asking what would become of it. */
-struct job *job_imagine(struct model *model, const struct job_spec *spec);
+struct job *job_create(struct model *model, const struct job_spec *spec);
 /* Outside the model, only for such a job. Accepts NULL. */
 void job_free(struct model *model, struct job *job);
 
 struct job *job_find(struct model *model, struct id id);
 /* Walks from the newest job whose counter is below the given one (UINT64_MAX for all) to the oldest. No job may be
- * added or trimmed during a walk. */
+ * added or purged during a walk. */
 struct job_walk {
     const struct job_entry *first, *next;
 };

@@ -6,7 +6,7 @@ static void add(struct resources *total, const struct request *request, int64_t 
         total->amount[kind] += request->resources.amount[kind] * tasks;
 }
 
-void ledger_hold(const struct job *job, const struct request *request, enum holding holding, int64_t tasks)
+void totals_hold(const struct job *job, const struct request *request, enum holding holding, int64_t tasks)
 {
     add(&job->account->all.of[holding], request, tasks);
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent) {
@@ -25,7 +25,7 @@ void ledger_shelter(const struct attempt *attempt, int tasks)
             add(&queue->sheltered, attempt->request, tasks);
 }
 
-void ledger_occupy(struct node *node, const struct request *request, uint64_t gpus, int tasks)
+void totals_occupy_node(struct node *node, const struct request *request, uint64_t gpus, int tasks)
 {
     add(&node->used, request, tasks);
     int share = (int)MIN(request->resources.amount[RESOURCE_GPU], GPU_WHOLE);
@@ -33,7 +33,7 @@ void ledger_occupy(struct node *node, const struct request *request, uint64_t gp
         node->gpu_used[device] = (int16_t)(node->gpu_used[device] + share * tasks);
 }
 
-void ledger_count_running_job(const struct job *job, int jobs)
+void totals_count_running_job(const struct job *job, int jobs)
 {
     job->account->running_jobs += jobs;
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent)

@@ -17,10 +17,10 @@ static bool has_needless_env(const struct job *job)
 /* What is due at once comes before the rest. */
 static int64_t trim_order(const struct job *job)
 {
-    return job->is_trimmed ? -2 : has_needless_env(job) ? -1 : job->finished_at_ms;
+    return job->is_purged ? -2 : has_needless_env(job) ? -1 : job->finished_at_ms;
 }
 
-static bool trimmed_before(const struct heap_link *one, const struct heap_link *other)
+static bool purged_before(const struct heap_link *one, const struct heap_link *other)
 {
     const struct job *first = CONTAINER_OF(one, struct job, ended), *second = CONTAINER_OF(other, struct job, ended);
     if (trim_order(first) != trim_order(second))
@@ -39,14 +39,14 @@ void trim_track(struct model *model, struct job *job, bool ended)
     if (heap_holds(&job->ended))
         model->ended_tasks -= 1 + (job->run ? job->run->retained : 0);
     if (!ended) {
-        heap_remove(&model->ended_jobs, &job->ended, trimmed_before);
+        heap_remove(&model->ended_jobs, &job->ended, purged_before);
         return;
     }
     uint32_t records = MAX(task_objects(job), 1);
     if (job->run)
         job->run->retained = records - 1;
     model->ended_tasks += records;
-    heap_place(&model->ended_jobs, &job->ended, trimmed_before);
+    heap_place(&model->ended_jobs, &job->ended, purged_before);
 }
 
 /* Returns whether none is left. */
@@ -57,7 +57,7 @@ static bool delete_tasks(struct model *model, struct job *job, bool noted, size_
     GHashTableIter iterator;
     gpointer value;
     g_hash_table_iter_init(&iterator, job->run->tasks);
-    while (record_changes_count(model) < most_changes && g_hash_table_iter_next(&iterator, NULL, &value)) {
+    while (changes_count(model) < most_changes && g_hash_table_iter_next(&iterator, NULL, &value)) {
         struct task *task = value;
         if (noted)
             changes_note_deletion(model, RECORD_TASK, task, &task->stored);
@@ -69,7 +69,7 @@ static bool delete_tasks(struct model *model, struct job *job, bool noted, size_
 
 void job_remove(struct model *model, struct job *job)
 {
-    job->is_trimmed = true;
+    job->is_purged = true;
     if (job->run)
         LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
             reservation_discard(model, reservation);
@@ -114,7 +114,7 @@ static void forget(struct model *model, struct job *job, size_t most_changes)
 {
     model->bytes_to_forget = MAX(model->bytes_to_forget - job->stored_bytes, 0);
     reservation_release_all(model, job);
-    job->is_trimmed = true;
+    job->is_purged = true;
     if (delete_tasks(model, job, true, most_changes)) {
         changes_note_deletion(model, RECORD_JOB, job, &job->stored);
         job_remove(model, job);
@@ -126,10 +126,10 @@ static void forget(struct model *model, struct job *job, size_t most_changes)
 
 void trim_jobs(struct model *model, const struct retention *retention, size_t most_changes)
 {
-    while (trim_next_due_ms(model, retention) <= model->now_ms && record_changes_count(model) < most_changes) {
+    while (trim_next_due_ms(model, retention) <= model->now_ms && changes_count(model) < most_changes) {
         struct job *first = CONTAINER_OF(heap_first(&model->ended_jobs), struct job, ended);
         struct job *over_quota = quota_job_to_forget(model);
-        if (first->is_trimmed)
+        if (first->is_purged)
             forget(model, first, most_changes);
         else if (has_needless_env(first))
             drop_env(model, first);

@@ -81,7 +81,7 @@ bool attempt_has_failed(const struct attempt *attempt)
     return fault == FAULT_OWN || fault == FAULT_NODE;
 }
 
-int64_t task_shuns_until_ms(const struct task *task)
+int64_t task_avoids_nodes_until_ms(const struct task *task)
 {
     const struct attempt *latest = NULL;
     uint32_t failures = 0;

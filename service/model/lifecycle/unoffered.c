@@ -120,7 +120,7 @@ static bool walk_on(struct model *model, struct review *review, size_t most_chan
     struct job_walk walk = job_walk_before(model, model->unoffered_walk_before);
     for (struct job *job; (job = job_walk_next(&walk));) {
         bring_in_step(model, review, job);
-        if (record_changes_count(model) >= most_changes) {
+        if (changes_count(model) >= most_changes) {
             model->unoffered_walk_before = job->id.counter;
             return false;
         }
@@ -138,7 +138,7 @@ static void free_places(struct model *model, resource_set places)
 
 void unoffered_advance(struct model *model, size_t most_changes)
 {
-    if (model->unoffered_walk_before == 0 || record_changes_count(model) >= most_changes)
+    if (model->unoffered_walk_before == 0 || changes_count(model) >= most_changes)
         return;
     bool is_whole = model->unoffered_walk_before == UINT64_MAX;
     struct review review = {.abandoned = custom_kinds(model) & ~kinds_offered(model, custom_kinds(model))};

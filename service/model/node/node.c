@@ -299,7 +299,7 @@ void node_end_rests(struct model *model)
 void node_enforce_drains(struct model *model, size_t most_changes)
 {
     for (struct node *node; (node = next_drained(model)) && node->drain_deadline_ms <= model->now_ms &&
-                            record_changes_count(model) < most_changes;)
+                            changes_count(model) < most_changes;)
         node_drain(model, node, 0);
 }
 

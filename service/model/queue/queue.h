@@ -59,7 +59,7 @@ void queue_settings_release(struct queue_settings *settings);
 /* `STOPPING` is the part of `USED` that has been told to stop. */
 enum holding { HOLDING_USED, HOLDING_STOPPING, HOLDING_PREEMPTION, HOLDING_WAITING, HOLDING_COUNT };
 
-struct holdings {
+struct held_resources {
     struct resources of[HOLDING_COUNT];
 };
 
@@ -79,7 +79,7 @@ struct queue {
     struct bound min, max, user_max;
 
     /* Totals of the subtree. */
-    struct holdings all, production;
+    struct held_resources all, production;
     struct resources sheltered;              /* by this queue or one below it */
     wide_amount waiting[RESOURCE_KINDS_MAX]; /* what ready tasks ask for */
     int64_t unfinished_jobs, running_jobs, pending_tasks, live_tasks;
@@ -96,7 +96,7 @@ struct account {
     struct queue *queue;
     char *user;
     double weight;
-    struct holdings all;
+    struct held_resources all;
     int64_t running_jobs, live_tasks, ready_tasks;
     struct list busy_jobs; /* of job_run: the jobs with a live attempt */
     struct list link;

@@ -45,7 +45,7 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_CANCELLED_AT, job->cancelled_at_ms, 0);
     if (job->ready > 0 && !has_task_objects(job))
         codec_put_unless(out, TAG_READY_SINCE, job->ready_since_ms, job->submitted_at_ms);
-    codec_put_unless(out, TAG_TRIMMED, job->is_trimmed, false);
+    codec_put_unless(out, TAG_TRIMMED, job->is_purged, false);
     fields_encode(&JOB_FIELDS, JOB_SETTINGS, out, &job->settings);
     dependency_encode(out, TAG_DEPENDENCIES, job);
     rerun_encode(out, TAG_RERUN, job);
@@ -58,7 +58,7 @@ struct job_record {
     const char *queue, *user;
     struct bytes request, details, dependencies, rerun, service;
     int64_t submitted_at_ms, cancelled_at_ms, ready_since_ms;
-    bool is_trimmed, has_private_name;
+    bool is_purged, has_private_name;
     struct job_settings settings;
 };
 
@@ -82,7 +82,7 @@ static bool decode(struct bytes value, struct job_record *fields)
         else if (field.tag == TAG_READY_SINCE)
             fields->ready_since_ms = record_time(&field);
         else if (field.tag == TAG_TRIMMED)
-            fields->is_trimmed = field.number;
+            fields->is_purged = field.number;
         else if (field.tag == TAG_PRIVATE_NAME)
             fields->has_private_name = field.number;
         else if (field.tag == TAG_DEPENDENCIES)
@@ -154,7 +154,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     job->settings = fields.settings;
     job->submitted_at_ms = fields.submitted_at_ms;
     job->cancelled_at_ms = fields.cancelled_at_ms;
-    job->is_trimmed = fields.is_trimmed;
+    job->is_purged = fields.is_purged;
     job->has_private_name = fields.has_private_name;
     job_set_details(job, fields.details);
     if (job->cancelled_at_ms)

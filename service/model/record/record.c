@@ -94,7 +94,7 @@ static void measure(struct changes *changes, enum record_kind kind)
     }
 }
 
-size_t record_changes_count(const struct model *model)
+size_t changes_count(const struct model *model)
 {
     struct changes *changes = model->changes;
     if (changes->has_unmeasured)
@@ -143,7 +143,7 @@ static void write_deletion(gpointer key, gpointer unused G_GNUC_UNUSED, gpointer
     writer->visit(writer->context, &(struct record){.kind = writer->kind, .key = {key, strlen(key)}});
 }
 
-void record_changes_take(struct model *model, record_visitor *visit, void *context)
+void changes_take(struct model *model, record_visitor *visit, void *context)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) value = g_string_new(NULL);

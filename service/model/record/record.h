@@ -36,11 +36,11 @@ enum { RECORD_UNIT_BYTES = 4096 };
 
 /* How many records have changed since they were last taken. A large one counts once more for each RECORD_UNIT_BYTES of
  * its size, so whoever keeps to a number of changes keeps to a number of bytes too. */
-size_t record_changes_count(const struct model *model);
+size_t changes_count(const struct model *model);
 /* Hands over each changed record once, as it is now, in an order fit for record_apply(), and forgets the changes.
  * The record's bytes last until the visitor returns. */
 typedef void record_visitor(void *context, const struct record *record);
-void record_changes_take(struct model *model, record_visitor *visit, void *context);
+void changes_take(struct model *model, record_visitor *visit, void *context);
 /* Hands over every record, in the same kind of order. Two models with equal records are equal. */
 void record_each(struct model *model, record_visitor *visit, void *context);
 

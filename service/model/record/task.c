@@ -316,7 +316,7 @@ static void erase(struct model *model, const char *key)
     struct task *task = job ? task_find(job, index) : NULL;
     if (!task)
         return;
-    job->is_trimmed = true;
+    job->is_purged = true;
     g_hash_table_remove(job->run->tasks, GUINT_TO_POINTER(index));
     task_discard(model, task);
     trim_track(model, job, !job->is_unfinished);

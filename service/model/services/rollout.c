@@ -128,7 +128,7 @@ static bool each_task(struct review *review, void visit(struct review *review, s
 {
     const struct job *job = review->service->job;
     for (uint32_t index = 0; job->run && index < job->run->first_fresh; index++) {
-        if (record_changes_count(review->model) >= review->most_changes)
+        if (changes_count(review->model) >= review->most_changes)
             return false;
         struct task *task = task_find(job, index);
         if (task->attempt && task->end == TASK_PENDING)
@@ -166,6 +166,6 @@ int64_t rollout_next_due_ms(const struct model *model)
 
 void rollout_advance(struct model *model, size_t most_changes)
 {
-    while (rollout_next_due_ms(model) <= model->now_ms && record_changes_count(model) < most_changes)
+    while (rollout_next_due_ms(model) <= model->now_ms && changes_count(model) < most_changes)
         review_service(model, CONTAINER_OF(heap_first(&model->rollouts), struct service, by_review), most_changes);
 }

@@ -16,10 +16,10 @@ struct attempt *attempt_find(const struct model *model, struct id id)
 static void count_live(struct model *model, struct attempt *attempt, int tasks)
 {
     struct job *job = attempt->task->job;
-    ledger_occupy(attempt->node, attempt->request, attempt->gpus, tasks);
-    ledger_hold(job, attempt->request, HOLDING_USED, tasks);
+    totals_occupy_node(attempt->node, attempt->request, attempt->gpus, tasks);
+    totals_hold(job, attempt->request, HOLDING_USED, tasks);
     if (attempt->stop_reason != REASON_NONE)
-        ledger_hold(job, attempt->request, HOLDING_STOPPING, tasks);
+        totals_hold(job, attempt->request, HOLDING_STOPPING, tasks);
     ledger_shelter(attempt, tasks);
     node_count_attempts(model, attempt->node, tasks);
     suspect_count_live(attempt, tasks);
@@ -126,7 +126,7 @@ void attempt_mark_stopping(struct model *model, struct attempt *attempt, enum en
     attempt->stop_reason = reason;
     attempt->stop_grace_ms = grace_ms;
     attempt->stopped_at_ms = at_ms;
-    ledger_hold(attempt->task->job, attempt->request, HOLDING_STOPPING, 1);
+    totals_hold(attempt->task->job, attempt->request, HOLDING_STOPPING, 1);
     ANNOUNCE(model, attempt_stopping, attempt);
 }
 

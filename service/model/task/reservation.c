@@ -43,7 +43,7 @@ static void set_tasks(struct model *model, struct reservation *reservation, uint
     struct job *job = reservation->job;
     uint32_t before = reservation->tasks;
     enum holding holding = reservation->kind == RESERVATION_WAITING ? HOLDING_WAITING : HOLDING_PREEMPTION;
-    ledger_hold(job, job->request, holding, (int64_t)tasks - before);
+    totals_hold(job, job->request, holding, (int64_t)tasks - before);
     job->run->reserved[reservation->kind] += tasks - before;
     reservation->tasks = tasks;
     if (tasks == 0) {

@@ -116,7 +116,7 @@ void attempt_shelter(struct attempt *attempt, unsigned depth);
 /* Whether an attempt that has ended failed, by its own fault or its node's, rather than being stopped or lost. */
 bool attempt_has_failed(const struct attempt *attempt);
 /* Until when the task must stay away from the nodes where it failed to launch; 0 if there are none. */
-int64_t task_shuns_until_ms(const struct task *task);
+int64_t task_avoids_nodes_until_ms(const struct task *task);
 
 /* Only live attempts are found. */
 struct attempt *attempt_find(const struct model *model, struct id id);

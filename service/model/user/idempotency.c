@@ -99,7 +99,7 @@ int64_t idempotency_next_due_ms(const struct model *model)
 
 void idempotency_expire(struct model *model, size_t most_changes)
 {
-    while (idempotency_next_due_ms(model) <= model->now_ms && record_changes_count(model) < most_changes)
+    while (idempotency_next_due_ms(model) <= model->now_ms && changes_count(model) < most_changes)
         forget(model, CONTAINER_OF(heap_first(&model->idempotency_expiries), struct idempotency_record, by_expiry));
 }
 

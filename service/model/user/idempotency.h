@@ -7,7 +7,7 @@ enum { IDEMPOTENCY_DIGEST_SIZE = 32 };
 
 struct idempotency_record {
     unsigned char digest[IDEMPOTENCY_DIGEST_SIZE]; /* of the body */
-    struct id first_job;                           /* the others follow it by counter; any may have been trimmed */
+    struct id first_job;                           /* the others follow it by counter; any may have been purged */
     uint32_t job_count;
 
     /* Set by the model. */

@@ -21,7 +21,7 @@ static int64_t list_bytes(const char *const *texts)
     return bytes;
 }
 
-int64_t quota_spec_bytes(const struct job_spec *spec)
+int64_t job_spec_stored_bytes(const struct job_spec *spec)
 {
     int64_t bytes = RECORD_BYTES + fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details) +
                     (int64_t)spec->after_count * DEPENDENCY_BYTES;
@@ -30,7 +30,7 @@ int64_t quota_spec_bytes(const struct job_spec *spec)
     return bytes + (spec->rerun_of ? spec->settings.count / CHAR_BIT : 0);
 }
 
-int64_t quota_schedule_bytes(const struct schedule_settings *settings)
+int64_t schedule_stored_bytes(const struct schedule_settings *settings)
 {
     return RECORD_BYTES + text_bytes(settings->jobs) + text_bytes(settings->cron);
 }
@@ -49,7 +49,7 @@ static int64_t extras_bytes(const struct job_extras *extras)
     return bytes;
 }
 
-int64_t quota_record_bytes(const struct job *job)
+int64_t job_record_bytes(const struct job *job)
 {
     int64_t bytes = RECORD_BYTES + job->details_length + (int64_t)job->request->encoded->len;
     return bytes + (job->extras ? extras_bytes(job->extras) : 0);
@@ -57,7 +57,7 @@ int64_t quota_record_bytes(const struct job *job)
 
 static int64_t job_bytes(const struct job *job)
 {
-    return quota_record_bytes(job) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
+    return job_record_bytes(job) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
 }
 
 struct quota *quota_acquire(struct model *model, const char *user)
@@ -106,8 +106,8 @@ void quota_count_job(struct job *job)
 {
     struct quota *quota = job->account->quota;
     *(heap_holds(&job->in_quota) ? &quota->ended_bytes : &quota->active_bytes) -= job->stored_bytes;
-    job->stored_bytes = job->is_trimmed ? 0 : job_bytes(job);
-    if (job->is_unfinished || job->is_trimmed) {
+    job->stored_bytes = job->is_purged ? 0 : job_bytes(job);
+    if (job->is_unfinished || job->is_purged) {
         heap_remove(&quota->ended_jobs, &job->in_quota, ended_before);
         quota->active_bytes += job->stored_bytes;
     } else {
@@ -122,7 +122,7 @@ void quota_count_schedule(struct model *model, const struct schedule_settings *s
 {
     struct quota *quota =
         times > 0 ? quota_acquire(model, settings->user) : g_hash_table_lookup(model->quotas, settings->user);
-    quota->active_bytes += times * quota_schedule_bytes(settings);
+    quota->active_bytes += times * schedule_stored_bytes(settings);
     if (!is_over_limit(quota))
         list_remove(&quota->over_limit);
     if (times < 0)

@@ -22,10 +22,10 @@ struct quota {
 /* Of the user's unfinished jobs and schedules. */
 int64_t quota_active_bytes(const struct model *model, const char *user);
 /* What these would add to that. */
-int64_t quota_spec_bytes(const struct job_spec *spec);
-int64_t quota_schedule_bytes(const struct schedule_settings *settings);
+int64_t job_spec_stored_bytes(const struct job_spec *spec);
+int64_t schedule_stored_bytes(const struct schedule_settings *settings);
 /* Of the job's own record, which holds a service's earlier revisions too. */
-int64_t quota_record_bytes(const struct job *job);
+int64_t job_record_bytes(const struct job *job);
 
 /* On the leader: has model_advance() forget the user's oldest ended jobs until all that they keep is within the limit.
  */

@@ -19,7 +19,7 @@ struct schedule_settings {
     bool is_admin;
 };
 
-/* Jobs with consecutive counters; any may have been trimmed. */
+/* Jobs with consecutive counters; any may have been purged. */
 struct job_batch {
     struct id first;
     uint32_t count;

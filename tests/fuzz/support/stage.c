@@ -40,7 +40,7 @@ static void handle(const struct route *route, struct call *call)
     if (!accepted)
         g_assert(call->error->kind >= 400 && call->error->kind < 500 && call->error->message[0]);
     if (!accepted || strcmp(route->method, "GET") == 0 || (call_query(call, "dry_run") && call->status == 200))
-        g_assert(record_changes_count(call->model) == 0 && memcmp(&kinds, &call->model->kinds, sizeof kinds) == 0);
+        g_assert(changes_count(call->model) == 0 && memcmp(&kinds, &call->model->kinds, sizeof kinds) == 0);
     if (accepted) {
         g_autoptr(GString) text = g_string_new(NULL);
         json_print(text, call->answer);
@@ -91,14 +91,14 @@ static void play_line(struct stage *stage, const char *line)
     model_set_time(stage->model, stage->model->now_ms + 1 + (int64_t)seconds * 1000);
     model_advance(stage->model, &retention, CHANGES_PER_COMMIT);
     scheduler_round(stage->scheduler, CHANGES_PER_COMMIT);
-    record_changes_take(stage->model, stage->commit, stage->context);
+    changes_take(stage->model, stage->commit, stage->context);
 }
 
 struct stage stage_open(struct model *model, record_visitor *commit, void *context)
 {
     struct stage stage = {model, scheduler_create(model, NULL), commit, context};
     model_lead(model, 0);
-    record_changes_take(model, commit, context);
+    changes_take(model, commit, context);
     return stage;
 }
 

@@ -11,7 +11,7 @@ static const struct world_replica *whose_turn(const struct world *world)
 
 static bool check_unchanged(struct world *world, const struct model *model, size_t changes, const char *question)
 {
-    return record_changes_count(model) == changes || world_fail(world, "%s has changed a record", question);
+    return changes_count(model) == changes || world_fail(world, "%s has changed a record", question);
 }
 
 static uint32_t count_tallied(const struct node_tally *tally)
@@ -59,7 +59,7 @@ bool check_fair_shares(struct world *world, const struct census *census)
 struct dry_run check_dry_run(struct world *world, const struct job_spec *spec)
 {
     struct model *model = world->leader.model;
-    size_t changes = record_changes_count(model);
+    size_t changes = changes_count(model);
     struct dry_run run = scheduler_dry_run(world->leader.scheduler, spec, 1);
     check_unchanged(world, model, changes, "a dry run");
     return run;

@@ -19,7 +19,7 @@ static void same(struct world *world, const struct census *census, const char *n
                    kept, census->model == world->leader.model ? "" : " on another replica", counted);
 }
 
-static void check_holdings(struct world *world, const struct census *census, const struct holdings *holdings,
+static void check_holdings(struct world *world, const struct census *census, const struct held_resources *holdings,
                            struct scope scope)
 {
     for (int holding = 0; holding < HOLDING_COUNT; holding++) {

@@ -7,11 +7,11 @@ static void note_next_task(struct plain_job *job, struct task *task)
     for (struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous)
         if (attempt_has_failed(attempt))
             g_ptr_array_add(job->failures, attempt);
-    if (!task_shuns_until_ms(task))
+    if (!task_avoids_nodes_until_ms(task))
         return;
     job->shunning = job->shunning ? job->shunning : g_ptr_array_new();
     g_ptr_array_add(job->shunning, task);
-    job->shuns_until_ms = MAX(job->shuns_until_ms, task_shuns_until_ms(task));
+    job->shuns_until_ms = MAX(job->shuns_until_ms, task_avoids_nodes_until_ms(task));
 }
 
 static const struct attempt *last_strike_on(const struct plain_job *job, const char *node_name)

@@ -20,7 +20,7 @@ static void keep_and_follow(void *context, const struct record *record)
 
 void world_commit(struct world *world)
 {
-    record_changes_take(world->leader.model, keep_and_follow, world);
+    changes_take(world->leader.model, keep_and_follow, world);
 }
 
 static bool load_kind(struct world *world, struct model *model, enum record_kind kind, GRand *chance)

@@ -17,7 +17,7 @@ static void add_size(void *total, const struct record *record)
 static size_t take_bytes(struct model *model)
 {
     size_t total = 0;
-    record_changes_take(model, add_size, &total);
+    changes_take(model, add_size, &total);
     return total;
 }
 
@@ -28,10 +28,10 @@ Test(changes, a_large_record_counts_by_its_size_once_however_often_it_changes)
     struct schedule_settings settings = {"* * * * *", "UTC", jobs, .user = "ann"};
     for (int round = 0; round < 2; round++) {
         schedule_put(model, "nightly", &settings, NEVER);
-        cr_expect_eq(record_changes_count(model), 1 + SCRIPT_BYTES / RECORD_UNIT_BYTES);
+        cr_expect_eq(changes_count(model), 1 + SCRIPT_BYTES / RECORD_UNIT_BYTES);
     }
     take_bytes(model);
-    cr_expect_eq(record_changes_count(model), 0);
+    cr_expect_eq(changes_count(model), 0);
     model_destroy(model);
 }
 

@@ -51,7 +51,7 @@ Test(dependencies, a_job_that_its_user_cancelled_first_keeps_that_as_its_reason)
     cr_assert_not(failed_for_dependency("b"));
 }
 
-Test(dependencies, trimming_an_awaited_job_changes_no_verdict)
+Test(dependencies, purging_an_awaited_job_changes_no_verdict)
 {
     PLAY("node n1 cpu=8", "retain time=0", "submit a; submit b; submit c; submit good after=a,b", "end a", "restart");
     cr_assert_null(world_job(scenario, "a"));
@@ -83,14 +83,14 @@ Test(dependencies, a_long_chain_is_cancelled_in_commits_of_the_size_asked_for)
     spec.after_count = 1;
     for (int link = 0; link < LINKS; link++)
         after.job = job_submit(model, &spec)->id;
-    record_changes_take(model, discard, NULL);
+    changes_take(model, discard, NULL);
 
     job_cancel(model, first);
     const struct retention retention = {NEVER, UINT64_MAX};
     while (model_next_due_ms(model, &retention) != NEVER) {
         model_advance(model, &retention, COMMIT);
-        cr_assert_leq(record_changes_count(model), COMMIT);
-        record_changes_take(model, discard, NULL);
+        cr_assert_leq(changes_count(model), COMMIT);
+        changes_take(model, discard, NULL);
     }
     cr_assert_eq(model->root->unfinished_jobs, 0);
     model_destroy(model);

@@ -142,7 +142,7 @@ Test(heartbeat, a_follower_confirms_only_a_report_that_changes_nothing)
     cr_assert_not_null(heartbeat_confirm(follower, &listing));
     cr_assert_null(heartbeat_confirm(follower, &(struct heartbeat){"n1", .running = NO_IDS}));
     cr_assert_null(heartbeat_confirm(follower, &(struct heartbeat){"n1", &(struct resources){{3000}}}));
-    cr_assert_eq(record_changes_count(follower), 0);
+    cr_assert_eq(changes_count(follower), 0);
 }
 
 Test(heartbeat, a_report_that_is_stale_or_earns_an_order_is_not_confirmed)

@@ -74,7 +74,7 @@ Test(services, an_index_that_returns_while_it_is_stopping_starts_again_once_it_h
     EXPECT_ATTEMPTS("web", 1, "n1:cancelled n1:live");
 }
 
-Test(services, a_cancelled_service_ends_and_is_trimmed_with_its_surplus)
+Test(services, a_cancelled_service_ends_and_is_purged_with_its_surplus)
 {
     PLAY("node n1 cpu=8", "submit web service count=4", "scale web count=1", "cancel web", "end web.0");
     cr_assert_eq(job_state(scenario_job("web")), JOB_RUNNING);

@@ -30,7 +30,7 @@ Test(unoffered, a_new_leader_frees_the_places_over_several_commits_and_the_jobs_
     model_lead(model, 1);
     const struct retention retention = {NEVER, UINT64_MAX};
     while (model_next_due_ms(model, &retention) != NEVER) {
-        record_changes_take(model, ignore, NULL);
+        changes_take(model, ignore, NULL);
         model_advance(model, &retention, 5);
     }
     for (int kind = RESOURCE_FIRST_CUSTOM; kind < RESOURCE_KINDS_MAX; kind++) {
