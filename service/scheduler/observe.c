@@ -1,10 +1,10 @@
 #include "service/scheduler/observe.h"
 
-#include "service/scheduler/place.h"
-#include "service/scheduler/sleep.h"
+#include "service/scheduler/order/blocked.h"
+#include "service/scheduler/order/soft_limit.h"
+#include "service/scheduler/placement/place.h"
+#include "service/scheduler/reservation/holder.h"
 #include "service/scheduler/state.h"
-#include "service/scheduler/turn.h"
-#include "service/scheduler/waiter.h"
 
 static struct scheduler *note_change(void *context)
 {

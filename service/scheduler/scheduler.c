@@ -5,12 +5,12 @@
 
 #include "service/model/record/record.h"
 #include "service/scheduler/observe.h"
-#include "service/scheduler/place.h"
-#include "service/scheduler/preempt.h"
-#include "service/scheduler/reserve.h"
-#include "service/scheduler/sleep.h"
+#include "service/scheduler/order/blocked.h"
+#include "service/scheduler/placement/place.h"
+#include "service/scheduler/preemption/preempt.h"
+#include "service/scheduler/reservation/expire.h"
+#include "service/scheduler/reservation/reserve.h"
 #include "service/scheduler/state.h"
-#include "service/scheduler/upkeep.h"
 
 enum { WORK_PER_MS = 100000, ROUND_WORK = 2 * WORK_PER_MS, CYCLE_REST_FACTOR = 4 };
 

@@ -1,8 +1,8 @@
 /* Private to the scheduler: what its parts share. All of it is derived from the model. */
 #pragma once
 
-#include "service/scheduler/fleet.h"
-#include "service/scheduler/order.h"
+#include "service/scheduler/cluster/node_table.h"
+#include "service/scheduler/order/order.h"
 #include "service/scheduler/scheduler.h"
 
 struct scheduler {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "oracle/world/crew.h"
+#include "oracle/world/workers.h"
 #include "service/model/lifecycle/heartbeat.h"
 #include "service/model/record/record.h"
 

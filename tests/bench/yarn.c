@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "bench/stage.h"
-#include "service/scheduler/share.h"
+#include "service/scheduler/order/share.h"
 
 enum { SAMPLES = 9, PLAIN_SAMPLES = 3 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "oracle/checks/checks.h"
-#include "oracle/world/crew.h"
+#include "oracle/world/workers.h"
 #include "service/scheduler/state.h"
 
 /* No line of a history leads to nearly so many decisions. */

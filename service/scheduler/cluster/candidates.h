@@ -1,0 +1,49 @@
+/* The search for an unreserved node, remembered for each request.
+ *
+ * A shape keeps a shortlist: the first few slots on which the request fits, with their scores. Every other slot below
+ * the list's cursor is known not to fit, until the fleet says that it has loosened. So a request that fitted nowhere is
+ * tried again only on the nodes that changed, and the candidates are always the same as a fresh scan would give. */
+#pragma once
+
+#include "service/scheduler/cluster/score.h"
+#include "service/scheduler/feasibility/rules.h"
+
+struct scheduler;
+
+/* Nodes without GPUs or custom resources come first: a task there can strand none. */
+enum { SHORTLIST_PLAIN, SHORTLIST_SCARCE, SHORTLISTS };
+
+struct shortlist {
+    GArray *candidates; /* by slot */
+    uint32_t cursor;
+    uint64_t looked_at, epoch;
+};
+
+struct shape {
+    struct request *request;
+    struct shortlist lists[SHORTLISTS];
+    struct spread *spread; /* of the one job that a private shape serves; NULL in a shared one */
+    const char *user;      /* whose tasks it serves; NULL in a shared one */
+    uint32_t references;
+    struct list sleepers; /* the lanes that wait for room for it */
+    struct list in_sleeping;
+};
+
+struct spot {
+    struct node *node;
+    uint64_t gpus;
+};
+
+/* The shape that all jobs with this request share. It leaves out the nodes that take only some users' tasks. */
+struct shape *shape_acquire(struct request *request);
+/* One that has those of them that name the user, whose text must outlive it. */
+struct shape *shape_create_for_user(struct request *request, const char *user);
+/* One that also keeps the job within its `limit`s; its owner counts placements into `spread`. */
+struct shape *shape_create_private(const struct job *job);
+/* Any kind, or NULL. */
+void shape_release(struct model *model, struct shape *shape);
+/* For when a node may have come to fit without the fleet's knowing: the job's spread has fallen. */
+void shape_forget(struct shape *shape);
+
+/* Finds the best candidate, or with `spot` NULL only whether there is one. */
+bool shape_find(struct scheduler *scheduler, struct shape *shape, struct spot *spot);

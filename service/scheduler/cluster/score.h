@@ -1,0 +1,46 @@
+/* How much a placement strands.
+ *
+ * For one request of the request histogram, a node's free resource is stranded in two senses, and the score is their
+ * mean: what the next such task could not use at all (the fragmentation of Weng et al., ATC 2023), and what would be
+ * left after as many of them as fit. Requests weigh as much as they are common. On a node with GPUs or custom resources
+ * only those count; elsewhere cores, memory and disk do. A placement costs the rise in its node's score, which may be
+ * negative. */
+#pragma once
+
+#include "service/scheduler/cluster/node_table.h"
+
+struct scorer;
+
+struct score {
+    int64_t cost;     /* lower is better */
+    int64_t leftover; /* breaks ties: the tighter fit is better */
+    uint64_t gpus;    /* the devices that cost least */
+};
+
+/* Remembers scores by the condition of the node, for one request. Zero it to begin. */
+struct score_memo {
+    struct {
+        uint64_t condition;
+        struct score score;
+    } entries[64];
+};
+
+struct scorer *scorer_create(void);
+/* Accepts NULL. */
+void scorer_destroy(struct scorer *scorer, struct model *model);
+/* Takes in the request histogram if it has drifted. Returns a version, under which a node's score depends on that node
+ * alone. */
+uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once);
+/* A new scorer, as this one would be if the model's request histogram became that one; NULL if it would stay as it is.
+ */
+struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct request_histogram *histogram,
+                              const struct fleet *fleet);
+
+/* The task must fit. Threads may score different slots at once. The memo may be NULL. */
+struct score scorer_score(const struct scorer *scorer, const struct fleet *fleet, uint32_t slot,
+                          const struct request *request, struct score_memo *memo);
+
+static inline bool score_is_better(const struct score *one, const struct score *other)
+{
+    return one->cost != other->cost ? one->cost < other->cost : one->leftover < other->leftover;
+}

@@ -1,9 +1,0 @@
-/* Why a job waits, from the same checks that placement makes, so that the two cannot disagree. */
-#pragma once
-
-#include "service/scheduler/scheduler.h"
-#include "service/scheduler/shape.h"
-
-/* `shape` is a private one, whose spread counts the job's tasks: those that are live, and those that a dry run has
- * planned. `planned` is how many of the latter there are. */
-struct why explain(struct scheduler *scheduler, struct job *job, struct shape *shape, uint32_t planned);

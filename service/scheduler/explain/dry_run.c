@@ -1,0 +1,113 @@
+/* A dry run is a plan that is never carried out. */
+#include "service/scheduler/explain/why.h"
+#include "service/scheduler/limits/limits.h"
+#include "service/scheduler/placement/node_search.h"
+#include "service/scheduler/preemption/preempt.h"
+#include "service/scheduler/state.h"
+
+static bool plan_next(struct plan *plan, struct job *job, struct shape *shape, enum access access)
+{
+    struct standing standing = standing_of(plan->scheduler, job, access);
+    if (limits_check(plan->scheduler, &standing).reason || !seek_step(plan, &standing, job, shape))
+        return false;
+    plan_start_job(plan, job);
+    return true;
+}
+
+/* Fair shares follow demand, which has to include the job. */
+static void add_demand(struct scheduler *scheduler, const struct job *job, int64_t tasks)
+{
+    for (struct queue *queue = job->account->queue; queue; queue = queue->parent)
+        BITS_EACH(kind, job->request->asked)
+            queue->waiting[kind] += (wide_amount)job->request->resources.amount[kind] * tasks;
+    scheduler->shares_stale = true;
+}
+
+static uint32_t plan_job(struct plan *plan, struct job *job, struct shape *shape, uint32_t most)
+{
+    uint32_t planned = 0, wanted = job->settings.gang ? job->ready : MIN(job->ready, most);
+    while (planned < wanted &&
+           (plan_next(plan, job, shape, ACCESS_PLAIN) || plan_next(plan, job, shape, ACCESS_BACKFILL)))
+        planned += job_step(job);
+    if (planned == wanted || job->account->queue->inherited.preempt_after_ms == NEVER)
+        return planned;
+
+    add_demand(plan->scheduler, job, job->ready - planned);
+    uint32_t served = preempt_plan(plan, job, shape->spread, wanted - planned, SIZE_MAX);
+    add_demand(plan->scheduler, job, -(int64_t)(job->ready - planned));
+    if (served > 0)
+        plan_start_job(plan, job);
+    return planned + served;
+}
+
+static void report_eviction(struct dry_run *run, const struct step *step)
+{
+    const struct job *job = step->victim->task->job;
+    if (!job->settings.gang) {
+        g_array_append_vals(run->evictions, &(struct dry_eviction){step->victim, step->ground}, 1);
+        return;
+    }
+    LIST_EACH(struct attempt, member, &job->run->attempts, of_job)
+        g_array_append_vals(run->evictions, &(struct dry_eviction){member, step->ground}, 1);
+}
+
+static void report(struct dry_run *run, const struct plan *plan, guint first, size_t job)
+{
+    uint32_t index = 0;
+    for (guint at = first; at < plan->steps->len; at++) {
+        const struct step *step = plan_step(plan, at);
+        if (step->kind == STEP_PLACE || step->kind == STEP_CLAIM)
+            g_array_append_vals(run->placements, &(struct dry_placement){job, index++, step->node, step->gpus}, 1);
+        else if (step->kind == STEP_EVICT && step->victim)
+            report_eviction(run, step);
+    }
+}
+
+/* A submission adds to the request histogram before any of it is placed, so its nodes are scored with it. */
+static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArray *jobs)
+{
+    struct request_histogram histogram = *scheduler->model->histogram;
+    for (guint at = 0; at < jobs->len; at++) {
+        const struct job *job = jobs->pdata[at];
+        request_histogram_count_in_copy(&histogram, job->request, job->settings.count);
+    }
+    return scorer_foresee(scheduler->scorer, scheduler->model, &histogram, &scheduler->fleet);
+}
+
+struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count)
+{
+    struct model *model = scheduler->model;
+    struct dry_run run = {.placements = g_array_new(FALSE, FALSE, sizeof(struct dry_placement)),
+                          .evictions = g_array_new(FALSE, FALSE, sizeof(struct dry_eviction)),
+                          .why.estimated_start_ms = NEVER};
+    scheduler_prepare(scheduler);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    for (size_t at = 0; at < count; at++)
+        g_ptr_array_add(jobs, job_create(model, &specs[at]));
+    struct scorer *usual = scheduler->scorer, *foreseen = foresee_scorer(scheduler, jobs);
+    scheduler->scorer = foreseen ? foreseen : usual;
+    struct plan plan = plan_begin(scheduler);
+    for (size_t at = 0; at < count && !run.truncated; at++) {
+        struct job *job = jobs->pdata[at];
+        struct shape *shape = shape_create_private(job);
+        guint first = plan.steps->len;
+        uint32_t planned = plan_job(&plan, job, shape, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
+        report(&run, &plan, first, at);
+        run.truncated = run.placements->len >= DRY_RUN_PLACEMENTS_MAX && (planned < job->ready || at + 1 < count);
+        if (!run.why.reason && !run.truncated && planned < job->pending)
+            run.why = explain(scheduler, job, shape, planned);
+        shape_release(model, shape);
+    }
+    plan_end(&plan);
+    scheduler->scorer = usual;
+    scorer_destroy(foreseen, model);
+    for (guint at = 0; at < jobs->len; at++)
+        job_free(model, jobs->pdata[at]);
+    return run;
+}
+
+void dry_run_release(struct dry_run *run)
+{
+    g_clear_pointer(&run->placements, g_array_unref);
+    g_clear_pointer(&run->evictions, g_array_unref);
+}

@@ -1,0 +1,344 @@
+#include "service/scheduler/explain/why.h"
+
+#include "base/units.h"
+#include "service/model/job/dependency.h"
+#include "service/model/task/suspect.h"
+#include "service/scheduler/feasibility/avoidance.h"
+#include "service/scheduler/placement/node_search.h"
+#include "service/scheduler/reservation/holder.h"
+#include "service/scheduler/reservation/room_left.h"
+#include "service/scheduler/state.h"
+
+const char *const WHY_REASON_NAMES[] = {"",
+                                        "held",
+                                        "dependency",
+                                        "backoff",
+                                        "max_parallel",
+                                        "max_running_jobs",
+                                        "queue_max",
+                                        "production_quota",
+                                        "user_limit",
+                                        "preempting",
+                                        "no_nodes",
+                                        "no_fit",
+                                        "resources",
+                                        "scheduling",
+                                        NULL};
+
+struct inquiry {
+    struct scheduler *scheduler;
+    struct job *job;
+    struct shape *shape;
+    uint32_t planned;
+    struct standing standing;
+    struct why why;
+    GString *message;
+};
+
+static uint32_t *counter_for(struct inquiry *inquiry, const struct node *node)
+{
+    struct node_tally *tally = &inquiry->why.nodes;
+    const struct fleet *fleet = &inquiry->scheduler->fleet;
+    const struct request *request = inquiry->job->request;
+    const struct model *model = inquiry->scheduler->model;
+    if (!fleet_has(fleet, FLEET_AVAILABLE, node->slot))
+        return &tally->unavailable;
+    if (aversion_shuns(model, inquiry->job, node))
+        return suspect_is_barred(model, inquiry->job, node) ? &tally->cannot_run : &tally->unavailable;
+    enum objection objection = filter_job(inquiry->job, node);
+    if (objection == OBJECTION_USER)
+        return &tally->other_users;
+    if (objection == OBJECTION_DEDICATED)
+        return &tally->dedicated;
+    if (objection == OBJECTION_CONSTRAINT)
+        return &tally->constraint;
+    if (objection == OBJECTION_LIMIT || spread_headroom(inquiry->shape->spread, node) == 0)
+        return &tally->limit;
+    BITS_EACH(kind, request->asked)
+        if (fleet->free[kind][node->slot] < request->resources.amount[kind])
+            return &tally->insufficient[kind];
+    if (objection == OBJECTION_UNOFFERED)
+        return &tally->unoffered;
+    uint64_t gpus;
+    bool reserved =
+        !list_is_empty(&node->reservations) && !withheld_admits(inquiry->scheduler, &inquiry->standing, node, &gpus);
+    return reserved ? &tally->reserved : &tally->fits;
+}
+
+static void count_nodes(struct inquiry *inquiry)
+{
+    const struct fleet *fleet = &inquiry->scheduler->fleet;
+    const struct request *request = inquiry->job->request;
+    inquiry->why.nodes.total = fleet->node_count;
+    if (request->unoffered_count > 0)
+        g_strlcpy(inquiry->why.nodes.unoffered_name, request_unoffered(request, 0)->label, RESOURCE_NAME_MAX + 1);
+    for (uint32_t slot = 0; slot < fleet->slots; slot++)
+        if (fleet->sites[slot]->node)
+            ++*counter_for(inquiry, fleet->sites[slot]->node);
+}
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void say_amount(const struct inquiry *inquiry, unsigned kind, int64_t amount)
+{
+    resources_describe(inquiry->message, &inquiry->scheduler->model->kinds, kind, amount);
+}
+
+static void say_need(const struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    if (job_step(job) > 1)
+        g_string_append_printf(inquiry->message, "a gang of %u tasks, each with ", job_step(job));
+    else
+        g_string_append(inquiry->message, "a task with ");
+    BITS_EACH(kind, job->request->asked) {
+        g_string_append(inquiry->message, kind == RESOURCE_CPU ? "" : ", ");
+        say_amount(inquiry, kind, job->request->resources.amount[kind]);
+    }
+    for (uint32_t index = 0; index < job->request->unoffered_count; index++) {
+        const struct constraint *resource = request_unoffered(job->request, index);
+        g_string_append_printf(inquiry->message, ", %" G_GINT64_FORMAT " %s (which no node offers)", resource->limit,
+                               resource->label);
+    }
+}
+
+static void say_count(const struct inquiry *inquiry, const char **joint, uint32_t count, const char *what,
+                      const char *name)
+{
+    if (count > 0) {
+        g_string_append_printf(inquiry->message, "%s%u %s%s", *joint, count, what, name);
+        *joint = ", ";
+    }
+}
+
+static void say_nodes(const struct inquiry *inquiry)
+{
+    const struct node_tally *tally = &inquiry->why.nodes;
+    const char *joint = "";
+    g_string_append_printf(inquiry->message, "; of %u node%s: ", tally->total, plural(tally->total));
+    say_count(inquiry, &joint, tally->unavailable, "unavailable", "");
+    say_count(inquiry, &joint, tally->other_users,
+              "only for other users (an agent that is not root needs --run-as to take everyone's tasks)", "");
+    say_count(inquiry, &joint, tally->cannot_run, "where the job's tasks keep ending with exit code 126 or 127", "");
+    say_count(inquiry, &joint, tally->dedicated, "dedicated to others", "");
+    say_count(inquiry, &joint, tally->constraint, "ruled out by a constraint", "");
+    say_count(inquiry, &joint, tally->limit, "at the job's limit", "");
+    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
+        say_count(inquiry, &joint, tally->insufficient[kind], "with too little ",
+                  inquiry->scheduler->model->kinds.name[kind]);
+    say_count(inquiry, &joint, tally->unoffered, "with too little ", tally->unoffered_name);
+    say_count(inquiry, &joint, tally->reserved, "reserved for other jobs", "");
+    say_count(inquiry, &joint, tally->fits, "with room for a task", "");
+}
+
+/* None of the waiting tasks has a time at which it is tried again. */
+static void say_what_is_awaited(const struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    uint32_t live = job_live(job), undecided = suspect_count_undecided(job);
+    if (undecided > 0)
+        g_string_printf(inquiry->message,
+                        "%u task%s ended with exit code 126 or 127, and the job's other tasks will show whether a node "
+                        "is to blame",
+                        undecided, plural(undecided));
+    else if (live > 0 && CONTAINER_OF(job->run->attempts.next, struct attempt, of_job)->stop_reason == REASON_NONE)
+        g_string_printf(inquiry->message, "a gang's members succeed together, and %u still run%s", live,
+                        live == 1 ? "s" : "");
+    else
+        g_string_printf(inquiry->message, "the gang was broken, and waits for %u member%s to stop", live, plural(live));
+}
+
+static enum why_reason explain_backoff(struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    int64_t retry_at_ms = NEVER;
+    GHashTableIter iterator;
+    gpointer value;
+    for (g_hash_table_iter_init(&iterator, job->run->tasks); g_hash_table_iter_next(&iterator, NULL, &value);) {
+        const struct task *task = value;
+        if (heap_holds(&task->in_backoff))
+            retry_at_ms = MIN(retry_at_ms, task->retry_at_ms);
+    }
+    char text[UNITS_TEXT_SIZE];
+    inquiry->why.estimated_start_ms = retry_at_ms;
+    if (retry_at_ms == NEVER)
+        say_what_is_awaited(inquiry);
+    else
+        g_string_printf(inquiry->message, "an attempt %s, and its task is tried again in %s",
+                        job_is_service(job) ? "ended soon after it began" : "failed",
+                        units_format_duration(retry_at_ms - inquiry->scheduler->model->now_ms, text));
+    return WHY_BACKOFF;
+}
+
+/* The job has tasks that wait, and none of them is ready. */
+static enum why_reason explain_unready(struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    if (job->settings.held) {
+        g_string_append(inquiry->message, "the job is held; release it, or set `held` to false");
+        return WHY_HELD;
+    }
+    if (job_awaits(job)) {
+        dependency_explain(inquiry->scheduler->model, job, inquiry->message);
+        return WHY_DEPENDENCY;
+    }
+    if (job->run && (job_count_past_backoff(job) == 0 || job->settings.gang))
+        return explain_backoff(inquiry);
+    uint32_t running = job_live(job) + inquiry->planned;
+    g_string_printf(inquiry->message, "the job runs %u task%s, and its max_parallel is %u", running, plural(running),
+                    job->settings.max_parallel);
+    return WHY_MAX_PARALLEL;
+}
+
+static enum why_reason explain_obstacle(const struct inquiry *inquiry, const struct obstacle *obstacle)
+{
+    GString *message = inquiry->message;
+    if (obstacle->account)
+        g_string_printf(message, "user '%s' in ", obstacle->account->user);
+    g_string_append_printf(message, "%squeue '%s' ", obstacle->reason == WHY_PRODUCTION_QUOTA ? "production in " : "",
+                           obstacle->queue->path);
+    if (obstacle->reason == WHY_MAX_RUNNING_JOBS) {
+        g_string_append_printf(message, "runs %" G_GINT64_FORMAT " job%s, and max_running_jobs is %" G_GINT64_FORMAT,
+                               obstacle->used, plural(obstacle->used), obstacle->bound);
+        return obstacle->reason;
+    }
+    g_string_append(message, obstacle->reason == WHY_PRODUCTION_QUOTA ? "is guaranteed " : "may use ");
+    say_amount(inquiry, obstacle->kind, obstacle->bound);
+    g_string_append(message, " and uses ");
+    say_amount(inquiry, obstacle->kind, obstacle->used);
+    if (obstacle->reserved > 0) {
+        g_string_append(message, ", with ");
+        say_amount(inquiry, obstacle->kind, obstacle->reserved);
+        g_string_append(message, " more reserved");
+    }
+    g_string_append(message, "; the job needs ");
+    say_amount(inquiry, obstacle->kind,
+               inquiry->job->request->resources.amount[obstacle->kind] * job_step(inquiry->job));
+    return obstacle->reason;
+}
+
+static enum why_reason explain_preempting(struct inquiry *inquiry)
+{
+    enum { NAMED_MAX = 5 };
+    const struct model *model = inquiry->scheduler->model;
+    g_autoptr(GHashTable) victims = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    int64_t free_at_ms = model->now_ms;
+    char id[TASK_ID_TEXT_SIZE];
+    LIST_EACH(struct reservation, reservation, &inquiry->job->run->reservations, of_job) {
+        for (guint at = 0; reservation->victims && at < reservation->victims->len; at++) {
+            struct attempt *victim = attempt_find(model, g_array_index(reservation->victims, struct id, at));
+            if (!victim || !g_hash_table_add(victims, victim))
+                continue;
+            free_at_ms = MAX(free_at_ms, attempt_ends_by_ms(victim));
+            if (g_hash_table_size(victims) <= NAMED_MAX)
+                g_string_append_printf(names, "%s%s on %s", names->len ? ", " : ": ",
+                                       id_format_task(victim->task->job->id, victim->task->index, id),
+                                       victim->node_name);
+        }
+    }
+    guint count = g_hash_table_size(victims);
+    uint32_t tasks = inquiry->standing.preempted_for;
+    g_string_printf(inquiry->message, "room is held for %u task%s, and %u victim%s stopping%s%s", tasks, plural(tasks),
+                    count, count == 1 ? " is" : "s are", names->str, count > NAMED_MAX ? ", and others" : "");
+    inquiry->why.estimated_start_ms = count > 0 ? free_at_ms : NEVER;
+    return WHY_PREEMPTING;
+}
+
+static bool any_node_is_available(const struct fleet *fleet)
+{
+    for (uint32_t word = 0; word < fleet->words; word++)
+        if (fleet->sets[FLEET_AVAILABLE][word])
+            return true;
+    return false;
+}
+
+static enum why_reason explain_room(struct inquiry *inquiry)
+{
+    const struct fleet *fleet = &inquiry->scheduler->fleet;
+    if (!any_node_is_available(fleet)) {
+        if (fleet->node_count == 0)
+            g_string_append(inquiry->message, "the cluster has no nodes; start `berth agent` on a machine");
+        else
+            g_string_printf(inquiry->message,
+                            "none of the %u node%s takes tasks: each is cordoned, draining, lost, silent or resting",
+                            fleet->node_count, plural(fleet->node_count));
+        return WHY_NO_NODES;
+    }
+    bool could_host = seek_could_host(inquiry->scheduler, inquiry->job);
+    g_string_append(inquiry->message,
+                    could_host ? "there is no room now for " : "even if empty, the ready nodes would not hold ");
+    say_need(inquiry);
+    say_nodes(inquiry);
+    return could_host ? WHY_RESOURCES : WHY_NO_FIT;
+}
+
+static bool has_room(struct inquiry *inquiry)
+{
+    if (!inquiry->job->settings.gang || inquiry->why.nodes.fits == 0)
+        return inquiry->why.nodes.fits > 0;
+    struct plan plan = plan_begin(inquiry->scheduler);
+    bool fits = seek_step(&plan, &inquiry->standing, inquiry->job, inquiry->shape);
+    plan_end(&plan);
+    return fits;
+}
+
+static void mention_reservation(struct inquiry *inquiry)
+{
+    struct waiter *waiter = waiter_of(inquiry->scheduler, inquiry->job);
+    if (!waiter)
+        return;
+    const struct list *reservations = &inquiry->job->run->reservations;
+    g_string_append_printf(inquiry->message, "; room is being kept for it on %s%s",
+                           CONTAINER_OF(reservations->next, struct reservation, of_job)->node->name,
+                           reservations->next == reservations->previous ? "" : " and other nodes");
+    inquiry->why.estimated_start_ms =
+        MAX(waiter_start_ms(inquiry->scheduler, waiter), inquiry->scheduler->model->now_ms);
+}
+
+static enum why_reason find_reason(struct inquiry *inquiry)
+{
+    const struct job *job = inquiry->job;
+    if (job->pending <= inquiry->planned) {
+        g_string_append(inquiry->message, "no task waits");
+        return WHY_NOTHING_WAITS;
+    }
+    if (job->ready <= inquiry->planned)
+        return explain_unready(inquiry);
+
+    struct obstacle obstacle = limits_check(inquiry->scheduler, &inquiry->standing);
+    if (!obstacle.reason && has_room(inquiry)) {
+        g_string_append(inquiry->message, "it fits, and is about to be placed");
+        inquiry->why.estimated_start_ms = inquiry->scheduler->model->now_ms;
+        return WHY_SCHEDULING;
+    }
+    if (!obstacle.reason && inquiry->standing.preempted_for > 0)
+        return explain_preempting(inquiry);
+    enum why_reason reason = obstacle.reason ? explain_obstacle(inquiry, &obstacle) : explain_room(inquiry);
+    mention_reservation(inquiry);
+    return reason;
+}
+
+struct why explain(struct scheduler *scheduler, struct job *job, struct shape *shape, uint32_t planned)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    struct inquiry inquiry = {
+        scheduler, job, shape, planned, standing_of(scheduler, job, ACCESS_BACKFILL), {.estimated_start_ms = NEVER},
+        message};
+    count_nodes(&inquiry);
+    inquiry.why.reason = find_reason(&inquiry);
+    g_strlcpy(inquiry.why.message, message->str, sizeof inquiry.why.message);
+    return inquiry.why;
+}
+
+struct why scheduler_why(struct scheduler *scheduler, struct job *job)
+{
+    scheduler_prepare(scheduler);
+    struct shape *shape = shape_create_private(job);
+    struct why why = explain(scheduler, job, shape, 0);
+    shape_release(scheduler->model, shape);
+    return why;
+}

@@ -1,0 +1,109 @@
+#include "service/scheduler/feasibility/rules.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "service/model/task/task.h"
+
+static bool has_any(const char *const *values, const char *const *wanted)
+{
+    for (; values && *values; values++)
+        if (text_index(*values, wanted) >= 0)
+            return true;
+    return false;
+}
+
+static bool asks_for_dedicated(const struct request *request, const char *const *values)
+{
+    for (uint32_t index = 0; index < request->constraint_count; index++) {
+        const struct constraint *constraint = &request->constraints[index];
+        if (constraint->rule == CONSTRAINT_IN && strcmp(constraint->label, LABEL_DEDICATED) == 0 &&
+            has_any(values, constraint->values))
+            return true;
+    }
+    return false;
+}
+
+enum objection filter_labels(const struct request *request, const struct node *node)
+{
+    const char *const *dedicated = labels_find(node->labels, LABEL_DEDICATED);
+    if (dedicated && !asks_for_dedicated(request, dedicated))
+        return OBJECTION_DEDICATED;
+
+    enum objection objection = request->unoffered_count ? OBJECTION_UNOFFERED : OBJECTION_NONE;
+    for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
+        const struct constraint *constraint = &request->constraints[index];
+        const char *const *values = labels_find(node->labels, constraint->label);
+        if (constraint->rule == CONSTRAINT_LIMIT
+                ? !values
+                : has_any(values, constraint->values) != (constraint->rule == CONSTRAINT_IN))
+            return OBJECTION_CONSTRAINT;
+        if (constraint->rule == CONSTRAINT_LIMIT && constraint->limit == 0)
+            objection = OBJECTION_LIMIT;
+    }
+    return objection;
+}
+
+enum objection filter_job(const struct job *job, const struct node *node)
+{
+    return node_takes_user(node, job->account->user) ? filter_labels(job->request, node) : OBJECTION_USER;
+}
+
+struct spread {
+    size_t count;
+    struct tally {
+        const struct constraint *constraint;
+        GHashTable *tasks; /* value to number */
+    } tallies[];
+};
+
+struct spread *spread_create(const struct job *job)
+{
+    const struct request *request = job->request;
+    if (!request->has_limit)
+        return NULL;
+    struct spread *spread = g_malloc0(sizeof *spread + request->constraint_count * sizeof spread->tallies[0]);
+    for (uint32_t index = 0; index < request->constraint_count; index++)
+        if (request->constraints[index].rule == CONSTRAINT_LIMIT)
+            spread->tallies[spread->count++] = (struct tally){
+                &request->constraints[index], g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL)};
+    if (job->run)
+        LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
+            spread_count(spread, attempt->node, 1);
+    return spread;
+}
+
+void spread_destroy(struct spread *spread)
+{
+    for (size_t index = 0; spread && index < spread->count; index++)
+        g_hash_table_unref(spread->tallies[index].tasks);
+    g_free(spread);
+}
+
+static int64_t tasks_on(const struct tally *tally, const char *value)
+{
+    return (intptr_t)g_hash_table_lookup(tally->tasks, value);
+}
+
+void spread_count(struct spread *spread, const struct node *node, int64_t tasks)
+{
+    for (size_t index = 0; spread && index < spread->count; index++) {
+        const struct tally *tally = &spread->tallies[index];
+        const char *const *values = labels_find(node->labels, tally->constraint->label);
+        for (int at = 0; values && values[at]; at++)
+            if (text_index(values[at], values) == at) /* a value that is listed twice counts once */
+                g_hash_table_insert(tally->tasks, g_strdup(values[at]),
+                                    (gpointer)(intptr_t)(tasks_on(tally, values[at]) + tasks));
+    }
+}
+
+int64_t spread_headroom(const struct spread *spread, const struct node *node)
+{
+    int64_t headroom = INT64_MAX;
+    for (size_t index = 0; spread && index < spread->count; index++) {
+        const struct tally *tally = &spread->tallies[index];
+        for (const char *const *value = labels_find(node->labels, tally->constraint->label); value && *value; value++)
+            headroom = MIN(headroom, tally->constraint->limit - tasks_on(tally, *value));
+    }
+    return MAX(headroom, 0);
+}

@@ -1,0 +1,52 @@
+/* The hard limits above a job: each queue's `max` and `max_running_jobs`, the production quota, and the user's cap. */
+#pragma once
+
+#include "service/scheduler/reservation/view.h"
+#include "service/scheduler/scheduler.h"
+
+struct limit {
+    enum why_reason reason;
+    struct queue *queue;
+    struct account *account; /* NULL unless it is a user's */
+    const struct held_resources *holdings;
+    resource_set kinds; /* those that it bounds and the job asks for */
+    const struct resources *amounts;
+    bool spares_first_task;
+};
+
+/* In the order in which `why` names them. It points into itself, so it cannot be copied. */
+struct limits {
+    int count;
+    struct limit items[QUEUE_DEPTH_MAX + 4];
+    struct resources factor_cap;
+};
+
+void limits_of(const struct scheduler *scheduler, const struct job *job, struct limits *limits);
+
+/* The first kind in which `usage` and so many more tasks would pass the limit, or -1. */
+int limit_exceeded(const struct limit *limit, const struct resources *usage, const struct request *request,
+                   int64_t tasks);
+/* Whether what the job holds counts towards the limit. */
+bool limit_counts(const struct limit *limit, const struct job *job);
+/* Visits the live attempts that count towards it. */
+void limit_each_attempt(struct scheduler *scheduler, const struct limit *limit,
+                        void (*visit)(void *context, struct attempt *attempt), void *context);
+
+/* What stops a job. `reason` is WHY_NOTHING_WAITS when no limit does. */
+struct obstacle {
+    enum why_reason reason;
+    struct queue *queue;
+    struct account *account;
+    unsigned kind;
+    int64_t bound, used, reserved; /* of that kind, or of jobs */
+};
+
+struct obstacle limits_check_running_jobs(const struct job *job);
+/* For the job's next task or gang. */
+struct obstacle limits_check(struct scheduler *scheduler, const struct standing *standing);
+
+/* The amount that user limits are reckoned from: the leaf's `min`, or the cluster where that names none. */
+int64_t limits_user_base(const struct scheduler *scheduler, const struct queue *leaf, unsigned kind);
+
+/* Products of weights and percentages are nudged up by this, so that 10 * 0.7 is not below 7. */
+#define LIMIT_TOLERANCE (1 + 1e-9)

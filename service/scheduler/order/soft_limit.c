@@ -1,0 +1,51 @@
+#include "service/scheduler/order/soft_limit.h"
+
+#include "service/scheduler/limits/limits.h"
+#include "service/scheduler/state.h"
+
+static bool is_active(const struct account *account)
+{
+    return account->live_tasks > 0 || account->ready_tasks > 0;
+}
+
+void turn_follow(struct account *account)
+{
+    struct branch *user = account->branch, *leaf = account->queue->branch;
+    if (leaf && (!user || user->is_active != is_active(account)))
+        leaf->active_weight_version = 0;
+    if (user)
+        user->is_active = is_active(account);
+}
+
+/* Summed afresh rather than kept as a running total, in which rounding errors would build up. */
+static double active_weight(struct scheduler *scheduler, const struct queue *leaf)
+{
+    struct branch *branch = leaf->branch;
+    if (branch->active_weight_version != scheduler->bounds_version) {
+        branch->active_weight = 0;
+        LIST_EACH(struct account, account, &leaf->accounts, link) {
+            branch->active_weight += is_active(account) ? account->weight : 0;
+            scheduler->work++;
+        }
+        branch->active_weight_version = scheduler->bounds_version;
+    }
+    return branch->active_weight;
+}
+
+bool turn_allows(struct scheduler *scheduler, const struct job *job)
+{
+    const struct account *account = job->account;
+    const struct queue *leaf = account->queue;
+    if (!leaf->settings.user_limit.present)
+        return true;
+    double weights = active_weight(scheduler, leaf);
+    double part = MAX(weights > 0 ? 1 / weights : 0, leaf->settings.user_limit.min_percent / 100);
+    BITS_EACH(kind, job->request->asked) {
+        int64_t asked = job->request->resources.amount[kind] * job_step(job);
+        int64_t pool = MAX(limits_user_base(scheduler, leaf, kind), leaf->all.of[HOLDING_USED].amount[kind] + asked);
+        if ((double)(account->all.of[HOLDING_USED].amount[kind] + asked) >
+            account->weight * (double)pool * part * LIMIT_TOLERANCE)
+            return false;
+    }
+    return true;
+}

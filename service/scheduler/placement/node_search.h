@@ -1,0 +1,17 @@
+/* Finds room for a job's next task or gang: on the nodes that it has reserved, else on the best unreserved node, else
+ * beside the reservations of others. Its failures come before all that (aversion.h). Limits are the caller's to check.
+ */
+#pragma once
+
+#include "service/scheduler/cluster/candidates.h"
+#include "service/scheduler/placement/plan.h"
+#include "service/scheduler/reservation/view.h"
+
+/* `shape` is a private one if the job has a `limit` and any task, live or planned. With `spot` NULL it only says
+ * whether there is room. */
+bool seek_task(struct scheduler *scheduler, const struct standing *standing, struct shape *shape, struct spot *spot);
+/* Adds the next task or the whole gang to the plan, or nothing. Counts what it adds into the shape's spread. */
+bool seek_step(struct plan *plan, const struct standing *standing, struct job *job, struct shape *shape);
+
+/* Whether the available nodes would hold the next task or gang if they were empty. */
+bool seek_could_host(struct scheduler *scheduler, const struct job *job);

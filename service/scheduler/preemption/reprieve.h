@@ -1,0 +1,11 @@
+/* Takes the victims that are not needed out of a plan for several tasks. Each task's victims are chosen alone, so a
+ * large victim that a later task needs can make those of an earlier one spare, on its own node or on another. */
+#pragma once
+
+#include "service/scheduler/feasibility/rules.h"
+#include "service/scheduler/placement/plan.h"
+
+/* The steps from `first` on are the job's, and in force; `last_step` is the size of its last charge. Claims may move
+ * to other nodes, and the spread follows them. */
+void spare_needless_victims(struct plan *plan, guint first, const struct job *job, struct spread *spread,
+                            uint32_t last_step);

@@ -1,0 +1,69 @@
+#include "service/scheduler/reservation/expire.h"
+
+#include "service/model/task/suspect.h"
+#include "service/scheduler/feasibility/rules.h"
+#include "service/scheduler/reservation/reserve.h"
+#include "service/scheduler/state.h"
+
+static bool awaits_a_victim(const struct model *model, const struct job *job)
+{
+    LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+        for (guint at = 0; reservation->victims && at < reservation->victims->len; at++)
+            if (attempt_find(model, g_array_index(reservation->victims, struct id, at)))
+                return true;
+    return false;
+}
+
+static bool node_still_suits(const struct model *model, const struct reservation *reservation)
+{
+    const struct job *job = reservation->job;
+    struct room room = room_when_empty(reservation->node);
+    return node_takes_tasks(reservation->node) && filter_job(job, reservation->node) == OBJECTION_NONE &&
+           !suspect_is_barred(model, job, reservation->node) && room_copies(&room, job->request) >= reservation->tasks;
+}
+
+/* A gang uses all of its room at once, so no hold runs out while the job has a victim anywhere. */
+static void review_preemption(struct scheduler *scheduler, struct job *job)
+{
+    struct model *model = scheduler->model;
+    bool awaiting = awaits_a_victim(model, job);
+    uint32_t needed = job->ready;
+    LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job) {
+        scheduler->work += 10;
+        if (!awaiting)
+            reservation_review_victims(model, reservation);
+        bool lasts = (awaiting || reservation->expires_at_ms >= model->now_ms) && node_still_suits(model, reservation);
+        uint32_t kept = lasts ? MIN(needed, reservation->tasks) : 0;
+        needed -= kept;
+        if (kept > 0 && !awaiting && reservation->expires_at_ms != NEVER)
+            scheduler->next_cycle_ms = MIN(scheduler->next_cycle_ms, reservation->expires_at_ms + 1);
+        if (kept < reservation->tasks)
+            reservation_release(model, reservation, reservation->tasks - kept);
+    }
+}
+
+static void review_waiting(struct scheduler *scheduler, const struct waiter *waiter)
+{
+    struct job *job = waiter->job;
+    bool lasts = job->ready > 0 && reservation_tasks(job, RESERVATION_WAITING) == job_step(job) &&
+                 job->account->queue->inherited.reserve_after_ms != NEVER;
+    LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+        lasts = lasts && node_takes_tasks(reservation->node);
+    if (lasts && reserve_still_fits(scheduler, waiter))
+        return;
+    LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+        reservation_release(scheduler->model, reservation, reservation->tasks);
+}
+
+void upkeep_reservations(struct scheduler *scheduler)
+{
+    g_autoptr(GPtrArray) preemptors = g_ptr_array_new();
+    LIST_EACH(struct reservation, reservation, &scheduler->model->reservations, in_model)
+        if (reservation->kind == RESERVATION_PREEMPTION &&
+            reservation->job->run->reservations.next == &reservation->of_job)
+            g_ptr_array_add(preemptors, reservation->job);
+    for (guint at = 0; at < preemptors->len; at++)
+        review_preemption(scheduler, preemptors->pdata[at]);
+    LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link)
+        review_waiting(scheduler, waiter);
+}

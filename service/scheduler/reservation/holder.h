@@ -1,0 +1,33 @@
+/* The jobs that hold a waiting reservation, and when each can start. */
+#pragma once
+
+#include "service/scheduler/feasibility/room.h"
+#include "service/scheduler/limits/limits.h"
+
+struct waiter {
+    struct job *job;
+    uint64_t number; /* of its oldest reservation; a gang's are numbered in a row */
+    int64_t start_ms;
+    uint64_t start_version;
+    struct list link; /* oldest first */
+};
+
+void waiters_init(struct scheduler *scheduler);
+void waiters_release(struct scheduler *scheduler);
+/* After a change to one of the job's waiting reservations. */
+void waiters_update(struct scheduler *scheduler, struct job *job);
+/* NULL for a job without a waiting reservation. */
+struct waiter *waiter_of(const struct scheduler *scheduler, const struct job *job);
+
+/* The earliest time by which it is sure to fit on its nodes and under its limits, which may be past; or NEVER. */
+int64_t waiter_start_ms(struct scheduler *scheduler, struct waiter *waiter);
+
+/* Works out every start now; none changes until the model does. */
+void waiters_fix_starts(struct scheduler *scheduler);
+
+/* The preemption reservations on the node, and the waiting ones up to that number. */
+struct claims waiter_claims_on(const struct node *node, uint64_t number);
+/* When the node is sure to hold the claims, in `kinds`: 0 if it does now, or NEVER. */
+int64_t waiter_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds);
+/* What the reservations that the limit counts hold, of the waiters up to that number. */
+struct resources waiter_reserved_under(const struct scheduler *scheduler, const struct limit *limit, uint64_t number);

@@ -1,0 +1,324 @@
+#include "service/scheduler/reservation/reserve.h"
+
+#include "service/model/task/suspect.h"
+#include "service/scheduler/order/classify.h"
+#include "service/scheduler/order/fair_share.h"
+#include "service/scheduler/placement/node_search.h"
+#include "service/scheduler/state.h"
+
+enum {
+    OVERDUE_AFTER_MS = 12 * 3600 * 1000,
+    /* On a large cluster only so many suitable nodes are compared, beyond those that a gang needs. */
+    NODES_COMPARED = 1024,
+};
+
+/* The room that the node will have once everything has ended that ever will. */
+static struct room room_beside_services(const struct node *node)
+{
+    struct room room = room_when_empty(node);
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if (job_is_service(attempt->task->job) && attempt->stop_reason == REASON_NONE)
+            room_give(&room, attempt->request, attempt->gpus, -1);
+    return room;
+}
+
+static void add_if_service(void *usage, struct attempt *attempt)
+{
+    if (job_is_service(attempt->task->job) && attempt->stop_reason == REASON_NONE)
+        resources_add(usage, &attempt->request->resources, 1);
+}
+
+/* Beside services, and the reservations below that number. */
+static bool fits_under_limits(struct scheduler *scheduler, const struct job *job, uint64_t number)
+{
+    if (limits_check_running_jobs(job).reason)
+        return false;
+    struct limits limits;
+    limits_of(scheduler, job, &limits);
+    for (const struct limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
+        struct resources reserved =
+            number ? waiter_reserved_under(scheduler, limit, number - 1) : (struct resources){0};
+        struct resources usage = reserved;
+        resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
+        if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
+            continue;
+        limit_each_attempt(scheduler, limit, add_if_service, &reserved);
+        if (limit_exceeded(limit, &reserved, job->request, job_step(job)) >= 0)
+            return false;
+    }
+    return true;
+}
+
+bool reserve_still_fits(struct scheduler *scheduler, const struct waiter *waiter)
+{
+    const struct job *job = waiter->job;
+    g_autoptr(spread_t) spread = spread_create(job);
+    LIST_EACH(struct reservation, own, &job->run->reservations, of_job) {
+        struct claims claims = {0};
+        LIST_EACH(struct reservation, other, &own->node->reservations, on_node)
+            if (other->number <= own->number)
+                claims_add(&claims, other->job->request, other->tasks);
+        struct room room = room_beside_services(own->node);
+        scheduler->work += 20 + own->node->attempt_count;
+        if (filter_job(job, own->node) != OBJECTION_NONE || suspect_is_barred(scheduler->model, job, own->node) ||
+            spread_headroom(spread, own->node) < own->tasks || !room_holds(&room, &claims, job->request->asked))
+            return false;
+        spread_count(spread, own->node, own->tasks);
+    }
+    return fits_under_limits(scheduler, job, waiter->number);
+}
+
+struct option {
+    struct heap_link link;
+    struct node *node;
+    uint32_t tasks; /* chosen here so far */
+    int64_t free_at_ms;
+    double to_free;
+};
+
+struct choice {
+    struct scheduler *scheduler;
+    const struct job *job;
+    struct spread *spread;
+    bool beside_reservations;
+};
+
+static bool is_sooner(const struct heap_link *one, const struct heap_link *other)
+{
+    const struct option *first = (const struct option *)one, *second = (const struct option *)other;
+    if (first->free_at_ms != second->free_at_ms)
+        return first->free_at_ms < second->free_at_ms;
+    return first->to_free != second->to_free ? first->to_free < second->to_free
+                                             : first->node->slot < second->node->slot;
+}
+
+/* Whether the node can ever take one more task, and if so how soon. */
+static bool weigh(const struct choice *choice, struct option *option)
+{
+    const struct node *node = option->node;
+    const struct request *request = choice->job->request;
+    struct room room = room_when_empty(node);
+    choice->scheduler->work += 4;
+    if (room_lacks(&room, request) >= 0 || aversion_shuns(choice->scheduler->model, choice->job, node))
+        return false;
+    choice->scheduler->work += 20 + 5 * (uint64_t)node->attempt_count;
+    struct claims claims = choice->beside_reservations ? waiter_claims_on(node, UINT64_MAX) : (struct claims){0};
+    claims_add(&claims, request, option->tasks + 1);
+    room = room_beside_services(node);
+    if (!room_holds(&room, &claims, request->asked))
+        return false;
+
+    option->free_at_ms = waiter_node_free_at_ms(node, &claims, request->asked);
+    option->to_free = 0;
+    BITS_EACH(kind, request->asked) {
+        int64_t lacking = claims.total.amount[kind] + node->used.amount[kind] - node->capacity.amount[kind];
+        option->to_free += (double)MAX(lacking, 0) / (double)request->resources.amount[kind];
+    }
+    return true;
+}
+
+static GArray *list_options(const struct choice *choice)
+{
+    struct fleet *fleet = &choice->scheduler->fleet;
+    const uint64_t *matches = fleet_match(fleet, choice->job->request, choice->job->account->user);
+    GArray *options = g_array_new(FALSE, FALSE, sizeof(struct option));
+    /* A `limit` may rule out any number of the nodes that suit a first member. */
+    guint most = choice->spread && job_step(choice->job) > 1 ? G_MAXUINT : NODES_COMPARED + job_step(choice->job);
+    for (uint32_t word = 0; word < fleet->words && options->len < most; word++) {
+        BITS_EACH(bit, fleet->sets[FLEET_AVAILABLE][word] & matches[word]) {
+            struct option option = {.node = fleet_node(fleet, word, bit)};
+            if (spread_headroom(choice->spread, option.node) > 0 && weigh(choice, &option))
+                g_array_append_val(options, option);
+        }
+    }
+    return options;
+}
+
+/* The options, with the job's next task or gang dealt out among them; NULL if it can never fit. */
+static GArray *choose_nodes(struct scheduler *scheduler, const struct job *job, bool beside_reservations)
+{
+    if (!fits_under_limits(scheduler, job, beside_reservations ? UINT64_MAX : 0))
+        return NULL;
+    g_autoptr(spread_t) spread = spread_create(job);
+    struct choice choice = {scheduler, job, spread, beside_reservations};
+    GArray *options = list_options(&choice);
+    struct heap soonest = {0};
+    for (guint at = 0; at < options->len; at++)
+        heap_place(&soonest, &g_array_index(options, struct option, at).link, is_sooner);
+
+    uint32_t wanted = job_step(job);
+    while (wanted > 0 && soonest.count > 0) {
+        struct option *option = (struct option *)heap_first(&soonest);
+        heap_remove(&soonest, &option->link, is_sooner);
+        if (spread_headroom(spread, option->node) == 0)
+            continue;
+        option->tasks++;
+        spread_count(spread, option->node, 1);
+        if (--wanted > 0 && weigh(&choice, option))
+            heap_place(&soonest, &option->link, is_sooner);
+    }
+    heap_release(&soonest);
+    if (wanted > 0)
+        g_clear_pointer(&options, g_array_unref);
+    return options;
+}
+
+static bool could_reserve(struct scheduler *scheduler, const struct job *job, bool beside_reservations)
+{
+    g_autoptr(GArray) options = choose_nodes(scheduler, job, beside_reservations);
+    return options != NULL;
+}
+
+static bool reserve(struct scheduler *scheduler, struct job *job)
+{
+    g_autoptr(GArray) options = choose_nodes(scheduler, job, true);
+    for (guint at = 0; options && at < options->len; at++) {
+        const struct option *option = &g_array_index(options, struct option, at);
+        if (option->tasks > 0)
+            reservation_add(scheduler->model, job, option->node, RESERVATION_WAITING, option->tasks);
+    }
+    return options != NULL;
+}
+
+/* Remembered, as it changes only with the fleet. */
+static bool can_be_hosted(struct scheduler *scheduler, struct lane *lane)
+{
+    if (lane->hosted_layout != scheduler->fleet.layout)
+        lane->can_be_hosted = seek_could_host(scheduler, lane_first(lane));
+    lane->hosted_layout = scheduler->fleet.layout;
+    return lane->can_be_hosted;
+}
+
+static bool is_above_share(const struct lane *lane)
+{
+    const struct queue *leaf = lane->key.account->queue;
+    BITS_EACH(kind, lane->key.request->asked)
+        if (leaf->all.of[HOLDING_USED].amount[kind] > leaf->branch->fair_share.amount[kind])
+            return true;
+    return false;
+}
+
+static bool waits_for_resources(struct scheduler *scheduler, struct lane *lane)
+{
+    struct standing standing = standing_of(scheduler, lane_first(lane), ACCESS_PLAIN);
+    return standing.preempted_for == 0 && !limits_check(scheduler, &standing).reason && can_be_hosted(scheduler, lane);
+}
+
+static bool must_yield(struct scheduler *scheduler, const struct lane *lane)
+{
+    fair_share_refresh(scheduler);
+    if (!is_above_share(lane))
+        return false;
+    LIST_EACH(struct lane, other, &scheduler->all_lanes, in_all) {
+        scheduler->work++;
+        if (other->key.account->queue != lane->key.account->queue && !is_above_share(other) &&
+            waits_for_resources(scheduler, other))
+            return true;
+    }
+    return false;
+}
+
+static bool is_eligible(struct scheduler *scheduler, struct lane *lane)
+{
+    return lane->key.may_reserve && lane->key.account->queue->branch->waiters == 0 &&
+           reservation_tasks(lane_first(lane), RESERVATION_PREEMPTION) == 0 && can_be_hosted(scheduler, lane);
+}
+
+static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, void *unused G_GNUC_UNUSED)
+{
+    bool may = is_eligible(scheduler, lane) && !must_yield(scheduler, lane) &&
+               could_reserve(scheduler, lane_first(lane), true);
+    return may ? PROBE_YES : PROBE_NO;
+}
+
+/* The limit that the job's own tasks fill, or NULL. The end of any of them makes room for the next, so a reservation
+ * would protect nothing, and would idle that much of a node for as long as the job lasts. */
+static const struct limit *filled_by(const struct scheduler *scheduler, const struct job *job, struct limits *limits)
+{
+    struct resources own = {0};
+    resources_add(&own, &job->request->resources, job_is_service(job) ? 0 : job_live(job));
+    limits_of(scheduler, job, limits);
+    for (const struct limit *limit = limits->items; limit < limits->items + limits->count; limit++)
+        if (limit_exceeded(limit, &own, job->request, job_step(job)) >= 0)
+            return limit;
+    return NULL;
+}
+
+/* The jobs behind one that fills a limit must not get ahead of it by reserving under that limit. */
+static void pass_over_all_under(struct scheduler *scheduler, const struct queue *leaf, const struct limit *limit)
+{
+    LIST_EACH(struct lane, lane, &leaf->branch->lanes, in_leaf) {
+        scheduler->work++;
+        if ((limit->kinds & lane->key.request->asked) && limit_counts(limit, lane_first(lane)))
+            order_sleep(&lane->rank, PASS_RESERVE);
+    }
+}
+
+bool reserve_next(struct scheduler *scheduler)
+{
+    struct lane *lane = order_next(scheduler, PASS_RESERVE, probe, NULL);
+    if (!lane)
+        return false;
+    struct limits limits;
+    const struct limit *filled = filled_by(scheduler, lane_first(lane), &limits);
+    if (filled) {
+        pass_over_all_under(scheduler, lane->key.account->queue, filled);
+        return true;
+    }
+    lane->key.account->queue->branch->overdue_went_last = false;
+    return reserve(scheduler, lane_first(lane));
+}
+
+static int64_t unplaced_since_ms(const struct job *job)
+{
+    return MAX(job->ready_since_ms, job->run ? job->run->placed_at_ms : 0);
+}
+
+static bool has_gone_longer(const struct job *one, const struct job *other)
+{
+    if (unplaced_since_ms(one) != unplaced_since_ms(other))
+        return unplaced_since_ms(one) < unplaced_since_ms(other);
+    return one->id.counter < other->id.counter;
+}
+
+static struct job *longest_unplaced(struct scheduler *scheduler, const struct lane *lane)
+{
+    struct job *found = lane_first(lane);
+    for (uint32_t at = 1; at < lane->jobs.count; at++) {
+        struct job *job = CONTAINER_OF(lane->jobs.links[at], struct job, seat.in_lane);
+        found = has_gone_longer(job, found) ? job : found;
+    }
+    scheduler->work += lane->jobs.count;
+    return found;
+}
+
+/* The overdue job that has gone longest without a placement, among the leaves whose next reservation is for one. */
+static struct job *find_overdue(struct scheduler *scheduler)
+{
+    struct job *found = NULL;
+    struct limits limits;
+    int64_t now_ms = scheduler->model->now_ms;
+    LIST_EACH(struct lane, lane, &scheduler->all_lanes, in_all) {
+        if (lane->key.account->queue->branch->overdue_went_last || !is_eligible(scheduler, lane))
+            continue;
+        struct job *job = longest_unplaced(scheduler, lane);
+        int64_t due_ms = unplaced_since_ms(job) + OVERDUE_AFTER_MS;
+        if (due_ms > now_ms)
+            scheduler->next_cycle_ms = MIN(scheduler->next_cycle_ms, due_ms);
+        else if ((!found || has_gone_longer(job, found)) && !filled_by(scheduler, job, &limits) &&
+                 could_reserve(scheduler, job, false))
+            found = job;
+    }
+    return found;
+}
+
+enum overdue_result reserve_overdue(struct scheduler *scheduler)
+{
+    struct job *job = find_overdue(scheduler);
+    if (!job)
+        return OVERDUE_NONE;
+    if (!reserve(scheduler, job))
+        return OVERDUE_KEPT_OUT;
+    job->account->queue->branch->overdue_went_last = true;
+    return OVERDUE_RESERVED;
+}
