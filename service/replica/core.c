@@ -43,9 +43,9 @@ static void change_role(struct replica *replica, enum replica_role role)
 
 void core_adopt(struct replica *replica, struct model *model, const struct store_head *head)
 {
-    struct search_crew crew = pool_crew(replica->pool);
+    struct search_workers workers = pool_workers(replica->pool);
     replica->model = model;
-    replica->scheduler = scheduler_create(model, &crew);
+    replica->scheduler = scheduler_create(model, &workers);
     replica->position = head->position;
     /* The follower has been reading the log since the snapshot, so its errands stay good. */
     replica->role = REPLICA_FOLLOWING;

@@ -77,9 +77,9 @@ static void share_search(void *context, void (*work)(void *argument, unsigned pa
         run_batch(context, (struct batch){work, argument, parts}, true);
 }
 
-struct search_crew pool_crew(struct pool *pool)
+struct search_workers pool_workers(struct pool *pool)
 {
-    return (struct search_crew){share_search, pool, pool->count};
+    return (struct search_workers){share_search, pool, pool->count};
 }
 
 struct pool *pool_create(unsigned workers)

@@ -12,4 +12,4 @@ void pool_destroy(struct pool *pool);
 
 /* Calls work(argument, 0) on a worker, and returns when that has. */
 void pool_run(struct pool *pool, void (*work)(void *argument, unsigned part), void *argument);
-struct search_crew pool_crew(struct pool *pool);
+struct search_workers pool_workers(struct pool *pool);

@@ -24,72 +24,72 @@ static struct scheduler *note_outlook(void *context)
 static void job_changed(void *context, struct job *job)
 {
     struct scheduler *scheduler = note_change(context);
-    if (job->run && job->settings.priority < job->seat.priority)
+    if (job->run && job->settings.priority < job->scheduling.priority)
         LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
-            fleet_take_in(&scheduler->fleet, attempt);
-    lanes_seat(scheduler, job);
-    job->seat.priority = job->settings.priority;
-    turn_follow(job->account);
+            node_table_take_in(&scheduler->nodes, attempt);
+    classify_job(scheduler, job);
+    job->scheduling.priority = job->settings.priority;
+    soft_limit_follow(job->account);
     if (job->run && !job->is_running)
-        sleep_wake_above(scheduler, job->account);
+        blocked_wake_above(scheduler, job->account);
 }
 
 static void attempt_began(void *context, struct attempt *attempt)
 {
-    struct fleet *fleet = &note_outlook(context)->fleet;
-    fleet_refresh(fleet, attempt->node, FLEET_TIGHTENED);
-    fleet_take_in(fleet, attempt);
+    struct node_table *nodes = &note_outlook(context)->nodes;
+    node_table_refresh(nodes, attempt->node, NODE_TIGHTENED);
+    node_table_take_in(nodes, attempt);
     place_count_attempt(attempt, 1);
 }
 
 static void attempt_ended(void *context, struct attempt *attempt)
 {
     struct scheduler *scheduler = note_outlook(context);
-    fleet_refresh(&scheduler->fleet, attempt->node, FLEET_GAINED);
+    node_table_refresh(&scheduler->nodes, attempt->node, NODE_GAINED);
     place_count_attempt(attempt, -1);
-    sleep_wake_above(scheduler, attempt->task->job->account);
+    blocked_wake_above(scheduler, attempt->task->job->account);
 }
 
 /* It may now end before a reservation's start, and a preemptor no longer has to wait for it under a limit. */
 static void attempt_stopping(void *context, struct attempt *attempt)
 {
     struct scheduler *scheduler = note_outlook(context);
-    fleet_take_in(&scheduler->fleet, attempt);
-    sleep_wake_hopefuls(scheduler);
+    node_table_take_in(&scheduler->nodes, attempt);
+    blocked_wake_backfill_candidates(scheduler);
     if (!list_is_empty(&scheduler->model->reservations))
-        sleep_wake_above(scheduler, attempt->task->job->account);
+        blocked_wake_above(scheduler, attempt->task->job->account);
 }
 
 static void node_changed(void *context, struct node *node)
 {
-    fleet_update(&note_outlook(context)->fleet, node);
+    node_table_update(&note_outlook(context)->nodes, node);
 }
 
 static void node_removed(void *context, struct node *node)
 {
     struct scheduler *scheduler = note_outlook(context);
-    fleet_remove(&scheduler->fleet, node);
-    sleep_wake_hopefuls(scheduler);
+    node_table_remove(&scheduler->nodes, node);
+    blocked_wake_backfill_candidates(scheduler);
 }
 
 static void queue_changed(void *context, struct queue *queue)
 {
-    if (!queue->branch)
+    if (!queue->order_group)
         order_add_queue(queue);
-    lanes_follow_settings(note_outlook(context), queue);
+    classify_follow_settings(note_outlook(context), queue);
 }
 
 static void queue_removed(void *context, struct queue *queue)
 {
-    lanes_vacate(note_outlook(context), queue);
+    classify_remove_leaf(note_outlook(context), queue);
     LIST_EACH(struct account, account, &queue->accounts, link)
-        order_remove(account->branch);
-    order_remove(queue->branch);
+        order_remove(account->order_group);
+    order_remove(queue->order_group);
 }
 
 static void account_removed(void *context G_GNUC_UNUSED, struct account *account)
 {
-    order_remove(account->branch);
+    order_remove(account->order_group);
 }
 
 static void reservation_changed(void *context, struct reservation *reservation, uint32_t before)
@@ -97,12 +97,12 @@ static void reservation_changed(void *context, struct reservation *reservation, 
     struct scheduler *scheduler = note_outlook(context);
     bool eased = reservation->tasks < before;
     /* A new preemption can ease things for the others on its node too: they need not wait for its victims. */
-    fleet_refresh(&scheduler->fleet, reservation->node,
-                  eased || reservation->kind == RESERVATION_PREEMPTION ? FLEET_GAINED : FLEET_TIGHTENED);
+    node_table_refresh(&scheduler->nodes, reservation->node,
+                       eased || reservation->kind == RESERVATION_PREEMPTION ? NODE_GAINED : NODE_TIGHTENED);
     if (reservation->kind == RESERVATION_WAITING)
-        waiters_update(scheduler, reservation->job);
+        holders_update(scheduler, reservation->job);
     if (eased)
-        sleep_wake_above(scheduler, reservation->job->account);
+        blocked_wake_above(scheduler, reservation->job->account);
 }
 
 static void add_queues(struct scheduler *scheduler, struct queue *queue)

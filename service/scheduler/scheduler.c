@@ -14,19 +14,19 @@
 
 enum { WORK_PER_MS = 100000, ROUND_WORK = 2 * WORK_PER_MS, CYCLE_REST_FACTOR = 4 };
 
-struct scheduler *scheduler_create(struct model *model, const struct search_crew *crew)
+struct scheduler *scheduler_create(struct model *model, const struct search_workers *workers)
 {
     struct scheduler *scheduler = g_new0(struct scheduler, 1);
     scheduler->model = model;
-    scheduler->crew = crew ? *crew : (struct search_crew){0};
+    scheduler->workers = workers ? *workers : (struct search_workers){0};
     scheduler->scorer = scorer_create();
     scheduler->set_aside = g_ptr_array_new();
     scheduler->next_cycle_ms = NEVER;
     scheduler->bounds_version = UINT64_MAX;
-    fleet_init(&scheduler->fleet);
-    lanes_init(scheduler);
-    sleep_init(scheduler);
-    waiters_init(scheduler);
+    node_table_init(&scheduler->nodes);
+    classify_init(scheduler);
+    blocked_init(scheduler);
+    holders_init(scheduler);
     observe_begin(scheduler);
     return scheduler;
 }
@@ -36,10 +36,10 @@ void scheduler_destroy(struct scheduler *scheduler)
     if (!scheduler)
         return;
     observe_end(scheduler);
-    waiters_release(scheduler);
-    sleep_release(scheduler);
-    lanes_release(scheduler);
-    fleet_release(&scheduler->fleet);
+    holders_release(scheduler);
+    blocked_release(scheduler);
+    classify_release(scheduler);
+    node_table_release(&scheduler->nodes);
     scorer_destroy(scheduler->scorer, scheduler->model);
     g_ptr_array_unref(scheduler->set_aside);
     g_free(scheduler);
@@ -53,14 +53,14 @@ void scheduler_prepare(struct scheduler *scheduler)
         scheduler->bounds_version = model->bounds_version;
         scheduler->capacity = model->capacity;
         scheduler->kinds_present = resources_present(&model->capacity);
-        lanes_renew_keys(scheduler);
+        classify_renew_keys(scheduler);
         order_renew_all(scheduler);
-        sleep_wake_all_limited(scheduler);
-        sleep_wake_hopefuls(scheduler);
+        blocked_wake_all_limited(scheduler);
+        blocked_wake_backfill_candidates(scheduler);
     }
-    sleep_wake_for_gains(scheduler);
+    blocked_wake_for_gains(scheduler);
     if (!scheduler->has_led)
-        scheduler->histogram_version = scorer_refresh(scheduler->scorer, model, &scheduler->fleet, false);
+        scheduler->histogram_version = scorer_refresh(scheduler->scorer, model, &scheduler->nodes, false);
 }
 
 static int64_t next_cycle_ms(const struct scheduler *scheduler)
@@ -68,14 +68,15 @@ static int64_t next_cycle_ms(const struct scheduler *scheduler)
     return MAX(scheduler->cycle_allowed_at_ms, scheduler->cycle_wanted ? 0 : scheduler->next_cycle_ms);
 }
 
-static void wake_those_that_may(struct scheduler *scheduler, enum pass pass)
+static void activate_those_that_may(struct scheduler *scheduler, enum order_pass pass)
 {
-    LIST_EACH(struct lane, lane, &scheduler->all_lanes, in_all) {
-        bool may = pass == PASS_PREEMPT ? lane->key.may_preempt
-                                        : lane->key.may_reserve && lane->key.account->queue->branch->waiters == 0;
+    LIST_EACH(struct job_class, job_class, &scheduler->all_classes, in_all) {
+        bool may = pass == PASS_PREEMPT
+                       ? job_class->key.may_preempt
+                       : job_class->key.may_reserve && job_class->key.account->queue->order_group->holders == 0;
         scheduler->work += may ? 10 : 1;
         if (may)
-            order_wake(&lane->rank, pass);
+            order_activate(&job_class->entry, pass);
     }
 }
 
@@ -88,8 +89,8 @@ static bool advance_cycle(struct scheduler *scheduler, size_t most_changes)
             return false;
         scheduler->cycle_wanted = false;
         scheduler->next_cycle_ms = NEVER;
-        upkeep_reservations(scheduler);
-        wake_those_that_may(scheduler, PASS_PREEMPT);
+        expire_reservations(scheduler);
+        activate_those_that_may(scheduler, PASS_PREEMPT);
         scheduler->cycle = CYCLE_EVICTING;
         break;
     case CYCLE_EVICTING:
@@ -99,7 +100,7 @@ static bool advance_cycle(struct scheduler *scheduler, size_t most_changes)
     case CYCLE_OVERDUE: {
         enum overdue_result result = reserve_overdue(scheduler);
         if (result == OVERDUE_NONE)
-            wake_those_that_may(scheduler, PASS_RESERVE);
+            activate_those_that_may(scheduler, PASS_RESERVE);
         if (result != OVERDUE_RESERVED)
             scheduler->cycle = CYCLE_RESERVING;
         break;
@@ -128,12 +129,12 @@ static bool advance_cycle_paced(struct scheduler *scheduler, size_t most_changes
 
 static bool take_step(struct scheduler *scheduler, size_t most_changes)
 {
-    if (lanes_next_review_ms(scheduler) <= scheduler->model->now_ms) {
-        lanes_review_next(scheduler);
+    if (classify_next_review_ms(scheduler) <= scheduler->model->now_ms) {
+        classify_review_next(scheduler);
         scheduler->work += 30;
         return true;
     }
-    sleep_wake_for_gains(scheduler);
+    blocked_wake_for_gains(scheduler);
     return place_next(scheduler) || place_backfill(scheduler) || advance_cycle_paced(scheduler, most_changes);
 }
 
@@ -142,7 +143,7 @@ void scheduler_round(struct scheduler *scheduler, size_t most_changes)
     uint64_t work_ends = scheduler->work + ROUND_WORK;
     scheduler_prepare(scheduler);
     scheduler->histogram_version =
-        scorer_refresh(scheduler->scorer, scheduler->model, &scheduler->fleet, !scheduler->has_led);
+        scorer_refresh(scheduler->scorer, scheduler->model, &scheduler->nodes, !scheduler->has_led);
     scheduler->has_led = true;
     bool more = true;
     while (more && changes_count(scheduler->model) < most_changes) {
@@ -157,5 +158,5 @@ int64_t scheduler_next_due_ms(const struct scheduler *scheduler)
 {
     if (scheduler->changed)
         return scheduler->model->now_ms;
-    return MIN(lanes_next_review_ms(scheduler), next_cycle_ms(scheduler));
+    return MIN(classify_next_review_ms(scheduler), next_cycle_ms(scheduler));
 }

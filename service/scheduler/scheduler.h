@@ -11,14 +11,14 @@ struct scheduler;
 
 /* Lends threads to large read-only searches. `run` calls work(argument, part) once for each part below `parts`, on any
  * threads including the caller's, and returns when all have returned. */
-struct search_crew {
+struct search_workers {
     void (*run)(void *context, void (*work)(void *argument, unsigned part), void *argument, unsigned parts);
     void *context;
-    unsigned workers;
+    unsigned count;
 };
 
 /* The crew is copied, and may be NULL. Destroy the scheduler (NULL is accepted) before its model. */
-struct scheduler *scheduler_create(struct model *model, const struct search_crew *crew);
+struct scheduler *scheduler_create(struct model *model, const struct search_workers *workers);
 void scheduler_destroy(struct scheduler *scheduler);
 
 /* When a round next has work: not after the model's time if it has some now, or NEVER. Cheap. */

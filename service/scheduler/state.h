@@ -8,10 +8,10 @@
 struct scheduler {
     struct model *model;
     struct model_observer observer;
-    struct search_crew crew;
+    struct search_workers workers;
     uint64_t work; /* done so far, in steps of about 10 ns; it stands in for the clock that the scheduler lacks */
 
-    struct fleet fleet;
+    struct node_table nodes;
     struct scorer *scorer;
     uint64_t histogram_version, bounds_version;
     struct resources capacity;  /* as of `bounds_version`: every cached share is of this one total */
@@ -21,16 +21,16 @@ struct scheduler {
                      placement */
     GPtrArray *set_aside; /* scratch of order_next() */
 
-    GHashTable *lanes;
-    struct list all_lanes;
-    struct heap reviews;   /* of jobs, by when the passing of time next changes their lane */
-    struct list sleeping;  /* the shapes with lanes that wait for room */
-    struct list hopefuls;  /* the lanes that waiting reservations or barred nodes keep out */
-    struct heap backfill;  /* those of them that have not been tried since */
-    uint64_t spread_epoch; /* the fleet's, when the lanes with a `limit` last looked */
+    GHashTable *classes;
+    struct list all_classes;
+    struct heap reviews;             /* of jobs, by when the passing of time next changes their lane */
+    struct list blocked_caches;      /* the shapes with lanes that wait for room */
+    struct list backfill_candidates; /* the lanes that waiting reservations or barred nodes keep out */
+    struct heap backfill;            /* those of them that have not been tried since */
+    uint64_t spread_epoch;           /* the fleet's, when the lanes with a `limit` last looked */
 
-    GHashTable *waiters; /* job to waiter */
-    struct list all_waiters;
+    GHashTable *holders; /* job to waiter */
+    struct list all_holders;
     uint64_t outlook_version; /* rises with whatever may move a reservation's start */
 
     bool changed;      /* since the last round */
@@ -44,16 +44,16 @@ struct scheduler {
 /* Brings up to date all that searches read, without deciding anything. */
 void scheduler_prepare(struct scheduler *scheduler);
 
-static inline unsigned scheduler_workers(const struct scheduler *scheduler)
+static inline unsigned cluster_worker_count(const struct scheduler *scheduler)
 {
-    return scheduler->crew.run ? MAX(scheduler->crew.workers, 1) : 1;
+    return scheduler->workers.run ? MAX(scheduler->workers.count, 1) : 1;
 }
 
-static inline void scheduler_share(const struct scheduler *scheduler, void (*work)(void *argument, unsigned part),
-                                   void *argument, unsigned parts)
+static inline void cluster_run_in_parts(const struct scheduler *scheduler, void (*work)(void *argument, unsigned part),
+                                        void *argument, unsigned parts)
 {
     if (parts > 1)
-        scheduler->crew.run(scheduler->crew.context, work, argument, parts);
+        scheduler->workers.run(scheduler->workers.context, work, argument, parts);
     else
         work(argument, 0);
 }

@@ -12,8 +12,8 @@ struct stage stage_create(unsigned workers)
 {
     struct stage stage = {model_create(1000)};
     if (workers > 0)
-        stage.crew = threaded_crew_create(workers);
-    stage.scheduler = scheduler_create(stage.model, workers > 0 ? &stage.crew : NULL);
+        stage.threads = threaded_workers_create(workers);
+    stage.scheduler = scheduler_create(stage.model, workers > 0 ? &stage.threads : NULL);
     return stage;
 }
 
@@ -21,8 +21,8 @@ void stage_destroy(struct stage *stage)
 {
     scheduler_destroy(stage->scheduler);
     model_destroy(stage->model);
-    if (stage->crew.run)
-        threaded_crew_release(&stage->crew);
+    if (stage->threads.run)
+        threaded_workers_release(&stage->threads);
 }
 
 void stage_add_nodes(struct stage *stage, unsigned count, struct resources resources)

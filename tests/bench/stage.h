@@ -6,10 +6,10 @@
 struct stage {
     struct model *model;
     struct scheduler *scheduler;
-    struct search_crew crew;
+    struct search_workers threads;
 };
 
-/* With 0 workers there is no crew. */
+/* With 0 workers every search runs on the caller's thread. */
 struct stage stage_create(unsigned workers);
 void stage_destroy(struct stage *stage);
 

@@ -97,12 +97,12 @@ struct job_extras {
 };
 
 /* The scheduler's own. */
-struct job_seat {
-    struct lane *lane;
+struct job_scheduling {
+    struct job_class *job_class;
     int64_t review_at_ms;
-    int32_t priority; /* as it was last seen; with `share`, its key in the lane */
+    int32_t priority; /* as it was last seen; with `share`, its key in the class */
     uint32_t share;
-    struct heap_link in_lane, by_age, by_review;
+    struct heap_link in_class, by_age, by_review;
 };
 
 struct job {
@@ -128,7 +128,7 @@ struct job {
     bool has_inherited_env;
     bool has_private_name; /* it is a line of a script; it stays so when a service's command changes */
 
-    struct job_seat seat;
+    struct job_scheduling scheduling;
     int64_t stored_bytes; /* as last added to its user's quota */
     struct heap_link ended, in_quota;
     struct stored stored;

@@ -29,7 +29,7 @@ struct request {
     uint32_t constraint_count, unoffered_count /* among those */;
     bool has_limit;
 
-    struct shape *shape; /* the scheduler's */
+    struct candidate_cache *candidate_cache; /* the scheduler's */
     uint32_t references;
     int histogram_slot; /* -1 outside the request histogram */
     GString *encoded;

@@ -86,8 +86,8 @@ struct queue {
 
     struct list accounts; /* of this queue itself, oldest first */
     GHashTable *accounts_by_user;
-    GTree *waiting_unoffered; /* name to wide_amount, of this queue itself; or NULL */
-    struct branch *branch;    /* the scheduler's */
+    GTree *waiting_unoffered;        /* name to wide_amount, of this queue itself; or NULL */
+    struct order_group *order_group; /* the scheduler's */
     struct stored stored;
 };
 
@@ -101,9 +101,9 @@ struct account {
     struct list busy_jobs; /* of job_run: the jobs with a live attempt */
     struct list link;
     uint32_t references;
-    struct quota *quota;   /* its user's, across all queues */
-    struct usage *usage;   /* the total that it last added to, or NULL */
-    struct branch *branch; /* the scheduler's */
+    struct quota *quota;             /* its user's, across all queues */
+    struct usage *usage;             /* the total that it last added to, or NULL */
+    struct order_group *order_group; /* the scheduler's */
 };
 
 /* Accepts a leading "root.". */

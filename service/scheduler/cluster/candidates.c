@@ -19,109 +19,110 @@ struct candidate {
     struct score score;
 };
 
-static struct shape *create(struct request *request)
+static struct candidate_cache *create(struct request *request)
 {
-    struct shape *shape = g_new0(struct shape, 1);
-    shape->request = request_retain(request);
-    shape->references = 1;
-    list_init(&shape->sleepers);
-    return shape;
+    struct candidate_cache *cache = g_new0(struct candidate_cache, 1);
+    cache->request = request_retain(request);
+    cache->references = 1;
+    list_init(&cache->blocked_classes);
+    return cache;
 }
 
-struct shape *shape_acquire(struct request *request)
+struct candidate_cache *candidates_acquire(struct request *request)
 {
-    if (request->shape)
-        request->shape->references++;
+    if (request->candidate_cache)
+        request->candidate_cache->references++;
     else
-        request->shape = create(request);
-    return request->shape;
+        request->candidate_cache = create(request);
+    return request->candidate_cache;
 }
 
-struct shape *shape_create_for_user(struct request *request, const char *user)
+struct candidate_cache *candidates_create_for_user(struct request *request, const char *user)
 {
-    struct shape *shape = create(request);
-    shape->user = user;
-    return shape;
+    struct candidate_cache *cache = create(request);
+    cache->user = user;
+    return cache;
 }
 
-struct shape *shape_create_private(const struct job *job)
+struct candidate_cache *candidates_create_private(const struct job *job)
 {
-    struct shape *shape = shape_create_for_user(job->request, job->account->user);
-    shape->spread = spread_create(job);
-    return shape;
+    struct candidate_cache *cache = candidates_create_for_user(job->request, job->account->user);
+    cache->spread = spread_create(job);
+    return cache;
 }
 
-void shape_forget(struct shape *shape)
+void candidates_forget(struct candidate_cache *cache)
 {
-    for (int list = 0; list < SHORTLISTS; list++)
-        g_clear_pointer(&shape->lists[list].candidates, g_array_unref);
+    for (int list = 0; list < CANDIDATE_LISTS; list++)
+        g_clear_pointer(&cache->lists[list].candidates, g_array_unref);
 }
 
-void shape_release(struct model *model, struct shape *shape)
+void candidates_release(struct model *model, struct candidate_cache *cache)
 {
-    if (!shape || --shape->references > 0)
+    if (!cache || --cache->references > 0)
         return;
-    if (shape->request->shape == shape)
-        shape->request->shape = NULL;
-    shape_forget(shape);
-    spread_destroy(shape->spread);
-    list_remove(&shape->in_sleeping);
-    request_release(model, shape->request);
-    g_free(shape);
+    if (cache->request->candidate_cache == cache)
+        cache->request->candidate_cache = NULL;
+    candidates_forget(cache);
+    spread_destroy(cache->spread);
+    list_remove(&cache->in_blocked_caches);
+    request_release(model, cache->request);
+    g_free(cache);
 }
 
-static struct candidate *candidates_of(const struct shortlist *list)
+static struct candidate *items_of(const struct candidate_list *list)
 {
     return (struct candidate *)(void *)list->candidates->data;
 }
 
-static void start_over(const struct fleet *fleet, struct shortlist *list)
+static void start_over(const struct node_table *nodes, struct candidate_list *list)
 {
     if (!list->candidates)
         list->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_array_set_size(list->candidates, 0);
     list->cursor = 0;
-    list->epoch = fleet->epoch;
+    list->epoch = nodes->epoch;
 }
 
-static void insert(struct shortlist *list, uint32_t slot)
+static void insert(struct candidate_list *list, uint32_t slot)
 {
     guint at = list->candidates->len;
-    while (at > 0 && candidates_of(list)[at - 1].slot > slot)
+    while (at > 0 && items_of(list)[at - 1].slot > slot)
         at--;
-    if (at == 0 || candidates_of(list)[at - 1].slot != slot)
+    if (at == 0 || items_of(list)[at - 1].slot != slot)
         g_array_insert_vals(list->candidates, at, &(struct candidate){.slot = slot}, 1);
 }
 
-static void take_in_loosened(struct scheduler *scheduler, const struct shape *shape, struct shortlist *list,
-                             bool scarce)
+static void take_in_loosened(struct scheduler *scheduler, const struct candidate_cache *cache,
+                             struct candidate_list *list, bool scarce)
 {
-    const struct fleet *fleet = &scheduler->fleet;
+    const struct node_table *nodes = &scheduler->nodes;
     int seen = 0;
-    for (struct list *link = fleet->loosened.previous; link != &fleet->loosened; link = link->previous) {
-        const struct site *site = CONTAINER_OF(link, struct site, by_loosening);
-        if (site->loosened_at <= list->looked_at)
+    for (struct list *link = nodes->loosened.previous; link != &nodes->loosened; link = link->previous) {
+        const struct node_entry *entry = CONTAINER_OF(link, struct node_entry, by_loosening);
+        if (entry->loosened_at <= list->looked_at)
             break;
         if (++seen > LOOSENED_MAX) {
-            start_over(fleet, list);
+            start_over(nodes, list);
             break;
         }
-        if (site->slot < list->cursor && fleet_has(fleet, FLEET_SCARCE, site->slot) == scarce &&
-            fleet_fits(fleet, shape->request, site->slot) && node_takes_user(site->node, shape->user) &&
-            filter_labels(shape->request, site->node) == OBJECTION_NONE)
-            insert(list, site->slot);
+        if (entry->slot < list->cursor && node_table_has(nodes, NODES_SCARCE, entry->slot) == scarce &&
+            node_table_fits(nodes, cache->request, entry->slot) && node_takes_user(entry->node, cache->user) &&
+            rules_check_request(cache->request, entry->node) == REFUSAL_NONE)
+            insert(list, entry->slot);
     }
     scheduler->work += (uint64_t)seen;
 }
 
-static bool spread_admits(const struct fleet *fleet, const struct shape *shape, uint32_t slot)
+static bool spread_admits(const struct node_table *nodes, const struct candidate_cache *cache, uint32_t slot)
 {
-    return !shape->spread || spread_headroom(shape->spread, fleet->sites[slot]->node) > 0;
+    return !cache->spread || spread_headroom(cache->spread, nodes->entries[slot]->node) > 0;
 }
 
-static void drop_unfit(const struct fleet *fleet, const struct shape *shape, struct shortlist *list, guint most)
+static void drop_unfit(const struct node_table *nodes, const struct candidate_cache *cache, struct candidate_list *list,
+                       guint most)
 {
-    struct candidate *candidates = candidates_of(list);
+    struct candidate *candidates = items_of(list);
     guint kept = 0;
     for (guint at = 0; at < list->candidates->len; at++) {
         uint32_t slot = candidates[at].slot;
@@ -129,44 +130,44 @@ static void drop_unfit(const struct fleet *fleet, const struct shape *shape, str
             list->cursor = slot;
             break;
         }
-        if (candidates[at].checked_version != fleet->versions[slot] &&
-            !(fleet_has(fleet, FLEET_OPEN, slot) && fleet_fits(fleet, shape->request, slot)))
+        if (candidates[at].checked_version != nodes->versions[slot] &&
+            !(node_table_has(nodes, NODES_OPEN, slot) && node_table_fits(nodes, cache->request, slot)))
             continue;
-        candidates[at].checked_version = fleet->versions[slot];
-        if (spread_admits(fleet, shape, slot))
+        candidates[at].checked_version = nodes->versions[slot];
+        if (spread_admits(nodes, cache, slot))
             candidates[kept++] = candidates[at];
     }
     if (kept < list->candidates->len)
         g_array_set_size(list->candidates, kept);
 }
 
-static void extend(struct scheduler *scheduler, const struct shape *shape, struct shortlist *list, bool scarce,
-                   guint wanted)
+static void extend(struct scheduler *scheduler, const struct candidate_cache *cache, struct candidate_list *list,
+                   bool scarce, guint wanted)
 {
-    struct fleet *fleet = &scheduler->fleet;
-    const struct request *request = shape->request;
+    struct node_table *nodes = &scheduler->nodes;
+    const struct request *request = cache->request;
     const uint64_t *matches = NULL;
-    while (list->candidates->len < wanted && list->cursor < fleet->slots) {
+    while (list->candidates->len < wanted && list->cursor < nodes->slots) {
         uint32_t word = list->cursor / 64;
-        uint64_t of_kind = scarce ? fleet->sets[FLEET_SCARCE][word] : ~fleet->sets[FLEET_SCARCE][word];
-        uint64_t bits = fleet->sets[FLEET_OPEN][word] & of_kind & UINT64_MAX << list->cursor % 64;
+        uint64_t of_kind = scarce ? nodes->sets[NODES_SCARCE][word] : ~nodes->sets[NODES_SCARCE][word];
+        uint64_t bits = nodes->sets[NODES_OPEN][word] & of_kind & UINT64_MAX << list->cursor % 64;
         if (bits && request->constraint_count > 0) {
-            matches = matches ? matches : fleet_match(fleet, request, shape->user);
+            matches = matches ? matches : node_table_match(nodes, request, cache->user);
             bits &= matches[word];
         } else {
-            bits &= ~fleet->sets[FLEET_DEDICATED][word];
-            if (fleet->restricted_count > 0)
-                bits = fleet_taking(fleet, shape->user, word, bits);
+            bits &= ~nodes->sets[NODES_DEDICATED][word];
+            if (nodes->restricted_count > 0)
+                bits = node_table_taking_user(nodes, cache->user, word, bits);
         }
         scheduler->work += bits != 0;
-        list->cursor = MIN(word * 64 + 64, fleet->slots);
-        BITS_EACH(bit, bits ? bits & fleet_fitting(fleet, request, word) : 0) {
+        list->cursor = MIN(word * 64 + 64, nodes->slots);
+        BITS_EACH(bit, bits ? bits & node_table_fitting(nodes, request, word) : 0) {
             uint32_t slot = word * 64 + (uint32_t)bit;
             if (list->candidates->len == wanted) {
                 list->cursor = slot;
                 return;
             }
-            if (spread_admits(fleet, shape, slot))
+            if (spread_admits(nodes, cache, slot))
                 g_array_append_vals(list->candidates, &(struct candidate){.slot = slot}, 1);
         }
     }
@@ -176,22 +177,22 @@ static guint most_candidates(const struct scheduler *scheduler, bool scarce)
 {
     if (scarce && scheduler->model->capacity.amount[RESOURCE_GPU] > 0)
         return GPU_CANDIDATES;
-    return MAX(PLAIN_CANDIDATES_LEAST, PLAIN_CANDIDATES_TIMES_NODES / MAX(scheduler->fleet.node_count, 1));
+    return MAX(PLAIN_CANDIDATES_LEAST, PLAIN_CANDIDATES_TIMES_NODES / MAX(scheduler->nodes.node_count, 1));
 }
 
-static void refresh(struct scheduler *scheduler, const struct shape *shape, struct shortlist *list, bool scarce,
-                    bool in_full)
+static void refresh(struct scheduler *scheduler, const struct candidate_cache *cache, struct candidate_list *list,
+                    bool scarce, bool in_full)
 {
-    const struct fleet *fleet = &scheduler->fleet;
-    if (!list->candidates || list->epoch != fleet->epoch)
-        start_over(fleet, list);
+    const struct node_table *nodes = &scheduler->nodes;
+    if (!list->candidates || list->epoch != nodes->epoch)
+        start_over(nodes, list);
     else
-        take_in_loosened(scheduler, shape, list, scarce);
-    list->looked_at = fleet->clock;
+        take_in_loosened(scheduler, cache, list, scarce);
+    list->looked_at = nodes->clock;
     guint most = most_candidates(scheduler, scarce);
     scheduler->work += list->candidates->len / 4 + 1;
-    drop_unfit(fleet, shape, list, most);
-    extend(scheduler, shape, list, scarce, in_full ? most : 1);
+    drop_unfit(nodes, cache, list, most);
+    extend(scheduler, cache, list, scarce, in_full ? most : 1);
 }
 
 struct scoring {
@@ -204,7 +205,7 @@ struct scoring {
 
 static bool is_scored(const struct scheduler *scheduler, const struct candidate *candidate)
 {
-    return candidate->scored_version == scheduler->fleet.versions[candidate->slot] &&
+    return candidate->scored_version == scheduler->nodes.versions[candidate->slot] &&
            candidate->histogram_version == scheduler->histogram_version;
 }
 
@@ -215,8 +216,8 @@ static void score_range(const struct scoring *scoring, guint first, guint end, s
          candidate++) {
         if (is_scored(scheduler, candidate))
             continue;
-        candidate->score = scorer_score(scheduler->scorer, &scheduler->fleet, candidate->slot, scoring->request, memo);
-        candidate->scored_version = scheduler->fleet.versions[candidate->slot];
+        candidate->score = scorer_score(scheduler->scorer, &scheduler->nodes, candidate->slot, scoring->request, memo);
+        candidate->scored_version = scheduler->nodes.versions[candidate->slot];
         candidate->histogram_version = scheduler->histogram_version;
     }
 }
@@ -228,9 +229,10 @@ static void score_part(void *argument, unsigned part)
     score_range(scoring, scoring->count * part / scoring->parts, scoring->count * (part + 1) / scoring->parts, &memo);
 }
 
-static struct spot choose(struct scheduler *scheduler, const struct request *request, const struct shortlist *list)
+static struct placement choose(struct scheduler *scheduler, const struct request *request,
+                               const struct candidate_list *list)
 {
-    struct scoring scoring = {scheduler, request, candidates_of(list), list->candidates->len, 1};
+    struct scoring scoring = {scheduler, request, items_of(list), list->candidates->len, 1};
     guint unscored = 0;
     for (guint at = 0; at < scoring.count; at++)
         unscored += !is_scored(scheduler, &scoring.candidates[at]);
@@ -238,27 +240,27 @@ static struct spot choose(struct scheduler *scheduler, const struct request *req
     if (unscored < MEMO_FROM) {
         score_range(&scoring, 0, scoring.count, NULL);
     } else {
-        scoring.parts = unscored < SHARED_FROM ? 1 : scheduler_workers(scheduler);
-        scheduler_share(scheduler, score_part, &scoring, scoring.parts);
+        scoring.parts = unscored < SHARED_FROM ? 1 : cluster_worker_count(scheduler);
+        cluster_run_in_parts(scheduler, score_part, &scoring, scoring.parts);
     }
 
     const struct candidate *best = scoring.candidates;
     for (const struct candidate *candidate = best + 1; candidate < scoring.candidates + scoring.count; candidate++)
         if (score_is_better(&candidate->score, &best->score))
             best = candidate;
-    return (struct spot){scheduler->fleet.sites[best->slot]->node, best->score.gpus};
+    return (struct placement){scheduler->nodes.entries[best->slot]->node, best->score.gpus};
 }
 
-bool shape_find(struct scheduler *scheduler, struct shape *shape, struct spot *spot)
+bool candidates_find(struct scheduler *scheduler, struct candidate_cache *cache, struct placement *placement)
 {
-    for (int at = shape->request->asked & RESOURCES_SCARCE ? SHORTLIST_SCARCE : SHORTLIST_PLAIN; at < SHORTLISTS;
+    for (int at = cache->request->asked & RESOURCES_SCARCE ? CANDIDATES_SCARCE : CANDIDATES_PLAIN; at < CANDIDATE_LISTS;
          at++) {
-        struct shortlist *list = &shape->lists[at];
-        refresh(scheduler, shape, list, at == SHORTLIST_SCARCE, spot != NULL);
+        struct candidate_list *list = &cache->lists[at];
+        refresh(scheduler, cache, list, at == CANDIDATES_SCARCE, placement != NULL);
         if (list->candidates->len == 0)
             continue;
-        if (spot)
-            *spot = choose(scheduler, shape->request, list);
+        if (placement)
+            *placement = choose(scheduler, cache->request, list);
         return true;
     }
     return false;

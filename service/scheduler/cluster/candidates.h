@@ -11,39 +11,39 @@
 struct scheduler;
 
 /* Nodes without GPUs or custom resources come first: a task there can strand none. */
-enum { SHORTLIST_PLAIN, SHORTLIST_SCARCE, SHORTLISTS };
+enum { CANDIDATES_PLAIN, CANDIDATES_SCARCE, CANDIDATE_LISTS };
 
-struct shortlist {
+struct candidate_list {
     GArray *candidates; /* by slot */
     uint32_t cursor;
     uint64_t looked_at, epoch;
 };
 
-struct shape {
+struct candidate_cache {
     struct request *request;
-    struct shortlist lists[SHORTLISTS];
+    struct candidate_list lists[CANDIDATE_LISTS];
     struct spread *spread; /* of the one job that a private shape serves; NULL in a shared one */
     const char *user;      /* whose tasks it serves; NULL in a shared one */
     uint32_t references;
-    struct list sleepers; /* the lanes that wait for room for it */
-    struct list in_sleeping;
+    struct list blocked_classes; /* the lanes that wait for room for it */
+    struct list in_blocked_caches;
 };
 
-struct spot {
+struct placement {
     struct node *node;
     uint64_t gpus;
 };
 
 /* The shape that all jobs with this request share. It leaves out the nodes that take only some users' tasks. */
-struct shape *shape_acquire(struct request *request);
+struct candidate_cache *candidates_acquire(struct request *request);
 /* One that has those of them that name the user, whose text must outlive it. */
-struct shape *shape_create_for_user(struct request *request, const char *user);
+struct candidate_cache *candidates_create_for_user(struct request *request, const char *user);
 /* One that also keeps the job within its `limit`s; its owner counts placements into `spread`. */
-struct shape *shape_create_private(const struct job *job);
+struct candidate_cache *candidates_create_private(const struct job *job);
 /* Any kind, or NULL. */
-void shape_release(struct model *model, struct shape *shape);
+void candidates_release(struct model *model, struct candidate_cache *cache);
 /* For when a node may have come to fit without the fleet's knowing: the job's spread has fallen. */
-void shape_forget(struct shape *shape);
+void candidates_forget(struct candidate_cache *cache);
 
 /* Finds the best candidate, or with `spot` NULL only whether there is one. */
-bool shape_find(struct scheduler *scheduler, struct shape *shape, struct spot *spot);
+bool candidates_find(struct scheduler *scheduler, struct candidate_cache *cache, struct placement *placement);

@@ -5,27 +5,28 @@
 #include "service/scheduler/cluster/occupancy.h"
 #include "service/scheduler/cluster/vector.h"
 
-void fleet_init(struct fleet *fleet)
+void node_table_init(struct node_table *nodes)
 {
-    *fleet = (struct fleet){.labels = label_index_create(), .free_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    list_init(&fleet->loosened);
-    list_init(&fleet->gains);
+    *nodes =
+        (struct node_table){.labels = label_index_create(), .free_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    list_init(&nodes->loosened);
+    list_init(&nodes->gains);
 }
 
-void fleet_release(struct fleet *fleet)
+void node_table_release(struct node_table *nodes)
 {
-    for (uint32_t slot = 0; slot < fleet->slots; slot++)
-        g_free(fleet->sites[slot]);
+    for (uint32_t slot = 0; slot < nodes->slots; slot++)
+        g_free(nodes->entries[slot]);
     for (int kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
-        g_free(fleet->free[kind]);
-    for (int set = 0; set < FLEET_SETS; set++)
-        g_free(fleet->sets[set]);
-    g_free(fleet->sites);
-    g_free(fleet->versions);
-    g_free(fleet->occupancies);
-    g_free(fleet->matches);
-    g_array_unref(fleet->free_slots);
-    label_index_destroy(fleet->labels);
+        g_free(nodes->free[kind]);
+    for (int set = 0; set < NODE_SETS; set++)
+        g_free(nodes->sets[set]);
+    g_free(nodes->entries);
+    g_free(nodes->versions);
+    g_free(nodes->occupancies);
+    g_free(nodes->matches);
+    g_array_unref(nodes->free_slots);
+    label_index_destroy(nodes->labels);
 }
 
 static void *widen(void *items, size_t size, size_t before, size_t after)
@@ -35,144 +36,144 @@ static void *widen(void *items, size_t size, size_t before, size_t after)
     return wider;
 }
 
-static void grow(struct fleet *fleet)
+static void grow(struct node_table *nodes)
 {
-    uint32_t before = fleet->capacity, after = MAX(64, 2 * before);
+    uint32_t before = nodes->capacity, after = MAX(64, 2 * before);
     for (int kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
-        fleet->free[kind] = widen(fleet->free[kind], sizeof(int32_t), before, after);
-    for (int set = 0; set < FLEET_SETS; set++)
-        fleet->sets[set] = widen(fleet->sets[set], sizeof(uint64_t), before / 64, after / 64);
-    fleet->matches = widen(fleet->matches, sizeof(uint64_t), before / 64, after / 64);
-    fleet->sites = widen(fleet->sites, sizeof(struct site *), before, after);
-    fleet->versions = widen(fleet->versions, sizeof(uint64_t), before, after);
-    fleet->occupancies = widen(fleet->occupancies, sizeof(struct occupancy), before, after);
-    fleet->capacity = after;
+        nodes->free[kind] = widen(nodes->free[kind], sizeof(int32_t), before, after);
+    for (int set = 0; set < NODE_SETS; set++)
+        nodes->sets[set] = widen(nodes->sets[set], sizeof(uint64_t), before / 64, after / 64);
+    nodes->matches = widen(nodes->matches, sizeof(uint64_t), before / 64, after / 64);
+    nodes->entries = widen(nodes->entries, sizeof(struct node_entry *), before, after);
+    nodes->versions = widen(nodes->versions, sizeof(uint64_t), before, after);
+    nodes->occupancies = widen(nodes->occupancies, sizeof(struct occupancy), before, after);
+    nodes->capacity = after;
 }
 
-static struct site *take_slot(struct fleet *fleet)
+static struct node_entry *take_slot(struct node_table *nodes)
 {
-    if (fleet->free_slots->len > 0) {
-        uint32_t slot = g_array_index(fleet->free_slots, uint32_t, fleet->free_slots->len - 1);
-        g_array_set_size(fleet->free_slots, fleet->free_slots->len - 1);
-        return fleet->sites[slot];
+    if (nodes->free_slots->len > 0) {
+        uint32_t slot = g_array_index(nodes->free_slots, uint32_t, nodes->free_slots->len - 1);
+        g_array_set_size(nodes->free_slots, nodes->free_slots->len - 1);
+        return nodes->entries[slot];
     }
-    if (fleet->slots == fleet->capacity)
-        grow(fleet);
-    struct site *site = g_new0(struct site, 1);
-    site->slot = fleet->slots++;
-    fleet->words = (fleet->slots + 63) / 64;
-    fleet->sites[site->slot] = site;
-    return site;
+    if (nodes->slots == nodes->capacity)
+        grow(nodes);
+    struct node_entry *entry = g_new0(struct node_entry, 1);
+    entry->slot = nodes->slots++;
+    nodes->words = (nodes->slots + 63) / 64;
+    nodes->entries[entry->slot] = entry;
+    return entry;
 }
 
-static void put(struct fleet *fleet, enum fleet_set set, uint32_t slot, bool is_member)
+static void put(struct node_table *nodes, enum node_set set, uint32_t slot, bool is_member)
 {
-    if (is_member == fleet_has(fleet, set, slot))
+    if (is_member == node_table_has(nodes, set, slot))
         return;
-    fleet->sets[set][slot / 64] ^= UINT64_C(1) << slot % 64;
-    if (set == FLEET_RESERVED)
-        fleet->reserved_count += is_member ? 1 : -1;
-    else if (set == FLEET_RESTRICTED)
-        fleet->restricted_count += is_member ? 1 : -1;
+    nodes->sets[set][slot / 64] ^= UINT64_C(1) << slot % 64;
+    if (set == NODES_RESERVED)
+        nodes->reserved_count += is_member ? 1 : -1;
+    else if (set == NODES_RESTRICTED)
+        nodes->restricted_count += is_member ? 1 : -1;
 }
 
-static void fill_columns(struct fleet *fleet, const struct node *node, unsigned kinds)
+static void fill_columns(struct node_table *nodes, const struct node *node, unsigned kinds)
 {
     for (unsigned kind = 0; kind < kinds; kind++)
-        fleet->free[kind][node->slot] = (int32_t)MAX(node->capacity.amount[kind] - node->used.amount[kind], 0);
-    if (fleet->free[RESOURCE_GPU][node->slot] > 0) {
-        struct room room = room_now(node);
-        fleet->free[RESOURCE_GPU][node->slot] = (int32_t)room_gpu_offer(&room);
+        nodes->free[kind][node->slot] = (int32_t)MAX(node->capacity.amount[kind] - node->used.amount[kind], 0);
+    if (nodes->free[RESOURCE_GPU][node->slot] > 0) {
+        struct node_room room = room_now(node);
+        nodes->free[RESOURCE_GPU][node->slot] = (int32_t)room_gpu_offer(&room);
     }
 }
 
-void fleet_refresh(struct fleet *fleet, const struct node *node, enum fleet_change change)
+void node_table_refresh(struct node_table *nodes, const struct node *node, enum node_change change)
 {
     uint32_t slot = node->slot;
-    fill_columns(fleet, node, fleet_has(fleet, FLEET_SCARCE, slot) ? RESOURCE_KINDS_MAX : RESOURCE_GPU);
-    bool available = fleet_has(fleet, FLEET_AVAILABLE, slot), reserved = !list_is_empty(&node->reservations);
-    put(fleet, FLEET_OPEN, slot, available && !reserved && fleet->free[RESOURCE_CPU][slot] > 0);
-    put(fleet, FLEET_RESERVED, slot, available && reserved);
-    fleet->versions[slot] = ++fleet->clock;
-    if (change == FLEET_TIGHTENED)
+    fill_columns(nodes, node, node_table_has(nodes, NODES_SCARCE, slot) ? RESOURCE_KINDS_MAX : RESOURCE_GPU);
+    bool available = node_table_has(nodes, NODES_AVAILABLE, slot), reserved = !list_is_empty(&node->reservations);
+    put(nodes, NODES_OPEN, slot, available && !reserved && nodes->free[RESOURCE_CPU][slot] > 0);
+    put(nodes, NODES_RESERVED, slot, available && reserved);
+    nodes->versions[slot] = ++nodes->clock;
+    if (change == NODE_TIGHTENED)
         return;
-    struct site *site = fleet->sites[slot];
-    site->loosened_at = fleet->clock;
-    list_append(&fleet->loosened, &site->by_loosening);
-    if (change == FLEET_GAINED)
-        list_append(&fleet->gains, &site->in_gains);
+    struct node_entry *entry = nodes->entries[slot];
+    entry->loosened_at = nodes->clock;
+    list_append(&nodes->loosened, &entry->by_loosening);
+    if (change == NODE_GAINED)
+        list_append(&nodes->gains, &entry->in_gains);
 }
 
-void fleet_update(struct fleet *fleet, struct node *node)
+void node_table_update(struct node_table *nodes, struct node *node)
 {
-    bool is_new = node->slot >= fleet->slots || fleet->sites[node->slot]->node != node;
-    struct site *site = is_new ? take_slot(fleet) : fleet->sites[node->slot];
-    site->node = node;
-    node->slot = site->slot;
-    fleet->node_count += is_new;
+    bool is_new = node->slot >= nodes->slots || nodes->entries[node->slot]->node != node;
+    struct node_entry *entry = is_new ? take_slot(nodes) : nodes->entries[node->slot];
+    entry->node = node;
+    node->slot = entry->slot;
+    nodes->node_count += is_new;
     if (is_new)
-        occupancy_recount(&fleet->occupancies[site->slot], node);
+        occupancy_recount(&nodes->occupancies[entry->slot], node);
 
-    bool relabelled = is_new || site->labels_version != node->labels_version;
+    bool relabelled = is_new || entry->labels_version != node->labels_version;
     bool scarce = resources_present(&node->capacity) & RESOURCES_SCARCE;
     if (relabelled) {
-        label_index_set(fleet->labels, site->slot, node->labels);
-        site->labels_version = node->labels_version;
-        site->score = (struct site_score){0};
+        label_index_set(nodes->labels, entry->slot, node->labels);
+        entry->labels_version = node->labels_version;
+        entry->score = (struct node_score){0};
     }
-    fleet->epoch += !is_new && (relabelled || scarce != fleet_has(fleet, FLEET_SCARCE, site->slot));
-    fleet->layout++;
-    put(fleet, FLEET_SCARCE, site->slot, scarce);
-    put(fleet, FLEET_DEDICATED, site->slot, labels_find(node->labels, LABEL_DEDICATED) != NULL);
-    put(fleet, FLEET_RESTRICTED, site->slot, node->only_users != NULL);
-    put(fleet, FLEET_AVAILABLE, site->slot, node_takes_tasks(node));
-    fill_columns(fleet, node, RESOURCE_KINDS_MAX);
-    fleet_refresh(fleet, node, FLEET_GAINED);
+    nodes->epoch += !is_new && (relabelled || scarce != node_table_has(nodes, NODES_SCARCE, entry->slot));
+    nodes->layout++;
+    put(nodes, NODES_SCARCE, entry->slot, scarce);
+    put(nodes, NODES_DEDICATED, entry->slot, labels_find(node->labels, LABEL_DEDICATED) != NULL);
+    put(nodes, NODES_RESTRICTED, entry->slot, node->only_users != NULL);
+    put(nodes, NODES_AVAILABLE, entry->slot, node_takes_tasks(node));
+    fill_columns(nodes, node, RESOURCE_KINDS_MAX);
+    node_table_refresh(nodes, node, NODE_GAINED);
 }
 
-void fleet_remove(struct fleet *fleet, struct node *node)
+void node_table_remove(struct node_table *nodes, struct node *node)
 {
-    struct site *site = fleet->sites[node->slot];
-    for (int set = 0; set < FLEET_SETS; set++)
-        put(fleet, set, site->slot, false);
-    label_index_set(fleet->labels, site->slot, NULL);
-    list_remove(&site->by_loosening);
-    list_remove(&site->in_gains);
-    site->node = NULL;
-    g_array_append_val(fleet->free_slots, site->slot);
-    fleet->node_count--;
-    fleet->epoch++;
-    fleet->layout++;
+    struct node_entry *entry = nodes->entries[node->slot];
+    for (int set = 0; set < NODE_SETS; set++)
+        put(nodes, set, entry->slot, false);
+    label_index_set(nodes->labels, entry->slot, NULL);
+    list_remove(&entry->by_loosening);
+    list_remove(&entry->in_gains);
+    entry->node = NULL;
+    g_array_append_val(nodes->free_slots, entry->slot);
+    nodes->node_count--;
+    nodes->epoch++;
+    nodes->layout++;
 }
 
-void fleet_take_in(struct fleet *fleet, const struct attempt *attempt)
+void node_table_take_in(struct node_table *nodes, const struct attempt *attempt)
 {
-    occupancy_take_in(&fleet->occupancies[attempt->node->slot], attempt);
+    occupancy_take_in(&nodes->occupancies[attempt->node->slot], attempt);
 }
 
-uint64_t fleet_taking(const struct fleet *fleet, const char *user, uint32_t word, uint64_t bits)
+uint64_t node_table_taking_user(const struct node_table *nodes, const char *user, uint32_t word, uint64_t bits)
 {
-    uint64_t restricted = bits & fleet->sets[FLEET_RESTRICTED][word], taking = bits & ~restricted;
+    uint64_t restricted = bits & nodes->sets[NODES_RESTRICTED][word], taking = bits & ~restricted;
     BITS_EACH(bit, user ? restricted : 0)
-        if (node_takes_user(fleet_node(fleet, word, bit), user))
+        if (node_takes_user(node_table_node(nodes, word, bit), user))
             taking |= UINT64_C(1) << bit;
     return taking;
 }
 
-bool fleet_names_user(const struct fleet *fleet, const char *user)
+bool node_table_names_user(const struct node_table *nodes, const char *user)
 {
-    for (uint32_t word = 0; word < fleet->words; word++)
-        if (fleet_taking(fleet, user, word, fleet->sets[FLEET_RESTRICTED][word]))
+    for (uint32_t word = 0; word < nodes->words; word++)
+        if (node_table_taking_user(nodes, user, word, nodes->sets[NODES_RESTRICTED][word]))
             return true;
     return false;
 }
 
-const uint64_t *fleet_match(struct fleet *fleet, const struct request *request, const char *user)
+const uint64_t *node_table_match(struct node_table *nodes, const struct request *request, const char *user)
 {
-    label_index_match(fleet->labels, request, fleet->matches, fleet->words);
-    for (uint32_t word = 0; fleet->restricted_count > 0 && word < fleet->words; word++)
-        fleet->matches[word] = fleet_taking(fleet, user, word, fleet->matches[word]);
-    return fleet->matches;
+    label_index_match(nodes->labels, request, nodes->matches, nodes->words);
+    for (uint32_t word = 0; nodes->restricted_count > 0 && word < nodes->words; word++)
+        nodes->matches[word] = node_table_taking_user(nodes, user, word, nodes->matches[word]);
+    return nodes->matches;
 }
 
 VECTORISED static uint64_t at_least(const int32_t *column, int32_t amount)
@@ -190,11 +191,11 @@ VECTORISED static uint64_t at_least(const int32_t *column, int32_t amount)
     return bits;
 }
 
-uint64_t fleet_fitting(const struct fleet *fleet, const struct request *request, uint32_t word)
+uint64_t node_table_fitting(const struct node_table *nodes, const struct request *request, uint32_t word)
 {
     uint64_t bits = UINT64_MAX;
     BITS_EACH(kind, request->asked)
         if (bits)
-            bits &= at_least(fleet->free[kind] + (size_t)word * 64, (int32_t)request->resources.amount[kind]);
+            bits &= at_least(nodes->free[kind] + (size_t)word * 64, (int32_t)request->resources.amount[kind]);
     return bits;
 }

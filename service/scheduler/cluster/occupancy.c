@@ -31,16 +31,16 @@ static int32_t lowest_evictable(const struct grounds *grounds, const struct occu
     return lowest;
 }
 
-bool occupancy_bound(const struct hunt *hunt, uint32_t slot, struct victim_cost *bound)
+bool occupancy_bound(const struct victim_search *search, uint32_t slot, struct victim_cost *bound)
 {
-    const struct fleet *fleet = &hunt->scheduler->fleet;
-    const struct occupancy *occupancy = &fleet->occupancies[slot];
-    if (occupancy->vacating || hunt->short_limits || fleet_fits(fleet, hunt->job->request, slot)) {
+    const struct node_table *nodes = &search->scheduler->nodes;
+    const struct occupancy *occupancy = &nodes->occupancies[slot];
+    if (occupancy->vacating || search->short_limits || node_table_fits(nodes, search->job->request, slot)) {
         *bound = (struct victim_cost){.top_priority = INT64_MIN};
         return true;
     }
-    int64_t ran_ms = hunt->scheduler->model->now_ms - occupancy->latest_ms;
-    *bound =
-        (struct victim_cost){lowest_evictable(&hunt->grounds, occupancy), 1, victim_work(ran_ms, occupancy->least_cpu)};
+    int64_t ran_ms = search->scheduler->model->now_ms - occupancy->latest_ms;
+    *bound = (struct victim_cost){lowest_evictable(&search->grounds, occupancy), 1,
+                                  victim_work(ran_ms, occupancy->least_cpu)};
     return bound->top_priority != INT32_MAX;
 }

@@ -18,4 +18,4 @@ void occupancy_recount(struct occupancy *occupancy, const struct node *node);
 void occupancy_take_in(struct occupancy *occupancy, const struct attempt *attempt);
 
 /* Sets a cost that no choice of victims on the slot is below. False if there can be no such choice. */
-bool occupancy_bound(const struct hunt *hunt, uint32_t slot, struct victim_cost *bound);
+bool occupancy_bound(const struct victim_search *search, uint32_t slot, struct victim_cost *bound);

@@ -30,14 +30,14 @@ struct scorer *scorer_create(void);
 void scorer_destroy(struct scorer *scorer, struct model *model);
 /* Takes in the request histogram if it has drifted. Returns a version, under which a node's score depends on that node
  * alone. */
-uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct fleet *fleet, bool at_once);
+uint64_t scorer_refresh(struct scorer *scorer, struct model *model, const struct node_table *nodes, bool at_once);
 /* A new scorer, as this one would be if the model's request histogram became that one; NULL if it would stay as it is.
  */
 struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const struct request_histogram *histogram,
-                              const struct fleet *fleet);
+                              const struct node_table *nodes);
 
 /* The task must fit. Threads may score different slots at once. The memo may be NULL. */
-struct score scorer_score(const struct scorer *scorer, const struct fleet *fleet, uint32_t slot,
+struct score scorer_score(const struct scorer *scorer, const struct node_table *nodes, uint32_t slot,
                           const struct request *request, struct score_memo *memo);
 
 static inline bool score_is_better(const struct score *one, const struct score *other)

@@ -5,10 +5,10 @@
 #include "service/scheduler/preemption/preempt.h"
 #include "service/scheduler/state.h"
 
-static bool plan_next(struct plan *plan, struct job *job, struct shape *shape, enum access access)
+static bool plan_next(struct plan *plan, struct job *job, struct candidate_cache *cache, enum reservation_access access)
 {
-    struct standing standing = standing_of(plan->scheduler, job, access);
-    if (limits_check(plan->scheduler, &standing).reason || !seek_step(plan, &standing, job, shape))
+    struct reservation_view view = reservation_view_of(plan->scheduler, job, access);
+    if (room_left_check_limits(plan->scheduler, &view).reason || !node_search_step(plan, &view, job, cache))
         return false;
     plan_start_job(plan, job);
     return true;
@@ -23,24 +23,24 @@ static void add_demand(struct scheduler *scheduler, const struct job *job, int64
     scheduler->shares_stale = true;
 }
 
-static uint32_t plan_job(struct plan *plan, struct job *job, struct shape *shape, uint32_t most)
+static uint32_t plan_job(struct plan *plan, struct job *job, struct candidate_cache *cache, uint32_t most)
 {
     uint32_t planned = 0, wanted = job->settings.gang ? job->ready : MIN(job->ready, most);
     while (planned < wanted &&
-           (plan_next(plan, job, shape, ACCESS_PLAIN) || plan_next(plan, job, shape, ACCESS_BACKFILL)))
+           (plan_next(plan, job, cache, ACCESS_PLAIN) || plan_next(plan, job, cache, ACCESS_BACKFILL)))
         planned += job_step(job);
     if (planned == wanted || job->account->queue->inherited.preempt_after_ms == NEVER)
         return planned;
 
     add_demand(plan->scheduler, job, job->ready - planned);
-    uint32_t served = preempt_plan(plan, job, shape->spread, wanted - planned, SIZE_MAX);
+    uint32_t served = preempt_plan(plan, job, cache->spread, wanted - planned, SIZE_MAX);
     add_demand(plan->scheduler, job, -(int64_t)(job->ready - planned));
     if (served > 0)
         plan_start_job(plan, job);
     return planned + served;
 }
 
-static void report_eviction(struct dry_run *run, const struct step *step)
+static void report_eviction(struct dry_run *run, const struct plan_step *step)
 {
     const struct job *job = step->victim->task->job;
     if (!job->settings.gang) {
@@ -55,7 +55,7 @@ static void report(struct dry_run *run, const struct plan *plan, guint first, si
 {
     uint32_t index = 0;
     for (guint at = first; at < plan->steps->len; at++) {
-        const struct step *step = plan_step(plan, at);
+        const struct plan_step *step = plan_step(plan, at);
         if (step->kind == STEP_PLACE || step->kind == STEP_CLAIM)
             g_array_append_vals(run->placements, &(struct dry_placement){job, index++, step->node, step->gpus}, 1);
         else if (step->kind == STEP_EVICT && step->victim)
@@ -71,7 +71,7 @@ static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArra
         const struct job *job = jobs->pdata[at];
         request_histogram_count_in_copy(&histogram, job->request, job->settings.count);
     }
-    return scorer_foresee(scheduler->scorer, scheduler->model, &histogram, &scheduler->fleet);
+    return scorer_foresee(scheduler->scorer, scheduler->model, &histogram, &scheduler->nodes);
 }
 
 struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count)
@@ -89,14 +89,14 @@ struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_s
     struct plan plan = plan_begin(scheduler);
     for (size_t at = 0; at < count && !run.truncated; at++) {
         struct job *job = jobs->pdata[at];
-        struct shape *shape = shape_create_private(job);
+        struct candidate_cache *cache = candidates_create_private(job);
         guint first = plan.steps->len;
-        uint32_t planned = plan_job(&plan, job, shape, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
+        uint32_t planned = plan_job(&plan, job, cache, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
         report(&run, &plan, first, at);
         run.truncated = run.placements->len >= DRY_RUN_PLACEMENTS_MAX && (planned < job->ready || at + 1 < count);
         if (!run.why.reason && !run.truncated && planned < job->pending)
-            run.why = explain(scheduler, job, shape, planned);
-        shape_release(model, shape);
+            run.why = explain(scheduler, job, cache, planned);
+        candidates_release(model, cache);
     }
     plan_end(&plan);
     scheduler->scorer = usual;

@@ -25,56 +25,56 @@ const char *const WHY_REASON_NAMES[] = {"",
                                         "scheduling",
                                         NULL};
 
-struct inquiry {
+struct why_inquiry {
     struct scheduler *scheduler;
     struct job *job;
-    struct shape *shape;
+    struct candidate_cache *cache;
     uint32_t planned;
-    struct standing standing;
+    struct reservation_view view;
     struct why why;
     GString *message;
 };
 
-static uint32_t *counter_for(struct inquiry *inquiry, const struct node *node)
+static uint32_t *counter_for(struct why_inquiry *inquiry, const struct node *node)
 {
     struct node_tally *tally = &inquiry->why.nodes;
-    const struct fleet *fleet = &inquiry->scheduler->fleet;
+    const struct node_table *nodes = &inquiry->scheduler->nodes;
     const struct request *request = inquiry->job->request;
     const struct model *model = inquiry->scheduler->model;
-    if (!fleet_has(fleet, FLEET_AVAILABLE, node->slot))
+    if (!node_table_has(nodes, NODES_AVAILABLE, node->slot))
         return &tally->unavailable;
-    if (aversion_shuns(model, inquiry->job, node))
+    if (job_class_excludes(model, inquiry->job, node))
         return suspect_is_barred(model, inquiry->job, node) ? &tally->cannot_run : &tally->unavailable;
-    enum objection objection = filter_job(inquiry->job, node);
-    if (objection == OBJECTION_USER)
+    enum refusal refusal = rules_check_job(inquiry->job, node);
+    if (refusal == REFUSAL_USER)
         return &tally->other_users;
-    if (objection == OBJECTION_DEDICATED)
+    if (refusal == REFUSAL_DEDICATED)
         return &tally->dedicated;
-    if (objection == OBJECTION_CONSTRAINT)
+    if (refusal == REFUSAL_CONSTRAINT)
         return &tally->constraint;
-    if (objection == OBJECTION_LIMIT || spread_headroom(inquiry->shape->spread, node) == 0)
+    if (refusal == REFUSAL_LIMIT || spread_headroom(inquiry->cache->spread, node) == 0)
         return &tally->limit;
     BITS_EACH(kind, request->asked)
-        if (fleet->free[kind][node->slot] < request->resources.amount[kind])
+        if (nodes->free[kind][node->slot] < request->resources.amount[kind])
             return &tally->insufficient[kind];
-    if (objection == OBJECTION_UNOFFERED)
+    if (refusal == REFUSAL_UNOFFERED)
         return &tally->unoffered;
     uint64_t gpus;
     bool reserved =
-        !list_is_empty(&node->reservations) && !withheld_admits(inquiry->scheduler, &inquiry->standing, node, &gpus);
+        !list_is_empty(&node->reservations) && !room_left_admits(inquiry->scheduler, &inquiry->view, node, &gpus);
     return reserved ? &tally->reserved : &tally->fits;
 }
 
-static void count_nodes(struct inquiry *inquiry)
+static void count_nodes(struct why_inquiry *inquiry)
 {
-    const struct fleet *fleet = &inquiry->scheduler->fleet;
+    const struct node_table *nodes = &inquiry->scheduler->nodes;
     const struct request *request = inquiry->job->request;
-    inquiry->why.nodes.total = fleet->node_count;
+    inquiry->why.nodes.total = nodes->node_count;
     if (request->unoffered_count > 0)
         g_strlcpy(inquiry->why.nodes.unoffered_name, request_unoffered(request, 0)->label, RESOURCE_NAME_MAX + 1);
-    for (uint32_t slot = 0; slot < fleet->slots; slot++)
-        if (fleet->sites[slot]->node)
-            ++*counter_for(inquiry, fleet->sites[slot]->node);
+    for (uint32_t slot = 0; slot < nodes->slots; slot++)
+        if (nodes->entries[slot]->node)
+            ++*counter_for(inquiry, nodes->entries[slot]->node);
 }
 
 static const char *plural(int64_t count)
@@ -82,12 +82,12 @@ static const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void say_amount(const struct inquiry *inquiry, unsigned kind, int64_t amount)
+static void say_amount(const struct why_inquiry *inquiry, unsigned kind, int64_t amount)
 {
     resources_describe(inquiry->message, &inquiry->scheduler->model->kinds, kind, amount);
 }
 
-static void say_need(const struct inquiry *inquiry)
+static void say_need(const struct why_inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
     if (job_step(job) > 1)
@@ -105,7 +105,7 @@ static void say_need(const struct inquiry *inquiry)
     }
 }
 
-static void say_count(const struct inquiry *inquiry, const char **joint, uint32_t count, const char *what,
+static void say_count(const struct why_inquiry *inquiry, const char **joint, uint32_t count, const char *what,
                       const char *name)
 {
     if (count > 0) {
@@ -114,7 +114,7 @@ static void say_count(const struct inquiry *inquiry, const char **joint, uint32_
     }
 }
 
-static void say_nodes(const struct inquiry *inquiry)
+static void say_nodes(const struct why_inquiry *inquiry)
 {
     const struct node_tally *tally = &inquiry->why.nodes;
     const char *joint = "";
@@ -135,7 +135,7 @@ static void say_nodes(const struct inquiry *inquiry)
 }
 
 /* None of the waiting tasks has a time at which it is tried again. */
-static void say_what_is_awaited(const struct inquiry *inquiry)
+static void say_what_is_awaited(const struct why_inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
     uint32_t live = job_live(job), undecided = suspect_count_undecided(job);
@@ -151,7 +151,7 @@ static void say_what_is_awaited(const struct inquiry *inquiry)
         g_string_printf(inquiry->message, "the gang was broken, and waits for %u member%s to stop", live, plural(live));
 }
 
-static enum why_reason explain_backoff(struct inquiry *inquiry)
+static enum why_reason explain_backoff(struct why_inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
     int64_t retry_at_ms = NEVER;
@@ -174,7 +174,7 @@ static enum why_reason explain_backoff(struct inquiry *inquiry)
 }
 
 /* The job has tasks that wait, and none of them is ready. */
-static enum why_reason explain_unready(struct inquiry *inquiry)
+static enum why_reason explain_unready(struct why_inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
     if (job->settings.held) {
@@ -193,7 +193,7 @@ static enum why_reason explain_unready(struct inquiry *inquiry)
     return WHY_MAX_PARALLEL;
 }
 
-static enum why_reason explain_obstacle(const struct inquiry *inquiry, const struct obstacle *obstacle)
+static enum why_reason explain_obstacle(const struct why_inquiry *inquiry, const struct obstacle *obstacle)
 {
     GString *message = inquiry->message;
     if (obstacle->account)
@@ -220,7 +220,7 @@ static enum why_reason explain_obstacle(const struct inquiry *inquiry, const str
     return obstacle->reason;
 }
 
-static enum why_reason explain_preempting(struct inquiry *inquiry)
+static enum why_reason explain_preempting(struct why_inquiry *inquiry)
 {
     enum { NAMED_MAX = 5 };
     const struct model *model = inquiry->scheduler->model;
@@ -241,34 +241,34 @@ static enum why_reason explain_preempting(struct inquiry *inquiry)
         }
     }
     guint count = g_hash_table_size(victims);
-    uint32_t tasks = inquiry->standing.preempted_for;
+    uint32_t tasks = inquiry->view.preempted_for;
     g_string_printf(inquiry->message, "room is held for %u task%s, and %u victim%s stopping%s%s", tasks, plural(tasks),
                     count, count == 1 ? " is" : "s are", names->str, count > NAMED_MAX ? ", and others" : "");
     inquiry->why.estimated_start_ms = count > 0 ? free_at_ms : NEVER;
     return WHY_PREEMPTING;
 }
 
-static bool any_node_is_available(const struct fleet *fleet)
+static bool any_node_is_available(const struct node_table *nodes)
 {
-    for (uint32_t word = 0; word < fleet->words; word++)
-        if (fleet->sets[FLEET_AVAILABLE][word])
+    for (uint32_t word = 0; word < nodes->words; word++)
+        if (nodes->sets[NODES_AVAILABLE][word])
             return true;
     return false;
 }
 
-static enum why_reason explain_room(struct inquiry *inquiry)
+static enum why_reason explain_room(struct why_inquiry *inquiry)
 {
-    const struct fleet *fleet = &inquiry->scheduler->fleet;
-    if (!any_node_is_available(fleet)) {
-        if (fleet->node_count == 0)
+    const struct node_table *nodes = &inquiry->scheduler->nodes;
+    if (!any_node_is_available(nodes)) {
+        if (nodes->node_count == 0)
             g_string_append(inquiry->message, "the cluster has no nodes; start `berth agent` on a machine");
         else
             g_string_printf(inquiry->message,
                             "none of the %u node%s takes tasks: each is cordoned, draining, lost, silent or resting",
-                            fleet->node_count, plural(fleet->node_count));
+                            nodes->node_count, plural(nodes->node_count));
         return WHY_NO_NODES;
     }
-    bool could_host = seek_could_host(inquiry->scheduler, inquiry->job);
+    bool could_host = cluster_could_host(inquiry->scheduler, inquiry->job);
     g_string_append(inquiry->message,
                     could_host ? "there is no room now for " : "even if empty, the ready nodes would not hold ");
     say_need(inquiry);
@@ -276,30 +276,30 @@ static enum why_reason explain_room(struct inquiry *inquiry)
     return could_host ? WHY_RESOURCES : WHY_NO_FIT;
 }
 
-static bool has_room(struct inquiry *inquiry)
+static bool has_room(struct why_inquiry *inquiry)
 {
     if (!inquiry->job->settings.gang || inquiry->why.nodes.fits == 0)
         return inquiry->why.nodes.fits > 0;
     struct plan plan = plan_begin(inquiry->scheduler);
-    bool fits = seek_step(&plan, &inquiry->standing, inquiry->job, inquiry->shape);
+    bool fits = node_search_step(&plan, &inquiry->view, inquiry->job, inquiry->cache);
     plan_end(&plan);
     return fits;
 }
 
-static void mention_reservation(struct inquiry *inquiry)
+static void mention_reservation(struct why_inquiry *inquiry)
 {
-    struct waiter *waiter = waiter_of(inquiry->scheduler, inquiry->job);
-    if (!waiter)
+    struct reservation_holder *holder = holder_of(inquiry->scheduler, inquiry->job);
+    if (!holder)
         return;
     const struct list *reservations = &inquiry->job->run->reservations;
     g_string_append_printf(inquiry->message, "; room is being kept for it on %s%s",
                            CONTAINER_OF(reservations->next, struct reservation, of_job)->node->name,
                            reservations->next == reservations->previous ? "" : " and other nodes");
     inquiry->why.estimated_start_ms =
-        MAX(waiter_start_ms(inquiry->scheduler, waiter), inquiry->scheduler->model->now_ms);
+        MAX(holder_start_ms(inquiry->scheduler, holder), inquiry->scheduler->model->now_ms);
 }
 
-static enum why_reason find_reason(struct inquiry *inquiry)
+static enum why_reason find_reason(struct why_inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
     if (job->pending <= inquiry->planned) {
@@ -309,25 +309,29 @@ static enum why_reason find_reason(struct inquiry *inquiry)
     if (job->ready <= inquiry->planned)
         return explain_unready(inquiry);
 
-    struct obstacle obstacle = limits_check(inquiry->scheduler, &inquiry->standing);
+    struct obstacle obstacle = room_left_check_limits(inquiry->scheduler, &inquiry->view);
     if (!obstacle.reason && has_room(inquiry)) {
         g_string_append(inquiry->message, "it fits, and is about to be placed");
         inquiry->why.estimated_start_ms = inquiry->scheduler->model->now_ms;
         return WHY_SCHEDULING;
     }
-    if (!obstacle.reason && inquiry->standing.preempted_for > 0)
+    if (!obstacle.reason && inquiry->view.preempted_for > 0)
         return explain_preempting(inquiry);
     enum why_reason reason = obstacle.reason ? explain_obstacle(inquiry, &obstacle) : explain_room(inquiry);
     mention_reservation(inquiry);
     return reason;
 }
 
-struct why explain(struct scheduler *scheduler, struct job *job, struct shape *shape, uint32_t planned)
+struct why explain(struct scheduler *scheduler, struct job *job, struct candidate_cache *cache, uint32_t planned)
 {
     g_autoptr(GString) message = g_string_new(NULL);
-    struct inquiry inquiry = {
-        scheduler, job, shape, planned, standing_of(scheduler, job, ACCESS_BACKFILL), {.estimated_start_ms = NEVER},
-        message};
+    struct why_inquiry inquiry = {scheduler,
+                                  job,
+                                  cache,
+                                  planned,
+                                  reservation_view_of(scheduler, job, ACCESS_BACKFILL),
+                                  {.estimated_start_ms = NEVER},
+                                  message};
     count_nodes(&inquiry);
     inquiry.why.reason = find_reason(&inquiry);
     g_strlcpy(inquiry.why.message, message->str, sizeof inquiry.why.message);
@@ -337,8 +341,8 @@ struct why explain(struct scheduler *scheduler, struct job *job, struct shape *s
 struct why scheduler_why(struct scheduler *scheduler, struct job *job)
 {
     scheduler_prepare(scheduler);
-    struct shape *shape = shape_create_private(job);
-    struct why why = explain(scheduler, job, shape, 0);
-    shape_release(scheduler->model, shape);
+    struct candidate_cache *cache = candidates_create_private(job);
+    struct why why = explain(scheduler, job, cache, 0);
+    candidates_release(scheduler->model, cache);
     return why;
 }

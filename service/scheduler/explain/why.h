@@ -6,4 +6,4 @@
 
 /* `shape` is a private one, whose spread counts the job's tasks: those that are live, and those that a dry run has
  * planned. `planned` is how many of the latter there are. */
-struct why explain(struct scheduler *scheduler, struct job *job, struct shape *shape, uint32_t planned);
+struct why explain(struct scheduler *scheduler, struct job *job, struct candidate_cache *cache, uint32_t planned);

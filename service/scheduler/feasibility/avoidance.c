@@ -23,7 +23,7 @@ static void add_task(struct failures *failures, const struct task *task)
             failures->nodes = g_hash_table_new_full(text_hash, g_str_equal, (GDestroyNotify)g_ref_string_release, NULL);
         g_hash_table_insert(failures->nodes, g_ref_string_acquire(attempt->node_name), GUINT_TO_POINTER(marks));
     }
-    failures->shuns_until_ms = MAX(failures->shuns_until_ms, task_avoids_nodes_until_ms(task));
+    failures->excluded_until_ms = MAX(failures->excluded_until_ms, task_avoids_nodes_until_ms(task));
 }
 
 struct failures failures_find(const struct job *job)
@@ -45,21 +45,22 @@ void failures_release(struct failures *failures)
     g_clear_pointer(&failures->nodes, g_hash_table_unref);
 }
 
-bool aversion_applies(const struct job *job)
+bool job_class_avoids_nodes(const struct job *job)
 {
-    const struct lane *lane = job->seat.lane;
-    return lane && lane->key.only && (lane->failures.nodes || suspect_any_is_bad(job));
+    const struct job_class *job_class = job->scheduling.job_class;
+    return job_class && job_class->key.only && (job_class->failures.nodes || suspect_any_is_bad(job));
 }
 
-enum aversion aversion_to(const struct model *model, const struct job *job, const struct node *node)
+enum avoidance job_class_avoidance(const struct model *model, const struct job *job, const struct node *node)
 {
-    if (!aversion_applies(job))
-        return AVERSION_NONE;
-    const struct failures *failures = &job->seat.lane->failures;
+    if (!job_class_avoids_nodes(job))
+        return AVOIDANCE_NONE;
+    const struct failures *failures = &job->scheduling.job_class->failures;
     unsigned marks = marks_on(failures, node->name);
-    if (((marks & FAILED_TO_LAUNCH) && failures->shuns_until_ms > model->now_ms) || suspect_is_barred(model, job, node))
-        return AVERSION_SHUNNED;
+    if (((marks & FAILED_TO_LAUNCH) && failures->excluded_until_ms > model->now_ms) ||
+        suspect_is_barred(model, job, node))
+        return AVOIDANCE_EXCLUDED;
     if ((marks & FAILED_LAST) || suspect_is_avoided(model, job, node))
-        return AVERSION_FAILED_LAST;
-    return marks ? AVERSION_FAILED_EARLIER : AVERSION_NONE;
+        return AVOIDANCE_FAILED_LAST;
+    return marks ? AVOIDANCE_FAILED_EARLIER : AVOIDANCE_NONE;
 }

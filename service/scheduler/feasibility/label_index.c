@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-struct chunk {
+struct posting_chunk {
     uint32_t word;
     uint64_t bits;
 };
@@ -65,7 +65,7 @@ static guint chunks_before(const GArray *chunks, uint32_t word)
     guint low = 0, high = chunks->len;
     while (low < high) {
         guint middle = (low + high) / 2;
-        if (g_array_index(chunks, struct chunk, middle).word < word)
+        if (g_array_index(chunks, struct posting_chunk, middle).word < word)
             low = middle + 1;
         else
             high = middle;
@@ -78,14 +78,14 @@ static void post(struct label_index *index, uint32_t slot, const char *name, con
     struct posting *posting = find_posting(index, name, value);
     if (!posting) {
         posting = g_new(struct posting, 1);
-        *posting = (struct posting){g_strdup(index->key->str), g_array_new(FALSE, FALSE, sizeof(struct chunk))};
+        *posting = (struct posting){g_strdup(index->key->str), g_array_new(FALSE, FALSE, sizeof(struct posting_chunk))};
         g_hash_table_insert(index->postings, posting->key, posting);
     }
-    struct chunk fresh = {slot / 64, 0};
+    struct posting_chunk fresh = {slot / 64, 0};
     guint at = chunks_before(posting->chunks, fresh.word);
-    if (at == posting->chunks->len || g_array_index(posting->chunks, struct chunk, at).word != fresh.word)
+    if (at == posting->chunks->len || g_array_index(posting->chunks, struct posting_chunk, at).word != fresh.word)
         g_array_insert_val(posting->chunks, at, fresh);
-    uint64_t *bits = &g_array_index(posting->chunks, struct chunk, at).bits, bit = UINT64_C(1) << slot % 64;
+    uint64_t *bits = &g_array_index(posting->chunks, struct posting_chunk, at).bits, bit = UINT64_C(1) << slot % 64;
     if (!(*bits & bit))
         g_ptr_array_add(index->by_slot->pdata[slot], posting);
     *bits |= bit;
@@ -94,7 +94,7 @@ static void post(struct label_index *index, uint32_t slot, const char *name, con
 static void withdraw(struct label_index *index, uint32_t slot, struct posting *posting)
 {
     guint at = chunks_before(posting->chunks, slot / 64);
-    if (!(g_array_index(posting->chunks, struct chunk, at).bits &= ~(UINT64_C(1) << slot % 64)))
+    if (!(g_array_index(posting->chunks, struct posting_chunk, at).bits &= ~(UINT64_C(1) << slot % 64)))
         g_array_remove_index(posting->chunks, at);
     if (posting->chunks->len == 0)
         g_hash_table_remove(index->postings, posting->key);
@@ -124,7 +124,7 @@ static uint64_t *cleared(GArray *scratch, size_t word_count)
 static void unite(uint64_t *words, const struct posting *posting)
 {
     for (guint at = 0; posting && at < posting->chunks->len; at++) {
-        struct chunk chunk = g_array_index(posting->chunks, struct chunk, at);
+        struct posting_chunk chunk = g_array_index(posting->chunks, struct posting_chunk, at);
         words[chunk.word] |= chunk.bits;
     }
 }
@@ -151,7 +151,7 @@ void label_index_match(struct label_index *index, const struct request *request,
     }
     const struct posting *dedicated = find_posting(index, LABEL_DEDICATED, NULL);
     for (guint at = 0; dedicated && at < dedicated->chunks->len; at++) {
-        struct chunk chunk = g_array_index(dedicated->chunks, struct chunk, at);
+        struct posting_chunk chunk = g_array_index(dedicated->chunks, struct posting_chunk, at);
         words[chunk.word] &= ~chunk.bits | asked_for[chunk.word];
     }
 }

@@ -2,19 +2,19 @@
 
 #include <string.h>
 
-struct room room_when_empty(const struct node *node)
+struct node_room room_when_empty(const struct node *node)
 {
     int64_t count = node->capacity.amount[RESOURCE_GPU] / GPU_WHOLE;
     uint64_t present = count >= GPU_DEVICES_MAX ? UINT64_MAX : (UINT64_C(1) << count) - 1;
-    struct room room = {.free = node->capacity, .devices = present & ~node->disabled_gpus};
+    struct node_room room = {.free = node->capacity, .devices = present & ~node->disabled_gpus};
     BITS_EACH(device, room.devices)
         room.gpu_free[device] = GPU_WHOLE;
     return room;
 }
 
-struct room room_now(const struct node *node)
+struct node_room room_now(const struct node *node)
 {
-    struct room room = room_when_empty(node);
+    struct node_room room = room_when_empty(node);
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         room.free.amount[kind] -= node->used.amount[kind];
     BITS_EACH(device, room.devices)
@@ -22,7 +22,7 @@ struct room room_now(const struct node *node)
     return room;
 }
 
-void room_give(struct room *room, const struct request *request, uint64_t gpus, int tasks)
+void room_give(struct node_room *room, const struct request *request, uint64_t gpus, int tasks)
 {
     BITS_EACH(kind, request->asked)
         room->free.amount[kind] += request->resources.amount[kind] * tasks;
@@ -31,7 +31,7 @@ void room_give(struct room *room, const struct request *request, uint64_t gpus, 
         room->gpu_free[device] = (int16_t)(room->gpu_free[device] + share * tasks);
 }
 
-int64_t room_gpu_offer(const struct room *room)
+int64_t room_gpu_offer(const struct node_room *room)
 {
     int64_t whole = 0, largest = 0;
     BITS_EACH(device, room->devices) {
@@ -41,7 +41,7 @@ int64_t room_gpu_offer(const struct room *room)
     return MAX(0, MIN(MAX(whole, largest), room->free.amount[RESOURCE_GPU]));
 }
 
-int room_lacks(const struct room *room, const struct request *request)
+int room_lacks(const struct node_room *room, const struct request *request)
 {
     BITS_EACH(kind, request->asked)
         if (request->resources.amount[kind] > (kind == RESOURCE_GPU ? room_gpu_offer(room) : room->free.amount[kind]))
@@ -49,7 +49,7 @@ int room_lacks(const struct room *room, const struct request *request)
     return -1;
 }
 
-int64_t room_copies(const struct room *room, const struct request *request)
+int64_t room_copies(const struct node_room *room, const struct request *request)
 {
     int64_t copies = INT64_MAX;
     BITS_EACH(kind, request->asked)
@@ -63,7 +63,7 @@ int64_t room_copies(const struct room *room, const struct request *request)
 }
 
 /* The device with the least free of those that have at least `amount`, or -1. */
-static int tightest_device(const struct room *room, int64_t amount)
+static int tightest_device(const struct node_room *room, int64_t amount)
 {
     int found = -1;
     BITS_EACH(device, room->devices)
@@ -72,7 +72,7 @@ static int tightest_device(const struct room *room, int64_t amount)
     return found;
 }
 
-static uint64_t unshared_devices(const struct room *room, int64_t count)
+static uint64_t unshared_devices(const struct node_room *room, int64_t count)
 {
     uint64_t chosen = 0;
     BITS_EACH(device, room->devices)
@@ -81,7 +81,7 @@ static uint64_t unshared_devices(const struct room *room, int64_t count)
     return chosen;
 }
 
-int room_gpu_choices(const struct room *room, const struct request *request, uint64_t choices[GPU_DEVICES_MAX])
+int room_gpu_choices(const struct node_room *room, const struct request *request, uint64_t choices[GPU_DEVICES_MAX])
 {
     int64_t amount = request->resources.amount[RESOURCE_GPU];
     if (amount % GPU_WHOLE == 0) {
@@ -117,7 +117,7 @@ void claims_add(struct claims *claims, const struct request *request, uint32_t t
     }
 }
 
-static bool devices_hold(struct room room, const struct claims *claims)
+static bool devices_hold(struct node_room room, const struct claims *claims)
 {
     uint64_t whole = unshared_devices(&room, claims->whole_gpus);
     if (__builtin_popcountll(whole) < claims->whole_gpus)
@@ -136,7 +136,7 @@ static bool devices_hold(struct room room, const struct claims *claims)
     return true;
 }
 
-bool room_holds(const struct room *room, const struct claims *claims, resource_set kinds)
+bool room_holds(const struct node_room *room, const struct claims *claims, resource_set kinds)
 {
     BITS_EACH(kind, kinds)
         if (claims->total.amount[kind] > MAX(room->free.amount[kind], 0))

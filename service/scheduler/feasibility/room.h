@@ -4,26 +4,26 @@
 #include "service/model/job/request.h"
 #include "service/model/node/node.h"
 
-struct room {
+struct node_room {
     struct resources free; /* below 0 on a node that has shrunk */
     uint64_t devices;      /* those that exist and are enabled */
     int16_t gpu_free[GPU_DEVICES_MAX];
 };
 
-struct room room_now(const struct node *node);
-struct room room_when_empty(const struct node *node);
+struct node_room room_now(const struct node *node);
+struct node_room room_when_empty(const struct node *node);
 /* Frees one task's resources (1), or takes them (-1). */
-void room_give(struct room *room, const struct request *request, uint64_t gpus, int tasks);
+void room_give(struct node_room *room, const struct request *request, uint64_t gpus, int tasks);
 
 /* The largest amount of GPU that one task could have. A request fits exactly when it asks for no more. */
-int64_t room_gpu_offer(const struct room *room);
+int64_t room_gpu_offer(const struct node_room *room);
 /* The first kind of which there is too little for one task, or -1. */
-int room_lacks(const struct room *room, const struct request *request);
+int room_lacks(const struct node_room *room, const struct request *request);
 /* How many such tasks fit. */
-int64_t room_copies(const struct room *room, const struct request *request);
+int64_t room_copies(const struct node_room *room, const struct request *request);
 
 /* The ways to give a task that fits its GPUs, one for each different result, tightest first. Returns how many. */
-int room_gpu_choices(const struct room *room, const struct request *request, uint64_t choices[GPU_DEVICES_MAX]);
+int room_gpu_choices(const struct node_room *room, const struct request *request, uint64_t choices[GPU_DEVICES_MAX]);
 
 enum { CLAIM_FRACTIONS_MAX = 32 };
 
@@ -39,4 +39,4 @@ struct claims {
 
 void claims_add(struct claims *claims, const struct request *request, uint32_t tasks);
 /* Looks only at `kinds`: a task is not kept out for want of something that it does not use. */
-bool room_holds(const struct room *room, const struct claims *claims, resource_set kinds);
+bool room_holds(const struct node_room *room, const struct claims *claims, resource_set kinds);

@@ -24,34 +24,34 @@ static bool asks_for_dedicated(const struct request *request, const char *const 
     return false;
 }
 
-enum objection filter_labels(const struct request *request, const struct node *node)
+enum refusal rules_check_request(const struct request *request, const struct node *node)
 {
     const char *const *dedicated = labels_find(node->labels, LABEL_DEDICATED);
     if (dedicated && !asks_for_dedicated(request, dedicated))
-        return OBJECTION_DEDICATED;
+        return REFUSAL_DEDICATED;
 
-    enum objection objection = request->unoffered_count ? OBJECTION_UNOFFERED : OBJECTION_NONE;
+    enum refusal refusal = request->unoffered_count ? REFUSAL_UNOFFERED : REFUSAL_NONE;
     for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
         const char *const *values = labels_find(node->labels, constraint->label);
         if (constraint->rule == CONSTRAINT_LIMIT
                 ? !values
                 : has_any(values, constraint->values) != (constraint->rule == CONSTRAINT_IN))
-            return OBJECTION_CONSTRAINT;
+            return REFUSAL_CONSTRAINT;
         if (constraint->rule == CONSTRAINT_LIMIT && constraint->limit == 0)
-            objection = OBJECTION_LIMIT;
+            refusal = REFUSAL_LIMIT;
     }
-    return objection;
+    return refusal;
 }
 
-enum objection filter_job(const struct job *job, const struct node *node)
+enum refusal rules_check_job(const struct job *job, const struct node *node)
 {
-    return node_takes_user(node, job->account->user) ? filter_labels(job->request, node) : OBJECTION_USER;
+    return node_takes_user(node, job->account->user) ? rules_check_request(job->request, node) : REFUSAL_USER;
 }
 
 struct spread {
     size_t count;
-    struct tally {
+    struct spread_tally {
         const struct constraint *constraint;
         GHashTable *tasks; /* value to number */
     } tallies[];
@@ -65,7 +65,7 @@ struct spread *spread_create(const struct job *job)
     struct spread *spread = g_malloc0(sizeof *spread + request->constraint_count * sizeof spread->tallies[0]);
     for (uint32_t index = 0; index < request->constraint_count; index++)
         if (request->constraints[index].rule == CONSTRAINT_LIMIT)
-            spread->tallies[spread->count++] = (struct tally){
+            spread->tallies[spread->count++] = (struct spread_tally){
                 &request->constraints[index], g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL)};
     if (job->run)
         LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
@@ -80,7 +80,7 @@ void spread_destroy(struct spread *spread)
     g_free(spread);
 }
 
-static int64_t tasks_on(const struct tally *tally, const char *value)
+static int64_t tasks_on(const struct spread_tally *tally, const char *value)
 {
     return (intptr_t)g_hash_table_lookup(tally->tasks, value);
 }
@@ -88,7 +88,7 @@ static int64_t tasks_on(const struct tally *tally, const char *value)
 void spread_count(struct spread *spread, const struct node *node, int64_t tasks)
 {
     for (size_t index = 0; spread && index < spread->count; index++) {
-        const struct tally *tally = &spread->tallies[index];
+        const struct spread_tally *tally = &spread->tallies[index];
         const char *const *values = labels_find(node->labels, tally->constraint->label);
         for (int at = 0; values && values[at]; at++)
             if (text_index(values[at], values) == at) /* a value that is listed twice counts once */
@@ -101,7 +101,7 @@ int64_t spread_headroom(const struct spread *spread, const struct node *node)
 {
     int64_t headroom = INT64_MAX;
     for (size_t index = 0; spread && index < spread->count; index++) {
-        const struct tally *tally = &spread->tallies[index];
+        const struct spread_tally *tally = &spread->tallies[index];
         for (const char *const *value = labels_find(node->labels, tally->constraint->label); value && *value; value++)
             headroom = MIN(headroom, tally->constraint->limit - tasks_on(tally, *value));
     }

@@ -4,19 +4,12 @@
 #include "service/model/job/job.h"
 #include "service/model/node/node.h"
 
-enum objection {
-    OBJECTION_NONE,
-    OBJECTION_USER,
-    OBJECTION_DEDICATED,
-    OBJECTION_CONSTRAINT,
-    OBJECTION_LIMIT,
-    OBJECTION_UNOFFERED
-};
+enum refusal { REFUSAL_NONE, REFUSAL_USER, REFUSAL_DEDICATED, REFUSAL_CONSTRAINT, REFUSAL_LIMIT, REFUSAL_UNOFFERED };
 
 /* All that does not depend on where the job's other tasks are: a `limit` objects here only if it is 0. */
-enum objection filter_labels(const struct request *request, const struct node *node);
+enum refusal rules_check_request(const struct request *request, const struct node *node);
 /* The same, and whether the node takes the tasks of the job's user. */
-enum objection filter_job(const struct job *job, const struct node *node);
+enum refusal rules_check_job(const struct job *job, const struct node *node);
 
 /* How many tasks of one job are on the nodes with each value of the labels that it limits. */
 struct spread;

@@ -59,7 +59,7 @@ int limit_exceeded(const struct limit *limit, const struct resources *usage, con
                    int64_t tasks)
 {
     /* Every task asks for cpu, so a user who holds none holds nothing. */
-    if (limit->spares_first_task && usage->amount[RESOURCE_CPU] == 0)
+    if (limit->exempts_first_task && usage->amount[RESOURCE_CPU] == 0)
         return -1;
     BITS_EACH(kind, limit->kinds)
         if (usage->amount[kind] + request->resources.amount[kind] * tasks > limit->amounts->amount[kind])
@@ -75,14 +75,14 @@ bool limit_counts(const struct limit *limit, const struct job *job)
            queue_is_within(job->account->queue, limit->queue);
 }
 
-struct visit {
+struct attempt_visit {
     struct scheduler *scheduler;
     const struct limit *limit;
     void (*visit)(void *context, struct attempt *attempt);
     void *context;
 };
 
-static void visit_account(const struct visit *visit, const struct account *account)
+static void visit_account(const struct attempt_visit *visit, const struct account *account)
 {
     LIST_EACH(struct job_run, run, &account->busy_jobs, busy) {
         if (!limit_counts(visit->limit, run->job))
@@ -93,7 +93,7 @@ static void visit_account(const struct visit *visit, const struct account *accou
     }
 }
 
-static void visit_queue(const struct visit *visit, const struct queue *queue)
+static void visit_queue(const struct attempt_visit *visit, const struct queue *queue)
 {
     if (queue->live_tasks == 0)
         return;
@@ -106,7 +106,7 @@ static void visit_queue(const struct visit *visit, const struct queue *queue)
 void limit_each_attempt(struct scheduler *scheduler, const struct limit *limit,
                         void (*visit)(void *context, struct attempt *attempt), void *context)
 {
-    struct visit visiting = {scheduler, limit, visit, context};
+    struct attempt_visit visiting = {scheduler, limit, visit, context};
     if (limit->account)
         visit_account(&visiting, limit->account);
     else
@@ -131,41 +131,42 @@ struct obstacle limits_check_running_jobs(const struct job *job)
 }
 
 /* What is used, and what the preemption reservations of others still need. */
-static struct resources committed(const struct limit *limit, const struct standing *standing)
+static struct resources committed(const struct limit *limit, const struct reservation_view *view)
 {
     const struct resources *of = limit->holdings->of;
     struct resources usage = of[HOLDING_USED];
-    int64_t own = MIN(standing->preempted_for, job_step(standing->job));
+    int64_t own = MIN(view->preempted_for, job_step(view->job));
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
         int64_t reserved = of[HOLDING_PREEMPTION].amount[kind];
         /* One preemptor does not wait for another's victims: the other will have their room. */
         if (own > 0)
-            reserved -= own * standing->job->request->resources.amount[kind] + of[HOLDING_STOPPING].amount[kind];
+            reserved -= own * view->job->request->resources.amount[kind] + of[HOLDING_STOPPING].amount[kind];
         usage.amount[kind] += MAX(reserved, 0);
     }
     return usage;
 }
 
-struct release {
+struct usage_at_time {
     int64_t by_ms;
     struct resources *usage;
 };
 
 static void release_if_ended(void *context, struct attempt *attempt)
 {
-    const struct release *release = context;
+    const struct usage_at_time *release = context;
     if (attempt_ends_by_ms(attempt) <= release->by_ms)
         resources_add(release->usage, &attempt->request->resources, -1);
 }
 
-static void add_reserved(struct resources *usage, const struct waiter *waiter)
+static void add_reserved(struct resources *usage, const struct reservation_holder *holder)
 {
-    resources_add(usage, &waiter->job->request->resources, reservation_tasks(waiter->job, RESERVATION_WAITING));
+    resources_add(usage, &holder->job->request->resources, reservation_tasks(holder->job, RESERVATION_WAITING));
 }
 
-static bool is_in_the_way(const struct limit *limit, const struct standing *standing, const struct waiter *waiter)
+static bool is_in_the_way(const struct limit *limit, const struct reservation_view *view,
+                          const struct reservation_holder *holder)
 {
-    return standing_yields_to_waiter(standing, waiter->number) && limit_counts(limit, waiter->job);
+    return reservation_view_yields_to_holder(view, holder->number) && limit_counts(limit, holder->job);
 }
 
 /* The first kind in which the job would pass the limit beside `usage` and the waiting reservations, or -1. One of those
@@ -173,7 +174,7 @@ static bool is_in_the_way(const struct limit *limit, const struct standing *stan
 static int exceeded_beside(const struct limit *limit, const struct job *job, struct resources usage,
                            const struct resources *waiting)
 {
-    BITS_EACH(kind, limit->spares_first_task ? resources_present(waiting) : 0)
+    BITS_EACH(kind, limit->exempts_first_task ? resources_present(waiting) : 0)
         if (waiting->amount[kind] > limit->amounts->amount[kind])
             return (int)kind;
     resources_add(&usage, waiting, 1);
@@ -181,37 +182,38 @@ static int exceeded_beside(const struct limit *limit, const struct job *job, str
 }
 
 /* Whether the task leaves each waiter its share of the limit at its start. `usage` is without the waiters. */
-static bool backfills(struct scheduler *scheduler, const struct limit *limit, const struct standing *standing,
+static bool backfills(struct scheduler *scheduler, const struct limit *limit, const struct reservation_view *view,
                       const struct resources *usage)
 {
     struct resources waiting = {0}, without_start = {0};
-    LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link) {
-        if (!is_in_the_way(limit, standing, waiter))
+    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link) {
+        if (!is_in_the_way(limit, view, holder))
             continue;
-        add_reserved(&waiting, waiter);
-        int64_t start_ms = waiter_start_ms(scheduler, waiter);
+        add_reserved(&waiting, holder);
+        int64_t start_ms = holder_start_ms(scheduler, holder);
         if (start_ms == NEVER) {
-            add_reserved(&without_start, waiter);
-        } else if (standing->ends_at_ms > start_ms) {
+            add_reserved(&without_start, holder);
+        } else if (view->ends_at_ms > start_ms) {
             struct resources then = *usage;
-            limit_each_attempt(scheduler, limit, release_if_ended, &(struct release){start_ms, &then});
-            if (exceeded_beside(limit, standing->job, then, &waiting) >= 0)
+            limit_each_attempt(scheduler, limit, release_if_ended, &(struct usage_at_time){start_ms, &then});
+            if (exceeded_beside(limit, view->job, then, &waiting) >= 0)
                 return false;
         }
     }
-    return exceeded_beside(limit, standing->job, *usage, &without_start) < 0;
+    return exceeded_beside(limit, view->job, *usage, &without_start) < 0;
 }
 
-static struct obstacle check(struct scheduler *scheduler, const struct limit *limit, const struct standing *standing)
+static struct obstacle check(struct scheduler *scheduler, const struct limit *limit,
+                             const struct reservation_view *view)
 {
-    struct resources usage = committed(limit, standing), waiting = {0};
+    struct resources usage = committed(limit, view), waiting = {0};
     if (limit->holdings->of[HOLDING_WAITING].amount[RESOURCE_CPU] > 0)
-        LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link)
-            if (is_in_the_way(limit, standing, waiter))
-                add_reserved(&waiting, waiter);
+        LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link)
+            if (is_in_the_way(limit, view, holder))
+                add_reserved(&waiting, holder);
 
-    int kind = exceeded_beside(limit, standing->job, usage, &waiting);
-    if (kind < 0 || (standing->access == ACCESS_BACKFILL && backfills(scheduler, limit, standing, &usage)))
+    int kind = exceeded_beside(limit, view->job, usage, &waiting);
+    if (kind < 0 || (view->access == ACCESS_BACKFILL && backfills(scheduler, limit, view, &usage)))
         return (struct obstacle){0};
     int64_t used = limit->holdings->of[HOLDING_USED].amount[kind];
     return (struct obstacle){limit->reason,
@@ -223,13 +225,13 @@ static struct obstacle check(struct scheduler *scheduler, const struct limit *li
                              usage.amount[kind] + waiting.amount[kind] - used};
 }
 
-struct obstacle limits_check(struct scheduler *scheduler, const struct standing *standing)
+struct obstacle room_left_check_limits(struct scheduler *scheduler, const struct reservation_view *view)
 {
-    struct obstacle obstacle = limits_check_running_jobs(standing->job);
+    struct obstacle obstacle = limits_check_running_jobs(view->job);
     struct limits limits;
-    limits_of(scheduler, standing->job, &limits);
+    limits_of(scheduler, view->job, &limits);
     for (int at = 0; at < limits.count && !obstacle.reason; at++)
-        obstacle = check(scheduler, &limits.items[at], standing);
+        obstacle = check(scheduler, &limits.items[at], view);
     scheduler->work += 2 + 5 * (uint64_t)limits.count;
     return obstacle;
 }

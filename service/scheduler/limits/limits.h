@@ -11,7 +11,7 @@ struct limit {
     const struct held_resources *holdings;
     resource_set kinds; /* those that it bounds and the job asks for */
     const struct resources *amounts;
-    bool spares_first_task;
+    bool exempts_first_task;
 };
 
 /* In the order in which `why` names them. It points into itself, so it cannot be copied. */
@@ -43,7 +43,7 @@ struct obstacle {
 
 struct obstacle limits_check_running_jobs(const struct job *job);
 /* For the job's next task or gang. */
-struct obstacle limits_check(struct scheduler *scheduler, const struct standing *standing);
+struct obstacle room_left_check_limits(struct scheduler *scheduler, const struct reservation_view *view);
 
 /* The amount that user limits are reckoned from: the leaf's `min`, or the cluster where that names none. */
 int64_t limits_user_base(const struct scheduler *scheduler, const struct queue *leaf, unsigned kind);

@@ -7,114 +7,114 @@ enum { GAINS_TRIED_MAX = 64 };
 
 static bool backfills_before(const struct heap_link *one, const struct heap_link *other)
 {
-    const struct lane *first = CONTAINER_OF(one, struct lane, in_backfill);
-    const struct lane *second = CONTAINER_OF(other, struct lane, in_backfill);
+    const struct job_class *first = CONTAINER_OF(one, struct job_class, in_backfill);
+    const struct job_class *second = CONTAINER_OF(other, struct job_class, in_backfill);
     if (first->key.time_limit_ms != second->key.time_limit_ms)
         return first->key.time_limit_ms < second->key.time_limit_ms;
-    return lane_job_goes_before(heap_first(&first->jobs), heap_first(&second->jobs));
+    return job_class_goes_before(heap_first(&first->jobs), heap_first(&second->jobs));
 }
 
-void sleep_init(struct scheduler *scheduler)
+void blocked_init(struct scheduler *scheduler)
 {
-    list_init(&scheduler->sleeping);
-    list_init(&scheduler->hopefuls);
+    list_init(&scheduler->blocked_caches);
+    list_init(&scheduler->backfill_candidates);
 }
 
-void sleep_release(struct scheduler *scheduler)
+void blocked_release(struct scheduler *scheduler)
 {
     heap_release(&scheduler->backfill);
 }
 
-void sleep_for_room(struct scheduler *scheduler, struct lane *lane)
+void blocked_on_room(struct scheduler *scheduler, struct job_class *job_class)
 {
-    list_append(&lane->shape->sleepers, &lane->asleep);
-    list_append(&scheduler->sleeping, &lane->shape->in_sleeping);
+    list_append(&job_class->cache->blocked_classes, &job_class->in_blocked);
+    list_append(&scheduler->blocked_caches, &job_class->cache->in_blocked_caches);
 }
 
-void sleep_for_limit(struct lane *lane, struct branch *limited)
+void blocked_on_limit(struct job_class *job_class, struct order_group *limited)
 {
-    list_append(&limited->blocked, &lane->asleep);
+    list_append(&limited->blocked, &job_class->in_blocked);
 }
 
-void sleep_hopefully(struct scheduler *scheduler, struct lane *lane)
+void blocked_on_reservations(struct scheduler *scheduler, struct job_class *job_class)
 {
-    list_append(&scheduler->hopefuls, &lane->asleep);
-    heap_place(&scheduler->backfill, &lane->in_backfill, backfills_before);
+    list_append(&scheduler->backfill_candidates, &job_class->in_blocked);
+    heap_place(&scheduler->backfill, &job_class->in_backfill, backfills_before);
 }
 
-struct lane *sleep_next_to_backfill(const struct scheduler *scheduler)
+struct job_class *blocked_next_to_backfill(const struct scheduler *scheduler)
 {
     const struct heap_link *first = heap_first(&scheduler->backfill);
-    return first ? CONTAINER_OF(first, struct lane, in_backfill) : NULL;
+    return first ? CONTAINER_OF(first, struct job_class, in_backfill) : NULL;
 }
 
-void sleep_end_backfill(struct scheduler *scheduler, struct lane *lane)
+void blocked_end_backfill(struct scheduler *scheduler, struct job_class *job_class)
 {
-    heap_remove(&scheduler->backfill, &lane->in_backfill, backfills_before);
+    heap_remove(&scheduler->backfill, &job_class->in_backfill, backfills_before);
 }
 
-void sleep_reposition(struct scheduler *scheduler, struct lane *lane)
+void blocked_reposition(struct scheduler *scheduler, struct job_class *job_class)
 {
-    if (heap_holds(&lane->in_backfill))
-        heap_place(&scheduler->backfill, &lane->in_backfill, backfills_before);
+    if (heap_holds(&job_class->in_backfill))
+        heap_place(&scheduler->backfill, &job_class->in_backfill, backfills_before);
 }
 
-void sleep_forget(struct scheduler *scheduler, struct lane *lane)
+void blocked_forget(struct scheduler *scheduler, struct job_class *job_class)
 {
-    list_remove(&lane->asleep);
-    sleep_end_backfill(scheduler, lane);
+    list_remove(&job_class->in_blocked);
+    blocked_end_backfill(scheduler, job_class);
 }
 
-void sleep_wake(struct scheduler *scheduler, struct lane *lane)
+void blocked_wake(struct scheduler *scheduler, struct job_class *job_class)
 {
-    sleep_forget(scheduler, lane);
-    order_wake(&lane->rank, PASS_PLACE);
+    blocked_forget(scheduler, job_class);
+    order_activate(&job_class->entry, PASS_PLACE);
     scheduler->work += 5;
 }
 
-static void wake_list(struct scheduler *scheduler, struct list *lanes)
+static void wake_list(struct scheduler *scheduler, struct list *classes)
 {
-    LIST_EACH(struct lane, lane, lanes, asleep)
-        sleep_wake(scheduler, lane);
+    LIST_EACH(struct job_class, job_class, classes, in_blocked)
+        blocked_wake(scheduler, job_class);
 }
 
-void sleep_wake_hopefuls(struct scheduler *scheduler)
+void blocked_wake_backfill_candidates(struct scheduler *scheduler)
 {
-    wake_list(scheduler, &scheduler->hopefuls);
+    wake_list(scheduler, &scheduler->backfill_candidates);
 }
 
-void sleep_wake_above(struct scheduler *scheduler, const struct account *account)
+void blocked_wake_above(struct scheduler *scheduler, const struct account *account)
 {
-    for (struct branch *branch = account->branch ? account->branch : account->queue->branch; branch;
-         branch = branch->rank.parent)
-        wake_list(scheduler, &branch->blocked);
+    for (struct order_group *group = account->order_group ? account->order_group : account->queue->order_group; group;
+         group = group->entry.parent)
+        wake_list(scheduler, &group->blocked);
     order_reconsider_guarantees(account);
 }
 
 static void wake_below(struct scheduler *scheduler, const struct queue *queue)
 {
-    wake_list(scheduler, &queue->branch->blocked);
+    wake_list(scheduler, &queue->order_group->blocked);
     LIST_EACH(struct account, account, &queue->accounts, link)
-        if (account->branch)
-            wake_list(scheduler, &account->branch->blocked);
+        if (account->order_group)
+            wake_list(scheduler, &account->order_group->blocked);
     LIST_EACH(struct queue, child, &queue->children, sibling)
         wake_below(scheduler, child);
 }
 
-void sleep_wake_all_limited(struct scheduler *scheduler)
+void blocked_wake_all_limited(struct scheduler *scheduler)
 {
     wake_below(scheduler, scheduler->model->root);
 }
 
 static bool fits_a_gain(struct scheduler *scheduler, const struct request *request)
 {
-    const struct fleet *fleet = &scheduler->fleet;
+    const struct node_table *nodes = &scheduler->nodes;
     int tried = 0;
-    LIST_EACH(struct site, site, &fleet->gains, in_gains) {
+    LIST_EACH(struct node_entry, entry, &nodes->gains, in_gains) {
         scheduler->work++;
         if (++tried > GAINS_TRIED_MAX ||
-            (fleet_has(fleet, FLEET_AVAILABLE, site->slot) && fleet_fits(fleet, request, site->slot) &&
-             filter_labels(request, site->node) == OBJECTION_NONE))
+            (node_table_has(nodes, NODES_AVAILABLE, entry->slot) && node_table_fits(nodes, request, entry->slot) &&
+             rules_check_request(request, entry->node) == REFUSAL_NONE))
             return true;
     }
     return false;
@@ -123,29 +123,29 @@ static bool fits_a_gain(struct scheduler *scheduler, const struct request *reque
 /* A node's new labels change the counts of every job that has a task on it, and so what other nodes may take. */
 static void recount_spreads(struct scheduler *scheduler)
 {
-    LIST_EACH(struct lane, lane, &scheduler->all_lanes, in_all) {
-        if (lane->key.request->has_limit) {
-            shape_release(scheduler->model, g_steal_pointer(&lane->own_shape));
-            sleep_wake(scheduler, lane);
+    LIST_EACH(struct job_class, job_class, &scheduler->all_classes, in_all) {
+        if (job_class->key.request->has_limit) {
+            candidates_release(scheduler->model, g_steal_pointer(&job_class->own_cache));
+            blocked_wake(scheduler, job_class);
         }
     }
 }
 
-void sleep_wake_for_gains(struct scheduler *scheduler)
+void blocked_wake_for_gains(struct scheduler *scheduler)
 {
-    if (scheduler->spread_epoch != scheduler->fleet.epoch)
+    if (scheduler->spread_epoch != scheduler->nodes.epoch)
         recount_spreads(scheduler);
-    scheduler->spread_epoch = scheduler->fleet.epoch;
-    if (list_is_empty(&scheduler->fleet.gains))
+    scheduler->spread_epoch = scheduler->nodes.epoch;
+    if (list_is_empty(&scheduler->nodes.gains))
         return;
 
-    LIST_EACH(struct shape, shape, &scheduler->sleeping, in_sleeping) {
-        if (list_is_empty(&shape->sleepers) || fits_a_gain(scheduler, shape->request)) {
-            wake_list(scheduler, &shape->sleepers);
-            list_remove(&shape->in_sleeping);
+    LIST_EACH(struct candidate_cache, cache, &scheduler->blocked_caches, in_blocked_caches) {
+        if (list_is_empty(&cache->blocked_classes) || fits_a_gain(scheduler, cache->request)) {
+            wake_list(scheduler, &cache->blocked_classes);
+            list_remove(&cache->in_blocked_caches);
         }
     }
-    sleep_wake_hopefuls(scheduler);
-    LIST_EACH(struct site, site, &scheduler->fleet.gains, in_gains)
-        list_remove(&site->in_gains);
+    blocked_wake_backfill_candidates(scheduler);
+    LIST_EACH(struct node_entry, entry, &scheduler->nodes.gains, in_gains)
+        list_remove(&entry->in_gains);
 }

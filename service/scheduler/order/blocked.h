@@ -4,31 +4,31 @@
 
 #include "service/scheduler/order/classify.h"
 
-void sleep_init(struct scheduler *scheduler);
-void sleep_release(struct scheduler *scheduler);
+void blocked_init(struct scheduler *scheduler);
+void blocked_release(struct scheduler *scheduler);
 
-void sleep_for_room(struct scheduler *scheduler, struct lane *lane);
-void sleep_for_limit(struct lane *lane, struct branch *limited);
+void blocked_on_room(struct scheduler *scheduler, struct job_class *job_class);
+void blocked_on_limit(struct job_class *job_class, struct order_group *limited);
 /* Waiting reservations or barred nodes are in the way. The lane gets one try at backfill, and wakes whenever anything
  * eases. */
-void sleep_hopefully(struct scheduler *scheduler, struct lane *lane);
+void blocked_on_reservations(struct scheduler *scheduler, struct job_class *job_class);
 /* The hopeful lane with the shortest time limit that has not had its try, or NULL. */
-struct lane *sleep_next_to_backfill(const struct scheduler *scheduler);
-void sleep_end_backfill(struct scheduler *scheduler, struct lane *lane);
+struct job_class *blocked_next_to_backfill(const struct scheduler *scheduler);
+void blocked_end_backfill(struct scheduler *scheduler, struct job_class *job_class);
 
-static inline bool sleep_holds(const struct lane *lane)
+static inline bool blocked_holds(const struct job_class *job_class)
 {
-    return list_is_linked(&lane->asleep);
+    return list_is_linked(&job_class->in_blocked);
 }
 
-void sleep_wake(struct scheduler *scheduler, struct lane *lane);
+void blocked_wake(struct scheduler *scheduler, struct job_class *job_class);
 /* For a lane that is closing, and for one whose first job has changed. */
-void sleep_forget(struct scheduler *scheduler, struct lane *lane);
-void sleep_reposition(struct scheduler *scheduler, struct lane *lane);
+void blocked_forget(struct scheduler *scheduler, struct job_class *job_class);
+void blocked_reposition(struct scheduler *scheduler, struct job_class *job_class);
 
 /* The account, and so each queue above it, holds less or runs fewer jobs. */
-void sleep_wake_above(struct scheduler *scheduler, const struct account *account);
-void sleep_wake_all_limited(struct scheduler *scheduler);
-void sleep_wake_hopefuls(struct scheduler *scheduler);
+void blocked_wake_above(struct scheduler *scheduler, const struct account *account);
+void blocked_wake_all_limited(struct scheduler *scheduler);
+void blocked_wake_backfill_candidates(struct scheduler *scheduler);
 /* Wakes the shapes that fit on a node that has gained room or changed. */
-void sleep_wake_for_gains(struct scheduler *scheduler);
+void blocked_wake_for_gains(struct scheduler *scheduler);

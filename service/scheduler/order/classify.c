@@ -9,7 +9,7 @@
 
 static guint hash_key(gconstpointer pointer)
 {
-    uint64_t words[sizeof(struct lane_key) / sizeof(uint64_t)], hash = 0;
+    uint64_t words[sizeof(struct job_class_key) / sizeof(uint64_t)], hash = 0;
     memcpy(words, pointer, sizeof words);
     for (size_t index = 0; index < G_N_ELEMENTS(words); index++)
         hash = (hash ^ hash >> 32 ^ words[index]) * UINT64_C(0x9e3779b97f4a7c15);
@@ -18,35 +18,35 @@ static guint hash_key(gconstpointer pointer)
 
 static gboolean keys_equal(gconstpointer one, gconstpointer other)
 {
-    return memcmp(one, other, sizeof(struct lane_key)) == 0;
+    return memcmp(one, other, sizeof(struct job_class_key)) == 0;
 }
 
-bool lane_job_goes_before(const struct heap_link *one, const struct heap_link *other)
+bool job_class_goes_before(const struct heap_link *one, const struct heap_link *other)
 {
-    const struct job *first = CONTAINER_OF(one, struct job, seat.in_lane);
-    const struct job *second = CONTAINER_OF(other, struct job, seat.in_lane);
-    if (first->seat.priority != second->seat.priority)
-        return first->seat.priority > second->seat.priority;
-    if (first->seat.share != second->seat.share)
-        return first->seat.share < second->seat.share;
+    const struct job *first = CONTAINER_OF(one, struct job, scheduling.in_class);
+    const struct job *second = CONTAINER_OF(other, struct job, scheduling.in_class);
+    if (first->scheduling.priority != second->scheduling.priority)
+        return first->scheduling.priority > second->scheduling.priority;
+    if (first->scheduling.share != second->scheduling.share)
+        return first->scheduling.share < second->scheduling.share;
     return first->id.counter < second->id.counter;
 }
 
 static bool reviewed_before(const struct heap_link *one, const struct heap_link *other)
 {
-    return CONTAINER_OF(one, struct job, seat.by_review)->seat.review_at_ms <
-           CONTAINER_OF(other, struct job, seat.by_review)->seat.review_at_ms;
+    return CONTAINER_OF(one, struct job, scheduling.by_review)->scheduling.review_at_ms <
+           CONTAINER_OF(other, struct job, scheduling.by_review)->scheduling.review_at_ms;
 }
 
-void lanes_init(struct scheduler *scheduler)
+void classify_init(struct scheduler *scheduler)
 {
-    scheduler->lanes = g_hash_table_new(hash_key, keys_equal);
-    list_init(&scheduler->all_lanes);
+    scheduler->classes = g_hash_table_new(hash_key, keys_equal);
+    list_init(&scheduler->all_classes);
 }
 
-void lanes_release(struct scheduler *scheduler)
+void classify_release(struct scheduler *scheduler)
 {
-    g_hash_table_unref(scheduler->lanes);
+    g_hash_table_unref(scheduler->classes);
     heap_release(&scheduler->reviews);
 }
 
@@ -60,15 +60,15 @@ static bool has_come(const struct model *model, int64_t since_ms, int64_t durati
     return since_ms + duration_ms <= model->now_ms;
 }
 
-static struct lane_key key_of(const struct model *model, struct job *job, const struct failures *failures,
-                              int64_t *review_at_ms)
+static struct job_class_key key_of(const struct model *model, struct job *job, const struct failures *failures,
+                                   int64_t *review_at_ms)
 {
-    const struct seating *seating = &job->account->queue->branch->seating;
+    const struct class_settings *settings = &job->account->queue->order_group->settings;
     *review_at_ms = suspect_next_lapse_ms(model, job);
-    has_come(model, failures->shuns_until_ms, 0, review_at_ms);
+    has_come(model, failures->excluded_until_ms, 0, review_at_ms);
     bool alone = failures->nodes || suspect_any_is_bad(job) || (job->request->has_limit && job_live(job) > 0) ||
                  (job->run && !list_is_empty(&job->run->reservations));
-    return (struct lane_key){
+    return (struct job_class_key){
         .account = job->account,
         .request = job->request,
         .only = alone ? job : NULL,
@@ -78,182 +78,184 @@ static struct lane_key key_of(const struct model *model, struct job *job, const 
         .tier = job->settings.tier,
         .is_running = job->is_running,
         .displaced = job_is_displaced(job),
-        .may_preempt = has_come(model, job->ready_since_ms, seating->preempt_after_ms, review_at_ms),
-        .may_reserve = has_come(model, job->ready_since_ms, seating->reserve_after_ms, review_at_ms),
+        .may_preempt = has_come(model, job->ready_since_ms, settings->preempt_after_ms, review_at_ms),
+        .may_reserve = has_come(model, job->ready_since_ms, settings->reserve_after_ms, review_at_ms),
     };
 }
 
-static bool users_take_turns(const struct seating *seating)
+static bool shares_between_users(const struct class_settings *settings)
 {
-    return seating->policy != POLICY_FIFO && seating->share_between == SHARE_BETWEEN_USERS;
+    return settings->policy != POLICY_FIFO && settings->share_between == SHARE_BETWEEN_USERS;
 }
 
-static bool jobs_take_turns(const struct seating *seating)
+static bool shares_between_jobs(const struct class_settings *settings)
 {
-    return seating->policy != POLICY_FIFO && seating->share_between == SHARE_BETWEEN_JOBS;
+    return settings->policy != POLICY_FIFO && settings->share_between == SHARE_BETWEEN_JOBS;
 }
 
-static void renew_key(struct scheduler *scheduler, struct lane *lane)
+static void renew_key(struct scheduler *scheduler, struct job_class *job_class)
 {
-    const struct job *first = lane_first(lane);
-    const struct account *account = lane->key.account;
-    lane->rank.key.priority = first->seat.priority;
-    lane->rank.key.oldest = first->id.counter;
-    if (jobs_take_turns(&account->queue->branch->seating))
-        share_key_measure(&lane->rank.key, account->queue->settings.policy, &lane->key.request->resources,
-                          first->seat.share, lane->key.request->asked, &scheduler->capacity, account->weight);
-    order_reposition(&lane->rank);
-    sleep_reposition(scheduler, lane);
+    const struct job *first = job_class_first(job_class);
+    const struct account *account = job_class->key.account;
+    job_class->entry.key.priority = first->scheduling.priority;
+    job_class->entry.key.oldest = first->id.counter;
+    if (shares_between_jobs(&account->queue->order_group->settings))
+        share_key_measure(&job_class->entry.key, account->queue->settings.policy, &job_class->key.request->resources,
+                          first->scheduling.share, job_class->key.request->asked, &scheduler->capacity,
+                          account->weight);
+    order_reposition(&job_class->entry);
+    blocked_reposition(scheduler, job_class);
 }
 
-static struct lane *open_lane(struct scheduler *scheduler, const struct lane_key *key)
+static struct job_class *open_class(struct scheduler *scheduler, const struct job_class_key *key)
 {
-    struct branch *leaf = key->account->queue->branch;
-    struct lane *lane = g_new0(struct lane, 1);
-    lane->rank.is_lane = true;
-    lane->rank.parent = users_take_turns(&leaf->seating) ? order_branch_of(key->account) : leaf;
-    lane->key = *key;
-    lane->shape = shape_acquire(key->request);
-    g_hash_table_insert(scheduler->lanes, &lane->key, lane);
-    list_append(&leaf->lanes, &lane->in_leaf);
-    list_append(&scheduler->all_lanes, &lane->in_all);
-    order_count_lane(key->account, key->request, 1);
-    return lane;
+    struct order_group *leaf = key->account->queue->order_group;
+    struct job_class *job_class = g_new0(struct job_class, 1);
+    job_class->entry.is_class = true;
+    job_class->entry.parent = shares_between_users(&leaf->settings) ? order_group_of(key->account) : leaf;
+    job_class->key = *key;
+    job_class->cache = candidates_acquire(key->request);
+    g_hash_table_insert(scheduler->classes, &job_class->key, job_class);
+    list_append(&leaf->classes, &job_class->in_leaf);
+    list_append(&scheduler->all_classes, &job_class->in_all);
+    order_count_class(key->account, key->request, 1);
+    return job_class;
 }
 
-static void close_lane(struct scheduler *scheduler, struct lane *lane)
+static void close_class(struct scheduler *scheduler, struct job_class *job_class)
 {
-    sleep_forget(scheduler, lane);
-    for (enum pass pass = 0; pass < PASS_COUNT; pass++)
-        order_sleep(&lane->rank, pass);
-    order_count_lane(lane->key.account, lane->key.request, -1);
-    g_hash_table_remove(scheduler->lanes, &lane->key);
-    list_remove(&lane->in_leaf);
-    list_remove(&lane->in_all);
-    shape_release(scheduler->model, lane->own_shape);
-    shape_release(scheduler->model, lane->user_shape);
-    shape_release(scheduler->model, lane->shape);
-    failures_release(&lane->failures);
-    heap_release(&lane->jobs);
-    g_free(lane);
+    blocked_forget(scheduler, job_class);
+    for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
+        order_deactivate(&job_class->entry, pass);
+    order_count_class(job_class->key.account, job_class->key.request, -1);
+    g_hash_table_remove(scheduler->classes, &job_class->key);
+    list_remove(&job_class->in_leaf);
+    list_remove(&job_class->in_all);
+    candidates_release(scheduler->model, job_class->own_cache);
+    candidates_release(scheduler->model, job_class->user_cache);
+    candidates_release(scheduler->model, job_class->cache);
+    failures_release(&job_class->failures);
+    heap_release(&job_class->jobs);
+    g_free(job_class);
 }
 
-static void leave(struct scheduler *scheduler, struct job *job, struct lane *lane)
+static void leave(struct scheduler *scheduler, struct job *job, struct job_class *job_class)
 {
-    heap_remove(&lane->jobs, &job->seat.in_lane, lane_job_goes_before);
-    if (lane->jobs.count == 0)
-        close_lane(scheduler, lane);
+    heap_remove(&job_class->jobs, &job->scheduling.in_class, job_class_goes_before);
+    if (job_class->jobs.count == 0)
+        close_class(scheduler, job_class);
     else
-        renew_key(scheduler, lane);
+        renew_key(scheduler, job_class);
 }
 
-static void unseat(struct scheduler *scheduler, struct job *job)
+static void remove_job(struct scheduler *scheduler, struct job *job)
 {
-    if (!job->seat.lane)
+    if (!job->scheduling.job_class)
         return;
-    leave(scheduler, job, g_steal_pointer(&job->seat.lane));
-    heap_remove(&scheduler->reviews, &job->seat.by_review, reviewed_before);
+    leave(scheduler, job, g_steal_pointer(&job->scheduling.job_class));
+    heap_remove(&scheduler->reviews, &job->scheduling.by_review, reviewed_before);
     order_count_job(job, false);
 }
 
 static void set_review(struct scheduler *scheduler, struct job *job, int64_t review_at_ms)
 {
     if (review_at_ms == NEVER) {
-        heap_remove(&scheduler->reviews, &job->seat.by_review, reviewed_before);
-    } else if (review_at_ms != job->seat.review_at_ms || !heap_holds(&job->seat.by_review)) {
-        job->seat.review_at_ms = review_at_ms;
-        heap_place(&scheduler->reviews, &job->seat.by_review, reviewed_before);
+        heap_remove(&scheduler->reviews, &job->scheduling.by_review, reviewed_before);
+    } else if (review_at_ms != job->scheduling.review_at_ms || !heap_holds(&job->scheduling.by_review)) {
+        job->scheduling.review_at_ms = review_at_ms;
+        heap_place(&scheduler->reviews, &job->scheduling.by_review, reviewed_before);
     }
 }
 
-static void seat(struct scheduler *scheduler, struct job *job)
+static void add_job(struct scheduler *scheduler, struct job *job)
 {
     int64_t review_at_ms;
     struct failures failures = failures_find(job);
-    struct lane_key key = key_of(scheduler->model, job, &failures, &review_at_ms);
+    struct job_class_key key = key_of(scheduler->model, job, &failures, &review_at_ms);
     set_review(scheduler, job, review_at_ms);
 
-    struct lane *old = job->seat.lane, *lane = old;
+    struct job_class *old = job->scheduling.job_class, *job_class = old;
     if (!old || !keys_equal(&old->key, &key))
-        lane = g_hash_table_lookup(scheduler->lanes, &key);
-    bool is_new = !lane;
+        job_class = g_hash_table_lookup(scheduler->classes, &key);
+    bool is_new = !job_class;
     if (is_new)
-        lane = open_lane(scheduler, &key); /* before the old one closes, so that their shape survives */
+        job_class = open_class(scheduler, &key); /* before the old one closes, so that their shape survives */
     if (!old)
         order_count_job(job, true);
-    else if (old != lane)
+    else if (old != job_class)
         leave(scheduler, job, old);
 
     /* The jobs of a lane ask for the same, so their shares are in proportion to their live tasks. */
-    bool by_share = jobs_take_turns(&job->account->queue->branch->seating);
-    failures_release(&lane->failures);
-    lane->failures = failures;
-    job->seat.lane = lane;
-    job->seat.priority = job->settings.priority;
-    job->seat.share = by_share ? job_live(job) : 0;
-    heap_place(&lane->jobs, &job->seat.in_lane, lane_job_goes_before);
-    renew_key(scheduler, lane);
+    bool by_share = shares_between_jobs(&job->account->queue->order_group->settings);
+    failures_release(&job_class->failures);
+    job_class->failures = failures;
+    job->scheduling.job_class = job_class;
+    job->scheduling.priority = job->settings.priority;
+    job->scheduling.share = by_share ? job_live(job) : 0;
+    heap_place(&job_class->jobs, &job->scheduling.in_class, job_class_goes_before);
+    renew_key(scheduler, job_class);
     if (is_new || key.only)
-        sleep_wake(scheduler, lane);
+        blocked_wake(scheduler, job_class);
 }
 
-void lanes_seat(struct scheduler *scheduler, struct job *job)
+void classify_job(struct scheduler *scheduler, struct job *job)
 {
-    if (job->ready > 0 && job->account->queue->branch)
-        seat(scheduler, job);
+    if (job->ready > 0 && job->account->queue->order_group)
+        add_job(scheduler, job);
     else
-        unseat(scheduler, job);
+        remove_job(scheduler, job);
     order_renew(scheduler, job->account);
 }
 
-static void unseat_all(struct scheduler *scheduler, const struct queue *leaf, GPtrArray *jobs)
+static void remove_all_jobs(struct scheduler *scheduler, const struct queue *leaf, GPtrArray *jobs)
 {
-    while (!list_is_empty(&leaf->branch->lanes)) {
-        const struct lane *lane = CONTAINER_OF(leaf->branch->lanes.next, struct lane, in_leaf);
-        struct job *last = CONTAINER_OF(lane->jobs.links[lane->jobs.count - 1], struct job, seat.in_lane);
-        unseat(scheduler, last);
+    while (!list_is_empty(&leaf->order_group->classes)) {
+        const struct job_class *job_class = CONTAINER_OF(leaf->order_group->classes.next, struct job_class, in_leaf);
+        struct job *last =
+            CONTAINER_OF(job_class->jobs.links[job_class->jobs.count - 1], struct job, scheduling.in_class);
+        remove_job(scheduler, last);
         if (jobs)
             g_ptr_array_add(jobs, last);
     }
 }
 
-void lanes_vacate(struct scheduler *scheduler, const struct queue *leaf)
+void classify_remove_leaf(struct scheduler *scheduler, const struct queue *leaf)
 {
-    unseat_all(scheduler, leaf, NULL);
+    remove_all_jobs(scheduler, leaf, NULL);
 }
 
-void lanes_follow_settings(struct scheduler *scheduler, struct queue *queue)
+void classify_follow_settings(struct scheduler *scheduler, struct queue *queue)
 {
-    struct seating *seating = &queue->branch->seating;
-    struct seating wanted = {queue->settings.policy, queue->settings.share_between, queue->inherited.preempt_after_ms,
-                             queue->inherited.reserve_after_ms};
-    if (memcmp(seating, &wanted, sizeof wanted) != 0) {
+    struct class_settings *settings = &queue->order_group->settings;
+    struct class_settings wanted = {queue->settings.policy, queue->settings.share_between,
+                                    queue->inherited.preempt_after_ms, queue->inherited.reserve_after_ms};
+    if (memcmp(settings, &wanted, sizeof wanted) != 0) {
         g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-        unseat_all(scheduler, queue, jobs);
-        *seating = wanted;
+        remove_all_jobs(scheduler, queue, jobs);
+        *settings = wanted;
         for (guint at = jobs->len; at-- > 0;)
-            lanes_seat(scheduler, jobs->pdata[at]);
+            classify_job(scheduler, jobs->pdata[at]);
     }
     LIST_EACH(struct queue, child, &queue->children, sibling)
-        if (child->branch)
-            lanes_follow_settings(scheduler, child);
+        if (child->order_group)
+            classify_follow_settings(scheduler, child);
 }
 
-void lanes_renew_keys(struct scheduler *scheduler)
+void classify_renew_keys(struct scheduler *scheduler)
 {
-    LIST_EACH(struct lane, lane, &scheduler->all_lanes, in_all)
-        if (jobs_take_turns(&lane->key.account->queue->branch->seating))
-            renew_key(scheduler, lane);
+    LIST_EACH(struct job_class, job_class, &scheduler->all_classes, in_all)
+        if (shares_between_jobs(&job_class->key.account->queue->order_group->settings))
+            renew_key(scheduler, job_class);
 }
 
-int64_t lanes_next_review_ms(const struct scheduler *scheduler)
+int64_t classify_next_review_ms(const struct scheduler *scheduler)
 {
     const struct heap_link *first = heap_first(&scheduler->reviews);
-    return first ? CONTAINER_OF(first, struct job, seat.by_review)->seat.review_at_ms : NEVER;
+    return first ? CONTAINER_OF(first, struct job, scheduling.by_review)->scheduling.review_at_ms : NEVER;
 }
 
-void lanes_review_next(struct scheduler *scheduler)
+void classify_review_next(struct scheduler *scheduler)
 {
-    lanes_seat(scheduler, CONTAINER_OF(heap_first(&scheduler->reviews), struct job, seat.by_review));
+    classify_job(scheduler, CONTAINER_OF(heap_first(&scheduler->reviews), struct job, scheduling.by_review));
     scheduler->cycle_wanted = true;
 }

@@ -4,196 +4,198 @@
 #include "service/scheduler/order/classify.h"
 #include "service/scheduler/state.h"
 
-static struct rank *rank_of(const struct heap_link *link)
+static struct order_entry *entry_of(const struct heap_link *link)
 {
-    const struct rank_link *in_pass = CONTAINER_OF(link, struct rank_link, link);
-    return CONTAINER_OF(in_pass - in_pass->pass, struct rank, links);
+    const struct order_link *in_pass = CONTAINER_OF(link, struct order_link, link);
+    return CONTAINER_OF(in_pass - in_pass->pass, struct order_entry, links);
 }
 
-static struct branch *needy_of(const struct heap_link *link)
+static struct order_group *group_below_guarantee(const struct heap_link *link)
 {
-    const struct rank_link *in_pass = CONTAINER_OF(link, struct rank_link, link);
-    return CONTAINER_OF(in_pass - in_pass->pass, struct branch, in_needy);
+    const struct order_link *in_pass = CONTAINER_OF(link, struct order_link, link);
+    return CONTAINER_OF(in_pass - in_pass->pass, struct order_group, in_below_guarantee);
 }
 
-static bool ranks_before(const struct heap_link *one, const struct heap_link *other)
+static bool entry_goes_before(const struct heap_link *one, const struct heap_link *other)
 {
-    return share_key_before(&rank_of(one)->key, &rank_of(other)->key);
+    return share_key_before(&entry_of(one)->key, &entry_of(other)->key);
 }
 
-static bool needier(const struct heap_link *one, const struct heap_link *other)
+static bool further_below_guarantee(const struct heap_link *one, const struct heap_link *other)
 {
-    const struct branch *first = needy_of(one), *second = needy_of(other);
+    const struct order_group *first = group_below_guarantee(one), *second = group_below_guarantee(other);
     return first->ratio != second->ratio ? first->ratio < second->ratio
-                                         : first->rank.key.oldest < second->rank.key.oldest;
+                                         : first->entry.key.oldest < second->entry.key.oldest;
 }
 
-static bool branch_is_older(const struct heap_link *one, const struct heap_link *other)
+static bool group_is_older(const struct heap_link *one, const struct heap_link *other)
 {
-    return CONTAINER_OF(one, struct branch, in_age)->rank.key.oldest <
-           CONTAINER_OF(other, struct branch, in_age)->rank.key.oldest;
+    return CONTAINER_OF(one, struct order_group, in_age)->entry.key.oldest <
+           CONTAINER_OF(other, struct order_group, in_age)->entry.key.oldest;
 }
 
 static bool job_is_older(const struct heap_link *one, const struct heap_link *other)
 {
-    return CONTAINER_OF(one, struct job, seat.by_age)->id.counter <
-           CONTAINER_OF(other, struct job, seat.by_age)->id.counter;
+    return CONTAINER_OF(one, struct job, scheduling.by_age)->id.counter <
+           CONTAINER_OF(other, struct job, scheduling.by_age)->id.counter;
 }
 
-static struct branch *create(struct branch *parent, struct queue *queue, struct account *account)
+static struct order_group *create(struct order_group *parent, struct queue *queue, struct account *account)
 {
-    struct branch *branch = g_new0(struct branch, 1);
-    branch->rank.parent = parent;
-    branch->rank.key.oldest = UINT64_MAX;
-    branch->queue = queue;
-    branch->account = account;
+    struct order_group *group = g_new0(struct order_group, 1);
+    group->entry.parent = parent;
+    group->entry.key.oldest = UINT64_MAX;
+    group->queue = queue;
+    group->account = account;
     for (uint32_t pass = 0; pass < PASS_COUNT; pass++)
-        branch->rank.links[pass].pass = branch->in_needy[pass].pass = pass;
-    list_init(&branch->blocked);
-    list_init(&branch->lanes);
-    return branch;
+        group->entry.links[pass].pass = group->in_below_guarantee[pass].pass = pass;
+    list_init(&group->blocked);
+    list_init(&group->classes);
+    return group;
 }
 
-struct branch *order_add_queue(struct queue *queue)
+struct order_group *order_add_queue(struct queue *queue)
 {
-    return queue->branch = create(queue->parent ? queue->parent->branch : NULL, queue, NULL);
+    return queue->order_group = create(queue->parent ? queue->parent->order_group : NULL, queue, NULL);
 }
 
-struct branch *order_branch_of(struct account *account)
+struct order_group *order_group_of(struct account *account)
 {
-    if (!account->branch)
-        account->branch = create(account->queue->branch, account->queue, account);
-    return account->branch;
+    if (!account->order_group)
+        account->order_group = create(account->queue->order_group, account->queue, account);
+    return account->order_group;
 }
 
-void order_sleep(struct rank *rank, enum pass pass)
+void order_deactivate(struct order_entry *entry, enum order_pass pass)
 {
-    heap_remove(&rank->parent->awake[pass], &rank->links[pass].link, ranks_before);
-    if (!rank->is_lane)
-        heap_remove(&rank->parent->needy[pass], &((struct branch *)rank)->in_needy[pass].link, needier);
+    heap_remove(&entry->parent->active[pass], &entry->links[pass].link, entry_goes_before);
+    if (!entry->is_class)
+        heap_remove(&entry->parent->below_guarantee[pass],
+                    &((struct order_group *)entry)->in_below_guarantee[pass].link, further_below_guarantee);
 }
 
-void order_remove(struct branch *branch)
+void order_remove(struct order_group *group)
 {
-    if (!branch)
+    if (!group)
         return;
-    for (enum pass pass = 0; pass < PASS_COUNT; pass++) {
-        if (branch->rank.parent)
-            order_sleep(&branch->rank, pass);
-        heap_release(&branch->awake[pass]);
-        heap_release(&branch->needy[pass]);
+    for (enum order_pass pass = 0; pass < PASS_COUNT; pass++) {
+        if (group->entry.parent)
+            order_deactivate(&group->entry, pass);
+        heap_release(&group->active[pass]);
+        heap_release(&group->below_guarantee[pass]);
     }
-    if (branch->rank.parent)
-        heap_remove(&branch->rank.parent->by_age, &branch->in_age, branch_is_older);
-    heap_release(&branch->by_age);
-    if (branch->account)
-        branch->account->branch = NULL;
+    if (group->entry.parent)
+        heap_remove(&group->entry.parent->by_age, &group->in_age, group_is_older);
+    heap_release(&group->by_age);
+    if (group->account)
+        group->account->order_group = NULL;
     else
-        branch->queue->branch = NULL;
-    g_free(branch);
+        group->queue->order_group = NULL;
+    g_free(group);
 }
 
 void order_count_job(struct job *job, bool waits)
 {
-    struct branch *user = order_branch_of(job->account);
+    struct order_group *user = order_group_of(job->account);
     if (waits)
-        heap_place(&user->by_age, &job->seat.by_age, job_is_older);
+        heap_place(&user->by_age, &job->scheduling.by_age, job_is_older);
     else
-        heap_remove(&user->by_age, &job->seat.by_age, job_is_older);
+        heap_remove(&user->by_age, &job->scheduling.by_age, job_is_older);
 }
 
-void order_count_lane(const struct account *account, const struct request *request, int lanes)
+void order_count_class(const struct account *account, const struct request *request, int classes)
 {
-    for (struct branch *branch = account->queue->branch; branch; branch = branch->rank.parent) {
-        branch->lane_count += lanes;
+    for (struct order_group *group = account->queue->order_group; group; group = group->entry.parent) {
+        group->class_count += classes;
         BITS_EACH(kind, request->asked)
-            branch->lanes_asking[kind] += lanes;
+            group->classes_asking[kind] += classes;
     }
 }
 
-static bool has_child_queues(const struct branch *branch)
+static bool has_child_queues(const struct order_group *group)
 {
-    return !branch->account && !list_is_empty(&branch->queue->children);
+    return !group->account && !list_is_empty(&group->queue->children);
 }
 
-static void measure(const struct scheduler *scheduler, const struct branch *branch, resource_set kinds,
+static void measure(const struct scheduler *scheduler, const struct order_group *group, resource_set kinds,
                     struct share_key *key)
 {
-    const struct account *account = branch->account;
-    share_key_measure(key, branch->rank.parent->queue->settings.policy,
-                      &(account ? &account->all : &branch->queue->all)->of[HOLDING_USED], 1, kinds,
-                      &scheduler->capacity, account ? account->weight : branch->queue->settings.weight);
+    const struct account *account = group->account;
+    share_key_measure(key, group->entry.parent->queue->settings.policy,
+                      &(account ? &account->all : &group->queue->all)->of[HOLDING_USED], 1, kinds, &scheduler->capacity,
+                      account ? account->weight : group->queue->settings.weight);
 }
 
-static uint64_t oldest_waiting(const struct branch *branch)
+static uint64_t oldest_waiting(const struct order_group *group)
 {
-    const struct heap_link *first = heap_first(&branch->by_age);
+    const struct heap_link *first = heap_first(&group->by_age);
     if (!first)
         return UINT64_MAX;
-    return branch->account ? CONTAINER_OF(first, struct job, seat.by_age)->id.counter
-                           : CONTAINER_OF(first, struct branch, in_age)->rank.key.oldest;
+    return group->account ? CONTAINER_OF(first, struct job, scheduling.by_age)->id.counter
+                          : CONTAINER_OF(first, struct order_group, in_age)->entry.key.oldest;
 }
 
-void order_reposition(struct rank *rank)
+void order_reposition(struct order_entry *entry)
 {
-    for (enum pass pass = 0; pass < PASS_COUNT; pass++)
-        if (heap_holds(&rank->links[pass].link))
-            heap_place(&rank->parent->awake[pass], &rank->links[pass].link, ranks_before);
+    for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
+        if (heap_holds(&entry->links[pass].link))
+            heap_place(&entry->parent->active[pass], &entry->links[pass].link, entry_goes_before);
 }
 
-static void renew(const struct scheduler *scheduler, struct branch *branch)
+static void renew(const struct scheduler *scheduler, struct order_group *group)
 {
-    struct branch *parent = branch->rank.parent;
-    uint64_t oldest = oldest_waiting(branch);
-    if (oldest != branch->rank.key.oldest) {
-        branch->rank.key.oldest = oldest;
+    struct order_group *parent = group->entry.parent;
+    uint64_t oldest = oldest_waiting(group);
+    if (oldest != group->entry.key.oldest) {
+        group->entry.key.oldest = oldest;
         if (oldest == UINT64_MAX)
-            heap_remove(&parent->by_age, &branch->in_age, branch_is_older);
+            heap_remove(&parent->by_age, &group->in_age, group_is_older);
         else
-            heap_place(&parent->by_age, &branch->in_age, branch_is_older);
+            heap_place(&parent->by_age, &group->in_age, group_is_older);
     }
 
-    branch->measured = scheduler->kinds_present;
-    BITS_EACH(kind, has_child_queues(branch) ? branch->measured : 0)
-        if (branch->lanes_asking[kind] < branch->lane_count)
-            branch->measured &= ~RESOURCE_BIT(kind);
-    measure(scheduler, branch, branch->measured, &branch->rank.key);
-    order_reposition(&branch->rank);
+    group->measured = scheduler->kinds_present;
+    BITS_EACH(kind, has_child_queues(group) ? group->measured : 0)
+        if (group->classes_asking[kind] < group->class_count)
+            group->measured &= ~RESOURCE_BIT(kind);
+    measure(scheduler, group, group->measured, &group->entry.key);
+    order_reposition(&group->entry);
 
-    if (branch->account)
+    if (group->account)
         return;
-    branch->ratio = guarantee_ratio(branch->queue, share_guarantee_kinds(parent->queue));
-    for (enum pass pass = 0; pass < PASS_COUNT; pass++)
-        if (heap_holds(&branch->in_needy[pass].link))
-            heap_place(&parent->needy[pass], &branch->in_needy[pass].link, needier);
+    group->ratio = guarantee_ratio(group->queue, share_guarantee_kinds(parent->queue));
+    for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
+        if (heap_holds(&group->in_below_guarantee[pass].link))
+            heap_place(&parent->below_guarantee[pass], &group->in_below_guarantee[pass].link, further_below_guarantee);
 }
 
 void order_renew(struct scheduler *scheduler, const struct account *account)
 {
-    for (struct branch *branch = account->branch ? account->branch : account->queue->branch;
-         branch && branch->rank.parent; branch = branch->rank.parent) {
-        renew(scheduler, branch);
+    for (struct order_group *group = account->order_group ? account->order_group : account->queue->order_group;
+         group && group->entry.parent; group = group->entry.parent) {
+        renew(scheduler, group);
         scheduler->work += 5;
     }
 }
 
-static void reconsider(struct branch *branch, enum pass pass)
+static void reconsider(struct order_group *group, enum order_pass pass)
 {
-    if (!branch->account && branch->queue->min.named && heap_holds(&branch->rank.links[pass].link) &&
-        !heap_holds(&branch->in_needy[pass].link))
-        heap_place(&branch->rank.parent->needy[pass], &branch->in_needy[pass].link, needier);
+    if (!group->account && group->queue->min.named && heap_holds(&group->entry.links[pass].link) &&
+        !heap_holds(&group->in_below_guarantee[pass].link))
+        heap_place(&group->entry.parent->below_guarantee[pass], &group->in_below_guarantee[pass].link,
+                   further_below_guarantee);
 }
 
 static void renew_below(struct scheduler *scheduler, struct queue *queue)
 {
     LIST_EACH(struct account, account, &queue->accounts, link)
-        if (account->branch)
-            renew(scheduler, account->branch);
+        if (account->order_group)
+            renew(scheduler, account->order_group);
     LIST_EACH(struct queue, child, &queue->children, sibling) {
         renew_below(scheduler, child);
-        renew(scheduler, child->branch);
-        for (enum pass pass = 0; pass < PASS_COUNT; pass++)
-            reconsider(child->branch, pass);
+        renew(scheduler, child->order_group);
+        for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
+            reconsider(child->order_group, pass);
     }
 }
 
@@ -204,136 +206,137 @@ void order_renew_all(struct scheduler *scheduler)
 
 void order_reconsider_guarantees(const struct account *account)
 {
-    for (struct branch *branch = account->queue->branch; branch; branch = branch->rank.parent)
-        reconsider(branch, PASS_PLACE);
+    for (struct order_group *group = account->queue->order_group; group; group = group->entry.parent)
+        reconsider(group, PASS_PLACE);
 }
 
-void order_wake(struct rank *lane, enum pass pass)
+void order_activate(struct order_entry *job_class, enum order_pass pass)
 {
-    for (struct rank *rank = lane; rank->parent; rank = &rank->parent->rank) {
-        rank->links[pass].pass = pass;
-        if (!heap_holds(&rank->links[pass].link))
-            heap_place(&rank->parent->awake[pass], &rank->links[pass].link, ranks_before);
-        if (!rank->is_lane)
-            reconsider((struct branch *)rank, pass);
+    for (struct order_entry *entry = job_class; entry->parent; entry = &entry->parent->entry) {
+        entry->links[pass].pass = pass;
+        if (!heap_holds(&entry->links[pass].link))
+            heap_place(&entry->parent->active[pass], &entry->links[pass].link, entry_goes_before);
+        if (!entry->is_class)
+            reconsider((struct order_group *)entry, pass);
     }
 }
 
 /* A walk reads a heap in order by setting its first items aside, and puts them back before it returns. Branches whose
  * lanes have all gone to sleep are taken out as the walk finds them. */
-struct walk {
+struct order_walk {
     struct scheduler *scheduler;
-    enum pass pass;
+    enum order_pass pass;
     order_probe *probe;
     void *context;
     unsigned passed_over;
 };
 
-static void set_aside(struct walk *walk, struct heap *heap, heap_order *before)
+static void set_aside(struct order_walk *walk, struct heap *heap, heap_order *before)
 {
     struct heap_link *first = heap_first(heap);
     heap_remove(heap, first, before);
     g_ptr_array_add(walk->scheduler->set_aside, first);
 }
 
-static void put_back(struct walk *walk, guint from, struct heap *heap, heap_order *before)
+static void put_back(struct order_walk *walk, guint from, struct heap *heap, heap_order *before)
 {
     GPtrArray *aside = walk->scheduler->set_aside;
     while (aside->len > from)
         heap_place(heap, g_ptr_array_steal_index(aside, aside->len - 1), before);
 }
 
-static struct lane *first_in(struct walk *walk, struct branch *branch, const struct queue *covered_by);
+static struct job_class *first_in(struct order_walk *walk, struct order_group *group, const struct queue *covered_by);
 
 /* With `covered_by`, only tasks that this queue or one below it covers are looked at. */
-static struct lane *first_of(struct walk *walk, struct rank *rank, const struct queue *covered_by)
+static struct job_class *first_of(struct order_walk *walk, struct order_entry *entry, const struct queue *covered_by)
 {
     walk->scheduler->work += 5;
-    if (!rank->is_lane) {
-        struct lane *lane = first_in(walk, (struct branch *)rank, covered_by);
-        if (((struct branch *)rank)->awake[walk->pass].count == 0)
-            order_sleep(rank, walk->pass);
-        return lane;
+    if (!entry->is_class) {
+        struct job_class *job_class = first_in(walk, (struct order_group *)entry, covered_by);
+        if (((struct order_group *)entry)->active[walk->pass].count == 0)
+            order_deactivate(entry, walk->pass);
+        return job_class;
     }
-    struct lane *lane = (struct lane *)rank;
-    if (covered_by && !guarantee_covers_next(lane_first(lane), covered_by))
+    struct job_class *job_class = (struct job_class *)entry;
+    if (covered_by && !guarantee_covers_next(job_class_first(job_class), covered_by))
         return NULL;
-    enum probe_result result = walk->probe(walk->scheduler, lane, walk->context);
+    enum probe_result result = walk->probe(walk->scheduler, job_class, walk->context);
     if (result == PROBE_NO)
-        order_sleep(rank, walk->pass);
+        order_deactivate(entry, walk->pass);
     walk->passed_over += result == PROBE_NOT_YET;
-    return result == PROBE_YES ? lane : NULL;
+    return result == PROBE_YES ? job_class : NULL;
 }
 
-static struct lane *first_covered(struct walk *walk, struct branch *branch)
+static struct job_class *first_covered(struct order_walk *walk, struct order_group *group)
 {
-    struct heap *needy = &branch->needy[walk->pass];
+    struct heap *below_guarantee = &group->below_guarantee[walk->pass];
     guint aside = walk->scheduler->set_aside->len;
-    struct lane *lane = NULL;
-    while (!lane && needy->count > 0) {
-        struct heap_link *link = heap_first(needy);
-        struct branch *child = needy_of(link);
+    struct job_class *job_class = NULL;
+    while (!job_class && below_guarantee->count > 0) {
+        struct heap_link *link = heap_first(below_guarantee);
+        struct order_group *child = group_below_guarantee(link);
         unsigned passed_over = walk->passed_over;
-        lane = first_of(walk, &child->rank, child->queue);
-        if (!lane && heap_holds(link) && walk->passed_over > passed_over)
-            set_aside(walk, needy, needier);
-        else if (!lane)
-            heap_remove(needy, link, needier);
+        job_class = first_of(walk, &child->entry, child->queue);
+        if (!job_class && heap_holds(link) && walk->passed_over > passed_over)
+            set_aside(walk, below_guarantee, further_below_guarantee);
+        else if (!job_class)
+            heap_remove(below_guarantee, link, further_below_guarantee);
     }
-    put_back(walk, aside, needy, needier);
-    return lane;
+    put_back(walk, aside, below_guarantee, further_below_guarantee);
+    return job_class;
 }
 
 /* The child's key given its next task, which is the cached one or is written to `exact`. */
-static const struct share_key *key_with(const struct walk *walk, const struct rank *rank, const struct lane *next,
-                                        struct share_key *exact)
+static const struct share_key *key_with(const struct order_walk *walk, const struct order_entry *entry,
+                                        const struct job_class *next, struct share_key *exact)
 {
-    const struct branch *branch = (const struct branch *)rank;
-    if (rank->is_lane || !has_child_queues(branch))
-        return &rank->key;
+    const struct order_group *group = (const struct order_group *)entry;
+    if (entry->is_class || !has_child_queues(group))
+        return &entry->key;
     resource_set kinds = walk->scheduler->kinds_present & next->key.request->asked;
-    if (kinds == branch->measured)
-        return &rank->key;
-    *exact = rank->key;
-    measure(walk->scheduler, branch, kinds, exact);
+    if (kinds == group->measured)
+        return &entry->key;
+    *exact = entry->key;
+    measure(walk->scheduler, group, kinds, exact);
     return exact;
 }
 
-static struct lane *first_by_share(struct walk *walk, struct branch *branch, const struct queue *covered_by)
+static struct job_class *first_by_share(struct order_walk *walk, struct order_group *group,
+                                        const struct queue *covered_by)
 {
-    struct heap *awake = &branch->awake[walk->pass];
+    struct heap *active = &group->active[walk->pass];
     guint aside = walk->scheduler->set_aside->len;
-    struct lane *best = NULL;
+    struct job_class *best = NULL;
     struct share_key best_key = {0}, exact;
-    while (awake->count > 0) {
-        struct rank *rank = rank_of(heap_first(awake));
-        if (best && !share_key_before(&rank->key, &best_key))
+    while (active->count > 0) {
+        struct order_entry *entry = entry_of(heap_first(active));
+        if (best && !share_key_before(&entry->key, &best_key))
             break;
-        struct lane *lane = first_of(walk, rank, covered_by);
-        const struct share_key *key = lane ? key_with(walk, rank, lane, &exact) : NULL;
-        if (key == &rank->key) {
-            best = lane; /* no later child can have a lower key */
+        struct job_class *job_class = first_of(walk, entry, covered_by);
+        const struct share_key *key = job_class ? key_with(walk, entry, job_class, &exact) : NULL;
+        if (key == &entry->key) {
+            best = job_class; /* no later child can have a lower key */
             break;
         }
-        if (lane && (!best || share_key_before(key, &best_key))) {
-            best = lane;
+        if (job_class && (!best || share_key_before(key, &best_key))) {
+            best = job_class;
             best_key = *key;
         }
-        if (heap_holds(&rank->links[walk->pass].link))
-            set_aside(walk, awake, ranks_before);
+        if (heap_holds(&entry->links[walk->pass].link))
+            set_aside(walk, active, entry_goes_before);
     }
-    put_back(walk, aside, awake, ranks_before);
+    put_back(walk, aside, active, entry_goes_before);
     return best;
 }
 
-static struct lane *first_in(struct walk *walk, struct branch *branch, const struct queue *covered_by)
+static struct job_class *first_in(struct order_walk *walk, struct order_group *group, const struct queue *covered_by)
 {
-    struct lane *lane = first_covered(walk, branch);
-    return lane ? lane : first_by_share(walk, branch, covered_by);
+    struct job_class *job_class = first_covered(walk, group);
+    return job_class ? job_class : first_by_share(walk, group, covered_by);
 }
 
-struct lane *order_next(struct scheduler *scheduler, enum pass pass, order_probe *probe, void *context)
+struct job_class *order_next(struct scheduler *scheduler, enum order_pass pass, order_probe *probe, void *context)
 {
-    struct walk walk = {scheduler, pass, probe, context, 0};
-    return first_in(&walk, scheduler->model->root->branch, NULL);
+    struct order_walk walk = {scheduler, pass, probe, context, 0};
+    return first_in(&walk, scheduler->model->root->order_group, NULL);
 }

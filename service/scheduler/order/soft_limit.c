@@ -3,36 +3,36 @@
 #include "service/scheduler/limits/limits.h"
 #include "service/scheduler/state.h"
 
-static bool is_active(const struct account *account)
+static bool has_tasks(const struct account *account)
 {
     return account->live_tasks > 0 || account->ready_tasks > 0;
 }
 
-void turn_follow(struct account *account)
+void soft_limit_follow(struct account *account)
 {
-    struct branch *user = account->branch, *leaf = account->queue->branch;
-    if (leaf && (!user || user->is_active != is_active(account)))
+    struct order_group *user = account->order_group, *leaf = account->queue->order_group;
+    if (leaf && (!user || user->has_tasks != has_tasks(account)))
         leaf->active_weight_version = 0;
     if (user)
-        user->is_active = is_active(account);
+        user->has_tasks = has_tasks(account);
 }
 
 /* Summed afresh rather than kept as a running total, in which rounding errors would build up. */
 static double active_weight(struct scheduler *scheduler, const struct queue *leaf)
 {
-    struct branch *branch = leaf->branch;
-    if (branch->active_weight_version != scheduler->bounds_version) {
-        branch->active_weight = 0;
+    struct order_group *group = leaf->order_group;
+    if (group->active_weight_version != scheduler->bounds_version) {
+        group->active_weight = 0;
         LIST_EACH(struct account, account, &leaf->accounts, link) {
-            branch->active_weight += is_active(account) ? account->weight : 0;
+            group->active_weight += has_tasks(account) ? account->weight : 0;
             scheduler->work++;
         }
-        branch->active_weight_version = scheduler->bounds_version;
+        group->active_weight_version = scheduler->bounds_version;
     }
-    return branch->active_weight;
+    return group->active_weight;
 }
 
-bool turn_allows(struct scheduler *scheduler, const struct job *job)
+bool soft_limit_allows(struct scheduler *scheduler, const struct job *job)
 {
     const struct account *account = job->account;
     const struct queue *leaf = account->queue;

@@ -6,6 +6,6 @@
 struct scheduler;
 
 /* Whether the user stays within their turn with the job's next task or gang. True where the leaf has no user limit. */
-bool turn_allows(struct scheduler *scheduler, const struct job *job);
+bool soft_limit_allows(struct scheduler *scheduler, const struct job *job);
 /* After a change to the account's live or ready tasks. */
-void turn_follow(struct account *account);
+void soft_limit_follow(struct account *account);

@@ -10,63 +10,65 @@
 #include "service/scheduler/state.h"
 
 /* For a job whose tasks count against no `limit`. */
-static struct shape *common_shape(struct scheduler *scheduler, struct lane *lane)
+static struct candidate_cache *common_cache(struct scheduler *scheduler, struct job_class *job_class)
 {
-    const struct fleet *fleet = &scheduler->fleet;
-    if (fleet->restricted_count == 0)
-        return lane->shape;
-    const char *user = lane->key.account->user;
-    if (!lane->user_shape && lane->users_layout != fleet->layout && fleet_names_user(fleet, user))
-        lane->user_shape = shape_create_for_user(lane->key.request, user);
-    lane->users_layout = fleet->layout;
-    return lane->user_shape ? lane->user_shape : lane->shape;
+    const struct node_table *nodes = &scheduler->nodes;
+    if (nodes->restricted_count == 0)
+        return job_class->cache;
+    const char *user = job_class->key.account->user;
+    if (!job_class->user_cache && job_class->users_layout != nodes->layout && node_table_names_user(nodes, user))
+        job_class->user_cache = candidates_create_for_user(job_class->key.request, user);
+    job_class->users_layout = nodes->layout;
+    return job_class->user_cache ? job_class->user_cache : job_class->cache;
 }
 
-static struct shape *shape_for(struct scheduler *scheduler, struct lane *lane, const struct job *job)
+static struct candidate_cache *cache_for(struct scheduler *scheduler, struct job_class *job_class,
+                                         const struct job *job)
 {
-    if (!job->request->has_limit || !lane->key.only)
-        return common_shape(scheduler, lane);
-    if (!lane->own_shape)
-        lane->own_shape = shape_create_private(job);
-    return lane->own_shape;
+    if (!job->request->has_limit || !job_class->key.only)
+        return common_cache(scheduler, job_class);
+    if (!job_class->own_cache)
+        job_class->own_cache = candidates_create_private(job);
+    return job_class->own_cache;
 }
 
 void place_count_attempt(const struct attempt *attempt, int tasks)
 {
-    const struct lane *lane = attempt->task->job->seat.lane;
-    if (!lane || !lane->own_shape)
+    const struct job_class *job_class = attempt->task->job->scheduling.job_class;
+    if (!job_class || !job_class->own_cache)
         return;
-    spread_count(lane->own_shape->spread, attempt->node, tasks);
+    spread_count(job_class->own_cache->spread, attempt->node, tasks);
     if (tasks < 0)
-        shape_forget(lane->own_shape);
+        candidates_forget(job_class->own_cache);
 }
 
 /* Leaves the steps in the plan, taken back. */
-static bool plan_gang(struct plan *plan, struct lane *lane, const struct standing *standing)
+static bool plan_gang(struct plan *plan, struct job_class *job_class, const struct reservation_view *view)
 {
-    struct job *job = (struct job *)standing->job;
-    struct shape *own = job->request->has_limit ? shape_create_private(job) : NULL;
-    bool fits = seek_step(plan, standing, job, own ? own : common_shape(plan->scheduler, lane));
-    shape_release(plan->scheduler->model, own);
+    struct job *job = (struct job *)view->job;
+    struct candidate_cache *own = job->request->has_limit ? candidates_create_private(job) : NULL;
+    bool fits = node_search_step(plan, view, job, own ? own : common_cache(plan->scheduler, job_class));
+    candidates_release(plan->scheduler->model, own);
     plan_take_back(plan);
     return fits;
 }
 
-bool place_has_room(struct scheduler *scheduler, struct lane *lane, const struct standing *standing)
+bool place_has_room(struct scheduler *scheduler, struct job_class *job_class, const struct reservation_view *view)
 {
-    if (lane->key.step == 1)
-        return seek_task(scheduler, standing, shape_for(scheduler, lane, standing->job), NULL);
+    if (job_class->key.step == 1)
+        return node_search_task(scheduler, view, cache_for(scheduler, job_class, view->job), NULL);
     struct plan plan = plan_begin(scheduler);
-    bool fits = plan_gang(&plan, lane, standing);
+    bool fits = plan_gang(&plan, job_class, view);
     plan_end(&plan);
     return fits;
 }
 
-static bool can_place(struct scheduler *scheduler, struct lane *lane, enum access access, struct obstacle *obstacle)
+static bool can_place(struct scheduler *scheduler, struct job_class *job_class, enum reservation_access access,
+                      struct obstacle *obstacle)
 {
-    struct standing standing = standing_of(scheduler, lane_first(lane), access);
-    *obstacle = limits_check(scheduler, &standing);
-    return !obstacle->reason && place_has_room(scheduler, lane, &standing);
+    struct reservation_view view = reservation_view_of(scheduler, job_class_first(job_class), access);
+    *obstacle = room_left_check_limits(scheduler, &view);
+    return !obstacle->reason && place_has_room(scheduler, job_class, &view);
 }
 
 /* `witness` remembers, for one walk, a user who was found to have such a task. */
@@ -76,51 +78,52 @@ static bool another_user_is_due(struct scheduler *scheduler, const struct accoun
     if (*witness && *witness != account && (*witness)->queue == account->queue)
         return true;
     struct obstacle ignored;
-    LIST_EACH(struct lane, lane, &account->queue->branch->lanes, in_leaf) {
+    LIST_EACH(struct job_class, job_class, &account->queue->order_group->classes, in_leaf) {
         scheduler->work++;
-        if (lane->key.account != account && !sleep_holds(lane) && turn_allows(scheduler, lane_first(lane)) &&
-            can_place(scheduler, lane, ACCESS_PLAIN, &ignored)) {
-            *witness = lane->key.account;
+        if (job_class->key.account != account && !blocked_holds(job_class) &&
+            soft_limit_allows(scheduler, job_class_first(job_class)) &&
+            can_place(scheduler, job_class, ACCESS_PLAIN, &ignored)) {
+            *witness = job_class->key.account;
             return true;
         }
     }
     return false;
 }
 
-static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, void *witness)
+static enum probe_result probe(struct scheduler *scheduler, struct job_class *job_class, void *witness)
 {
     struct obstacle obstacle;
-    if (can_place(scheduler, lane, ACCESS_PLAIN, &obstacle)) {
-        bool yields =
-            !turn_allows(scheduler, lane_first(lane)) && another_user_is_due(scheduler, lane->key.account, witness);
+    if (can_place(scheduler, job_class, ACCESS_PLAIN, &obstacle)) {
+        bool yields = !soft_limit_allows(scheduler, job_class_first(job_class)) &&
+                      another_user_is_due(scheduler, job_class->key.account, witness);
         return yields ? PROBE_NOT_YET : PROBE_YES;
     }
     /* The lane sleeps on what would stop it even without the waiting reservations, as backfill cannot get past that. A
      * bar rests on the state of other nodes, so any change to a node may lift it. */
-    if (suspect_any_is_bad(lane_first(lane)) ||
-        (!list_is_empty(&scheduler->all_waiters) && can_place(scheduler, lane, ACCESS_OVERRIDE, &obstacle)))
-        sleep_hopefully(scheduler, lane);
+    if (suspect_any_is_bad(job_class_first(job_class)) ||
+        (!list_is_empty(&scheduler->all_holders) && can_place(scheduler, job_class, ACCESS_OVERRIDE, &obstacle)))
+        blocked_on_reservations(scheduler, job_class);
     else if (obstacle.reason)
-        sleep_for_limit(lane, obstacle.account ? order_branch_of(obstacle.account) : obstacle.queue->branch);
+        blocked_on_limit(job_class, obstacle.account ? order_group_of(obstacle.account) : obstacle.queue->order_group);
     else
-        sleep_for_room(scheduler, lane);
+        blocked_on_room(scheduler, job_class);
     return PROBE_NO;
 }
 
 /* The preemption reservation that a task placed on this node uses up, if it needs one. */
-static struct reservation *reservation_used(struct scheduler *scheduler, const struct standing *standing,
+static struct reservation *reservation_used(struct scheduler *scheduler, const struct reservation_view *view,
                                             const struct node *node)
 {
-    const struct job *job = standing->job;
-    if (standing->preempted_for == 0)
+    const struct job *job = view->job;
+    if (view->preempted_for == 0)
         return NULL;
     struct reservation *here = reservation_find(job, node, RESERVATION_PREEMPTION);
     if (here)
         return here;
-    struct standing unaided = *standing;
+    struct reservation_view unaided = *view;
     unaided.preempted_for = 0;
-    if (standing->preempted_for < job->ready && list_is_empty(&node->reservations) &&
-        !limits_check(scheduler, &unaided).reason)
+    if (view->preempted_for < job->ready && list_is_empty(&node->reservations) &&
+        !room_left_check_limits(scheduler, &unaided).reason)
         return NULL;
     return CONTAINER_OF(job->run->reservations.previous, struct reservation, of_job);
 }
@@ -133,35 +136,35 @@ static void release_reservations(struct model *model, const struct job *job, boo
                 reservation_release(model, reservation, reservation->tasks);
 }
 
-static void place_task(struct scheduler *scheduler, struct job *job, struct spot spot, unsigned shelter_depth)
+static void place_task(struct scheduler *scheduler, struct job *job, struct placement placement, unsigned shelter_depth)
 {
-    attempt_shelter(task_place(scheduler->model, job, spot.node, spot.gpus), shelter_depth);
+    attempt_shelter(task_place(scheduler->model, job, placement.node, placement.gpus), shelter_depth);
     scheduler->work += 100;
     char id[ID_TEXT_SIZE];
-    log_debug("placed a task of %s on %s", id_format(job->id, id), spot.node->name);
+    log_debug("placed a task of %s on %s", id_format(job->id, id), placement.node->name);
 }
 
 /* The lane may be gone afterwards. */
-static bool place(struct scheduler *scheduler, struct lane *lane, enum access access)
+static bool place(struct scheduler *scheduler, struct job_class *job_class, enum reservation_access access)
 {
-    struct job *job = lane_first(lane);
-    struct standing standing = standing_of(scheduler, job, access);
-    unsigned shelter_depth = standing.preempted_for > 0 ? guarantee_find_shelter(job) : 0;
-    if (lane->key.step == 1) {
-        struct spot spot;
-        if (!seek_task(scheduler, &standing, shape_for(scheduler, lane, job), &spot))
+    struct job *job = job_class_first(job_class);
+    struct reservation_view view = reservation_view_of(scheduler, job, access);
+    unsigned shelter_depth = view.preempted_for > 0 ? guarantee_find_shelter(job) : 0;
+    if (job_class->key.step == 1) {
+        struct placement placement;
+        if (!node_search_task(scheduler, &view, cache_for(scheduler, job_class, job), &placement))
             return false;
-        struct reservation *used = reservation_used(scheduler, &standing, spot.node);
-        place_task(scheduler, job, spot, shelter_depth);
+        struct reservation *used = reservation_used(scheduler, &view, placement.node);
+        place_task(scheduler, job, placement, shelter_depth);
         if (used)
             reservation_release(scheduler->model, used, 1);
         release_reservations(scheduler->model, job, false);
         return true;
     }
     struct plan plan = plan_begin(scheduler);
-    bool fits = plan_gang(&plan, lane, &standing);
+    bool fits = plan_gang(&plan, job_class, &view);
     for (guint at = 0; at < plan.steps->len; at++)
-        place_task(scheduler, job, (struct spot){plan_step(&plan, at)->node, plan_step(&plan, at)->gpus},
+        place_task(scheduler, job, (struct placement){plan_step(&plan, at)->node, plan_step(&plan, at)->gpus},
                    shelter_depth);
     if (fits)
         release_reservations(scheduler->model, job, true);
@@ -172,15 +175,16 @@ static bool place(struct scheduler *scheduler, struct lane *lane, enum access ac
 bool place_next(struct scheduler *scheduler)
 {
     const struct account *witness = NULL;
-    struct lane *lane = order_next(scheduler, PASS_PLACE, probe, &witness);
-    return lane && place(scheduler, lane, ACCESS_PLAIN);
+    struct job_class *job_class = order_next(scheduler, PASS_PLACE, probe, &witness);
+    return job_class && place(scheduler, job_class, ACCESS_PLAIN);
 }
 
 bool place_backfill(struct scheduler *scheduler)
 {
-    for (struct lane *lane; (lane = sleep_next_to_backfill(scheduler)); sleep_end_backfill(scheduler, lane)) {
-        struct standing standing = standing_of(scheduler, lane_first(lane), ACCESS_BACKFILL);
-        if (!limits_check(scheduler, &standing).reason && place(scheduler, lane, ACCESS_BACKFILL))
+    for (struct job_class *job_class; (job_class = blocked_next_to_backfill(scheduler));
+         blocked_end_backfill(scheduler, job_class)) {
+        struct reservation_view view = reservation_view_of(scheduler, job_class_first(job_class), ACCESS_BACKFILL);
+        if (!room_left_check_limits(scheduler, &view).reason && place(scheduler, job_class, ACCESS_BACKFILL))
             return true;
     }
     return false;

@@ -9,6 +9,6 @@ bool place_next(struct scheduler *scheduler);
 bool place_backfill(struct scheduler *scheduler);
 
 /* Whether there is room for the first job's next task or gang. Limits aside. */
-bool place_has_room(struct scheduler *scheduler, struct lane *lane, const struct standing *standing);
+bool place_has_room(struct scheduler *scheduler, struct job_class *job_class, const struct reservation_view *view);
 /* Keeps the spread of the attempt's job up to date; `tasks` is 1 or -1. */
 void place_count_attempt(const struct attempt *attempt, int tasks);

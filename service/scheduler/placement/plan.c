@@ -6,7 +6,7 @@
 
 struct plan plan_begin(struct scheduler *scheduler)
 {
-    return (struct plan){scheduler, g_array_new(FALSE, FALSE, sizeof(struct step)), 0};
+    return (struct plan){scheduler, g_array_new(FALSE, FALSE, sizeof(struct plan_step)), 0};
 }
 
 static void doom_one(struct attempt *attempt, bool doomed)
@@ -27,7 +27,7 @@ void plan_doom(struct attempt *victim, bool doomed)
 }
 
 /* Puts the step in force (1), or takes it back (-1). */
-static void enact(struct plan *plan, struct step *step, int sign)
+static void enact(struct plan *plan, struct plan_step *step, int sign)
 {
     switch (step->kind) {
     case STEP_PLACE:
@@ -55,58 +55,58 @@ static void enact(struct plan *plan, struct step *step, int sign)
         break;
     }
     if (step->node)
-        fleet_refresh(&plan->scheduler->fleet, step->node, sign > 0 ? FLEET_TIGHTENED : FLEET_LOOSENED);
+        node_table_refresh(&plan->scheduler->nodes, step->node, sign > 0 ? NODE_TIGHTENED : NODE_LOOSENED);
     plan->scheduler->work += 5;
 }
 
 /* A step must not move the starts that later steps are judged by, so they are worked out before the first. */
-static void add(struct plan *plan, struct step step)
+static void add(struct plan *plan, struct plan_step step)
 {
     if (plan->in_force == 0)
-        waiters_fix_starts(plan->scheduler);
+        holders_fix_starts(plan->scheduler);
     g_array_append_val(plan->steps, step);
     enact(plan, plan_step(plan, plan->in_force++), 1);
 }
 
 void plan_place(struct plan *plan, struct job *job, struct node *node, uint64_t gpus)
 {
-    add(plan, (struct step){STEP_PLACE, job, node, gpus});
+    add(plan, (struct plan_step){STEP_PLACE, job, node, gpus});
 }
 
 void plan_claim(struct plan *plan, struct job *job, struct node *node, enum reservation_kind kind)
 {
     struct reservation *claim = g_new(struct reservation, 1);
     *claim = (struct reservation){.job = job, .node = node, .kind = kind, .tasks = 1, .number = UINT64_MAX};
-    add(plan, (struct step){STEP_CLAIM, job, node, .claim = claim});
+    add(plan, (struct plan_step){STEP_CLAIM, job, node, .claim = claim});
 }
 
-void plan_move_claim(struct plan *plan, struct step *step, struct node *node)
+void plan_move_claim(struct plan *plan, struct plan_step *step, struct node *node)
 {
     list_remove(&step->claim->on_node);
-    fleet_refresh(&plan->scheduler->fleet, step->node, FLEET_LOOSENED);
+    node_table_refresh(&plan->scheduler->nodes, step->node, NODE_LOOSENED);
     step->node = step->claim->node = node;
     enact(plan, step, 1);
 }
 
 void plan_charge(struct plan *plan, struct job *job, uint32_t tasks)
 {
-    add(plan, (struct step){STEP_CHARGE, job, .tasks = tasks});
+    add(plan, (struct plan_step){STEP_CHARGE, job, .tasks = tasks});
 }
 
 void plan_evict(struct plan *plan, struct attempt *victim, enum eviction_ground ground)
 {
-    add(plan, (struct step){STEP_EVICT, .victim = victim, .ground = ground});
+    add(plan, (struct plan_step){STEP_EVICT, .victim = victim, .ground = ground});
     const struct job *job = victim->task->job;
-    fleet_take_in(&plan->scheduler->fleet, victim);
+    node_table_take_in(&plan->scheduler->nodes, victim);
     if (job->settings.gang)
         LIST_EACH(struct attempt, member, &job->run->attempts, of_job)
-            fleet_take_in(&plan->scheduler->fleet, member);
+            node_table_take_in(&plan->scheduler->nodes, member);
 }
 
 void plan_start_job(struct plan *plan, struct job *job)
 {
     if (!job->is_running)
-        add(plan, (struct step){STEP_START_JOB, job});
+        add(plan, (struct plan_step){STEP_START_JOB, job});
 }
 
 static void undo(struct plan *plan, guint from)

@@ -10,7 +10,7 @@ struct scheduler;
 
 enum step_kind { STEP_PLACE, STEP_CLAIM, STEP_CHARGE, STEP_EVICT, STEP_START_JOB };
 
-struct step {
+struct plan_step {
     enum step_kind kind;
     struct job *job;
     struct node *node;
@@ -32,7 +32,7 @@ void plan_place(struct plan *plan, struct job *job, struct node *node, uint64_t 
 /* Holds room on the node for one task. The job's totals are the caller's to charge, with plan_charge(). */
 void plan_claim(struct plan *plan, struct job *job, struct node *node, enum reservation_kind kind);
 /* Puts a claim that is in force on another node. */
-void plan_move_claim(struct plan *plan, struct step *step, struct node *node);
+void plan_move_claim(struct plan *plan, struct plan_step *step, struct node *node);
 /* Adds so many tasks to what the job has reserved by preemption. */
 void plan_charge(struct plan *plan, struct job *job, uint32_t tasks);
 void plan_evict(struct plan *plan, struct attempt *victim, enum eviction_ground ground);
@@ -48,9 +48,9 @@ void plan_take_back(struct plan *plan);
 /* Takes back what is still in force, and frees the list. */
 void plan_end(struct plan *plan);
 
-static inline struct step *plan_step(const struct plan *plan, guint at)
+static inline struct plan_step *plan_step(const struct plan *plan, guint at)
 {
-    return &g_array_index(plan->steps, struct step, at);
+    return &g_array_index(plan->steps, struct plan_step, at);
 }
 
 /* Whether the attempt's room is on its way to being free. */

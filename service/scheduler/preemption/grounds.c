@@ -55,7 +55,7 @@ static bool is_within_share(const struct queue *queue, const struct resources *u
 {
     BITS_EACH(kind, request->asked)
         if ((double)(usage->amount[kind] + request->resources.amount[kind] * tasks) >
-            threshold * (double)queue->branch->fair_share.amount[kind] * LIMIT_TOLERANCE)
+            threshold * (double)queue->order_group->fair_share.amount[kind] * LIMIT_TOLERANCE)
             return false;
     return true;
 }
@@ -106,9 +106,9 @@ bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *ground
         if (grounds->priority && is_outranked(run->job, job))
             return true;
     }
-    LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link) {
+    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link) {
         scheduler->work += 10;
-        if (grounds_against_waiter(grounds, waiter->job))
+        if (grounds_against_holder(grounds, holder->job))
             return true;
     }
     return false;
@@ -124,7 +124,7 @@ static unsigned common_depth(const struct queue *one, const struct queue *other)
 static bool exceeds_share(const struct queue *queue, const struct resources *usage, resource_set kinds)
 {
     BITS_EACH(kind, kinds)
-        if (usage->amount[kind] > queue->branch->fair_share.amount[kind])
+        if (usage->amount[kind] > queue->order_group->fair_share.amount[kind])
             return true;
     return false;
 }
@@ -163,13 +163,13 @@ bool grounds_against_attempt(const struct grounds *grounds, const struct attempt
     return ground >= 0;
 }
 
-bool grounds_against_waiter(const struct grounds *grounds, const struct job *waiter)
+bool grounds_against_holder(const struct grounds *grounds, const struct job *holder)
 {
-    if (waiter == grounds->job)
+    if (holder == grounds->job)
         return false;
     struct evicted as_if_running = {0};
-    evicted_add(&as_if_running, waiter, waiter->request, -(int64_t)job_step(waiter));
-    bool has_ground = grounds_against(grounds, waiter, waiter->request, &as_if_running) >= 0;
+    evicted_add(&as_if_running, holder, holder->request, -(int64_t)job_step(holder));
+    bool has_ground = grounds_against(grounds, holder, holder->request, &as_if_running) >= 0;
     evicted_release(&as_if_running);
     return has_ground;
 }

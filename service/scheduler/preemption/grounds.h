@@ -37,7 +37,7 @@ int grounds_against(const struct grounds *grounds, const struct job *victim, con
 /* Whether the attempt may be a victim at all: there is a ground against it, and it has no shelter from that. */
 bool grounds_against_attempt(const struct grounds *grounds, const struct attempt *attempt);
 /* Whether it would have a ground against the tasks that the job's waiting reservation is for. */
-bool grounds_against_waiter(const struct grounds *grounds, const struct job *waiter);
+bool grounds_against_holder(const struct grounds *grounds, const struct job *holder);
 
 /* Usage as preemption sees it: with preemption reservations, and without what is stopping. */
 struct resources grounds_usage(const struct held_resources *holdings);

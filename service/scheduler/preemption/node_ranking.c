@@ -7,7 +7,7 @@
 /* Parts are small, so that a worker with a slow core or crowded nodes does not keep the others waiting. */
 enum { MISSES_BEFORE_PRICING_ALL = 64, NODES_A_PART = 128 };
 
-struct prospect {
+struct ranked_node {
     struct heap_link link;
     uint32_t slot;
     bool possible;
@@ -19,137 +19,137 @@ static GArray *victim_array(void)
     return g_array_new(FALSE, FALSE, sizeof(struct victim));
 }
 
-void survey_begin(struct survey *survey, const struct job *job, struct spread *spread)
+void node_ranking_begin(struct node_ranking *ranking, const struct job *job, struct spread *spread)
 {
-    *survey = (struct survey){.spread = spread,
-                              .prospects = g_array_new(FALSE, FALSE, sizeof(struct prospect)),
-                              .chosen = victim_array(),
-                              .scratch = victim_array()};
-    grounds_measure_path(&survey->before, job);
+    *ranking = (struct node_ranking){.spread = spread,
+                                     .ranked_nodes = g_array_new(FALSE, FALSE, sizeof(struct ranked_node)),
+                                     .chosen = victim_array(),
+                                     .scratch = victim_array()};
+    grounds_measure_path(&ranking->before, job);
 }
 
-void survey_end(struct survey *survey)
+void node_ranking_end(struct node_ranking *ranking)
 {
-    heap_release(&survey->cheapest);
-    g_array_unref(survey->prospects);
-    g_array_unref(survey->chosen);
-    g_array_unref(survey->scratch);
+    heap_release(&ranking->cheapest);
+    g_array_unref(ranking->ranked_nodes);
+    g_array_unref(ranking->chosen);
+    g_array_unref(ranking->scratch);
 }
 
 static bool costs_less(const struct heap_link *one, const struct heap_link *other)
 {
-    const struct prospect *first = (const struct prospect *)one, *second = (const struct prospect *)other;
+    const struct ranked_node *first = (const struct ranked_node *)one, *second = (const struct ranked_node *)other;
     if (victim_cost_below(&first->cost, &second->cost))
         return true;
     return !victim_cost_below(&second->cost, &first->cost) && first->slot < second->slot;
 }
 
-static struct node *node_of(const struct survey *survey, const struct prospect *prospect)
+static struct node *node_of(const struct node_ranking *ranking, const struct ranked_node *ranked)
 {
-    return survey->hunt.scheduler->fleet.sites[prospect->slot]->node;
+    return ranking->search.scheduler->nodes.entries[ranked->slot]->node;
 }
 
-static void price(const struct survey *survey, struct prospect *prospect, GArray *chosen, GArray *scratch)
+static void price(const struct node_ranking *ranking, struct ranked_node *ranked, GArray *chosen, GArray *scratch)
 {
-    const struct hunt *hunt = &survey->hunt;
-    const struct node *node = node_of(survey, prospect);
-    struct room empty = room_when_empty(node);
-    occupancy_recount(&hunt->scheduler->fleet.occupancies[prospect->slot], node);
-    prospect->possible = room_lacks(&empty, hunt->job->request) < 0 &&
-                         spread_headroom(survey->spread, node) >= hunt->together &&
-                         (hunt->together == 1 || room_copies(&empty, hunt->job->request) >= hunt->together) &&
-                         !aversion_shuns(hunt->scheduler->model, hunt->job, node) &&
-                         victims_choose(hunt, node, chosen, scratch, &prospect->cost);
+    const struct victim_search *search = &ranking->search;
+    const struct node *node = node_of(ranking, ranked);
+    struct node_room empty = room_when_empty(node);
+    occupancy_recount(&search->scheduler->nodes.occupancies[ranked->slot], node);
+    ranked->possible = room_lacks(&empty, search->job->request) < 0 &&
+                       spread_headroom(ranking->spread, node) >= search->together &&
+                       (search->together == 1 || room_copies(&empty, search->job->request) >= search->together) &&
+                       !job_class_excludes(search->scheduler->model, search->job, node) &&
+                       victims_choose(search, node, chosen, scratch, &ranked->cost);
 }
 
-static void price_here(struct survey *survey, struct prospect *prospect)
+static void price_here(struct node_ranking *ranking, struct ranked_node *ranked)
 {
-    price(survey, prospect, survey->chosen, survey->scratch);
-    survey->hunt.scheduler->work += survey_work_to_price(node_of(survey, prospect));
+    price(ranking, ranked, ranking->chosen, ranking->scratch);
+    ranking->search.scheduler->work += node_ranking_work_to_price(node_of(ranking, ranked));
 }
 
 static void price_part(void *argument, unsigned part)
 {
-    const struct survey *survey = argument;
+    const struct node_ranking *ranking = argument;
     g_autoptr(GArray) chosen = victim_array();
     g_autoptr(GArray) scratch = victim_array();
-    size_t count = survey->prospects->len;
-    for (size_t at = count * part / survey->parts; at < count * (part + 1) / survey->parts; at++)
-        price(survey, &g_array_index(survey->prospects, struct prospect, at), chosen, scratch);
+    size_t count = ranking->ranked_nodes->len;
+    for (size_t at = count * part / ranking->parts; at < count * (part + 1) / ranking->parts; at++)
+        price(ranking, &g_array_index(ranking->ranked_nodes, struct ranked_node, at), chosen, scratch);
 }
 
-static void fill_heap(struct survey *survey)
+static void fill_heap(struct node_ranking *ranking)
 {
-    heap_release(&survey->cheapest);
-    for (guint at = 0; at < survey->prospects->len; at++) {
-        struct prospect *prospect = &g_array_index(survey->prospects, struct prospect, at);
-        prospect->link = (struct heap_link){0};
-        if (prospect->possible)
-            heap_place(&survey->cheapest, &prospect->link, costs_less);
+    heap_release(&ranking->cheapest);
+    for (guint at = 0; at < ranking->ranked_nodes->len; at++) {
+        struct ranked_node *ranked = &g_array_index(ranking->ranked_nodes, struct ranked_node, at);
+        ranked->link = (struct heap_link){0};
+        if (ranked->possible)
+            heap_place(&ranking->cheapest, &ranked->link, costs_less);
     }
 }
 
-static void price_all(struct survey *survey)
+static void price_all(struct node_ranking *ranking)
 {
-    struct scheduler *scheduler = survey->hunt.scheduler;
-    guint count = survey->prospects->len;
-    survey->parts = scheduler_workers(scheduler) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
-    scheduler_share(scheduler, price_part, survey, survey->parts);
+    struct scheduler *scheduler = ranking->search.scheduler;
+    guint count = ranking->ranked_nodes->len;
+    ranking->parts = cluster_worker_count(scheduler) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
+    cluster_run_in_parts(scheduler, price_part, ranking, ranking->parts);
     scheduler->work += 20 * (uint64_t)count +
-                       10 * (uint64_t)scheduler->model->root->live_tasks * count / MAX(scheduler->fleet.node_count, 1);
-    survey->is_priced = true;
-    fill_heap(survey);
+                       10 * (uint64_t)scheduler->model->root->live_tasks * count / MAX(scheduler->nodes.node_count, 1);
+    ranking->is_priced = true;
+    fill_heap(ranking);
 }
 
 /* Stops after `most`. */
-static void list_prospects(struct survey *survey, guint most)
+static void list_nodes(struct node_ranking *ranking, guint most)
 {
-    struct scheduler *scheduler = survey->hunt.scheduler;
-    struct fleet *fleet = &scheduler->fleet;
-    const uint64_t *matches = fleet_match(fleet, survey->hunt.job->request, survey->hunt.job->account->user);
-    g_array_set_size(survey->prospects, MIN(fleet->node_count, most + 64));
-    struct prospect *prospects = (struct prospect *)(void *)survey->prospects->data;
+    struct scheduler *scheduler = ranking->search.scheduler;
+    struct node_table *nodes = &scheduler->nodes;
+    const uint64_t *matches = node_table_match(nodes, ranking->search.job->request, ranking->search.job->account->user);
+    g_array_set_size(ranking->ranked_nodes, MIN(nodes->node_count, most + 64));
+    struct ranked_node *ranked_nodes = (struct ranked_node *)(void *)ranking->ranked_nodes->data;
     guint count = 0;
-    for (uint32_t word = 0; word < fleet->words && count < most; word++) {
-        BITS_EACH(bit, fleet->sets[FLEET_AVAILABLE][word] & matches[word]) {
-            prospects[count] = (struct prospect){.slot = word * 64 + (uint32_t)bit, .possible = true};
-            count += occupancy_bound(&survey->hunt, prospects[count].slot, &prospects[count].cost);
+    for (uint32_t word = 0; word < nodes->words && count < most; word++) {
+        BITS_EACH(bit, nodes->sets[NODES_AVAILABLE][word] & matches[word]) {
+            ranked_nodes[count] = (struct ranked_node){.slot = word * 64 + (uint32_t)bit, .possible = true};
+            count += occupancy_bound(&ranking->search, ranked_nodes[count].slot, &ranked_nodes[count].cost);
             scheduler->work++;
         }
     }
-    g_array_set_size(survey->prospects, count);
+    g_array_set_size(ranking->ranked_nodes, count);
 }
 
-struct node *survey_cheapest(struct survey *survey)
+struct node *node_ranking_cheapest(struct node_ranking *ranking)
 {
-    if (!survey->is_current) {
-        list_prospects(survey, survey->hunt.scheduler->fleet.node_count);
-        fill_heap(survey);
-        survey->is_current = true;
-        survey->is_priced = false;
+    if (!ranking->is_current) {
+        list_nodes(ranking, ranking->search.scheduler->nodes.node_count);
+        fill_heap(ranking);
+        ranking->is_current = true;
+        ranking->is_priced = false;
     }
-    for (int misses = 1; survey->cheapest.count > 0; misses++) {
-        struct prospect *first = (struct prospect *)heap_first(&survey->cheapest);
-        heap_remove(&survey->cheapest, &first->link, costs_less);
-        price_here(survey, first);
+    for (int misses = 1; ranking->cheapest.count > 0; misses++) {
+        struct ranked_node *first = (struct ranked_node *)heap_first(&ranking->cheapest);
+        heap_remove(&ranking->cheapest, &first->link, costs_less);
+        price_here(ranking, first);
         if (first->possible)
-            heap_place(&survey->cheapest, &first->link, costs_less);
-        if (heap_first(&survey->cheapest) == &first->link)
-            return node_of(survey, first);
-        if (misses >= MISSES_BEFORE_PRICING_ALL && !survey->is_priced)
-            price_all(survey);
+            heap_place(&ranking->cheapest, &first->link, costs_less);
+        if (heap_first(&ranking->cheapest) == &first->link)
+            return node_of(ranking, first);
+        if (misses >= MISSES_BEFORE_PRICING_ALL && !ranking->is_priced)
+            price_all(ranking);
     }
     return NULL;
 }
 
-bool survey_finds_any(struct survey *survey)
+bool node_ranking_finds_any(struct node_ranking *ranking)
 {
-    list_prospects(survey, MISSES_BEFORE_PRICING_ALL);
-    for (guint at = 0; at < survey->prospects->len; at++) {
-        struct prospect *prospect = &g_array_index(survey->prospects, struct prospect, at);
-        price_here(survey, prospect);
-        if (prospect->possible)
+    list_nodes(ranking, MISSES_BEFORE_PRICING_ALL);
+    for (guint at = 0; at < ranking->ranked_nodes->len; at++) {
+        struct ranked_node *ranked = &g_array_index(ranking->ranked_nodes, struct ranked_node, at);
+        price_here(ranking, ranked);
+        if (ranked->possible)
             return true;
     }
-    return survey->prospects->len >= MISSES_BEFORE_PRICING_ALL && survey_cheapest(survey);
+    return ranking->ranked_nodes->len >= MISSES_BEFORE_PRICING_ALL && node_ranking_cheapest(ranking);
 }

@@ -8,8 +8,8 @@
 #include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/preemption/victims.h"
 
-struct survey {
-    struct hunt hunt; /* the caller begins and ends it, for each task */
+struct node_ranking {
+    struct victim_search search; /* the caller begins and ends it, for each task */
     /* Grounds rest on the usage before the plan, as a victim from the job's own side may yet be spared. */
     struct path_usage before;
     uint32_t served; /* tasks, in whole steps */
@@ -17,20 +17,20 @@ struct survey {
     GArray *chosen;  /* of victim */
 
     struct spread *spread;
-    GArray *prospects, *scratch;
+    GArray *ranked_nodes, *scratch;
     struct heap cheapest;
     unsigned parts;
     bool is_priced;
 };
 
-void survey_begin(struct survey *survey, const struct job *job, struct spread *spread);
-void survey_end(struct survey *survey);
+void node_ranking_begin(struct node_ranking *ranking, const struct job *job, struct spread *spread);
+void node_ranking_end(struct node_ranking *ranking);
 
 /* Leaves the node's victims in `chosen`. NULL if no node will do. */
-struct node *survey_cheapest(struct survey *survey);
-bool survey_finds_any(struct survey *survey);
+struct node *node_ranking_cheapest(struct node_ranking *ranking);
+bool node_ranking_finds_any(struct node_ranking *ranking);
 
-static inline uint64_t survey_work_to_price(const struct node *node)
+static inline uint64_t node_ranking_work_to_price(const struct node *node)
 {
     return 20 + 10 * (uint64_t)node->attempt_count;
 }

@@ -10,28 +10,28 @@
 
 enum { AWAITED_UNDER_LIMITS_MAX = 256 };
 
-static void plan_choice(struct plan *plan, struct survey *survey, struct job *job, struct node *node)
+static void plan_choice(struct plan *plan, struct node_ranking *ranking, struct job *job, struct node *node)
 {
-    for (guint at = 0; at < survey->chosen->len; at++) {
-        const struct victim *victim = &g_array_index(survey->chosen, struct victim, at);
+    for (guint at = 0; at < ranking->chosen->len; at++) {
+        const struct victim *victim = &g_array_index(ranking->chosen, struct victim, at);
         plan_evict(plan, victim->attempt, victim->ground);
-        survey->is_current &= victim->tasks == 1 && !survey->hunt.short_limits;
+        ranking->is_current &= victim->tasks == 1 && !ranking->search.short_limits;
     }
-    for (uint32_t task = 0; task < survey->hunt.together; task++)
+    for (uint32_t task = 0; task < ranking->search.together; task++)
         plan_claim(plan, job, node, RESERVATION_PREEMPTION);
-    spread_count(survey->spread, node, survey->hunt.together);
+    spread_count(ranking->spread, node, ranking->search.together);
 }
 
 /* `tasks` is the size of the step that this task is part of. */
-static bool plan_task(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
+static bool plan_task(struct plan *plan, struct node_ranking *ranking, struct job *job, uint32_t tasks)
 {
-    struct grounds grounds = grounds_of(job, &survey->before, survey->served + tasks);
-    bool possible = hunt_begin(&survey->hunt, plan->scheduler, grounds, tasks);
-    survey->is_current &= !survey->hunt.short_limits;
-    struct node *node = possible ? survey_cheapest(survey) : NULL;
+    struct grounds grounds = grounds_of(job, &ranking->before, ranking->served + tasks);
+    bool possible = victim_search_begin(&ranking->search, plan->scheduler, grounds, tasks);
+    ranking->is_current &= !ranking->search.short_limits;
+    struct node *node = possible ? node_ranking_cheapest(ranking) : NULL;
     if (node)
-        plan_choice(plan, survey, job, node);
-    hunt_end(&survey->hunt);
+        plan_choice(plan, ranking, job, node);
+    victim_search_end(&ranking->search);
     return node != NULL;
 }
 
@@ -43,13 +43,13 @@ static void abandon(struct plan *plan, struct spread *spread, guint first)
     plan_abandon(plan, first);
 }
 
-static bool plan_step_of(struct plan *plan, struct survey *survey, struct job *job, uint32_t tasks)
+static bool plan_step_of(struct plan *plan, struct node_ranking *ranking, struct job *job, uint32_t tasks)
 {
     guint first = plan->steps->len;
     for (uint32_t member = 0; member < tasks; member++) {
-        if (plan_task(plan, survey, job, tasks))
+        if (plan_task(plan, ranking, job, tasks))
             continue;
-        abandon(plan, survey->spread, first);
+        abandon(plan, ranking->spread, first);
         return false;
     }
     plan_charge(plan, job, tasks);
@@ -59,16 +59,16 @@ static bool plan_step_of(struct plan *plan, struct survey *survey, struct job *j
 static uint32_t plan_one_by_one(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted,
                                 size_t most_steps)
 {
-    struct survey survey;
-    survey_begin(&survey, job, spread);
+    struct node_ranking ranking;
+    node_ranking_begin(&ranking, job, spread);
     guint first = plan->steps->len;
     uint32_t step = job->settings.gang ? wanted : 1;
-    while (survey.served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &survey, job, step))
-        survey.served += step;
-    if (survey.served > 1)
-        spare_needless_victims(plan, first, job, spread, step);
-    survey_end(&survey);
-    return survey.served;
+    while (ranking.served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &ranking, job, step))
+        ranking.served += step;
+    if (ranking.served > 1)
+        reprieve_needless_victims(plan, first, job, spread, step);
+    node_ranking_end(&ranking);
+    return ranking.served;
 }
 
 static bool plan_costs_more(const struct plan *plan, guint first, const GArray *others)
@@ -88,11 +88,12 @@ static bool plan_costs_more(const struct plan *plan, guint first, const GArray *
  * against that one. So the gang is also tried as one task, on one node. */
 static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spread, uint32_t members)
 {
-    struct survey whole;
-    survey_begin(&whole, job, spread);
-    bool possible = hunt_begin(&whole.hunt, plan->scheduler, grounds_of(job, &whole.before, members), members);
-    whole.hunt.together = members;
-    struct node *node = possible ? survey_cheapest(&whole) : NULL;
+    struct node_ranking whole;
+    node_ranking_begin(&whole, job, spread);
+    bool possible =
+        victim_search_begin(&whole.search, plan->scheduler, grounds_of(job, &whole.before, members), members);
+    whole.search.together = members;
+    struct node *node = possible ? node_ranking_cheapest(&whole) : NULL;
     guint first = plan->steps->len;
     uint32_t served = possible ? plan_one_by_one(plan, job, spread, members, SIZE_MAX) : 0;
     if (node && (!served || plan_costs_more(plan, first, whole.chosen))) {
@@ -101,8 +102,8 @@ static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spr
         plan_charge(plan, job, members);
         served = members;
     }
-    hunt_end(&whole.hunt);
-    survey_end(&whole);
+    victim_search_end(&whole.search);
+    node_ranking_end(&whole);
     return served;
 }
 
@@ -130,18 +131,18 @@ static struct spread *spread_with_reservations(const struct job *job)
 
 static bool any_node_would_do(struct scheduler *scheduler, const struct job *job, struct spread *spread)
 {
-    struct survey survey;
-    survey_begin(&survey, job, spread);
-    bool would =
-        hunt_begin(&survey.hunt, scheduler, grounds_of(job, &survey.before, 1), 1) && survey_finds_any(&survey);
-    hunt_end(&survey.hunt);
-    survey_end(&survey);
+    struct node_ranking ranking;
+    node_ranking_begin(&ranking, job, spread);
+    bool would = victim_search_begin(&ranking.search, scheduler, grounds_of(job, &ranking.before, 1), 1) &&
+                 node_ranking_finds_any(&ranking);
+    victim_search_end(&ranking.search);
+    node_ranking_end(&ranking);
     return would;
 }
 
-static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, void *unused G_GNUC_UNUSED)
+static enum probe_result probe(struct scheduler *scheduler, struct job_class *job_class, void *unused G_GNUC_UNUSED)
 {
-    struct job *job = lane_first(lane);
+    struct job *job = job_class_first(job_class);
     if (unserved(job) == 0)
         return PROBE_NO;
     fair_share_refresh(scheduler);
@@ -183,7 +184,7 @@ static void carry_out(struct scheduler *scheduler, struct job *job, const struct
     struct model *model = scheduler->model;
     char id[ID_TEXT_SIZE], victim_id[ID_TEXT_SIZE];
     for (guint at = 0; at < plan->steps->len; at++) {
-        const struct step *step = plan_step(plan, at);
+        const struct plan_step *step = plan_step(plan, at);
         if (step->kind != STEP_EVICT || !step->victim)
             continue;
         log_debug("evicting attempt %s for job %s: %s", id_format(step->victim->id, victim_id), id_format(job->id, id),
@@ -197,7 +198,7 @@ static void carry_out(struct scheduler *scheduler, struct job *job, const struct
 
     struct reservation *reservation = NULL;
     for (guint at = 0; at < plan->steps->len; at++) {
-        const struct step *step = plan_step(plan, at);
+        const struct plan_step *step = plan_step(plan, at);
         if (step->kind != STEP_CLAIM)
             continue;
         bool is_known = reservation && reservation->node == step->node;
@@ -212,10 +213,10 @@ static void carry_out(struct scheduler *scheduler, struct job *job, const struct
 
 bool preempt_next(struct scheduler *scheduler, size_t most_changes)
 {
-    struct lane *lane = order_next(scheduler, PASS_PREEMPT, probe, NULL);
-    if (!lane)
+    struct job_class *job_class = order_next(scheduler, PASS_PREEMPT, probe, NULL);
+    if (!job_class)
         return false;
-    struct job *job = lane_first(lane);
+    struct job *job = job_class_first(job_class);
     g_autoptr(spread_t) spread = spread_with_reservations(job);
     struct plan plan = plan_begin(scheduler);
     size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(scheduler->model));
@@ -224,10 +225,10 @@ bool preempt_next(struct scheduler *scheduler, size_t most_changes)
     if (served)
         carry_out(scheduler, job, &plan);
     else
-        order_sleep(&lane->rank, PASS_PREEMPT);
+        order_deactivate(&job_class->entry, PASS_PREEMPT);
     /* The job has moved to a lane of its own, and keeps its turn until all of its tasks are served. */
-    if (served && job->seat.lane)
-        order_wake(&job->seat.lane->rank, PASS_PREEMPT);
+    if (served && job->scheduling.job_class)
+        order_activate(&job->scheduling.job_class->entry, PASS_PREEMPT);
     plan_end(&plan);
     return true;
 }

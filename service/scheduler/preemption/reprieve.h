@@ -7,5 +7,5 @@
 
 /* The steps from `first` on are the job's, and in force; `last_step` is the size of its last charge. Claims may move
  * to other nodes, and the spread follows them. */
-void spare_needless_victims(struct plan *plan, guint first, const struct job *job, struct spread *spread,
-                            uint32_t last_step);
+void reprieve_needless_victims(struct plan *plan, guint first, const struct job *job, struct spread *spread,
+                               uint32_t last_step);

@@ -35,13 +35,13 @@ struct victim victim_of(struct attempt *attempt, int64_t now_ms)
     return (struct victim){attempt, tasks, job->settings.priority, work * tasks};
 }
 
-static void consider(const struct hunt *hunt, GArray *victims, struct attempt *attempt)
+static void consider(const struct victim_search *search, GArray *victims, struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
-    if (plan_is_vacating(attempt) || !grounds_against_attempt(&hunt->grounds, attempt) ||
+    if (plan_is_vacating(attempt) || !grounds_against_attempt(&search->grounds, attempt) ||
         (job->settings.gang && is_listed(victims, victims->len, attempt)))
         return;
-    struct victim victim = victim_of(attempt, hunt->scheduler->model->now_ms);
+    struct victim victim = victim_of(attempt, search->scheduler->model->now_ms);
     g_array_append_val(victims, victim);
 }
 
@@ -76,18 +76,18 @@ static gint compare_smallness(gconstpointer one, gconstpointer other)
 }
 
 /* The node (if any) and the short limits, with some victims gone. */
-struct trial {
-    const struct hunt *hunt;
+struct eviction_trial {
+    const struct victim_search *search;
     const struct node *node;
-    struct room room;
+    struct node_room room;
     struct claims claims;
     struct resources usage[G_N_ELEMENTS(((struct limits *)0)->items)];
     struct evicted evicted;
 };
 
-static struct room room_once_vacated(const struct node *node)
+static struct node_room room_once_vacated(const struct node *node)
 {
-    struct room room = room_now(node);
+    struct node_room room = room_now(node);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         if (plan_is_vacating(attempt))
             room_give(&room, attempt->request, attempt->gpus, 1);
@@ -96,37 +96,37 @@ static struct room room_once_vacated(const struct node *node)
 
 bool victims_suffice_on(const struct node *node, const struct request *request, uint32_t more_tasks)
 {
-    struct room room = room_once_vacated(node);
-    struct claims claims = waiter_claims_on(node, 0);
+    struct node_room room = room_once_vacated(node);
+    struct claims claims = holder_claims_on(node, 0);
     claims_add(&claims, request, more_tasks);
     return room_holds(&room, &claims, request->asked);
 }
 
-static void trial_begin(struct trial *trial, const struct hunt *hunt, const struct node *node)
+static void trial_begin(struct eviction_trial *trial, const struct victim_search *search, const struct node *node)
 {
-    trial->hunt = hunt;
+    trial->search = search;
     trial->node = node;
     trial->evicted = (struct evicted){0};
     if (node) {
         trial->room = room_once_vacated(node);
-        trial->claims = waiter_claims_on(node, 0);
-        claims_add(&trial->claims, hunt->job->request, hunt->together);
+        trial->claims = holder_claims_on(node, 0);
+        claims_add(&trial->claims, search->job->request, search->together);
     }
-    BITS_EACH(at, hunt->short_limits)
-        trial->usage[at] = grounds_usage(hunt->limits.items[at].holdings);
+    BITS_EACH(at, search->short_limits)
+        trial->usage[at] = grounds_usage(search->limits.items[at].holdings);
 }
 
-static bool trial_succeeds(const struct trial *trial)
+static bool trial_succeeds(const struct eviction_trial *trial)
 {
-    const struct hunt *hunt = trial->hunt;
-    BITS_EACH(at, hunt->short_limits)
-        if (limit_exceeded(&hunt->limits.items[at], &trial->usage[at], hunt->job->request, hunt->tasks) >= 0)
+    const struct victim_search *search = trial->search;
+    BITS_EACH(at, search->short_limits)
+        if (limit_exceeded(&search->limits.items[at], &trial->usage[at], search->job->request, search->tasks) >= 0)
             return false;
-    return !trial->node || room_holds(&trial->room, &trial->claims, hunt->job->request->asked);
+    return !trial->node || room_holds(&trial->room, &trial->claims, search->job->request->asked);
 }
 
 /* Evicts the victim (1), or puts it back (-1). */
-static void trial_evict(struct trial *trial, const struct victim *victim, int sign)
+static void trial_evict(struct eviction_trial *trial, const struct victim *victim, int sign)
 {
     const struct attempt *attempt = victim->attempt;
     const struct job *job = attempt->task->job;
@@ -137,10 +137,10 @@ static void trial_evict(struct trial *trial, const struct victim *victim, int si
     } else if (attempt->node == trial->node) {
         room_give(&trial->room, attempt->request, attempt->gpus, sign);
     }
-    BITS_EACH(at, trial->hunt->short_limits)
-        if (limit_counts(&trial->hunt->limits.items[at], job))
+    BITS_EACH(at, trial->search->short_limits)
+        if (limit_counts(&trial->search->limits.items[at], job))
             resources_add(&trial->usage[at], &attempt->request->resources, -(int64_t)victim->tasks * sign);
-    if (trial->hunt->grounds.guarantee || trial->hunt->grounds.fair_share)
+    if (trial->search->grounds.guarantee || trial->search->grounds.fair_share)
         evicted_add(&trial->evicted, job, attempt->request, (int64_t)victim->tasks * sign);
 }
 
@@ -150,28 +150,28 @@ static double part_of(int64_t freed, int64_t lacking)
 }
 
 /* How much of what is lacking the victim frees, for each task that it costs. */
-static double usefulness(const struct trial *trial, const struct victim *victim)
+static double usefulness(const struct eviction_trial *trial, const struct victim *victim)
 {
-    const struct hunt *hunt = trial->hunt;
+    const struct victim_search *search = trial->search;
     const struct job *job = victim->attempt->task->job;
-    const int64_t *frees = victim->attempt->request->resources.amount, *asked = hunt->job->request->resources.amount;
+    const int64_t *frees = victim->attempt->request->resources.amount, *asked = search->job->request->resources.amount;
     double sum = 0;
-    BITS_EACH(kind, trial->node == victim->attempt->node ? hunt->job->request->asked : 0) {
+    BITS_EACH(kind, trial->node == victim->attempt->node ? search->job->request->asked : 0) {
         int64_t lacking = trial->claims.total.amount[kind] - trial->room.free.amount[kind];
         sum += part_of(frees[kind],
                        kind == RESOURCE_GPU ? MAX(lacking, asked[kind] - room_gpu_offer(&trial->room)) : lacking);
     }
-    BITS_EACH(at, hunt->short_limits) {
-        const struct limit *limit = &hunt->limits.items[at];
+    BITS_EACH(at, search->short_limits) {
+        const struct limit *limit = &search->limits.items[at];
         BITS_EACH(kind, limit_counts(limit, job) ? limit->kinds : 0)
             sum += part_of(frees[kind] * victim->tasks,
-                           trial->usage[at].amount[kind] + asked[kind] * hunt->tasks - limit->amounts->amount[kind]);
+                           trial->usage[at].amount[kind] + asked[kind] * search->tasks - limit->amounts->amount[kind]);
     }
     return sum / victim->tasks;
 }
 
 /* Spares the last first, as they cost the most or help the least. That only strengthens the grounds of the others. */
-static void spare_the_needless(struct trial *trial, GArray *chosen)
+static void reprieve_the_needless(struct eviction_trial *trial, GArray *chosen)
 {
     for (guint at = chosen->len; at-- > 0;) {
         trial_evict(trial, victim_at(chosen, at), -1);
@@ -183,7 +183,7 @@ static void spare_the_needless(struct trial *trial, GArray *chosen)
 }
 
 /* Evicts candidates of at most that priority in their order until there is room. Leaves the trial as it was. */
-static bool evict_in_order(struct trial *trial, const GArray *candidates, int64_t top_priority, GArray *chosen)
+static bool evict_in_order(struct eviction_trial *trial, const GArray *candidates, int64_t top_priority, GArray *chosen)
 {
     bool succeeds = false;
     g_array_set_size(chosen, 0);
@@ -192,7 +192,7 @@ static bool evict_in_order(struct trial *trial, const GArray *candidates, int64_
         if (victim.priority > top_priority)
             continue;
         const struct attempt *attempt = victim.attempt;
-        int ground = grounds_against(&trial->hunt->grounds, attempt->task->job, attempt->request, &trial->evicted);
+        int ground = grounds_against(&trial->search->grounds, attempt->task->job, attempt->request, &trial->evicted);
         if (ground < 0)
             continue;
         victim.ground = (enum eviction_ground)ground;
@@ -201,7 +201,7 @@ static bool evict_in_order(struct trial *trial, const GArray *candidates, int64_
         succeeds = trial_succeeds(trial);
     }
     if (succeeds)
-        spare_the_needless(trial, chosen);
+        reprieve_the_needless(trial, chosen);
     for (guint at = 0; at < chosen->len; at++)
         trial_evict(trial, victim_at(chosen, at), -1);
     return succeeds;
@@ -219,7 +219,7 @@ struct victim_cost victims_cost(const GArray *victims)
 }
 
 /* For where any other victim, evicted first, would take away the ground against the one that is enough. */
-static bool evict_one_alone(struct trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
+static bool evict_one_alone(struct eviction_trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
 {
     g_autoptr(GArray) alone = g_array_new(FALSE, FALSE, sizeof(struct victim));
     g_array_sort(candidates, compare_cheapness);
@@ -235,12 +235,12 @@ static bool evict_one_alone(struct trial *trial, GArray *candidates, GArray *cho
 
 /* The cheapest first gives the lowest top priority. Below that, the most useful first gives the fewest. The smallest
  * first is for where a large victim would bring its queue back within its guarantee too soon. */
-static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
+static bool choose_among(struct eviction_trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
 {
     g_array_sort(candidates, compare_cheapness);
     bool found = evict_in_order(trial, candidates, INT64_MAX, chosen);
     *cost = found ? victims_cost(chosen) : (struct victim_cost){.top_priority = INT64_MAX};
-    bool order_matters = trial->hunt->grounds.guarantee || trial->hunt->grounds.fair_share;
+    bool order_matters = trial->search->grounds.guarantee || trial->search->grounds.fair_share;
     if (found ? chosen->len == 1 && victim_at(chosen, 0)->attempt == victim_at(candidates, 0)->attempt : !order_matters)
         return found;
 
@@ -263,99 +263,100 @@ static bool choose_among(struct trial *trial, GArray *candidates, GArray *chosen
 }
 
 /* With nobody to evict there, a job overrides only the waiting reservations that it has a ground against. */
-static bool may_have_without_victims(struct trial *trial)
+static bool may_have_without_victims(struct eviction_trial *trial)
 {
-    const struct hunt *hunt = trial->hunt;
-    struct standing standing = standing_of(hunt->scheduler, hunt->job, ACCESS_PLAIN);
+    const struct victim_search *search = trial->search;
+    struct reservation_view view = reservation_view_of(search->scheduler, search->job, ACCESS_PLAIN);
     LIST_EACH(struct reservation, reservation, &trial->node->reservations, on_node)
-        if (reservation->kind == RESERVATION_WAITING && reservation->number < standing.seniority &&
-            !grounds_against_waiter(&hunt->grounds, reservation->job))
+        if (reservation->kind == RESERVATION_WAITING && reservation->number < view.seniority &&
+            !grounds_against_holder(&search->grounds, reservation->job))
             claims_add(&trial->claims, reservation->job->request, reservation->tasks);
-    return !hunt->limits_keep_waiters && trial_succeeds(trial);
+    return !search->limits_keep_holders && trial_succeeds(trial);
 }
 
-bool victims_choose(const struct hunt *hunt, const struct node *node, GArray *chosen, GArray *scratch,
+bool victims_choose(const struct victim_search *search, const struct node *node, GArray *chosen, GArray *scratch,
                     struct victim_cost *cost)
 {
-    struct trial trial;
-    trial_begin(&trial, hunt, node);
+    struct eviction_trial trial;
+    trial_begin(&trial, search, node);
     g_array_set_size(chosen, 0);
     *cost = victims_cost(chosen);
     g_array_set_size(scratch, 0);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-        consider(hunt, scratch, attempt);
+        consider(search, scratch, attempt);
     /* Room that a waiter has gathered must not stop a job that would evict if the node were full. */
     if (trial_succeeds(&trial))
         return scratch->len > 0 || may_have_without_victims(&trial);
 
     guint local = scratch->len;
-    for (guint at = 0; hunt->relief && at < hunt->relief->len; at++)
-        if (!is_listed(scratch, local, victim_at(hunt->relief, at)->attempt))
-            g_array_append_vals(scratch, victim_at(hunt->relief, at), 1);
+    for (guint at = 0; search->relief && at < search->relief->len; at++)
+        if (!is_listed(scratch, local, victim_at(search->relief, at)->attempt))
+            g_array_append_vals(scratch, victim_at(search->relief, at), 1);
     bool found = scratch->len > 0 && choose_among(&trial, scratch, chosen, cost);
     evicted_release(&trial.evicted);
     return found;
 }
 
-struct gathering {
-    const struct hunt *hunt;
+struct relief_search {
+    const struct victim_search *search;
     GArray *candidates;
     int limit;
 };
 
 static void gather(void *context, struct attempt *attempt)
 {
-    const struct gathering *gathering = context;
-    BITS_EACH(at, gathering->hunt->short_limits)
-        if ((int)at < gathering->limit && limit_counts(&gathering->hunt->limits.items[at], attempt->task->job))
+    const struct relief_search *gathering = context;
+    BITS_EACH(at, gathering->search->short_limits)
+        if ((int)at < gathering->limit && limit_counts(&gathering->search->limits.items[at], attempt->task->job))
             return; /* it was gathered under that one */
-    consider(gathering->hunt, gathering->candidates, attempt);
+    consider(gathering->search, gathering->candidates, attempt);
 }
 
-static bool find_relief(struct hunt *hunt)
+static bool find_relief(struct victim_search *search)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    BITS_EACH(at, hunt->short_limits)
-        limit_each_attempt(hunt->scheduler, &hunt->limits.items[at], gather,
-                           &(struct gathering){hunt, candidates, (int)at});
-    hunt->relief = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    struct trial trial;
+    BITS_EACH(at, search->short_limits)
+        limit_each_attempt(search->scheduler, &search->limits.items[at], gather,
+                           &(struct relief_search){search, candidates, (int)at});
+    search->relief = g_array_new(FALSE, FALSE, sizeof(struct victim));
+    struct eviction_trial trial;
     struct victim_cost cost;
-    trial_begin(&trial, hunt, NULL);
-    bool found = candidates->len > 0 && choose_among(&trial, candidates, hunt->relief, &cost);
+    trial_begin(&trial, search, NULL);
+    bool found = candidates->len > 0 && choose_among(&trial, candidates, search->relief, &cost);
     evicted_release(&trial.evicted);
     return found;
 }
 
-static bool keeps_waiters(const struct hunt *hunt, const struct limit *limit, struct resources usage)
+static bool keeps_holders(const struct victim_search *search, const struct limit *limit, struct resources usage)
 {
-    uint64_t seniority = standing_of(hunt->scheduler, hunt->job, ACCESS_PLAIN).seniority;
-    LIST_EACH(struct waiter, waiter, &hunt->scheduler->all_waiters, link)
-        if (waiter->number < seniority && limit_counts(limit, waiter->job) &&
-            !grounds_against_waiter(&hunt->grounds, waiter->job))
-            resources_add(&usage, &waiter->job->request->resources, job_step(waiter->job));
-    return limit_exceeded(limit, &usage, hunt->job->request, hunt->tasks) >= 0;
+    uint64_t seniority = reservation_view_of(search->scheduler, search->job, ACCESS_PLAIN).seniority;
+    LIST_EACH(struct reservation_holder, holder, &search->scheduler->all_holders, link)
+        if (holder->number < seniority && limit_counts(limit, holder->job) &&
+            !grounds_against_holder(&search->grounds, holder->job))
+            resources_add(&usage, &holder->job->request->resources, job_step(holder->job));
+    return limit_exceeded(limit, &usage, search->job->request, search->tasks) >= 0;
 }
 
-bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, struct grounds grounds, uint32_t tasks)
+bool victim_search_begin(struct victim_search *search, struct scheduler *scheduler, struct grounds grounds,
+                         uint32_t tasks)
 {
     const struct job *job = grounds.job;
-    *hunt = (struct hunt){scheduler, job, tasks, .together = 1, .grounds = grounds};
+    *search = (struct victim_search){scheduler, job, tasks, .together = 1, .grounds = grounds};
     scheduler->work += 30;
-    if (limits_check_running_jobs(job).reason || !grounds_may_apply(scheduler, &hunt->grounds))
+    if (limits_check_running_jobs(job).reason || !grounds_may_apply(scheduler, &search->grounds))
         return false;
-    limits_of(scheduler, job, &hunt->limits);
-    for (int at = 0; at < hunt->limits.count; at++) {
-        const struct limit *limit = &hunt->limits.items[at];
+    limits_of(scheduler, job, &search->limits);
+    for (int at = 0; at < search->limits.count; at++) {
+        const struct limit *limit = &search->limits.items[at];
         struct resources usage = grounds_usage(limit->holdings);
         if (limit_exceeded(limit, &usage, job->request, tasks) >= 0)
-            hunt->short_limits |= UINT32_C(1) << at;
-        hunt->limits_keep_waiters |= keeps_waiters(hunt, limit, usage);
+            search->short_limits |= UINT32_C(1) << at;
+        search->limits_keep_holders |= keeps_holders(search, limit, usage);
     }
-    return !hunt->short_limits || find_relief(hunt);
+    return !search->short_limits || find_relief(search);
 }
 
-void hunt_end(struct hunt *hunt)
+void victim_search_end(struct victim_search *search)
 {
-    g_clear_pointer(&hunt->relief, g_array_unref);
+    g_clear_pointer(&search->relief, g_array_unref);
 }

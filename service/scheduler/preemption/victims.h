@@ -32,7 +32,7 @@ struct victim_cost victims_cost(const GArray *victims);
 bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other);
 
 /* What is the same on every node. It points into itself, so it cannot be copied. */
-struct hunt {
+struct victim_search {
     struct scheduler *scheduler;
     const struct job *job;
     uint32_t tasks;    /* that the limits must have room for */
@@ -40,17 +40,18 @@ struct hunt {
     struct grounds grounds;
     struct limits limits;
     uint32_t short_limits;    /* a bit for each that lacks room */
-    bool limits_keep_waiters; /* a limit has room only at the cost of a waiter that there is no ground against */
+    bool limits_keep_holders; /* a limit has room only at the cost of a waiter that there is no ground against */
     GArray *relief;           /* victims, anywhere, that would make room under the short limits */
 };
 
 /* False if the job has no ground, or if no evictions could get it under its limits. Call hunt_end() either way. */
-bool hunt_begin(struct hunt *hunt, struct scheduler *scheduler, struct grounds grounds, uint32_t tasks);
-void hunt_end(struct hunt *hunt);
+bool victim_search_begin(struct victim_search *search, struct scheduler *scheduler, struct grounds grounds,
+                         uint32_t tasks);
+void victim_search_end(struct victim_search *search);
 
 /* Sets `chosen` to victims of which none is spare, in an order in which each has a ground. There are none where the
  * room is free or being vacated. `scratch` is another array of victims. */
-bool victims_choose(const struct hunt *hunt, const struct node *node, GArray *chosen, GArray *scratch,
+bool victims_choose(const struct victim_search *search, const struct node *node, GArray *chosen, GArray *scratch,
                     struct victim_cost *cost);
 
 /* Whether the node, once all that is vacating has gone, holds its preemption reservations and so many more tasks, in

@@ -17,8 +17,8 @@ static bool awaits_a_victim(const struct model *model, const struct job *job)
 static bool node_still_suits(const struct model *model, const struct reservation *reservation)
 {
     const struct job *job = reservation->job;
-    struct room room = room_when_empty(reservation->node);
-    return node_takes_tasks(reservation->node) && filter_job(job, reservation->node) == OBJECTION_NONE &&
+    struct node_room room = room_when_empty(reservation->node);
+    return node_takes_tasks(reservation->node) && rules_check_job(job, reservation->node) == REFUSAL_NONE &&
            !suspect_is_barred(model, job, reservation->node) && room_copies(&room, job->request) >= reservation->tasks;
 }
 
@@ -42,20 +42,20 @@ static void review_preemption(struct scheduler *scheduler, struct job *job)
     }
 }
 
-static void review_waiting(struct scheduler *scheduler, const struct waiter *waiter)
+static void review_waiting(struct scheduler *scheduler, const struct reservation_holder *holder)
 {
-    struct job *job = waiter->job;
+    struct job *job = holder->job;
     bool lasts = job->ready > 0 && reservation_tasks(job, RESERVATION_WAITING) == job_step(job) &&
                  job->account->queue->inherited.reserve_after_ms != NEVER;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
         lasts = lasts && node_takes_tasks(reservation->node);
-    if (lasts && reserve_still_fits(scheduler, waiter))
+    if (lasts && reserve_still_fits(scheduler, holder))
         return;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
         reservation_release(scheduler->model, reservation, reservation->tasks);
 }
 
-void upkeep_reservations(struct scheduler *scheduler)
+void expire_reservations(struct scheduler *scheduler)
 {
     g_autoptr(GPtrArray) preemptors = g_ptr_array_new();
     LIST_EACH(struct reservation, reservation, &scheduler->model->reservations, in_model)
@@ -64,6 +64,6 @@ void upkeep_reservations(struct scheduler *scheduler)
             g_ptr_array_add(preemptors, reservation->job);
     for (guint at = 0; at < preemptors->len; at++)
         review_preemption(scheduler, preemptors->pdata[at]);
-    LIST_EACH(struct waiter, waiter, &scheduler->all_waiters, link)
-        review_waiting(scheduler, waiter);
+    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link)
+        review_waiting(scheduler, holder);
 }

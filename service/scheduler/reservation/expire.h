@@ -4,4 +4,4 @@
 struct scheduler;
 
 /* Lowers `next_cycle_ms` to the next expiry. */
-void upkeep_reservations(struct scheduler *scheduler);
+void expire_reservations(struct scheduler *scheduler);

@@ -4,7 +4,7 @@
 #include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/limits/limits.h"
 
-struct waiter {
+struct reservation_holder {
     struct job *job;
     uint64_t number; /* of its oldest reservation; a gang's are numbered in a row */
     int64_t start_ms;
@@ -12,22 +12,22 @@ struct waiter {
     struct list link; /* oldest first */
 };
 
-void waiters_init(struct scheduler *scheduler);
-void waiters_release(struct scheduler *scheduler);
+void holders_init(struct scheduler *scheduler);
+void holders_release(struct scheduler *scheduler);
 /* After a change to one of the job's waiting reservations. */
-void waiters_update(struct scheduler *scheduler, struct job *job);
+void holders_update(struct scheduler *scheduler, struct job *job);
 /* NULL for a job without a waiting reservation. */
-struct waiter *waiter_of(const struct scheduler *scheduler, const struct job *job);
+struct reservation_holder *holder_of(const struct scheduler *scheduler, const struct job *job);
 
 /* The earliest time by which it is sure to fit on its nodes and under its limits, which may be past; or NEVER. */
-int64_t waiter_start_ms(struct scheduler *scheduler, struct waiter *waiter);
+int64_t holder_start_ms(struct scheduler *scheduler, struct reservation_holder *holder);
 
 /* Works out every start now; none changes until the model does. */
-void waiters_fix_starts(struct scheduler *scheduler);
+void holders_fix_starts(struct scheduler *scheduler);
 
 /* The preemption reservations on the node, and the waiting ones up to that number. */
-struct claims waiter_claims_on(const struct node *node, uint64_t number);
+struct claims holder_claims_on(const struct node *node, uint64_t number);
 /* When the node is sure to hold the claims, in `kinds`: 0 if it does now, or NEVER. */
-int64_t waiter_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds);
+int64_t holder_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds);
 /* What the reservations that the limit counts hold, of the waiters up to that number. */
-struct resources waiter_reserved_under(const struct scheduler *scheduler, const struct limit *limit, uint64_t number);
+struct resources holder_reserved_under(const struct scheduler *scheduler, const struct limit *limit, uint64_t number);

@@ -13,9 +13,9 @@ enum {
 };
 
 /* The room that the node will have once everything has ended that ever will. */
-static struct room room_beside_services(const struct node *node)
+static struct node_room room_beside_services(const struct node *node)
 {
-    struct room room = room_when_empty(node);
+    struct node_room room = room_when_empty(node);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         if (job_is_service(attempt->task->job) && attempt->stop_reason == REASON_NONE)
             room_give(&room, attempt->request, attempt->gpus, -1);
@@ -37,7 +37,7 @@ static bool fits_under_limits(struct scheduler *scheduler, const struct job *job
     limits_of(scheduler, job, &limits);
     for (const struct limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
         struct resources reserved =
-            number ? waiter_reserved_under(scheduler, limit, number - 1) : (struct resources){0};
+            number ? holder_reserved_under(scheduler, limit, number - 1) : (struct resources){0};
         struct resources usage = reserved;
         resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
         if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
@@ -49,26 +49,26 @@ static bool fits_under_limits(struct scheduler *scheduler, const struct job *job
     return true;
 }
 
-bool reserve_still_fits(struct scheduler *scheduler, const struct waiter *waiter)
+bool reserve_still_fits(struct scheduler *scheduler, const struct reservation_holder *holder)
 {
-    const struct job *job = waiter->job;
+    const struct job *job = holder->job;
     g_autoptr(spread_t) spread = spread_create(job);
     LIST_EACH(struct reservation, own, &job->run->reservations, of_job) {
         struct claims claims = {0};
         LIST_EACH(struct reservation, other, &own->node->reservations, on_node)
             if (other->number <= own->number)
                 claims_add(&claims, other->job->request, other->tasks);
-        struct room room = room_beside_services(own->node);
+        struct node_room room = room_beside_services(own->node);
         scheduler->work += 20 + own->node->attempt_count;
-        if (filter_job(job, own->node) != OBJECTION_NONE || suspect_is_barred(scheduler->model, job, own->node) ||
+        if (rules_check_job(job, own->node) != REFUSAL_NONE || suspect_is_barred(scheduler->model, job, own->node) ||
             spread_headroom(spread, own->node) < own->tasks || !room_holds(&room, &claims, job->request->asked))
             return false;
         spread_count(spread, own->node, own->tasks);
     }
-    return fits_under_limits(scheduler, job, waiter->number);
+    return fits_under_limits(scheduler, job, holder->number);
 }
 
-struct option {
+struct reservation_option {
     struct heap_link link;
     struct node *node;
     uint32_t tasks; /* chosen here so far */
@@ -76,7 +76,7 @@ struct option {
     double to_free;
 };
 
-struct choice {
+struct reservation_search {
     struct scheduler *scheduler;
     const struct job *job;
     struct spread *spread;
@@ -85,7 +85,8 @@ struct choice {
 
 static bool is_sooner(const struct heap_link *one, const struct heap_link *other)
 {
-    const struct option *first = (const struct option *)one, *second = (const struct option *)other;
+    const struct reservation_option *first = (const struct reservation_option *)one,
+                                    *second = (const struct reservation_option *)other;
     if (first->free_at_ms != second->free_at_ms)
         return first->free_at_ms < second->free_at_ms;
     return first->to_free != second->to_free ? first->to_free < second->to_free
@@ -93,22 +94,22 @@ static bool is_sooner(const struct heap_link *one, const struct heap_link *other
 }
 
 /* Whether the node can ever take one more task, and if so how soon. */
-static bool weigh(const struct choice *choice, struct option *option)
+static bool weigh(const struct reservation_search *choice, struct reservation_option *option)
 {
     const struct node *node = option->node;
     const struct request *request = choice->job->request;
-    struct room room = room_when_empty(node);
+    struct node_room room = room_when_empty(node);
     choice->scheduler->work += 4;
-    if (room_lacks(&room, request) >= 0 || aversion_shuns(choice->scheduler->model, choice->job, node))
+    if (room_lacks(&room, request) >= 0 || job_class_excludes(choice->scheduler->model, choice->job, node))
         return false;
     choice->scheduler->work += 20 + 5 * (uint64_t)node->attempt_count;
-    struct claims claims = choice->beside_reservations ? waiter_claims_on(node, UINT64_MAX) : (struct claims){0};
+    struct claims claims = choice->beside_reservations ? holder_claims_on(node, UINT64_MAX) : (struct claims){0};
     claims_add(&claims, request, option->tasks + 1);
     room = room_beside_services(node);
     if (!room_holds(&room, &claims, request->asked))
         return false;
 
-    option->free_at_ms = waiter_node_free_at_ms(node, &claims, request->asked);
+    option->free_at_ms = holder_node_free_at_ms(node, &claims, request->asked);
     option->to_free = 0;
     BITS_EACH(kind, request->asked) {
         int64_t lacking = claims.total.amount[kind] + node->used.amount[kind] - node->capacity.amount[kind];
@@ -117,16 +118,16 @@ static bool weigh(const struct choice *choice, struct option *option)
     return true;
 }
 
-static GArray *list_options(const struct choice *choice)
+static GArray *list_options(const struct reservation_search *choice)
 {
-    struct fleet *fleet = &choice->scheduler->fleet;
-    const uint64_t *matches = fleet_match(fleet, choice->job->request, choice->job->account->user);
-    GArray *options = g_array_new(FALSE, FALSE, sizeof(struct option));
+    struct node_table *nodes = &choice->scheduler->nodes;
+    const uint64_t *matches = node_table_match(nodes, choice->job->request, choice->job->account->user);
+    GArray *options = g_array_new(FALSE, FALSE, sizeof(struct reservation_option));
     /* A `limit` may rule out any number of the nodes that suit a first member. */
     guint most = choice->spread && job_step(choice->job) > 1 ? G_MAXUINT : NODES_COMPARED + job_step(choice->job);
-    for (uint32_t word = 0; word < fleet->words && options->len < most; word++) {
-        BITS_EACH(bit, fleet->sets[FLEET_AVAILABLE][word] & matches[word]) {
-            struct option option = {.node = fleet_node(fleet, word, bit)};
+    for (uint32_t word = 0; word < nodes->words && options->len < most; word++) {
+        BITS_EACH(bit, nodes->sets[NODES_AVAILABLE][word] & matches[word]) {
+            struct reservation_option option = {.node = node_table_node(nodes, word, bit)};
             if (spread_headroom(choice->spread, option.node) > 0 && weigh(choice, &option))
                 g_array_append_val(options, option);
         }
@@ -140,15 +141,15 @@ static GArray *choose_nodes(struct scheduler *scheduler, const struct job *job, 
     if (!fits_under_limits(scheduler, job, beside_reservations ? UINT64_MAX : 0))
         return NULL;
     g_autoptr(spread_t) spread = spread_create(job);
-    struct choice choice = {scheduler, job, spread, beside_reservations};
+    struct reservation_search choice = {scheduler, job, spread, beside_reservations};
     GArray *options = list_options(&choice);
     struct heap soonest = {0};
     for (guint at = 0; at < options->len; at++)
-        heap_place(&soonest, &g_array_index(options, struct option, at).link, is_sooner);
+        heap_place(&soonest, &g_array_index(options, struct reservation_option, at).link, is_sooner);
 
     uint32_t wanted = job_step(job);
     while (wanted > 0 && soonest.count > 0) {
-        struct option *option = (struct option *)heap_first(&soonest);
+        struct reservation_option *option = (struct reservation_option *)heap_first(&soonest);
         heap_remove(&soonest, &option->link, is_sooner);
         if (spread_headroom(spread, option->node) == 0)
             continue;
@@ -173,7 +174,7 @@ static bool reserve(struct scheduler *scheduler, struct job *job)
 {
     g_autoptr(GArray) options = choose_nodes(scheduler, job, true);
     for (guint at = 0; options && at < options->len; at++) {
-        const struct option *option = &g_array_index(options, struct option, at);
+        const struct reservation_option *option = &g_array_index(options, struct reservation_option, at);
         if (option->tasks > 0)
             reservation_add(scheduler->model, job, option->node, RESERVATION_WAITING, option->tasks);
     }
@@ -181,53 +182,55 @@ static bool reserve(struct scheduler *scheduler, struct job *job)
 }
 
 /* Remembered, as it changes only with the fleet. */
-static bool can_be_hosted(struct scheduler *scheduler, struct lane *lane)
+static bool can_be_hosted(struct scheduler *scheduler, struct job_class *job_class)
 {
-    if (lane->hosted_layout != scheduler->fleet.layout)
-        lane->can_be_hosted = seek_could_host(scheduler, lane_first(lane));
-    lane->hosted_layout = scheduler->fleet.layout;
-    return lane->can_be_hosted;
+    if (job_class->hosted_layout != scheduler->nodes.layout)
+        job_class->can_be_hosted = cluster_could_host(scheduler, job_class_first(job_class));
+    job_class->hosted_layout = scheduler->nodes.layout;
+    return job_class->can_be_hosted;
 }
 
-static bool is_above_share(const struct lane *lane)
+static bool is_above_share(const struct job_class *job_class)
 {
-    const struct queue *leaf = lane->key.account->queue;
-    BITS_EACH(kind, lane->key.request->asked)
-        if (leaf->all.of[HOLDING_USED].amount[kind] > leaf->branch->fair_share.amount[kind])
+    const struct queue *leaf = job_class->key.account->queue;
+    BITS_EACH(kind, job_class->key.request->asked)
+        if (leaf->all.of[HOLDING_USED].amount[kind] > leaf->order_group->fair_share.amount[kind])
             return true;
     return false;
 }
 
-static bool waits_for_resources(struct scheduler *scheduler, struct lane *lane)
+static bool waits_for_resources(struct scheduler *scheduler, struct job_class *job_class)
 {
-    struct standing standing = standing_of(scheduler, lane_first(lane), ACCESS_PLAIN);
-    return standing.preempted_for == 0 && !limits_check(scheduler, &standing).reason && can_be_hosted(scheduler, lane);
+    struct reservation_view view = reservation_view_of(scheduler, job_class_first(job_class), ACCESS_PLAIN);
+    return view.preempted_for == 0 && !room_left_check_limits(scheduler, &view).reason &&
+           can_be_hosted(scheduler, job_class);
 }
 
-static bool must_yield(struct scheduler *scheduler, const struct lane *lane)
+static bool must_yield(struct scheduler *scheduler, const struct job_class *job_class)
 {
     fair_share_refresh(scheduler);
-    if (!is_above_share(lane))
+    if (!is_above_share(job_class))
         return false;
-    LIST_EACH(struct lane, other, &scheduler->all_lanes, in_all) {
+    LIST_EACH(struct job_class, other, &scheduler->all_classes, in_all) {
         scheduler->work++;
-        if (other->key.account->queue != lane->key.account->queue && !is_above_share(other) &&
+        if (other->key.account->queue != job_class->key.account->queue && !is_above_share(other) &&
             waits_for_resources(scheduler, other))
             return true;
     }
     return false;
 }
 
-static bool is_eligible(struct scheduler *scheduler, struct lane *lane)
+static bool is_eligible(struct scheduler *scheduler, struct job_class *job_class)
 {
-    return lane->key.may_reserve && lane->key.account->queue->branch->waiters == 0 &&
-           reservation_tasks(lane_first(lane), RESERVATION_PREEMPTION) == 0 && can_be_hosted(scheduler, lane);
+    return job_class->key.may_reserve && job_class->key.account->queue->order_group->holders == 0 &&
+           reservation_tasks(job_class_first(job_class), RESERVATION_PREEMPTION) == 0 &&
+           can_be_hosted(scheduler, job_class);
 }
 
-static enum probe_result probe(struct scheduler *scheduler, struct lane *lane, void *unused G_GNUC_UNUSED)
+static enum probe_result probe(struct scheduler *scheduler, struct job_class *job_class, void *unused G_GNUC_UNUSED)
 {
-    bool may = is_eligible(scheduler, lane) && !must_yield(scheduler, lane) &&
-               could_reserve(scheduler, lane_first(lane), true);
+    bool may = is_eligible(scheduler, job_class) && !must_yield(scheduler, job_class) &&
+               could_reserve(scheduler, job_class_first(job_class), true);
     return may ? PROBE_YES : PROBE_NO;
 }
 
@@ -247,26 +250,26 @@ static const struct limit *filled_by(const struct scheduler *scheduler, const st
 /* The jobs behind one that fills a limit must not get ahead of it by reserving under that limit. */
 static void pass_over_all_under(struct scheduler *scheduler, const struct queue *leaf, const struct limit *limit)
 {
-    LIST_EACH(struct lane, lane, &leaf->branch->lanes, in_leaf) {
+    LIST_EACH(struct job_class, job_class, &leaf->order_group->classes, in_leaf) {
         scheduler->work++;
-        if ((limit->kinds & lane->key.request->asked) && limit_counts(limit, lane_first(lane)))
-            order_sleep(&lane->rank, PASS_RESERVE);
+        if ((limit->kinds & job_class->key.request->asked) && limit_counts(limit, job_class_first(job_class)))
+            order_deactivate(&job_class->entry, PASS_RESERVE);
     }
 }
 
 bool reserve_next(struct scheduler *scheduler)
 {
-    struct lane *lane = order_next(scheduler, PASS_RESERVE, probe, NULL);
-    if (!lane)
+    struct job_class *job_class = order_next(scheduler, PASS_RESERVE, probe, NULL);
+    if (!job_class)
         return false;
     struct limits limits;
-    const struct limit *filled = filled_by(scheduler, lane_first(lane), &limits);
+    const struct limit *filled = filled_by(scheduler, job_class_first(job_class), &limits);
     if (filled) {
-        pass_over_all_under(scheduler, lane->key.account->queue, filled);
+        pass_over_all_under(scheduler, job_class->key.account->queue, filled);
         return true;
     }
-    lane->key.account->queue->branch->overdue_went_last = false;
-    return reserve(scheduler, lane_first(lane));
+    job_class->key.account->queue->order_group->overdue_went_last = false;
+    return reserve(scheduler, job_class_first(job_class));
 }
 
 static int64_t unplaced_since_ms(const struct job *job)
@@ -281,14 +284,14 @@ static bool has_gone_longer(const struct job *one, const struct job *other)
     return one->id.counter < other->id.counter;
 }
 
-static struct job *longest_unplaced(struct scheduler *scheduler, const struct lane *lane)
+static struct job *longest_unplaced(struct scheduler *scheduler, const struct job_class *job_class)
 {
-    struct job *found = lane_first(lane);
-    for (uint32_t at = 1; at < lane->jobs.count; at++) {
-        struct job *job = CONTAINER_OF(lane->jobs.links[at], struct job, seat.in_lane);
+    struct job *found = job_class_first(job_class);
+    for (uint32_t at = 1; at < job_class->jobs.count; at++) {
+        struct job *job = CONTAINER_OF(job_class->jobs.links[at], struct job, scheduling.in_class);
         found = has_gone_longer(job, found) ? job : found;
     }
-    scheduler->work += lane->jobs.count;
+    scheduler->work += job_class->jobs.count;
     return found;
 }
 
@@ -298,10 +301,10 @@ static struct job *find_overdue(struct scheduler *scheduler)
     struct job *found = NULL;
     struct limits limits;
     int64_t now_ms = scheduler->model->now_ms;
-    LIST_EACH(struct lane, lane, &scheduler->all_lanes, in_all) {
-        if (lane->key.account->queue->branch->overdue_went_last || !is_eligible(scheduler, lane))
+    LIST_EACH(struct job_class, job_class, &scheduler->all_classes, in_all) {
+        if (job_class->key.account->queue->order_group->overdue_went_last || !is_eligible(scheduler, job_class))
             continue;
-        struct job *job = longest_unplaced(scheduler, lane);
+        struct job *job = longest_unplaced(scheduler, job_class);
         int64_t due_ms = unplaced_since_ms(job) + OVERDUE_AFTER_MS;
         if (due_ms > now_ms)
             scheduler->next_cycle_ms = MIN(scheduler->next_cycle_ms, due_ms);
@@ -319,6 +322,6 @@ enum overdue_result reserve_overdue(struct scheduler *scheduler)
         return OVERDUE_NONE;
     if (!reserve(scheduler, job))
         return OVERDUE_KEPT_OUT;
-    job->account->queue->branch->overdue_went_last = true;
+    job->account->queue->order_group->overdue_went_last = true;
     return OVERDUE_RESERVED;
 }

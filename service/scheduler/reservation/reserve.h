@@ -12,4 +12,4 @@ enum overdue_result reserve_overdue(struct scheduler *scheduler);
 bool reserve_next(struct scheduler *scheduler);
 
 /* Whether the reservation still fits, on its nodes and under every limit, beside services and older reservations. */
-bool reserve_still_fits(struct scheduler *scheduler, const struct waiter *waiter);
+bool reserve_still_fits(struct scheduler *scheduler, const struct reservation_holder *holder);

@@ -12,7 +12,7 @@ static bool awaits(const struct reservation *reservation, const struct attempt *
 }
 
 /* One preemptor does not wait for another's victims: the other will have their room. */
-static void count_victims_of_others(struct room *room, const struct reservation *own)
+static void count_victims_of_others(struct node_room *room, const struct reservation *own)
 {
     const struct node *node = own->node;
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node) {
@@ -27,7 +27,7 @@ static void count_victims_of_others(struct room *room, const struct reservation 
     }
 }
 
-static struct room room_at(struct room room, const struct node *node, int64_t at_ms)
+static struct node_room room_at(struct node_room room, const struct node *node, int64_t at_ms)
 {
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         if (attempt_ends_by_ms(attempt) <= at_ms)
@@ -36,23 +36,23 @@ static struct room room_at(struct room room, const struct node *node, int64_t at
 }
 
 /* `room` is what the task would leave. */
-static bool leaves_enough(struct scheduler *scheduler, const struct standing *standing, const struct node *node,
-                          const struct room *room)
+static bool leaves_enough(struct scheduler *scheduler, const struct reservation_view *view, const struct node *node,
+                          const struct node_room *room)
 {
-    resource_set kinds = standing->job->request->asked;
+    resource_set kinds = view->job->request->asked;
     struct claims closed = {0};
     LIST_EACH(struct reservation, reservation, &node->reservations, on_node) {
-        if (!standing_yields_to(standing, reservation))
+        if (!reservation_view_yields_to(view, reservation))
             continue;
-        struct waiter *waiter = standing->access == ACCESS_BACKFILL && reservation->kind == RESERVATION_WAITING
-                                    ? waiter_of(scheduler, reservation->job)
-                                    : NULL;
-        int64_t start_ms = waiter ? waiter_start_ms(scheduler, waiter) : NEVER;
+        struct reservation_holder *holder = view->access == ACCESS_BACKFILL && reservation->kind == RESERVATION_WAITING
+                                                ? holder_of(scheduler, reservation->job)
+                                                : NULL;
+        int64_t start_ms = holder ? holder_start_ms(scheduler, holder) : NEVER;
         if (start_ms == NEVER) {
             claims_add(&closed, reservation->job->request, reservation->tasks);
-        } else if (standing->ends_at_ms > start_ms) {
-            struct room then = room_at(*room, node, start_ms);
-            struct claims claims = waiter_claims_on(node, reservation->number);
+        } else if (view->ends_at_ms > start_ms) {
+            struct node_room then = room_at(*room, node, start_ms);
+            struct claims claims = holder_claims_on(node, reservation->number);
             scheduler->work += node->attempt_count;
             if (!room_holds(&then, &claims, kinds))
                 return false;
@@ -62,7 +62,7 @@ static bool leaves_enough(struct scheduler *scheduler, const struct standing *st
 }
 
 /* Shared devices that are equally full now may differ in when they are freed, and for whom. */
-static int add_equal_devices(const struct room *room, uint64_t choices[GPU_DEVICES_MAX], int count)
+static int add_equal_devices(const struct node_room *room, uint64_t choices[GPU_DEVICES_MAX], int count)
 {
     int total = count;
     for (int choice = 0; choice < count; choice++) {
@@ -74,24 +74,24 @@ static int add_equal_devices(const struct room *room, uint64_t choices[GPU_DEVIC
     return total;
 }
 
-bool withheld_admits(struct scheduler *scheduler, const struct standing *standing, const struct node *node,
-                     uint64_t *gpus)
+bool room_left_admits(struct scheduler *scheduler, const struct reservation_view *view, const struct node *node,
+                      uint64_t *gpus)
 {
-    const struct request *request = standing->job->request;
-    struct room room = room_now(node);
+    const struct request *request = view->job->request;
+    struct node_room room = room_now(node);
     uint64_t choices[GPU_DEVICES_MAX];
     int count = room_gpu_choices(&room, request, choices);
     if (request->resources.amount[RESOURCE_GPU] % GPU_WHOLE != 0)
         count = add_equal_devices(&room, choices, count);
     const struct reservation *own =
-        standing->preempted_for ? reservation_find(standing->job, node, RESERVATION_PREEMPTION) : NULL;
+        view->preempted_for ? reservation_find(view->job, node, RESERVATION_PREEMPTION) : NULL;
     if (own && node->reservations.next != node->reservations.previous)
         count_victims_of_others(&room, own);
 
     for (int choice = 0; choice < count; choice++) {
         scheduler->work += 10;
         room_give(&room, request, choices[choice], -1);
-        if (leaves_enough(scheduler, standing, node, &room)) {
+        if (leaves_enough(scheduler, view, node, &room)) {
             *gpus = choices[choice];
             return true;
         }

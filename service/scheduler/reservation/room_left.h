@@ -4,5 +4,5 @@
 #include "service/scheduler/reservation/view.h"
 
 /* Whether a task of the job, which fits in what is free, may have it; and if so on which devices. */
-bool withheld_admits(struct scheduler *scheduler, const struct standing *standing, const struct node *node,
-                     uint64_t *gpus);
+bool room_left_admits(struct scheduler *scheduler, const struct reservation_view *view, const struct node *node,
+                      uint64_t *gpus);

@@ -63,7 +63,7 @@ struct world_replica world_load(struct world *world)
     }
     if (leader)
         copy_silence(model, leader);
-    return (struct world_replica){model, scheduler_create(model, world->crew.workers > 1 ? &world->crew : NULL)};
+    return (struct world_replica){model, scheduler_create(model, world->threads.count > 1 ? &world->threads : NULL)};
 }
 
 void world_replica_release(struct world_replica *replica)

@@ -1,6 +1,6 @@
 #include "oracle/world/workers.h"
 
-struct crew {
+struct worker_threads {
     GThreadPool *pool;
     GAsyncQueue *finished;
     void (*work)(void *argument, unsigned part);
@@ -10,34 +10,34 @@ struct crew {
 /* A pool's item cannot be NULL, so parts count from 1 there. */
 static void work_on(gpointer item, gpointer context)
 {
-    struct crew *crew = context;
-    crew->work(crew->argument, GPOINTER_TO_UINT(item) - 1);
-    g_async_queue_push(crew->finished, item);
+    struct worker_threads *threads = context;
+    threads->work(threads->argument, GPOINTER_TO_UINT(item) - 1);
+    g_async_queue_push(threads->finished, item);
 }
 
 /* The last part starts first, so that a result which depends on their order shows. */
 static void run(void *context, void (*work)(void *argument, unsigned part), void *argument, unsigned parts)
 {
-    struct crew *crew = context;
-    crew->work = work;
-    crew->argument = argument;
+    struct worker_threads *threads = context;
+    threads->work = work;
+    threads->argument = argument;
     for (unsigned part = parts; part > 0; part--)
-        g_thread_pool_push(crew->pool, GUINT_TO_POINTER(part), NULL);
+        g_thread_pool_push(threads->pool, GUINT_TO_POINTER(part), NULL);
     for (unsigned part = 0; part < parts; part++)
-        g_async_queue_pop(crew->finished);
+        g_async_queue_pop(threads->finished);
 }
 
-struct search_crew threaded_crew_create(unsigned workers)
+struct search_workers threaded_workers_create(unsigned workers)
 {
-    struct crew *crew = g_new0(struct crew, 1);
-    crew->pool = g_thread_pool_new(work_on, crew, (gint)workers, FALSE, NULL);
-    crew->finished = g_async_queue_new();
-    return (struct search_crew){run, crew, workers};
+    struct worker_threads *threads = g_new0(struct worker_threads, 1);
+    threads->pool = g_thread_pool_new(work_on, threads, (gint)workers, FALSE, NULL);
+    threads->finished = g_async_queue_new();
+    return (struct search_workers){run, threads, workers};
 }
 
-void threaded_crew_release(struct search_crew *crew)
+void threaded_workers_release(struct search_workers *threads)
 {
-    struct crew *own = crew->context;
+    struct worker_threads *own = threads->context;
     g_thread_pool_free(own->pool, FALSE, TRUE);
     g_async_queue_unref(own->finished);
     g_free(own);

@@ -1,7 +1,7 @@
-/* A search crew of real threads. */
+/* Search workers that are real threads. */
 #pragma once
 
 #include "service/scheduler/scheduler.h"
 
-struct search_crew threaded_crew_create(unsigned workers);
-void threaded_crew_release(struct search_crew *crew);
+struct search_workers threaded_workers_create(unsigned workers);
+void threaded_workers_release(struct search_workers *threads);

@@ -32,7 +32,7 @@ struct world *world_create(struct world_options options)
         .jobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_named_job),
         .commit_size = 1,
         .log = g_string_new(NULL),
-        .crew = threaded_crew_create(MAX(options.workers, 1)),
+        .threads = threaded_workers_create(MAX(options.workers, 1)),
         .decision = {g_ptr_array_new(), g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(struct reserved)), true},
     };
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
@@ -48,7 +48,7 @@ void world_destroy(struct world *world)
         return;
     world_replica_release(&world->leader);
     world_replica_release(&world->follower);
-    threaded_crew_release(&world->crew);
+    threaded_workers_release(&world->threads);
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         g_tree_unref(world->store[kind]);
     g_hash_table_unref(world->jobs);

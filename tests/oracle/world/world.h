@@ -65,7 +65,7 @@ struct world {
     char *refusal;                   /* why the first command that could not be carried out was skipped, or NULL */
     struct world_counts counts;
 
-    struct search_crew crew;
+    struct search_workers threads;
     struct model_observer observer;
     struct decision decision;
     int64_t rounds_allowed; /* after the current line; NEVER for as many as it takes */

@@ -6,7 +6,7 @@
 enum { PARTS = 37 };
 
 struct search {
-    struct search_crew crew;
+    struct search_workers workers;
     atomic_int calls[PARTS];
     GThread *round_thread;
 };
@@ -20,14 +20,14 @@ static void run_round(void *argument, unsigned part G_GNUC_UNUSED)
 {
     struct search *search = argument;
     search->round_thread = g_thread_self();
-    search->crew.run(search->crew.context, count_part, search, PARTS);
+    search->workers.run(search->workers.context, count_part, search, PARTS);
 }
 
 Test(pool, a_round_runs_on_a_worker_and_each_part_of_its_search_runs_once, .timeout = 120)
 {
     for (unsigned workers = 1; workers <= 4; workers++) {
         struct pool *pool = pool_create(workers);
-        struct search search = {pool_crew(pool)};
+        struct search search = {pool_workers(pool)};
         for (int round = 1; round <= 100; round++) {
             pool_run(pool, run_round, &search);
             cr_assert_neq(search.round_thread, g_thread_self());
