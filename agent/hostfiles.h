@@ -4,7 +4,7 @@
  * They are in hosts/ of the data directory, or in a folder under /run if the tasks' accounts could not reach that. */
 #pragma once
 
-#include "agent/protocol/order.h"
+#include "protocol/task_spec.h"
 
 #include <cJSON.h>
 

@@ -1,7 +1,7 @@
 /* The agent's way to its keeper. */
 #pragma once
 
-#include "agent/protocol/channel.h"
+#include "agent/channel/channel.h"
 #include "base/error.h"
 
 struct keeper_link {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/accounts.h"
-#include "agent/protocol/order.h"
+#include "protocol/task_spec.h"
 
 #include <cJSON.h>
 

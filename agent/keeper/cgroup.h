@@ -6,8 +6,8 @@
 #pragma once
 
 #include "agent/keeper/oom.h"
-#include "agent/protocol/order.h"
 #include "base/error.h"
+#include "protocol/task_spec.h"
 
 /* The path of this process's own subtree if systemd has marked it as delegated (Delegate=yes), else NULL. Free it. */
 char *cgroup_find_delegated(void);

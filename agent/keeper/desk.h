@@ -1,8 +1,8 @@
-/* The keeper's side of the conversation with its agent (see agent/protocol/channel.h). */
+/* The keeper's side of the conversation with its agent (see agent/channel/channel.h). */
 #pragma once
 
+#include "agent/channel/channel.h"
 #include "agent/keeper/supervisor.h"
-#include "agent/protocol/channel.h"
 
 struct desk {
     struct roster *roster;

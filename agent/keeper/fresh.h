@@ -4,8 +4,8 @@
  * So one that a task leaves empty is moved to spare/, for the next task of the same account. */
 #pragma once
 
-#include "agent/protocol/order.h"
 #include "base/error.h"
+#include "protocol/task_spec.h"
 
 struct fresh_pool;
 

@@ -2,8 +2,8 @@
  * subreaper of its descendants, so that none of them reaches the keeper while it lives. */
 #pragma once
 
-#include "agent/protocol/order.h"
 #include "base/error.h"
+#include "protocol/task_spec.h"
 
 /* Where a script is also open, for an account that cannot reach it by its path. */
 #define LAUNCH_SCRIPT_PATH "/proc/self/fd/3"

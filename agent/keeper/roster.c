@@ -1,8 +1,8 @@
 /* Each record holds the whole of an entry, so the last one for an attempt is all that counts. */
 #include "agent/keeper/roster.h"
 
-#include "agent/protocol/order.h"
 #include "base/text.h"
+#include "protocol/task_spec.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "agent/keeper/journal.h"
 #include "agent/keeper/processes.h"
 #include "agent/logs/files.h"
-#include "agent/protocol/outcome.h"
 #include "base/list.h"
+#include "protocol/task_status.h"
 
 struct execution;
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/keeper/roster.h"
-#include "agent/protocol/order.h"
+#include "protocol/task_spec.h"
 
 struct supervisor_listener {
     void (*on_ended)(void *context, const struct entry *entry);

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "agent/protocol/order.h"
 #include "base/error.h"
+#include "protocol/task_spec.h"
 
 #define WORKSPACE_WORK "work"
 #define WORKSPACE_SPARE "spare"

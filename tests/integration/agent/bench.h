@@ -1,7 +1,7 @@
 /* The real `berth keeper`, with the test as its agent. There is one in a test; all that is returned lasts as long. */
 #pragma once
 
-#include "agent/protocol/channel.h"
+#include "agent/channel/channel.h"
 #include "support/process.h"
 
 extern struct process *bench_keeper;

@@ -1,5 +1,5 @@
 /* The stream is a run of codec fields: the tag is the message's kind, and the bytes are its own fields. */
-#include "agent/protocol/channel.h"
+#include "agent/channel/channel.h"
 
 #include <errno.h>
 #include <sys/socket.h>

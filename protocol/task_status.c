@@ -1,4 +1,4 @@
-#include "agent/protocol/outcome.h"
+#include "protocol/task_status.h"
 
 #include <signal.h>
 

@@ -1,4 +1,4 @@
-#include "agent/protocol/order.h"
+#include "protocol/task_spec.h"
 
 #include "base/text.h"
 

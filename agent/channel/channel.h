@@ -15,8 +15,8 @@
 #pragma once
 
 #include "agent/logs/files.h"
-#include "agent/protocol/order.h"
-#include "agent/protocol/outcome.h"
+#include "protocol/task_spec.h"
+#include "protocol/task_status.h"
 
 #include <poll.h>
 
