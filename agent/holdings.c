@@ -17,11 +17,11 @@ enum { FINISHED_PER_REPORT = 2000 };
 struct holding {
     struct list link;
     struct list waiting_link;
-    struct order *order; /* until the keeper has it */
-    char *user;          /* likewise */
+    struct task_spec *spec; /* until the keeper has it */
+    char *user;             /* likewise */
     bool is_stopping;
     int64_t grace_ms;
-    struct outcome outcome;
+    struct task_status outcome;
     bool is_reported; /* as finished, in the last report */
     char attempt[];
 };
@@ -40,7 +40,7 @@ struct holdings {
 static void stop_waiting(struct holding *holding)
 {
     list_remove(&holding->waiting_link);
-    g_clear_pointer(&holding->order, order_free);
+    g_clear_pointer(&holding->spec, task_spec_free);
     g_clear_pointer(&holding->user, g_free);
 }
 
@@ -49,7 +49,7 @@ static void free_holding(void *pointer)
     struct holding *holding = pointer;
     stop_waiting(holding);
     list_remove(&holding->link);
-    outcome_clear(&holding->outcome);
+    task_status_clear(&holding->outcome);
     g_free(holding);
 }
 
@@ -109,11 +109,11 @@ void holdings_take_message(struct holdings *holdings, const struct message *mess
     struct holding *holding = hold(holdings, message->attempt);
     if (message->kind == MESSAGE_HOLDS || holding->outcome.reason)
         return;
-    if (!outcome_decode(message->body, &holding->outcome))
-        holding->outcome.reason = OUTCOME_LOST;
-    if (g_str_equal(holding->outcome.reason, OUTCOME_LAUNCH_FAILED) && holding->outcome.message)
+    if (!task_status_decode(message->body, &holding->outcome))
+        holding->outcome.reason = REASON_LOST;
+    if (holding->outcome.reason == REASON_LAUNCH_FAILED && holding->outcome.message)
         log_warn("attempt %s could not start: %s", holding->attempt, holding->outcome.message);
-    log_debug("attempt %s has ended: %s", holding->attempt, holding->outcome.reason);
+    log_debug("attempt %s has ended: %s", holding->attempt, end_reason_name(holding->outcome.reason));
     hostfiles_remove(holdings->hostfiles, holding->attempt);
     holdings->ended_count++;
     holdings->have_news = true;
@@ -121,11 +121,11 @@ void holdings_take_message(struct holdings *holdings, const struct message *mess
 
 static cJSON *report_of(const struct holding *holding)
 {
-    const struct outcome *outcome = &holding->outcome;
+    const struct task_status *outcome = &holding->outcome;
     cJSON *report = json_object();
     json_put(report, "id", json_text(holding->attempt));
-    json_put(report, "reason", json_text(outcome->reason));
-    if (outcome->has_exit_code)
+    json_put(report, "reason", json_text(end_reason_name(outcome->reason)));
+    if (outcome->exit_code != NO_EXIT_CODE)
         json_put(report, "exit_code", json_integer(outcome->exit_code));
     if (outcome->signal)
         json_put(report, "signal", json_integer(outcome->signal));
@@ -159,10 +159,10 @@ void holdings_report(struct holdings *holdings, cJSON *heartbeat)
     holdings->have_news = finished_count < holdings->ended_count;
 }
 
-static const char *attempt_of(const cJSON *order)
+static const char *attempt_of(const cJSON *spec)
 {
-    const char *attempt = json_get_text(order, "id", "");
-    if (order_is_attempt_id(attempt))
+    const char *attempt = json_get_text(spec, "id", "");
+    if (task_spec_is_attempt_id(attempt))
         return attempt;
     log_error("the server sent an order for \"%s\", which is not an attempt's id", attempt);
     return NULL;
@@ -175,9 +175,9 @@ static void start(struct holdings *holdings, const cJSON *json)
         return;
     log_debug("starting attempt %s", attempt);
     struct holding *holding = hold(holdings, attempt);
-    holding->order = start_order_read(json, holdings->log_cap_bytes);
+    holding->spec = start_order_read(json, holdings->log_cap_bytes);
     holding->user = g_strdup(json_get_text(json, "user", ""));
-    hostfiles_provide(holdings->hostfiles, json_get_text(json, "job", ""), holding->order);
+    hostfiles_provide(holdings->hostfiles, json_get_text(json, "job", ""), holding->spec);
     list_append(&holdings->waiting, &holding->waiting_link);
 }
 
@@ -211,11 +211,11 @@ void holdings_take_answer(struct holdings *holdings, const cJSON *answer)
         holdings->ended_count--;
         g_hash_table_remove(holdings->by_attempt, holding->attempt);
     }
-    JSON_EACH(order, json_get(answer, "stop"))
-        stop(holdings, order);
+    JSON_EACH(spec, json_get(answer, "stop"))
+        stop(holdings, spec);
     hostfiles_take_gangs(holdings->hostfiles, json_get(answer, "gangs"));
-    JSON_EACH(order, json_get(answer, "start"))
-        start(holdings, order);
+    JSON_EACH(spec, json_get(answer, "start"))
+        start(holdings, spec);
 }
 
 int64_t holdings_advance(struct holdings *holdings, int64_t now_ms)
@@ -224,9 +224,9 @@ int64_t holdings_advance(struct holdings *holdings, int64_t now_ms)
     LIST_EACH(struct holding, holding, &holdings->waiting, waiting_link) {
         if (!accounts_prepare(holdings->accounts, holding->user, now_ms))
             continue;
-        start_order_set_account(holding->order, holdings->accounts, holding->user);
+        start_order_set_account(holding->spec, holdings->accounts, holding->user);
         channel_send(holdings->keeper->channel,
-                     &(struct message){MESSAGE_START, holding->attempt, .order = holding->order});
+                     &(struct message){MESSAGE_START, holding->attempt, .spec = holding->spec});
         stop_waiting(holding);
     }
     return accounts_due_ms(holdings->accounts);
@@ -235,7 +235,7 @@ int64_t holdings_advance(struct holdings *holdings, int64_t now_ms)
 bool holdings_is_waiting(const struct holdings *holdings, const char *attempt)
 {
     const struct holding *holding = g_hash_table_lookup(holdings->by_attempt, attempt);
-    return holding && holding->order;
+    return holding && holding->spec;
 }
 
 unsigned holdings_live_count(const struct holdings *holdings)

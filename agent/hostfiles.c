@@ -91,20 +91,20 @@ static bool place_file(const char *folder, const char *path, struct gang *gang, 
     return true;
 }
 
-void hostfiles_provide(struct hostfiles *hostfiles, const char *job, struct order *order)
+void hostfiles_provide(struct hostfiles *hostfiles, const char *job, struct task_spec *spec)
 {
     struct gang *gang = g_hash_table_lookup(hostfiles->gangs, job);
-    if (!gang || order->refusal)
+    if (!gang || spec->refusal)
         return;
-    g_autofree char *path = g_build_filename(hostfiles->folder, order->attempt, NULL);
+    g_autofree char *path = g_build_filename(hostfiles->folder, spec->attempt, NULL);
     struct error error;
     if (!place_file(hostfiles->folder, path, gang, &error)) {
-        order->refusal = g_strdup(error.message);
+        spec->refusal = g_strdup(error.message);
         return;
     }
-    order_add_variable(order, GANG_HOSTFILE_VARIABLE, path);
+    task_spec_add_variable(spec, GANG_HOSTFILE_VARIABLE, path);
     if (gang_hosts_fit_variable(gang->hosts->len))
-        order_add_variable(order, GANG_HOSTS_VARIABLE, gang->hosts->str);
+        task_spec_add_variable(spec, GANG_HOSTS_VARIABLE, gang->hosts->str);
 }
 
 void hostfiles_remove(struct hostfiles *hostfiles, const char *attempt)

@@ -28,67 +28,67 @@ static bool read_command(const cJSON *json, GPtrArray *command, struct error *er
     return true;
 }
 
-static void read_environment(const cJSON *variables, struct order *order)
+static void read_environment(const cJSON *variables, struct task_spec *spec)
 {
     JSON_EACH(variable, variables)
         if (variable->string && cJSON_IsString(variable))
-            g_ptr_array_add(order->environment, g_strconcat(variable->string, "=", variable->valuestring, NULL));
+            g_ptr_array_add(spec->environment, g_strconcat(variable->string, "=", variable->valuestring, NULL));
 }
 
-static bool read_health(const cJSON *health, struct order *order, struct error *error)
+static bool read_health(const cJSON *health, struct task_spec *spec, struct error *error)
 {
     if (!health)
         return true;
-    order->health_interval_ms = at_least(duration_of(health, "interval"), HEALTH_INTERVAL_MIN_MS);
-    order->health_failures = at_least(json_get_integer(health, "failures", 1), 1);
-    return read_command(health, order->health_command, error);
+    spec->health_interval_ms = at_least(duration_of(health, "interval"), HEALTH_INTERVAL_MIN_MS);
+    spec->health_failures = at_least(json_get_integer(health, "failures", 1), 1);
+    return read_command(health, spec->health_command, error);
 }
 
-static bool read_order(const cJSON *json, struct order *order, struct error *error)
+static bool read_order(const cJSON *json, struct task_spec *spec, struct error *error)
 {
     const cJSON *resources = json_get(json, "resources");
-    order->script = g_strdup(json_get_text(json, "script", NULL));
-    order->cwd = g_strdup(json_get_text(json, "cwd", NULL));
-    order->output = g_strdup(json_get_text(json, "output", NULL));
-    order->cpu_millicores = at_least(json_get_thousandths(resources, "cpu", 0), 0);
-    order->memory_bytes = at_least(json_get_integer(resources, "memory", 0), 0);
-    order->time_limit_ms = duration_of(json, "time_limit");
-    order->kill_grace_ms = duration_of(json, "kill_grace");
-    read_environment(json_get(json, "env"), order);
-    return read_command(json, order->command, error) &&
-           (order->script || order->command->len > 0 || error_set(error, ERROR_INVALID, "the order has no command")) &&
-           units_parse_signal(json_get_text(json, "kill_signal", "TERM"), &order->kill_signal, error) &&
-           read_health(json_get(json, "health"), order, error);
+    spec->script = g_strdup(json_get_text(json, "script", NULL));
+    spec->cwd = g_strdup(json_get_text(json, "cwd", NULL));
+    spec->output = g_strdup(json_get_text(json, "output", NULL));
+    spec->cpu_millicores = at_least(json_get_thousandths(resources, "cpu", 0), 0);
+    spec->memory_bytes = at_least(json_get_integer(resources, "memory", 0), 0);
+    spec->time_limit_ms = duration_of(json, "time_limit");
+    spec->kill_grace_ms = duration_of(json, "kill_grace");
+    read_environment(json_get(json, "env"), spec);
+    return read_command(json, spec->command, error) &&
+           (spec->script || spec->command->len > 0 || error_set(error, ERROR_INVALID, "the order has no command")) &&
+           units_parse_signal(json_get_text(json, "kill_signal", "TERM"), &spec->kill_signal, error) &&
+           read_health(json_get(json, "health"), spec, error);
 }
 
-struct order *start_order_read(const cJSON *json, int64_t log_cap_bytes)
+struct task_spec *start_order_read(const cJSON *json, int64_t log_cap_bytes)
 {
-    struct order *order = order_new();
-    order->attempt = g_strdup(json_get_text(json, "id", NULL));
-    order->log_cap_bytes = log_cap_bytes;
+    struct task_spec *spec = task_spec_new();
+    spec->attempt = g_strdup(json_get_text(json, "id", NULL));
+    spec->log_cap_bytes = log_cap_bytes;
     struct error error;
-    if (!read_order(json, order, &error))
-        order->refusal = g_strdup(error.message);
-    return order;
+    if (!read_order(json, spec, &error))
+        spec->refusal = g_strdup(error.message);
+    return spec;
 }
 
-void start_order_set_account(struct order *order, const struct accounts *accounts, const char *user)
+void start_order_set_account(struct task_spec *spec, const struct accounts *accounts, const char *user)
 {
-    if (order->refusal)
+    if (spec->refusal)
         return;
     struct error error;
     const struct account *account = accounts_choose(accounts, user, &error);
     if (!account) {
-        order->refusal = g_strdup(error.message);
-        order->meets_outage = error.kind == ERROR_SYSTEM;
-        order->lacks_account = !order->meets_outage;
+        spec->refusal = g_strdup(error.message);
+        spec->meets_outage = error.kind == ERROR_SYSTEM;
+        spec->lacks_account = !spec->meets_outage;
         return;
     }
-    order->changes_account = !account->is_own;
-    order->uid = account->uid;
-    order->gid = account->gid;
-    g_array_append_vals(order->groups, account->groups->data, account->groups->len);
-    order_add_variable(order, "HOME", account->home);
-    order_add_variable(order, "USER", account->name);
-    order_add_variable(order, "PATH", DEFAULT_PATH);
+    spec->changes_account = !account->is_own;
+    spec->uid = account->uid;
+    spec->gid = account->gid;
+    g_array_append_vals(spec->groups, account->groups->data, account->groups->len);
+    task_spec_add_variable(spec, "HOME", account->home);
+    task_spec_add_variable(spec, "USER", account->name);
+    task_spec_add_variable(spec, "PATH", DEFAULT_PATH);
 }

@@ -7,6 +7,6 @@
 #include <cJSON.h>
 
 /* `json` must have a good `id`. Whatever else stands in the way, here or below, becomes the order's refusal. */
-struct order *start_order_read(const cJSON *json, int64_t log_cap_bytes);
+struct task_spec *start_order_read(const cJSON *json, int64_t log_cap_bytes);
 /* Completes it with the account of its user, who has been through accounts_prepare(). */
-void start_order_set_account(struct order *order, const struct accounts *accounts, const char *user);
+void start_order_set_account(struct task_spec *spec, const struct accounts *accounts, const char *user);

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* Owns all that it points to. The arrays are never NULL, and those of texts end with NULL. */
-struct order {
+struct task_spec {
     char *attempt;
     char *refusal;      /* if set, why this node cannot run it; nothing below need be */
     bool lacks_account; /* the refusal is the job's fault, as its user has no account to run under */
@@ -31,15 +31,15 @@ struct order {
     int64_t health_interval_ms, health_failures;
 };
 
-struct order *order_new(void);
-void order_free(struct order *order);
+struct task_spec *task_spec_new(void);
+void task_spec_free(struct task_spec *spec);
 
 /* Leaves alone a variable that the order has already. */
-void order_add_variable(struct order *order, const char *name, const char *value);
+void task_spec_add_variable(struct task_spec *spec, const char *name, const char *value);
 
-void order_encode(const struct order *order, GString *out);
+void task_spec_encode(const struct task_spec *spec, GString *out);
 /* NULL if it is damaged. */
-struct order *order_decode(struct bytes bytes);
+struct task_spec *task_spec_decode(struct bytes bytes);
 
 /* Whether an attempt's id can name a file. No other id goes further than the agent. */
-bool order_is_attempt_id(const char *text);
+bool task_spec_is_attempt_id(const char *text);

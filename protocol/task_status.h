@@ -1,27 +1,23 @@
-/* How an attempt ended. */
+/* How an attempt ended. The keeper finds it out and journals it, the agent reports it, and the server keeps it as the
+ * attempt's outcome. */
 #pragma once
 
 #include "base/codec.h"
+#include "protocol/end_reason.h"
 
-/* The reasons that a node finds by itself. A stop brings its own, which the node passes on unread. */
-#define OUTCOME_EXITED "exited"
-#define OUTCOME_LAUNCH_FAILED "launch_failed"
-#define OUTCOME_TIME_LIMIT "time_limit"
-#define OUTCOME_OUT_OF_MEMORY "out_of_memory"
-#define OUTCOME_UNHEALTHY "unhealthy"
-#define OUTCOME_LOST "lost"
+#define NO_EXIT_CODE INT32_MIN
 
-struct outcome {
-    const char *reason; /* static or interned; NULL while the attempt has not ended */
-    char *message;      /* owned, or NULL */
-    int64_t peak_memory_bytes;
-    int signal;
-    int exit_code;
-    bool has_exit_code;
-    bool is_outage; /* its launch failed for a cause that cannot be the task's */
+struct task_status {
+    enum end_reason reason;    /* REASON_NONE while the attempt has not ended */
+    int32_t exit_code;         /* or NO_EXIT_CODE, which an initialiser must say, as 0 is success */
+    int32_t signal;            /* or 0 */
+    int64_t peak_memory_bytes; /* or 0 */
+    const char *message;       /* or NULL */
+    bool is_outage;            /* of a failed launch: its node knows that the task is not the cause */
 };
 
-void outcome_encode(const struct outcome *outcome, GString *out);
-/* Replaces what `outcome` held. */
-bool outcome_decode(struct bytes bytes, struct outcome *outcome);
-void outcome_clear(struct outcome *outcome);
+void task_status_encode(const struct task_status *status, GString *out);
+/* These two are for a status that owns its message. Decoding replaces what it held, and fails if the bytes are damaged
+ * or give no reason. */
+bool task_status_decode(struct bytes bytes, struct task_status *status);
+void task_status_clear(struct task_status *status);

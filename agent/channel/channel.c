@@ -52,12 +52,12 @@ void channel_send(struct channel *channel, const struct message *message)
     codec_put_unless(out, TAG_IS_WATCHING, message->is_watching, false);
     codec_put_unless(out, TAG_DROPPED_STDOUT, message->dropped_bytes[LOG_STDOUT], 0);
     codec_put_unless(out, TAG_DROPPED_STDERR, message->dropped_bytes[LOG_STDERR], 0);
-    if (message->order || message->outcome) {
+    if (message->spec || message->outcome) {
         size_t body = codec_begin(out, TAG_BODY);
-        if (message->order)
-            order_encode(message->order, out);
+        if (message->spec)
+            task_spec_encode(message->spec, out);
         else
-            outcome_encode(message->outcome, out);
+            task_status_encode(message->outcome, out);
         codec_end(out, body);
     }
     codec_end(out, begun);

@@ -53,8 +53,8 @@ struct message {
     int64_t dropped_bytes[LOG_STREAM_COUNT];
 
     /* START and ENDED are sent from these, and received as `body`. */
-    const struct order *order;
-    const struct outcome *outcome;
+    const struct task_spec *spec;
+    const struct task_status *outcome;
     struct bytes body;
 };
 

@@ -86,20 +86,20 @@ static char *group_of(const char *subtree, const char *attempt)
     return g_strconcat(subtree, "/task-", attempt, NULL);
 }
 
-static bool set_limits(const char *group, const struct order *order, struct error *error)
+static bool set_limits(const char *group, const struct task_spec *spec, struct error *error)
 {
-    if (!set_number(group, "cpu.weight", CLAMP(order->cpu_millicores / MILLICORES_PER_WEIGHT, 1, WEIGHT_MAX), error))
+    if (!set_number(group, "cpu.weight", CLAMP(spec->cpu_millicores / MILLICORES_PER_WEIGHT, 1, WEIGHT_MAX), error))
         return false;
-    if (order->memory_bytes == 0)
+    if (spec->memory_bytes == 0)
         return true;
     set(group, "memory.swap.max", "0", error); /* absent where swap is not counted */
-    return set_number(group, "memory.max", order->memory_bytes, error) && set(group, "memory.oom.group", "1", error);
+    return set_number(group, "memory.max", spec->memory_bytes, error) && set(group, "memory.oom.group", "1", error);
 }
 
-int cgroup_make(const char *subtree, const struct order *order, struct error *error)
+int cgroup_make(const char *subtree, const struct task_spec *spec, struct error *error)
 {
-    g_autofree char *group = group_of(subtree, order->attempt);
-    if (!make_group(group, error) || !set_limits(group, order, error))
+    g_autofree char *group = group_of(subtree, spec->attempt);
+    if (!make_group(group, error) || !set_limits(group, spec, error))
         return -1;
     int fd = open_control(group, "cgroup.procs");
     if (fd < 0)

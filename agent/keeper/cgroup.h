@@ -15,7 +15,7 @@ char *cgroup_find_delegated(void);
 bool cgroup_take(const char *subtree, struct error *error);
 
 /* Makes the attempt's group, with its limits. Returns a descriptor for cgroup_join(), or -1. */
-int cgroup_make(const char *subtree, const struct order *order, struct error *error);
+int cgroup_make(const char *subtree, const struct task_spec *spec, struct error *error);
 /* Moves the calling process in. Safe between fork and exec. */
 bool cgroup_join(int fd);
 

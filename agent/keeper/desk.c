@@ -61,9 +61,9 @@ static void greet(struct desk *desk, const struct message *hello)
 }
 
 /* Remembering it keeps a start that comes late from running it. */
-static void end_unstarted(struct desk *desk, const char *attempt, struct outcome outcome, const char *message)
+static void end_unstarted(struct desk *desk, const char *attempt, struct task_status outcome, const char *message)
 {
-    if (!order_is_attempt_id(attempt))
+    if (!task_spec_is_attempt_id(attempt))
         return;
     outcome.message = g_strdup(message);
     struct entry *entry = roster_add(desk->roster, attempt);
@@ -73,23 +73,24 @@ static void end_unstarted(struct desk *desk, const char *attempt, struct outcome
 
 static void start(struct desk *desk, const struct message *message)
 {
-    struct order *order = order_decode(message->body);
-    if (order && g_str_equal(order->attempt, message->attempt) && !desk->is_closing) {
-        supervisor_start(desk->supervisor, order);
+    struct task_spec *spec = task_spec_decode(message->body);
+    if (spec && g_str_equal(spec->attempt, message->attempt) && !desk->is_closing) {
+        supervisor_start(desk->supervisor, spec);
         return;
     }
-    order_free(order);
-    end_unstarted(desk, message->attempt, (struct outcome){OUTCOME_LAUNCH_FAILED, .is_outage = desk->is_closing},
+    task_spec_free(spec);
+    end_unstarted(desk, message->attempt,
+                  (struct task_status){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .is_outage = desk->is_closing},
                   desk->is_closing ? "the node is shutting down" : "the node's keeper cannot read the order");
 }
 
 static void stop(struct desk *desk, const struct entry *entry, const struct message *message)
 {
-    const char *reason = g_intern_string(message->reason ? message->reason : OUTCOME_LOST);
+    enum end_reason reason = message->reason ? end_reason_intern(message->reason) : REASON_LOST;
     if (entry)
         supervisor_stop(desk->supervisor, entry, reason, message->grace_ms);
     else
-        end_unstarted(desk, message->attempt, (struct outcome){reason}, NULL);
+        end_unstarted(desk, message->attempt, (struct task_status){reason, NO_EXIT_CODE}, NULL);
 }
 
 static void acknowledge(struct desk *desk, struct entry *entry)

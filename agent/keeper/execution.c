@@ -18,20 +18,21 @@ enum { LAST_READS_MAX = 64 };
 
 enum { DRAIN_MS = 2000 };
 
-struct execution *execution_new(const struct host *host, struct entry *entry, struct order *order)
+struct execution *execution_new(const struct host *host, struct entry *entry, struct task_spec *spec)
 {
     struct execution *execution = g_new(struct execution, 1);
     *execution = (struct execution){
         .host = host,
         .entry = entry,
-        .order = order,
+        .spec = spec,
+        .outcome = {.exit_code = NO_EXIT_CODE},
         .deadline_ms = EXECUTION_NEVER,
         .sessions = g_array_new(FALSE, FALSE, sizeof(pid_t)),
         .outlets = {{execution, -1}, {execution, -1}},
         .meter.due_ms = EXECUTION_NEVER,
         .health.due_ms = EXECUTION_NEVER,
     };
-    log_writer_init(&execution->logs, LOG_FOLDER_NAME, entry->attempt, &entry->logs, order->log_cap_bytes);
+    log_writer_init(&execution->logs, LOG_FOLDER_NAME, entry->attempt, &entry->logs, spec->log_cap_bytes);
     return execution;
 }
 
@@ -46,7 +47,7 @@ static pid_t start(struct execution *execution, struct launch *launch, bool is_r
 {
     const struct host *host = execution->host;
     if (is_ready && host->cgroup)
-        is_ready = (launch->cgroup_fd = cgroup_make(host->cgroup, execution->order, error)) >= 0;
+        is_ready = (launch->cgroup_fd = cgroup_make(host->cgroup, execution->spec, error)) >= 0;
     launch->directory = execution->directory ? execution->directory : "/";
     pid_t pid = is_ready ? launcher_start(host->launcher, launch, error) : -1;
     close_if_open(launch->stdout_fd);
@@ -58,7 +59,7 @@ static pid_t start(struct execution *execution, struct launch *launch, bool is_r
 
 static struct launch plain_launch(const struct execution *execution, char **arguments)
 {
-    return (struct launch){.order = execution->order,
+    return (struct launch){.spec = execution->spec,
                            .arguments = arguments,
                            .stdout_fd = -1,
                            .stderr_fd = -1,
@@ -80,8 +81,8 @@ static bool open_outlet(struct outlet *outlet, int *write_fd, struct error *erro
     outlet->fd = ends[0];
     *write_fd = ends[1];
     /* Opening /dev/stdout opens the pipe anew, which only its owner may. */
-    const struct order *order = outlet->execution->order;
-    if (order->changes_account && fchown(*write_fd, order->uid, order->gid) != 0)
+    const struct task_spec *spec = outlet->execution->spec;
+    if (spec->changes_account && fchown(*write_fd, spec->uid, spec->gid) != 0)
         return error_system(error, "the node cannot give the task's account its output");
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = outlet};
     return (fcntl(outlet->fd, F_SETFL, O_NONBLOCK) == 0 &&
@@ -101,7 +102,7 @@ static void close_outlet(struct outlet *outlet)
 
 static bool prepare_output(struct execution *execution, struct launch *launch, struct error *error)
 {
-    launch->output = execution->order->output;
+    launch->output = execution->spec->output;
     return launch->output || (open_outlet(&execution->outlets[LOG_STDOUT], &launch->stdout_fd, error) &&
                               open_outlet(&execution->outlets[LOG_STDERR], &launch->stderr_fd, error));
 }
@@ -109,27 +110,27 @@ static bool prepare_output(struct execution *execution, struct launch *launch, s
 /* Returns the arguments that run it, or NULL. */
 static char **prepare_script(struct execution *execution, struct launch *launch, struct error *error)
 {
-    const struct order *order = execution->order;
-    execution->script = workspace_write_script(order, error);
+    const struct task_spec *spec = execution->spec;
+    execution->script = workspace_write_script(spec, error);
     if (!execution->script)
         return NULL;
-    if (!order->changes_account || execution->host->is_reachable)
-        return script_arguments(order->script, execution->script);
+    if (!spec->changes_account || execution->host->is_reachable)
+        return script_arguments(spec->script, execution->script);
     launch->script_fd = open(execution->script, O_RDONLY | O_CLOEXEC);
     if (launch->script_fd >= 0)
-        return script_arguments(order->script, LAUNCH_SCRIPT_PATH);
+        return script_arguments(spec->script, LAUNCH_SCRIPT_PATH);
     error_system(error, "cannot open the task's script");
     return NULL;
 }
 
 static pid_t start_leader(struct execution *execution, struct error *error)
 {
-    const struct order *order = execution->order;
-    if (!order->cwd && !(execution->directory = fresh_take(execution->host->directories, order, error)))
+    const struct task_spec *spec = execution->spec;
+    if (!spec->cwd && !(execution->directory = fresh_take(execution->host->directories, spec, error)))
         return -1;
     struct launch launch = plain_launch(execution, NULL);
     execution->arguments =
-        order->script ? prepare_script(execution, &launch, error) : g_strdupv((char **)order->command->pdata);
+        spec->script ? prepare_script(execution, &launch, error) : g_strdupv((char **)spec->command->pdata);
     if (!(launch.arguments = execution->arguments))
         return -1;
     launch.may_share_memory = true;
@@ -138,7 +139,7 @@ static pid_t start_leader(struct execution *execution, struct error *error)
 
 void execution_launch(struct execution *execution, int64_t now_ms)
 {
-    const struct order *order = execution->order;
+    const struct task_spec *spec = execution->spec;
     struct error error;
     pid_t pid = start_leader(execution, &error);
     if (pid < 0) {
@@ -149,14 +150,14 @@ void execution_launch(struct execution *execution, int64_t now_ms)
     execution->pid = pid;
     execution->is_leader_alive = true;
     processes_add(execution->sessions, pid);
-    execution->meter = meter_start(execution->host->cgroup ? 0 : order->memory_bytes, now_ms);
-    if (order->time_limit_ms > 0)
-        execution->deadline_ms = now_ms + order->time_limit_ms;
-    if (order->health_command->len > 0)
-        execution->health.due_ms = now_ms + order->health_interval_ms;
+    execution->meter = meter_start(execution->host->cgroup ? 0 : spec->memory_bytes, now_ms);
+    if (spec->time_limit_ms > 0)
+        execution->deadline_ms = now_ms + spec->time_limit_ms;
+    if (spec->health_command->len > 0)
+        execution->health.due_ms = now_ms + spec->health_interval_ms;
 }
 
-static void give_reason(struct execution *execution, const char *reason, char *message)
+static void give_reason(struct execution *execution, enum end_reason reason, char *message)
 {
     if (execution->outcome.reason) {
         g_free(message);
@@ -166,7 +167,7 @@ static void give_reason(struct execution *execution, const char *reason, char *m
     execution->outcome.message = message;
 }
 
-void execution_kill(struct execution *execution, const char *reason, char *message, int64_t now_ms)
+void execution_kill(struct execution *execution, enum end_reason reason, char *message, int64_t now_ms)
 {
     give_reason(execution, reason, message);
     if (execution->phase == PHASE_KILLED)
@@ -182,7 +183,8 @@ void execution_kill(struct execution *execution, const char *reason, char *messa
         cgroup_kill(execution->host->cgroup, execution->entry->attempt);
 }
 
-void execution_stop(struct execution *execution, const char *reason, char *message, int64_t grace_ms, int64_t now_ms)
+void execution_stop(struct execution *execution, enum end_reason reason, char *message, int64_t grace_ms,
+                    int64_t now_ms)
 {
     give_reason(execution, reason, message);
     switch (execution->phase) {
@@ -192,7 +194,7 @@ void execution_stop(struct execution *execution, const char *reason, char *messa
     case PHASE_RUNNING:
         execution->phase = PHASE_GRACE;
         execution->deadline_ms = now_ms + grace_ms;
-        processes_signal_tree(execution->pid, execution->order->kill_signal, execution->sessions);
+        processes_signal_tree(execution->pid, execution->spec->kill_signal, execution->sessions);
         break;
     case PHASE_GRACE:
     case PHASE_DRAINING:
@@ -205,39 +207,38 @@ void execution_stop(struct execution *execution, const char *reason, char *messa
 
 void execution_refuse(struct execution *execution, const char *message, int64_t now_ms)
 {
-    bool is_own_fault = execution->order->lacks_account;
-    execution->outcome.is_outage = execution->order->meets_outage;
-    execution->outcome.has_exit_code = is_own_fault;
-    execution->outcome.exit_code = is_own_fault ? LAUNCH_CANNOT_RUN : 0;
-    execution_kill(execution, is_own_fault ? OUTCOME_EXITED : OUTCOME_LAUNCH_FAILED, g_strdup(message), now_ms);
+    bool is_own_fault = execution->spec->lacks_account;
+    execution->outcome.is_outage = execution->spec->meets_outage;
+    execution->outcome.exit_code = is_own_fault ? LAUNCH_CANNOT_RUN : NO_EXIT_CODE;
+    execution_kill(execution, is_own_fault ? REASON_EXITED : REASON_LAUNCH_FAILED, g_strdup(message), now_ms);
 }
 
 void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure)
 {
-    give_reason(execution, launch_failure_is_of_node(failure) ? OUTCOME_LAUNCH_FAILED : OUTCOME_EXITED,
-                launch_failure_describe(failure, execution->order, execution->arguments[0]));
+    give_reason(execution, launch_failure_is_of_node(failure) ? REASON_LAUNCH_FAILED : REASON_EXITED,
+                launch_failure_describe(failure, execution->spec, execution->arguments[0]));
 }
 
-static char *describe_excess(const struct order *order)
+static char *describe_excess(const struct task_spec *spec)
 {
     char limit[UNITS_TEXT_SIZE];
     return g_strdup_printf("it used more than its %s of memory: ask for more in resources.memory",
-                           units_format_bytes(order->memory_bytes, limit));
+                           units_format_bytes(spec->memory_bytes, limit));
 }
 
 /* Without a cgroup the kernel names no victim, so a SIGKILL that the keeper did not send is put down to a kill that the
  * kernel has just counted. A shell passes its child's SIGKILL on as an exit code. */
 static enum oom_cause find_oom_cause(const struct execution *execution, int64_t now_ms)
 {
-    const struct outcome *outcome = &execution->outcome;
-    if (outcome->has_exit_code && outcome->exit_code == 0)
+    const struct task_status *outcome = &execution->outcome;
+    if (outcome->exit_code == 0)
         return OOM_NONE;
     if (execution->host->cgroup)
         return cgroup_oom_cause(execution->host->cgroup, execution->entry->attempt);
     bool was_killed = outcome->signal == SIGKILL || outcome->exit_code == 128 + SIGKILL;
     if (!was_killed || !oom_kills_are_recent(execution->host->oom_kills, now_ms))
         return OOM_NONE;
-    int64_t limit_bytes = execution->order->memory_bytes;
+    int64_t limit_bytes = execution->spec->memory_bytes;
     return limit_bytes > 0 && execution->meter.peak_bytes > limit_bytes ? OOM_OWN_LIMIT : OOM_NODE;
 }
 
@@ -245,33 +246,32 @@ static enum oom_cause find_oom_cause(const struct execution *execution, int64_t 
  * size may be the very cause, and would fill the node again for ever. */
 static void blame_memory(struct execution *execution, enum oom_cause cause)
 {
-    int64_t limit_bytes = execution->order->memory_bytes;
+    int64_t limit_bytes = execution->spec->memory_bytes;
     if (cause == OOM_OWN_LIMIT)
-        give_reason(execution, OUTCOME_OUT_OF_MEMORY, describe_excess(execution->order));
+        give_reason(execution, REASON_OUT_OF_MEMORY, describe_excess(execution->spec));
     else if (cause == OOM_NODE && limit_bytes == 0)
-        give_reason(execution, OUTCOME_OUT_OF_MEMORY,
+        give_reason(execution, REASON_OUT_OF_MEMORY,
                     g_strdup("the node ran out of memory: reserve some in resources.memory"));
     else if (cause == OOM_NODE && limit_bytes > sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))
-        give_reason(execution, OUTCOME_OUT_OF_MEMORY,
+        give_reason(execution, REASON_OUT_OF_MEMORY,
                     g_strdup("the node ran out of memory, as it offers more than it has: lower its --resources"));
     else if (cause == OOM_NODE)
-        give_reason(execution, OUTCOME_LOST,
+        give_reason(execution, REASON_LOST,
                     g_strdup("the node ran out of memory, and its kernel killed this task, which was not at fault"));
 }
 
 void execution_take_exit(struct execution *execution, int status, const struct rusage *usage, int64_t now_ms)
 {
-    struct outcome *outcome = &execution->outcome;
+    struct task_status *outcome = &execution->outcome;
     execution->is_leader_alive = false;
-    outcome->has_exit_code = WIFEXITED(status);
-    outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : NO_EXIT_CODE;
     outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     meter_finish(&execution->meter, usage->ru_maxrss * 1024);
     execution->meter.due_ms = EXECUTION_NEVER;
 
     blame_memory(execution, find_oom_cause(execution, now_ms));
     if (execution->phase == PHASE_RUNNING) {
-        give_reason(execution, OUTCOME_EXITED, NULL);
+        give_reason(execution, REASON_EXITED, NULL);
         execution->phase = PHASE_DRAINING;
         execution->deadline_ms = now_ms + DRAIN_MS;
     } else if (execution->phase == PHASE_KILLED) {
@@ -305,14 +305,14 @@ int64_t execution_due_ms(const struct execution *execution)
 
 static void pass_deadline(struct execution *execution, int64_t now_ms)
 {
-    const struct order *order = execution->order;
+    const struct task_spec *spec = execution->spec;
     char limit[UNITS_TEXT_SIZE];
     if (execution->phase == PHASE_RUNNING) {
         char *message =
-            g_strdup_printf("it ran past its time_limit of %s", units_format_duration(order->time_limit_ms, limit));
-        execution_stop(execution, OUTCOME_TIME_LIMIT, message, order->kill_grace_ms, now_ms);
+            g_strdup_printf("it ran past its time_limit of %s", units_format_duration(spec->time_limit_ms, limit));
+        execution_stop(execution, REASON_TIME_LIMIT, message, spec->kill_grace_ms, now_ms);
     } else if (execution->phase != PHASE_KILLED) {
-        execution_kill(execution, NULL, NULL, now_ms);
+        execution_kill(execution, REASON_NONE, NULL, now_ms);
     } else {
         execution->deadline_ms = EXECUTION_NEVER;
     }
@@ -322,7 +322,7 @@ void execution_tick(struct execution *execution, int64_t now_ms)
 {
     oom_kills_follow(execution->host->oom_kills, now_ms);
     if (execution->meter.due_ms <= now_ms && !meter_sample(&execution->meter, execution->pid))
-        execution_kill(execution, OUTCOME_OUT_OF_MEMORY, describe_excess(execution->order), now_ms);
+        execution_kill(execution, REASON_OUT_OF_MEMORY, describe_excess(execution->spec), now_ms);
     if (execution->deadline_ms <= now_ms)
         pass_deadline(execution, now_ms);
 }
@@ -341,11 +341,11 @@ static void finish_output(struct execution *execution)
             g_strdup_printf("the node could not keep all of its output: %s", g_strerror(execution->logs.failure));
 }
 
-struct outcome execution_finish(struct execution *execution)
+struct task_status execution_finish(struct execution *execution)
 {
     struct entry *entry = execution->entry;
     finish_output(execution);
-    struct outcome outcome = execution->outcome;
+    struct task_status outcome = execution->outcome;
     outcome.peak_memory_bytes = execution->meter.peak_bytes;
     if (execution->host->cgroup) {
         int64_t peak_bytes = cgroup_peak_memory_bytes(execution->host->cgroup, entry->attempt);
@@ -357,7 +357,7 @@ struct outcome execution_finish(struct execution *execution)
     bool keeps_directory = execution->directory && !fresh_give_back(execution->host->directories, execution->directory);
     entry->has_files = keeps_directory || execution->logs.has_files;
 
-    order_free(execution->order);
+    task_spec_free(execution->spec);
     g_free(execution->directory);
     g_free(execution->script);
     g_strfreev(execution->arguments);

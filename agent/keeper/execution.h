@@ -43,10 +43,10 @@ struct outlet {
 struct execution {
     const struct host *host;
     struct entry *entry;
-    struct order *order;
+    struct task_spec *spec;
     enum phase phase;
     int64_t deadline_ms; /* of the phase: the time limit, or the end of the grace, the drain or the wait for strays */
-    struct outcome outcome;
+    struct task_status outcome;
 
     pid_t pid; /* of the first process, and so of the group and the session; 0 if none was started */
     bool is_leader_alive;
@@ -72,15 +72,16 @@ struct execution {
 };
 
 /* Takes the order. */
-struct execution *execution_new(const struct host *host, struct entry *entry, struct order *order);
+struct execution *execution_new(const struct host *host, struct entry *entry, struct task_spec *spec);
 /* Leaves it RUNNING, or else KILLED as launch_failed. */
 void execution_launch(struct execution *execution, int64_t now_ms);
 /* Starts another process like the first, with its output dropped. Returns its pid, or -1. */
 pid_t execution_launch_beside(struct execution *execution, char **arguments, struct error *error);
 
 /* Each takes `message`, which may be NULL. A later stop can shorten the grace, never lengthen it. */
-void execution_stop(struct execution *execution, const char *reason, char *message, int64_t grace_ms, int64_t now_ms);
-void execution_kill(struct execution *execution, const char *reason, char *message, int64_t now_ms);
+void execution_stop(struct execution *execution, enum end_reason reason, char *message, int64_t grace_ms,
+                    int64_t now_ms);
+void execution_kill(struct execution *execution, enum end_reason reason, char *message, int64_t now_ms);
 
 /* Ends one that has not been launched: as the node's failure, or as the task's own if it lacks an account. */
 void execution_refuse(struct execution *execution, const char *message, int64_t now_ms);
@@ -97,4 +98,4 @@ int64_t execution_due_ms(const struct execution *execution);
 void execution_tick(struct execution *execution, int64_t now_ms);
 
 /* For one that is over: collects the last output, tidies up, frees it and returns the outcome. */
-struct outcome execution_finish(struct execution *execution);
+struct task_status execution_finish(struct execution *execution);

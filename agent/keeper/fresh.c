@@ -46,11 +46,11 @@ static bool take_spare(struct fresh_pool *pool, uid_t uid, const char *path)
     return false;
 }
 
-char *fresh_take(struct fresh_pool *pool, const struct order *order, struct error *error)
+char *fresh_take(struct fresh_pool *pool, const struct task_spec *spec, struct error *error)
 {
-    g_autofree char *path = g_build_filename(WORKSPACE_WORK, order->attempt, NULL);
-    if (take_spare(pool, order->changes_account ? order->uid : geteuid(), path) ||
-        (mkdir(path, 0700) == 0 && workspace_hand_over(path, order)))
+    g_autofree char *path = g_build_filename(WORKSPACE_WORK, spec->attempt, NULL);
+    if (take_spare(pool, spec->changes_account ? spec->uid : geteuid(), path) ||
+        (mkdir(path, 0700) == 0 && workspace_hand_over(path, spec)))
         return g_steal_pointer(&path);
     error_system(error, "cannot make the task's directory on the node's disk");
     rmdir(path);

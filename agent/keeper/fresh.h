@@ -14,6 +14,6 @@ struct fresh_pool *fresh_pool_new(void);
 void fresh_pool_free(struct fresh_pool *pool);
 
 /* Returns the relative path, to free, of an empty directory that is the account's alone; or NULL. */
-char *fresh_take(struct fresh_pool *pool, const struct order *order, struct error *error);
+char *fresh_take(struct fresh_pool *pool, const struct task_spec *spec, struct error *error);
 /* For when no process of the task is left. False if the directory stays, because there is something in it. */
 bool fresh_give_back(struct fresh_pool *pool, const char *path);

@@ -9,25 +9,25 @@ enum { TIMEOUT_MIN_MS = 2000 };
 /* `failure` is NULL for a check that passed. */
 static void conclude(struct execution *execution, const char *failure, int64_t now_ms)
 {
-    const struct order *order = execution->order;
+    const struct task_spec *spec = execution->spec;
     execution->health.pid = 0;
-    execution->health.due_ms = now_ms + order->health_interval_ms;
+    execution->health.due_ms = now_ms + spec->health_interval_ms;
     execution->health.failures = failure ? execution->health.failures + 1 : 0;
-    if (!failure || execution->health.failures < order->health_failures || execution->phase != PHASE_RUNNING)
+    if (!failure || execution->health.failures < spec->health_failures || execution->phase != PHASE_RUNNING)
         return;
     char *message =
         g_strdup_printf("its health check %s (failures in a row: %" PRId64 ")", failure, execution->health.failures);
-    execution_stop(execution, OUTCOME_UNHEALTHY, message, order->kill_grace_ms, now_ms);
+    execution_stop(execution, REASON_UNHEALTHY, message, spec->kill_grace_ms, now_ms);
 }
 
 static void start_check(struct execution *execution, int64_t now_ms)
 {
-    const struct order *order = execution->order;
+    const struct task_spec *spec = execution->spec;
     struct error error;
-    pid_t pid = execution_launch_beside(execution, (char **)order->health_command->pdata, &error);
+    pid_t pid = execution_launch_beside(execution, (char **)spec->health_command->pdata, &error);
     /* A check that the node cannot start says nothing about the service. */
     execution->health.pid = MAX(pid, 0);
-    execution->health.due_ms = now_ms + MAX(order->health_interval_ms, TIMEOUT_MIN_MS);
+    execution->health.due_ms = now_ms + MAX(spec->health_interval_ms, TIMEOUT_MIN_MS);
 }
 
 void health_tick(struct execution *execution, int64_t now_ms)

@@ -84,10 +84,10 @@ static bool drop_descriptors(const struct launcher *launcher, int script_fd)
     return setrlimit(RLIMIT_NOFILE, &launcher->open_files) == 0;
 }
 
-static bool change_account(const struct order *order)
+static bool change_account(const struct task_spec *spec)
 {
-    return setgroups(order->groups->len, (const gid_t *)(void *)order->groups->data) == 0 && setgid(order->gid) == 0 &&
-           setuid(order->uid) == 0;
+    return setgroups(spec->groups->len, (const gid_t *)(void *)spec->groups->data) == 0 && setgid(spec->gid) == 0 &&
+           setuid(spec->uid) == 0;
 }
 
 /* Opening does not wait, so a FIFO that nobody reads is an error. */
@@ -126,23 +126,23 @@ static void run_program(char **arguments, char **environment)
 /* Returns only on failure, with the step that failed. */
 static enum step execute(const struct launcher *launcher, const struct launch *launch)
 {
-    const struct order *order = launch->order;
+    const struct task_spec *spec = launch->spec;
     if (launch->cgroup_fd >= 0 && !cgroup_join(launch->cgroup_fd))
         return STEP_CGROUP;
     if (!set_up(launcher, launch) || !drop_descriptors(launcher, launch->script_fd))
         return STEP_SETUP;
     oom_volunteer();
-    if (order->changes_account && !change_account(order))
+    if (spec->changes_account && !change_account(spec))
         return STEP_ACCOUNT;
 
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (order->cwd && chdir(order->cwd) != 0)
+    if (spec->cwd && chdir(spec->cwd) != 0)
         return STEP_CWD;
     if (launch->output && !open_output(launch->output))
         return STEP_OUTPUT;
-    run_program(launch->arguments, (char **)order->environment->pdata);
+    run_program(launch->arguments, (char **)spec->environment->pdata);
     return STEP_PROGRAM;
 }
 
@@ -163,7 +163,7 @@ pid_t launcher_start(struct launcher *launcher, const struct launch *launch, str
 {
     struct child child = {launcher, *launch};
     /* A process under another account must have no way into the keeper's memory. */
-    bool shares_memory = launch->may_share_memory && !launch->order->changes_account;
+    bool shares_memory = launch->may_share_memory && !launch->spec->changes_account;
     pid_t pid = shares_memory ? spawner_start(launcher->spawner, become_task, &child, sizeof child) : -1;
     if (pid < 0 && (pid = fork()) == 0)
         _exit(become_task(&child));
@@ -190,18 +190,18 @@ static char *describe_program(const char *program, int error_number)
     return g_strdup_printf("cannot run \"%.200s\": %s", program, g_strerror(error_number));
 }
 
-char *launch_failure_describe(const struct launch_failure *failure, const struct order *order, const char *program)
+char *launch_failure_describe(const struct launch_failure *failure, const struct task_spec *spec, const char *program)
 {
     const char *cause = g_strerror(failure->error_number);
     switch (failure->step) {
     case STEP_CGROUP:
         return g_strdup_printf("cannot join the task's cgroup: %s", cause);
     case STEP_ACCOUNT:
-        return g_strdup_printf("cannot change to the account with the uid %u: %s", order->uid, cause);
+        return g_strdup_printf("cannot change to the account with the uid %u: %s", spec->uid, cause);
     case STEP_CWD:
-        return g_strdup_printf("cannot enter the cwd \"%.200s\" on this node: %s", order->cwd, cause);
+        return g_strdup_printf("cannot enter the cwd \"%.200s\" on this node: %s", spec->cwd, cause);
     case STEP_OUTPUT:
-        return g_strdup_printf("cannot open the output \"%.200s\" on this node: %s", order->output, cause);
+        return g_strdup_printf("cannot open the output \"%.200s\" on this node: %s", spec->output, cause);
     case STEP_PROGRAM:
         return describe_program(program, failure->error_number);
     default:

@@ -13,7 +13,7 @@ enum { LAUNCH_CANNOT_RUN = 126, LAUNCH_NOT_FOUND = 127 };
 
 /* A descriptor that is not wanted is -1. */
 struct launch {
-    const struct order *order;
+    const struct task_spec *spec;
     char **arguments;
     const char *directory; /* entered before the account is changed; the order's `cwd` is entered after */
     const char *output;    /* a file for both streams, opened as the account */
@@ -42,4 +42,4 @@ bool launcher_next_failure(struct launcher *launcher, struct launch_failure *fai
 /* Whether the node is at fault, rather than the job. */
 bool launch_failure_is_of_node(const struct launch_failure *failure);
 /* Free it. */
-char *launch_failure_describe(const struct launch_failure *failure, const struct order *order, const char *program);
+char *launch_failure_describe(const struct launch_failure *failure, const struct task_spec *spec, const char *program);

@@ -31,7 +31,7 @@ static void free_entry(void *pointer)
     struct entry *entry = pointer;
     list_remove(&entry->link);
     process_trace_free(entry->trace);
-    outcome_clear(&entry->outcome);
+    task_status_clear(&entry->outcome);
     g_free(entry);
 }
 
@@ -46,7 +46,7 @@ static void encode(const struct entry *entry, GString *out)
     }
     if (entry->outcome.reason) {
         size_t begun = codec_begin(out, TAG_OUTCOME);
-        outcome_encode(&entry->outcome, out);
+        task_status_encode(&entry->outcome, out);
         codec_end(out, begun);
         codec_put_number(out, TAG_ENDED_AT, entry->ended_at_ms);
     }
@@ -82,8 +82,8 @@ static void take_field(struct codec_reader *field, struct entry *entry)
         trace_of(entry)->started_by_ms = codec_number(field, 0, INT64_MAX);
         break;
     case TAG_OUTCOME:
-        if (!outcome_decode(field->bytes, &entry->outcome))
-            outcome_clear(&entry->outcome);
+        if (!task_status_decode(field->bytes, &entry->outcome))
+            task_status_clear(&entry->outcome);
         break;
     case TAG_ENDED_AT:
         entry->ended_at_ms = codec_number(field, 0, INT64_MAX / 2);
@@ -117,13 +117,13 @@ static void replay(void *context, struct bytes record)
     struct roster *roster = context;
     roster->record_count++;
     struct codec_reader field = codec_read(record);
-    if (!codec_next(&field) || field.tag != TAG_ATTEMPT || !order_is_attempt_id(codec_text(&field)))
+    if (!codec_next(&field) || field.tag != TAG_ATTEMPT || !task_spec_is_attempt_id(codec_text(&field)))
         return;
     struct entry *entry = roster_find(roster, codec_text(&field));
     if (!entry)
         entry = roster_add(roster, codec_text(&field));
 
-    bool had_ended = entry->outcome.reason != NULL;
+    bool had_ended = entry->outcome.reason != REASON_NONE;
     g_clear_pointer(&entry->trace, process_trace_free);
     entry->has_files = false;
     entry->logs = (struct log_summary){0};
@@ -180,7 +180,7 @@ void roster_note(struct roster *roster, const struct entry *entry)
     roster->record_count++;
 }
 
-void roster_end(struct roster *roster, struct entry *entry, struct outcome outcome, int64_t wall_ms)
+void roster_end(struct roster *roster, struct entry *entry, struct task_status outcome, int64_t wall_ms)
 {
     g_assert(outcome.reason && !entry->outcome.reason);
     g_clear_pointer(&entry->trace, process_trace_free);

@@ -14,7 +14,7 @@ struct entry {
     struct execution *execution; /* not stored; NULL once it has ended, and in what a former keeper left */
     struct process_trace *trace; /* owned; how to find its processes until it has ended, if it may have any */
 
-    struct outcome outcome;
+    struct task_status outcome;
     int64_t ended_at_ms; /* by the wall clock */
     struct log_summary logs;
     bool is_acknowledged, is_archived;
@@ -44,7 +44,7 @@ struct entry *roster_add(struct roster *roster, const char *attempt);
 /* Adds the entry, as it now is, to the journal. */
 void roster_note(struct roster *roster, const struct entry *entry);
 /* Takes the outcome's message, and notes the entry. */
-void roster_end(struct roster *roster, struct entry *entry, struct outcome outcome, int64_t wall_ms);
+void roster_end(struct roster *roster, struct entry *entry, struct task_status outcome, int64_t wall_ms);
 
 /* Moves it from `ended` to the end of `archived`. The journal does not tell the two apart. */
 void roster_archive(struct roster *roster, struct entry *entry);

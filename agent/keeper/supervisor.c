@@ -98,7 +98,7 @@ static void end_inherited(struct roster *roster, const char *cgroup)
             cgroup_remove(cgroup, entry->attempt);
         entry->has_files = true;
         char *message = g_strdup("the node restarted, or its keeper process was killed");
-        roster_end(roster, entry, (struct outcome){.reason = OUTCOME_LOST, .message = message}, clock_wall_ms());
+        roster_end(roster, entry, (struct task_status){REASON_LOST, NO_EXIT_CODE, .message = message}, clock_wall_ms());
     }
 }
 
@@ -152,19 +152,19 @@ static void refuse(struct supervisor *supervisor, struct execution *execution, c
     review(supervisor, execution, now_ms);
 }
 
-void supervisor_start(struct supervisor *supervisor, struct order *order)
+void supervisor_start(struct supervisor *supervisor, struct task_spec *spec)
 {
-    struct entry *entry = roster_add(supervisor->roster, order->attempt);
-    entry->execution = execution_new(&supervisor->host, entry, order);
-    entry->trace = process_trace_new((char **)order->environment->pdata);
-    entry->has_output_file = order->output != NULL;
+    struct entry *entry = roster_add(supervisor->roster, spec->attempt);
+    entry->execution = execution_new(&supervisor->host, entry, spec);
+    entry->trace = process_trace_new((char **)spec->environment->pdata);
+    entry->has_output_file = spec->output != NULL;
     roster_note(supervisor->roster, entry);
     list_append(&supervisor->unsynced, &entry->execution->link);
-    if (order->refusal)
-        refuse(supervisor, entry->execution, order->refusal);
+    if (spec->refusal)
+        refuse(supervisor, entry->execution, spec->refusal);
 }
 
-void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, const char *reason, int64_t grace_ms)
+void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, enum end_reason reason, int64_t grace_ms)
 {
     int64_t now_ms = clock_monotonic_ms();
     execution_stop(entry->execution, reason, NULL, grace_ms, now_ms);
@@ -175,8 +175,8 @@ void supervisor_stop_all(struct supervisor *supervisor, const char *message, int
 {
     int64_t now_ms = clock_monotonic_ms();
     LIST_EACH(struct entry, entry, &supervisor->roster->live, link) {
-        int64_t grace_ms = MIN(entry->execution->order->kill_grace_ms, grace_max_ms);
-        execution_stop(entry->execution, OUTCOME_LOST, g_strdup(message), grace_ms, now_ms);
+        int64_t grace_ms = MIN(entry->execution->spec->kill_grace_ms, grace_max_ms);
+        execution_stop(entry->execution, REASON_LOST, g_strdup(message), grace_ms, now_ms);
         review(supervisor, entry->execution, now_ms);
     }
 }
@@ -319,7 +319,7 @@ static void settle(struct supervisor *supervisor)
         if (execution->is_leader_alive)
             continue;
         if (!execution->has_strays)
-            execution_kill(execution, NULL, NULL, now_ms);
+            execution_kill(execution, REASON_NONE, NULL, now_ms);
         bool is_out_of_patience = execution->deadline_ms == EXECUTION_NEVER;
         if (execution->phase == PHASE_KILLED && (!are_dying || is_out_of_patience))
             finish(supervisor, execution);

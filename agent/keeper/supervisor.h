@@ -22,9 +22,10 @@ struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, str
 void supervisor_free(struct supervisor *supervisor);
 
 /* Takes the order, for an attempt that is not in the roster. */
-void supervisor_start(struct supervisor *supervisor, struct order *order);
+void supervisor_start(struct supervisor *supervisor, struct task_spec *spec);
 /* For a live entry. */
-void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, const char *reason, int64_t grace_ms);
+void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, enum end_reason reason,
+                     int64_t grace_ms);
 void supervisor_watch(const struct entry *entry);
 /* Stops every attempt as lost, each with its own grace up to `grace_max_ms`. */
 void supervisor_stop_all(struct supervisor *supervisor, const char *message, int64_t grace_max_ms);

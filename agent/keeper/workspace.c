@@ -39,19 +39,19 @@ bool workspace_check_room(struct error *error)
     return error_system(error, "the disk of the node's data directory is full");
 }
 
-bool workspace_hand_over(const char *path, const struct order *order)
+bool workspace_hand_over(const char *path, const struct task_spec *spec)
 {
-    return !order->changes_account || lchown(path, order->uid, order->gid) == 0;
+    return !spec->changes_account || lchown(path, spec->uid, spec->gid) == 0;
 }
 
-char *workspace_write_script(const struct order *order, struct error *error)
+char *workspace_write_script(const struct task_spec *spec, struct error *error)
 {
-    g_autofree char *relative = path_in("scripts", order->attempt);
+    g_autofree char *relative = path_in("scripts", spec->attempt);
     g_autofree char *path = g_canonicalize_filename(relative, NULL);
     g_autoptr(GError) failure = NULL;
-    if (!g_file_set_contents_full(relative, order->script, -1, G_FILE_SET_CONTENTS_NONE, 0700, &failure))
+    if (!g_file_set_contents_full(relative, spec->script, -1, G_FILE_SET_CONTENTS_NONE, 0700, &failure))
         error_set(error, ERROR_SYSTEM, "cannot save the task's script on the node's disk: %s", failure->message);
-    else if (!workspace_hand_over(relative, order))
+    else if (!workspace_hand_over(relative, spec))
         error_system(error, "cannot give the task its script");
     else
         return g_steal_pointer(&path);

@@ -19,9 +19,9 @@ bool workspace_prepare(struct error *error);
 bool workspace_check_room(struct error *error);
 
 /* Gives the file to the order's account. Leaves errno set if it fails. */
-bool workspace_hand_over(const char *path, const struct order *order);
+bool workspace_hand_over(const char *path, const struct task_spec *spec);
 /* Returns the absolute path, to free, or NULL. */
-char *workspace_write_script(const struct order *order, struct error *error);
+char *workspace_write_script(const struct task_spec *spec, struct error *error);
 
 /* Removes all that the attempt has, which for a directory means moving it to the trash. */
 void workspace_discard(const char *attempt);

@@ -81,11 +81,11 @@ static void end_next(struct engine *engine)
     if (attempt->stop_reason == REASON_NONE) {
         outcome->start_ms = attempt->assigned_at_ms - EPOCH_MS;
         outcome->end_ms = engine->model->now_ms - EPOCH_MS;
-        attempt_end(engine->model, attempt, &(struct outcome){REASON_EXITED, 0});
+        attempt_end(engine->model, attempt, &(struct task_status){REASON_EXITED, 0});
     } else {
         outcome->start_ms = outcome->end_ms = -1;
         outcome->evictions++;
-        attempt_end(engine->model, attempt, &(struct outcome){attempt->stop_reason, NO_EXIT_CODE});
+        attempt_end(engine->model, attempt, &(struct task_status){attempt->stop_reason, NO_EXIT_CODE});
     }
 }
 

@@ -153,7 +153,7 @@ bool node_set_address(struct node *node, const char *address);
 /* In place of node_count(), on the leader: notes the change too, and ends the reservations that it voids. */
 void node_changed(struct model *model, struct node *node);
 /* Notes the change, if there is one. */
-void node_judge_launch(struct model *model, struct node *node, const struct outcome *outcome);
+void node_judge_launch(struct model *model, struct node *node, const struct task_status *outcome);
 void node_remove(struct model *model, struct node *node);
 void node_free(gpointer pointer);
 void node_end_rests(struct model *model);

@@ -78,7 +78,7 @@ void stage_tidy(struct stage *stage)
          entry && model->root->all.of[HOLDING_STOPPING].amount[RESOURCE_CPU] > 0; entry = g_tree_node_next(entry))
         LIST_EACH(struct attempt, attempt, &((struct node *)g_tree_node_value(entry))->attempts, on_node)
             if (attempt->stop_reason != REASON_NONE)
-                attempt_end(model, attempt, &(struct outcome){attempt->stop_reason, NO_EXIT_CODE});
+                attempt_end(model, attempt, &(struct task_status){attempt->stop_reason, NO_EXIT_CODE});
     for (int pause = 0; pause < 2; pause++) {
         stage_settle(stage);
         model_set_time(model, model->now_ms + 500);

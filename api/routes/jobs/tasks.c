@@ -13,13 +13,13 @@ static cJSON *integer_unless(int64_t number, int64_t none)
 }
 
 /* `attempt` may be NULL. */
-static struct outcome outcome_of(const struct attempt *attempt)
+static struct task_status outcome_of(const struct attempt *attempt)
 {
     return attempt && attempt->outcome.reason != REASON_NONE ? attempt->outcome
-                                                             : (struct outcome){.exit_code = NO_EXIT_CODE};
+                                                             : (struct task_status){.exit_code = NO_EXIT_CODE};
 }
 
-static void put_outcome(cJSON *object, const struct outcome *outcome)
+static void put_outcome(cJSON *object, const struct task_status *outcome)
 {
     json_put(object, "exit_code", integer_unless(outcome->exit_code, NO_EXIT_CODE));
     json_put(object, "signal", integer_unless(outcome->signal, 0));
@@ -29,7 +29,7 @@ static void put_outcome(cJSON *object, const struct outcome *outcome)
 /* A message may name the job's `cwd`, so it is as private as that. */
 static cJSON *attempt_json(const struct call *call, const struct attempt *attempt)
 {
-    struct outcome outcome = outcome_of(attempt);
+    struct task_status outcome = outcome_of(attempt);
     char id[ID_TEXT_SIZE];
     cJSON *object = json_object();
     json_put(object, "id", json_text(id_format(attempt->id, id)));
@@ -68,7 +68,7 @@ static cJSON *task_json(const struct call *call, const struct job *job, uint32_t
     const struct task *task = task_find(job, index);
     const struct attempt *newest = task ? task->attempt : NULL;
     enum task_state state = task_state(job, index);
-    struct outcome outcome = outcome_of(newest);
+    struct task_status outcome = outcome_of(newest);
     if (state == TASK_CANCELLED)
         outcome.reason = REASON_CANCELLED;
     char id[TASK_ID_TEXT_SIZE];

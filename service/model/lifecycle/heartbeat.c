@@ -161,7 +161,7 @@ static bool take_finished(struct model *model, struct node *node, const struct h
         struct attempt *attempt = find_on(model, node, beat->finished[index].id);
         if (!attempt)
             continue;
-        struct outcome outcome = beat->finished[index].outcome;
+        struct task_status outcome = beat->finished[index].outcome;
         bool ran = outcome.reason != REASON_LAUNCH_FAILED && (outcome.exit_code != NO_EXIT_CODE || outcome.signal);
         outcome.reason = decide_reason(attempt, outcome.reason, ran);
         if (ran && !attempt->started_at_ms)
@@ -177,13 +177,13 @@ static bool take_absence(struct model *model, struct attempt *attempt, int64_t n
     if (attempt->started_at_ms) {
         bool stopped = attempt->stop_reason != REASON_NONE;
         attempt_end(model, attempt,
-                    &(struct outcome){stopped ? attempt->stop_reason : REASON_LOST, NO_EXIT_CODE,
-                                      .message = stopped ? NULL : "its node no longer holds it"});
+                    &(struct task_status){stopped ? attempt->stop_reason : REASON_LOST, NO_EXIT_CODE,
+                                          .message = stopped ? NULL : "its node no longer holds it"});
         return true;
     }
     if (attempt->stop_reason == REASON_NONE && ports_are_lacking(attempt)) {
         attempt_end(model, attempt,
-                    &(struct outcome){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .message = "its node has no free port"});
+                    &(struct task_status){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .message = "its node has no free port"});
         return true;
     }
     if (!attempt->omitted_since_ms)

@@ -6,7 +6,7 @@
 
 struct finish_report {
     const char *id;
-    struct outcome outcome; /* REASON_NONE where the node gave none, or one that this release does not know */
+    struct task_status outcome; /* REASON_NONE where the node gave none, or one that this release does not know */
 };
 
 /* A report, validated by the caller, who has also checked its `cluster`. It owns nothing. NULL is an absent field. */

@@ -230,7 +230,7 @@ void gang_judge(struct model *model, struct job *job)
     }
 }
 
-void attempt_end(struct model *model, struct attempt *attempt, const struct outcome *outcome)
+void attempt_end(struct model *model, struct attempt *attempt, const struct task_status *outcome)
 {
     struct task *task = attempt->task;
     struct job *job = task->job;

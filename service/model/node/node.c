@@ -251,12 +251,12 @@ void node_lose(struct model *model, struct node *node)
     node_uncount(model, node);
     node->lost = true;
     node_changed(model, node);
-    struct outcome lost = {REASON_LOST, NO_EXIT_CODE, .message = "its node stopped sending heartbeats"};
+    struct task_status lost = {REASON_LOST, NO_EXIT_CODE, .message = "its node stopped sending heartbeats"};
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         attempt_end(model, attempt, &lost);
 }
 
-void node_judge_launch(struct model *model, struct node *node, const struct outcome *outcome)
+void node_judge_launch(struct model *model, struct node *node, const struct task_status *outcome)
 {
     bool failed = outcome->reason == REASON_LAUNCH_FAILED;
     /* What was sent to the node before its rest began must not lengthen the rest. */

@@ -84,7 +84,7 @@ void service_change(struct model *model, struct job *job, const struct job_spec 
 
 static char *describe_failure(const struct attempt *attempt)
 {
-    const struct outcome *outcome = &attempt->outcome;
+    const struct task_status *outcome = &attempt->outcome;
     GString *cause = g_string_new(NULL);
     g_string_printf(cause, "revision %u failed in task %u on %s: ", attempt->revision, attempt->task->index,
                     attempt->node_name);

@@ -3,10 +3,6 @@
 #include "service/model/task/suspect.h"
 #include "service/model/transitions.h"
 
-const char *const END_REASON_NAMES[] = {
-    "",          "exited",  "launch_failed", "time_limit",  "out_of_memory", "unhealthy", "cancelled",
-    "preempted", "drained", "lost",          "gang_broken", "replaced",      NULL};
-
 struct attempt *attempt_find(const struct model *model, struct id id)
 {
     struct id *found = g_hash_table_lookup(model->live_attempts, &id);

@@ -101,7 +101,7 @@ uint32_t suspect_count_undecided(const struct job *job)
 
 bool suspect_could_not_run(const struct attempt *attempt)
 {
-    const struct outcome *outcome = &attempt->outcome;
+    const struct task_status *outcome = &attempt->outcome;
     return outcome->reason == REASON_EXITED && attempt->stop_reason == REASON_NONE &&
            (outcome->exit_code == EXIT_CANNOT_EXECUTE || outcome->exit_code == EXIT_NOT_FOUND);
 }

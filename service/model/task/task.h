@@ -7,11 +7,10 @@
  * on others is pending until that is known: a gang's member while the rest run, and an undecided task (suspect.h). */
 #pragma once
 
+#include "protocol/task_status.h"
 #include "service/model/job/job.h"
 
 enum { TASK_ATTEMPTS_KEPT = 100 };
-
-#define NO_EXIT_CODE INT32_MIN
 
 enum task_state {
     TASK_PENDING,
@@ -23,34 +22,8 @@ enum task_state {
     TASK_CANCELLED
 };
 
-/* These numbers are stored. */
-enum end_reason {
-    REASON_NONE,
-    REASON_EXITED,
-    REASON_LAUNCH_FAILED,
-    REASON_TIME_LIMIT,
-    REASON_OUT_OF_MEMORY,
-    REASON_UNHEALTHY,
-    REASON_CANCELLED,
-    REASON_PREEMPTED,
-    REASON_DRAINED,
-    REASON_LOST,
-    REASON_GANG_BROKEN,
-    REASON_REPLACED,
-};
-
-/* Indexed by the enum; each ends with NULL. The name of REASON_NONE is "". */
-extern const char *const TASK_STATE_NAMES[], *const END_REASON_NAMES[];
-
-/* How an attempt ended. */
-struct outcome {
-    enum end_reason reason;
-    int32_t exit_code;         /* or NO_EXIT_CODE */
-    int32_t signal;            /* or 0 */
-    int64_t peak_memory_bytes; /* or 0 */
-    const char *message;       /* or NULL */
-    bool is_outage;            /* of a failed launch: its node knows that the task is not the cause */
-};
+/* Indexed by the enum; ends with NULL. */
+extern const char *const TASK_STATE_NAMES[];
 
 struct attempt {
     struct id id;
@@ -72,11 +45,11 @@ struct attempt {
     enum end_reason stop_reason;
     int32_t stop_grace_ms;
     int64_t stopped_at_ms;
-    bool displaced;           /* evicted for another queue or tier */
-    bool interrupted;         /* its gang was stopped through no fault of a member */
-    uint8_t strikes;          /* against its node once it had ended (suspect.h), if the next is not 0 */
-    uint32_t strikes_version; /* how often its job's attempts had set those, this one included */
-    struct outcome outcome;   /* owns its message */
+    bool displaced;             /* evicted for another queue or tier */
+    bool interrupted;           /* its gang was stopped through no fault of a member */
+    uint8_t strikes;            /* against its node once it had ended (suspect.h), if the next is not 0 */
+    uint32_t strikes_version;   /* how often its job's attempts had set those, this one included */
+    struct task_status outcome; /* owns its message */
 
     /* Not stored. */
     bool doomed;              /* the scheduler's: a victim in the plan that it is making */
@@ -127,6 +100,6 @@ void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason 
 /* The same, as preempted, with at most so much grace. */
 void attempt_evict(struct model *model, struct attempt *attempt, enum eviction_ground ground, int64_t max_grace_ms);
 /* Ends a live attempt, frees its resources, and decides what becomes of its task. */
-void attempt_end(struct model *model, struct attempt *attempt, const struct outcome *outcome);
+void attempt_end(struct model *model, struct attempt *attempt, const struct task_status *outcome);
 /* When a live attempt is sure to have ended, or NEVER. */
 int64_t attempt_ends_by_ms(const struct attempt *attempt);

@@ -38,8 +38,8 @@ static void listen_to_keeper(void)
             keeper_version = message.version;
         if (message.kind != MESSAGE_ENDED)
             continue;
-        struct outcome *outcome = g_new0(struct outcome, 1);
-        cr_assert(outcome_decode(message.body, outcome));
+        struct task_status *outcome = g_new0(struct task_status, 1);
+        cr_assert(task_status_decode(message.body, outcome));
         g_ptr_array_add(handed_out, outcome);
         g_hash_table_insert(outcomes, g_strdup(message.attempt), outcome);
     }
@@ -100,18 +100,17 @@ void bench_set_command(GPtrArray *command, const char *const *words)
         g_ptr_array_add(command, g_strdup(*words));
 }
 
-struct order *bench_order(const char *attempt, const char *shell)
+struct task_spec *bench_spec(const char *attempt, const char *shell)
 {
-    struct order *order = order_new();
-    order->attempt = g_strdup(attempt);
-    bench_set_command(order->command, WORDS("sh", "-c", shell));
+    struct task_spec *spec = task_spec_new();
+    spec->attempt = g_strdup(attempt);
+    bench_set_command(spec->command, WORDS("sh", "-c", shell));
     /* The job's id must be this test's alone: a keeper that inherits an attempt kills all that bears its mark. */
-    bench_set_command(order->environment,
-                      WORDS("PATH=/usr/bin:/bin", textf("T=%s", folder_root()), "BERTH_TASK_INDEX=0", "BERTH_ATTEMPT=0",
-                            textf("BERTH_JOB_ID=%s/%s", folder_root(), attempt)));
-    order->log_cap_bytes = 1 << 20;
-    order->kill_grace_ms = 600000;
-    return order;
+    bench_set_command(spec->environment, WORDS("PATH=/usr/bin:/bin", textf("T=%s", folder_root()), "BERTH_TASK_INDEX=0",
+                                               "BERTH_ATTEMPT=0", textf("BERTH_JOB_ID=%s/%s", folder_root(), attempt)));
+    spec->log_cap_bytes = 1 << 20;
+    spec->kill_grace_ms = 600000;
+    return spec;
 }
 
 void bench_send(struct message message)
@@ -120,24 +119,24 @@ void bench_send(struct message message)
     channel_flush(channel);
 }
 
-void bench_launch(struct order *order)
+void bench_launch(struct task_spec *spec)
 {
-    bench_send((struct message){MESSAGE_START, order->attempt, .order = order});
-    order_free(order);
+    bench_send((struct message){MESSAGE_START, spec->attempt, .spec = spec});
+    task_spec_free(spec);
 }
 
-const struct outcome *bench_outcome(const char *attempt)
+const struct task_status *bench_outcome(const char *attempt)
 {
     WAIT_UNTIL((listen_to_keeper(), g_hash_table_contains(outcomes, attempt)));
-    const struct outcome *outcome = g_hash_table_lookup(outcomes, attempt);
+    const struct task_status *outcome = g_hash_table_lookup(outcomes, attempt);
     g_hash_table_remove(outcomes, attempt);
     return outcome;
 }
 
-const struct outcome *bench_run(struct order *order)
+const struct task_status *bench_run(struct task_spec *spec)
 {
-    const char *attempt = textf("%s", order->attempt);
-    bench_launch(order);
+    const char *attempt = textf("%s", spec->attempt);
+    bench_launch(spec);
     return bench_outcome(attempt);
 }
 

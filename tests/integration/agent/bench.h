@@ -17,14 +17,14 @@ void bench_restart(void);
 void bench_stop(void);
 
 /* An order to run shell in a fresh directory, with $T for the test's folder and a long grace. */
-struct order *bench_order(const char *attempt, const char *shell);
+struct task_spec *bench_spec(const char *attempt, const char *shell);
 void bench_set_command(GPtrArray *command, const char *const *words);
 void bench_send(struct message message);
 /* Takes the order. */
-void bench_launch(struct order *order);
+void bench_launch(struct task_spec *spec);
 /* Waits for the next word of the attempt's end. */
-const struct outcome *bench_outcome(const char *attempt);
-const struct outcome *bench_run(struct order *order);
+const struct task_status *bench_outcome(const char *attempt);
+const struct task_status *bench_run(struct task_spec *spec);
 /* Whether it has been named as held, or as ended, since the last greeting. */
 bool bench_has_heard(enum message_kind kind, const char *attempt);
 /* Both streams. */

@@ -26,10 +26,10 @@ static const char *control(const char *name)
 static pid_t start_limited_task(void)
 {
     bench_start(WORDS("--cgroup", make_subtree("cpuset cpu io memory pids\n")));
-    struct order *order = bench_order("a", textf("echo $$ > $T/ready; %s", gate_wait()));
-    order->cpu_millicores = 2500;
-    order->memory_bytes = 1 << 20;
-    bench_launch(order);
+    struct task_spec *spec = bench_spec("a", textf("echo $$ > $T/ready; %s", gate_wait()));
+    spec->cpu_millicores = 2500;
+    spec->memory_bytes = 1 << 20;
+    bench_launch(spec);
     return pid_written_to("ready");
 }
 
@@ -46,8 +46,8 @@ Test(agent_cgroup, a_task_joins_a_group_with_its_limits_and_reports_the_groups_p
 
     folder_write("tree/task-a/memory.peak", "524288\n");
     gate_open();
-    const struct outcome *outcome = bench_outcome("a");
-    cr_assert_str_eq(outcome->reason, "exited");
+    const struct task_status *outcome = bench_outcome("a");
+    cr_assert_eq(outcome->reason, REASON_EXITED);
     cr_assert_eq(outcome->peak_memory_bytes, 524288);
     cr_assert_str_eq(control("task-a/cgroup.kill"), "1");
     bench_stop();
@@ -58,7 +58,7 @@ Test(agent_cgroup, a_kill_at_the_groups_own_limit_is_out_of_memory)
     pid_t task = start_limited_task();
     folder_write("tree/task-a/memory.events", "low 0\nhigh 0\nmax 12\noom 1\noom_kill 2\noom_group_kill 1\n");
     kill(task, SIGKILL);
-    cr_assert_str_eq(bench_outcome("a")->reason, "out_of_memory");
+    cr_assert_eq(bench_outcome("a")->reason, REASON_OUT_OF_MEMORY);
     bench_stop();
 }
 
@@ -67,8 +67,8 @@ Test(agent_cgroup, a_kill_for_the_whole_nodes_lack_of_memory_is_not_the_tasks_fa
     pid_t task = start_limited_task();
     folder_write("tree/task-a/memory.events", "low 0\nhigh 0\nmax 12\noom 0\noom_kill 1\noom_group_kill 1\n");
     kill(task, SIGKILL);
-    const struct outcome *outcome = bench_outcome("a");
-    cr_assert_str_eq(outcome->reason, "lost");
+    const struct task_status *outcome = bench_outcome("a");
+    cr_assert_eq(outcome->reason, REASON_LOST);
     cr_assert(strstr(outcome->message, "the node ran out of memory"), "%s", outcome->message);
     bench_stop();
 }
@@ -76,9 +76,9 @@ Test(agent_cgroup, a_kill_for_the_whole_nodes_lack_of_memory_is_not_the_tasks_fa
 Test(agent_cgroup, a_task_that_reserved_no_memory_and_is_killed_for_it_is_told_to_reserve_some)
 {
     bench_start(WORDS("--cgroup", make_subtree("cpu memory\n")));
-    const struct outcome *outcome =
-        bench_run(bench_order("a", "printf 'oom 0\\noom_kill 1\\n' > $T/tree/task-a/memory.events; kill -KILL $$"));
-    cr_assert_str_eq(outcome->reason, "out_of_memory");
+    const struct task_status *outcome =
+        bench_run(bench_spec("a", "printf 'oom 0\\noom_kill 1\\n' > $T/tree/task-a/memory.events; kill -KILL $$"));
+    cr_assert_eq(outcome->reason, REASON_OUT_OF_MEMORY);
     cr_assert(strstr(outcome->message, "reserve some"), "%s", outcome->message);
     bench_stop();
 }

@@ -32,20 +32,20 @@ static const char *daemon_writing_pid(const char *wrapper, const char *name)
 
 Test(agent_ending, a_daemon_has_gone_by_the_time_that_its_task_is_reported)
 {
-    bench_run(bench_order("a", daemon_writing_pid("env -i", "daemon")));
+    bench_run(bench_spec("a", daemon_writing_pid("env -i", "daemon")));
     cr_assert_not(pid_is_alive(pid_written_to("daemon")));
     bench_stop();
 }
 
 Test(agent_ending, a_running_tasks_daemon_outlasts_the_end_of_another_task)
 {
-    bench_launch(bench_order("long", textf("%s; %s", daemon_writing_pid("", "daemon"), gate_wait())));
+    bench_launch(bench_spec("long", textf("%s; %s", daemon_writing_pid("", "daemon"), gate_wait())));
     pid_t daemon = pid_written_to("daemon");
-    bench_run(bench_order("short", daemon_writing_pid("", "other")));
+    bench_run(bench_spec("short", daemon_writing_pid("", "other")));
     cr_assert(pid_is_alive(daemon));
 
     stop("long", "cancelled", 600000);
-    cr_assert_str_eq(bench_outcome("long")->reason, "cancelled");
+    cr_assert_eq(bench_outcome("long")->reason, REASON_CANCELLED);
     cr_assert_not(pid_is_alive(daemon));
     bench_stop();
 }
@@ -61,9 +61,9 @@ static const char *trainer(const char *name)
 Test(agent_ending, every_process_has_the_signal_once_and_the_whole_grace_after_the_shell_has_died)
 {
     const char *const names[] = {"plain", "grouped", "detached", "anonymous"};
-    bench_launch(bench_order("a", textf("echo $$ > $T/shell; sh %s & bash -c 'set -m; sh %s & wait' & (setsid sh %s &);"
-                                        "(setsid env -i sh %s &); wait",
-                                        trainer(names[0]), trainer(names[1]), trainer(names[2]), trainer(names[3]))));
+    bench_launch(bench_spec("a", textf("echo $$ > $T/shell; sh %s & bash -c 'set -m; sh %s & wait' & (setsid sh %s &);"
+                                       "(setsid env -i sh %s &); wait",
+                                       trainer(names[0]), trainer(names[1]), trainer(names[2]), trainer(names[3]))));
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         pid_written_to(textf("%s.ready", names[i]));
     stop("a", "preempted", 600000);
@@ -72,10 +72,10 @@ Test(agent_ending, every_process_has_the_signal_once_and_the_whole_grace_after_t
         pid_written_to(textf("%s.signals", names[i]));
     WAIT_UNTIL(!pid_is_alive(pid_written_to("shell")));
 
-    bench_run(bench_order("other", "true"));
+    bench_run(bench_spec("other", "true"));
     cr_assert_not(bench_has_heard(MESSAGE_ENDED, "a"));
     gate_open();
-    cr_assert_str_eq(bench_outcome("a")->reason, "preempted");
+    cr_assert_eq(bench_outcome("a")->reason, REASON_PREEMPTED);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         cr_assert(g_file_test(folder_path("%s.saved", names[i]), G_FILE_TEST_EXISTS), "%s", names[i]);
         cr_assert_str_eq(folder_read(folder_path("%s.signals", names[i])),
@@ -86,7 +86,7 @@ Test(agent_ending, every_process_has_the_signal_once_and_the_whole_grace_after_t
 
 Test(agent_ending, a_daemon_that_outlasts_the_grace_is_killed)
 {
-    bench_launch(bench_order("a", textf("(setsid env -i sh %s &); %s", trainer("daemon"), gate_wait())));
+    bench_launch(bench_spec("a", textf("(setsid env -i sh %s &); %s", trainer("daemon"), gate_wait())));
     pid_t daemon = pid_written_to("daemon.ready");
     stop("a", "cancelled", 100);
     bench_outcome("a");
@@ -101,11 +101,11 @@ Test(agent_ending, what_is_in_the_pipes_when_the_first_process_exits_arrives)
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
         const char *attempt = textf("a%zu", i), *copy = folder_path("copy%zu", i);
         const char *reader = folder_write("reader", textf("while [ -e /proc/$1 ]; do sleep 0.01; done; tee %s", copy));
-        struct order *order = bench_order(attempt, "");
-        bench_set_command(order->command,
+        struct task_spec *spec = bench_spec(attempt, "");
+        bench_set_command(spec->command,
                           WORDS("bash", "-c", textf("exec > >(%s %s $$); echo last; exit 3", readers[i], reader)));
-        const struct outcome *outcome = bench_run(order);
-        cr_assert(g_str_equal(outcome->reason, "exited") && outcome->exit_code == 3);
+        const struct task_status *outcome = bench_run(spec);
+        cr_assert(outcome->reason == REASON_EXITED && outcome->exit_code == 3);
         cr_assert_str_eq(bench_logs(attempt), "last\n");
         cr_assert_str_eq(folder_read(copy), "last\n");
     }
@@ -114,31 +114,31 @@ Test(agent_ending, what_is_in_the_pipes_when_the_first_process_exits_arrives)
 
 Test(agent_ending, a_task_that_leaves_nothing_does_not_wait_for_another_that_drains)
 {
-    bench_launch(bench_order("untidy", textf("echo $$ > $T/shell; %s", daemon_writing_pid("", "daemon"))));
+    bench_launch(bench_spec("untidy", textf("echo $$ > $T/shell; %s", daemon_writing_pid("", "daemon"))));
     WAIT_UNTIL(!pid_is_alive(pid_written_to("shell")));
-    bench_run(bench_order("tidy", "true"));
+    bench_run(bench_spec("tidy", "true"));
     cr_assert(pid_is_alive(pid_written_to("daemon")));
-    cr_assert_str_eq(bench_outcome("untidy")->reason, "exited");
+    cr_assert_eq(bench_outcome("untidy")->reason, REASON_EXITED);
     bench_stop();
 }
 
 Test(agent_ending, a_later_stop_shortens_the_grace_and_keeps_the_first_reason)
 {
-    bench_launch(bench_order("a", textf("trap '' TERM; echo $$ > $T/ready; %s", gate_wait())));
+    bench_launch(bench_spec("a", textf("trap '' TERM; echo $$ > $T/ready; %s", gate_wait())));
     pid_written_to("ready");
     stop("a", "drained", 600000);
     stop("a", "cancelled", 0);
-    const struct outcome *outcome = bench_outcome("a");
-    cr_assert_str_eq(outcome->reason, "drained");
+    const struct task_status *outcome = bench_outcome("a");
+    cr_assert_eq(outcome->reason, REASON_DRAINED);
     cr_assert_eq(outcome->signal, SIGKILL);
     bench_stop();
 }
 
 Test(agent_ending, the_jobs_own_signal_reaches_even_a_task_that_is_suspended)
 {
-    struct order *order = bench_order("a", textf("trap 'exit 9' USR1; echo $$ > $T/ready; %s", gate_wait()));
-    order->kill_signal = SIGUSR1;
-    bench_launch(order);
+    struct task_spec *spec = bench_spec("a", textf("trap 'exit 9' USR1; echo $$ > $T/ready; %s", gate_wait()));
+    spec->kill_signal = SIGUSR1;
+    bench_launch(spec);
     kill(pid_written_to("ready"), SIGSTOP);
     stop("a", "cancelled", 600000);
     cr_assert_eq(bench_outcome("a")->exit_code, 9);
@@ -147,10 +147,10 @@ Test(agent_ending, the_jobs_own_signal_reaches_even_a_task_that_is_suspended)
 
 Test(agent_ending, a_task_past_its_time_limit_is_told_what_the_limit_was)
 {
-    struct order *order = bench_order("a", gate_wait());
-    order->time_limit_ms = order->kill_grace_ms = 100;
-    const struct outcome *outcome = bench_run(order);
-    cr_assert_str_eq(outcome->reason, "time_limit");
+    struct task_spec *spec = bench_spec("a", gate_wait());
+    spec->time_limit_ms = spec->kill_grace_ms = 100;
+    const struct task_status *outcome = bench_run(spec);
+    cr_assert_eq(outcome->reason, REASON_TIME_LIMIT);
     cr_assert(strstr(outcome->message, "100ms"), "%s", outcome->message);
     bench_stop();
 }
@@ -164,10 +164,10 @@ static const char *holding_mib(int mib)
 
 Test(agent_ending, processes_that_together_pass_the_memory_limit_are_killed)
 {
-    struct order *order = bench_order("a", textf("%s & %s & %s", holding_mib(24), holding_mib(24), holding_mib(24)));
-    order->memory_bytes = 64 * MIB;
-    const struct outcome *outcome = bench_run(order);
-    cr_assert_str_eq(outcome->reason, "out_of_memory");
+    struct task_spec *spec = bench_spec("a", textf("%s & %s & %s", holding_mib(24), holding_mib(24), holding_mib(24)));
+    spec->memory_bytes = 64 * MIB;
+    const struct task_status *outcome = bench_run(spec);
+    cr_assert_eq(outcome->reason, REASON_OUT_OF_MEMORY);
     cr_assert_gt(outcome->peak_memory_bytes, 64 * MIB);
     cr_assert(strstr(outcome->message, "64Mi"), "%s", outcome->message);
     bench_stop();
@@ -176,44 +176,44 @@ Test(agent_ending, processes_that_together_pass_the_memory_limit_are_killed)
 Test(agent_ending, memory_that_workers_share_with_their_parent_counts_once)
 {
     const char *worker = textf("(%s) &", gate_wait());
-    struct order *order = bench_order("sharing", textf("held=$(head -c 16000000 /dev/zero | tr '\\0' x); "
-                                                       "for n in $(seq 10); do %s done; echo $$ > $T/ready; wait",
-                                                       worker));
-    order->memory_bytes = 128 * MIB;
-    bench_launch(order);
+    struct task_spec *spec = bench_spec("sharing", textf("held=$(head -c 16000000 /dev/zero | tr '\\0' x); "
+                                                         "for n in $(seq 10); do %s done; echo $$ > $T/ready; wait",
+                                                         worker));
+    spec->memory_bytes = 128 * MIB;
+    bench_launch(spec);
     pid_written_to("ready");
     /* Its end shows that the time for several samples has passed. */
-    order = bench_order("clock", gate_wait());
-    order->time_limit_ms = 1200;
-    order->kill_grace_ms = 0;
-    bench_run(order);
+    spec = bench_spec("clock", gate_wait());
+    spec->time_limit_ms = 1200;
+    spec->kill_grace_ms = 0;
+    bench_run(spec);
     gate_open();
-    cr_assert_str_eq(bench_outcome("sharing")->reason, "exited");
+    cr_assert_eq(bench_outcome("sharing")->reason, REASON_EXITED);
     bench_stop();
 }
 
 Test(agent_ending, a_peak_between_samples_is_still_reported)
 {
-    const struct outcome *outcome = bench_run(bench_order("a", "dd if=/dev/zero of=/dev/null bs=200M count=1"));
+    const struct task_status *outcome = bench_run(bench_spec("a", "dd if=/dev/zero of=/dev/null bs=200M count=1"));
     cr_assert(outcome->peak_memory_bytes >= 200 * MIB && outcome->peak_memory_bytes < 250 * MIB);
     bench_stop();
 }
 
-static struct order *service(const char *check, int failures)
+static struct task_spec *service(const char *check, int failures)
 {
-    struct order *order = bench_order("a", textf("touch here; %s", gate_wait()));
-    bench_set_command(order->health_command, WORDS("sh", "-c", check));
-    order->health_interval_ms = 20;
-    order->health_failures = failures;
-    return order;
+    struct task_spec *spec = bench_spec("a", textf("touch here; %s", gate_wait()));
+    bench_set_command(spec->health_command, WORDS("sh", "-c", check));
+    spec->health_interval_ms = 20;
+    spec->health_failures = failures;
+    return spec;
 }
 
 Test(agent_ending, only_failed_health_checks_in_a_row_stop_a_service)
 {
     /* It passes the 3rd and the 6th time. */
-    const struct outcome *outcome =
+    const struct task_status *outcome =
         bench_run(service("echo >> $T/checks; n=$(wc -l < $T/checks); [ $n = 3 -o $n = 6 ] || exit 4", 3));
-    cr_assert_str_eq(outcome->reason, "unhealthy");
+    cr_assert_eq(outcome->reason, REASON_UNHEALTHY);
     cr_assert_eq(strlen(folder_read(folder_path("checks"))), 9);
     cr_assert(strstr(outcome->message, "exited with 4"), "%s", outcome->message);
     bench_stop();
@@ -221,7 +221,7 @@ Test(agent_ending, only_failed_health_checks_in_a_row_stop_a_service)
 
 Test(agent_ending, a_health_check_that_hangs_fails_and_is_killed)
 {
-    cr_assert_str_eq(bench_run(service(textf("echo $$ > $T/check; %s", gate_wait()), 1))->reason, "unhealthy");
+    cr_assert_eq(bench_run(service(textf("echo $$ > $T/check; %s", gate_wait()), 1))->reason, REASON_UNHEALTHY);
     cr_assert_not(pid_is_alive(pid_written_to("check")));
     bench_stop();
 }

@@ -19,50 +19,50 @@ static void start(void)
 
 TestSuite(agent_launch, .init = start, .timeout = 120);
 
-static struct order *order_of_words(const char *attempt, const char *const *words)
+static struct task_spec *spec_of_words(const char *attempt, const char *const *words)
 {
-    struct order *order = bench_order(attempt, "");
-    bench_set_command(order->command, words);
-    return order;
+    struct task_spec *spec = bench_spec(attempt, "");
+    bench_set_command(spec->command, words);
+    return spec;
 }
 
-static struct order *order_of_script(const char *attempt, const char *script)
+static struct task_spec *spec_of_script(const char *attempt, const char *script)
 {
-    struct order *order = order_of_words(attempt, WORDS(NULL));
-    order->script = g_strdup(script);
-    return order;
+    struct task_spec *spec = spec_of_words(attempt, WORDS(NULL));
+    spec->script = g_strdup(script);
+    return spec;
 }
 
-static void expect_own_failure(const struct outcome *outcome, int exit_code, const char *words)
+static void expect_own_failure(const struct task_status *outcome, int exit_code, const char *words)
 {
-    cr_assert_str_eq(outcome->reason, "exited");
+    cr_assert_eq(outcome->reason, REASON_EXITED);
     cr_assert_eq(outcome->exit_code, exit_code);
     cr_assert(outcome->message && strstr(outcome->message, words), "%s", outcome->message);
 }
 
 Test(agent_launch, an_exit_gives_its_code_and_a_signal_its_number)
 {
-    const struct outcome *exited = bench_run(bench_order("a", "echo out; exit 3"));
-    cr_assert_str_eq(exited->reason, "exited");
-    cr_assert(exited->has_exit_code && exited->exit_code == 3 && exited->signal == 0 && !exited->message);
+    const struct task_status *exited = bench_run(bench_spec("a", "echo out; exit 3"));
+    cr_assert_eq(exited->reason, REASON_EXITED);
+    cr_assert(exited->exit_code == 3 && exited->signal == 0 && !exited->message);
     cr_assert_str_eq(bench_logs("a"), "out\n");
 
-    const struct outcome *signalled = bench_run(bench_order("b", "kill -USR1 $$"));
-    cr_assert_str_eq(signalled->reason, "exited");
-    cr_assert(!signalled->has_exit_code && signalled->signal == SIGUSR1);
+    const struct task_status *signalled = bench_run(bench_spec("b", "kill -USR1 $$"));
+    cr_assert_eq(signalled->reason, REASON_EXITED);
+    cr_assert(signalled->exit_code == NO_EXIT_CODE && signalled->signal == SIGUSR1);
     bench_stop();
 }
 
 Test(agent_launch, a_task_inherits_no_descriptor_signal_mask_or_raised_limit)
 {
-    bench_run(order_of_words("fds", WORDS("ls", "/proc/self/fd")));
+    bench_run(spec_of_words("fds", WORDS("ls", "/proc/self/fd")));
     cr_assert_str_eq(bench_logs("fds"), "0\n1\n2\n3\n", "3 is ls's own");
-    bench_run(order_of_words("signals", WORDS("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status")));
+    bench_run(spec_of_words("signals", WORDS("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status")));
     cr_assert(g_regex_match_simple("^SigBlk:\t0+\nSigIgn:\t.*[08]0000000\n$", bench_logs("signals"), 0, 0), "%s",
               bench_logs("signals"));
     struct rlimit own;
     getrlimit(RLIMIT_NOFILE, &own);
-    bench_run(bench_order("limit", "ulimit -n; cat"));
+    bench_run(bench_spec("limit", "ulimit -n; cat"));
     cr_assert_str_eq(bench_logs("limit"), textf("%ju\n", (uintmax_t)own.rlim_cur));
     bench_stop();
 }
@@ -70,9 +70,9 @@ Test(agent_launch, a_task_inherits_no_descriptor_signal_mask_or_raised_limit)
 Test(agent_launch, the_program_is_found_on_the_tasks_own_path)
 {
     chmod(folder_write("greet", "#!/bin/sh\necho hello\n"), 0755);
-    struct order *order = order_of_words("a", WORDS("greet"));
-    bench_set_command(order->environment, WORDS(textf("PATH=/nowhere:%s", folder_root())));
-    cr_assert_eq(bench_run(order)->exit_code, 0);
+    struct task_spec *spec = spec_of_words("a", WORDS("greet"));
+    bench_set_command(spec->environment, WORDS(textf("PATH=/nowhere:%s", folder_root())));
+    cr_assert_eq(bench_run(spec)->exit_code, 0);
     cr_assert_str_eq(bench_logs("a"), "hello\n");
     bench_stop();
 }
@@ -80,12 +80,12 @@ Test(agent_launch, the_program_is_found_on_the_tasks_own_path)
 Test(agent_launch, the_search_passes_a_file_that_cannot_be_run_and_names_it_if_there_is_no_other)
 {
     folder_write("true", "");
-    struct order *order = order_of_words("a", WORDS("true"));
-    bench_set_command(order->environment, WORDS(textf("PATH=%s::/usr/bin:/bin", folder_root())));
-    cr_assert_eq(bench_run(order)->exit_code, 0);
-    order = order_of_words("b", WORDS("true"));
-    bench_set_command(order->environment, WORDS(textf("PATH=%s:/nowhere", folder_root())));
-    expect_own_failure(bench_run(order), 126, "Permission denied");
+    struct task_spec *spec = spec_of_words("a", WORDS("true"));
+    bench_set_command(spec->environment, WORDS(textf("PATH=%s::/usr/bin:/bin", folder_root())));
+    cr_assert_eq(bench_run(spec)->exit_code, 0);
+    spec = spec_of_words("b", WORDS("true"));
+    bench_set_command(spec->environment, WORDS(textf("PATH=%s:/nowhere", folder_root())));
+    expect_own_failure(bench_run(spec), 126, "Permission denied");
     bench_stop();
 }
 
@@ -99,17 +99,17 @@ Test(agent_launch, programs_that_hang_as_they_load_hold_up_no_other_task_and_can
     int lease_fd = open(program, O_RDONLY | O_CLOEXEC);
     cr_assert_eq(fcntl(lease_fd, F_SETLEASE, F_WRLCK), 0);
     for (int i = 0; i < MORE_THAN_THE_THREADS; i++) {
-        struct order *order = order_of_words(textf("hung%d", i), WORDS(program));
-        order->memory_bytes = 4 << 20;
-        bench_launch(order);
+        struct task_spec *spec = spec_of_words(textf("hung%d", i), WORDS(program));
+        spec->memory_bytes = 4 << 20;
+        bench_launch(spec);
     }
-    struct order *service = bench_order("service", "exec sleep 100");
+    struct task_spec *service = bench_spec("service", "exec sleep 100");
     bench_set_command(service->health_command, WORDS(program));
     service->health_interval_ms = service->health_failures = 1;
-    cr_assert_str_eq(bench_run(service)->reason, "unhealthy");
+    cr_assert_eq(bench_run(service)->reason, REASON_UNHEALTHY);
 
     bench_send((struct message){MESSAGE_STOP, "hung0", .reason = "cancelled", .grace_ms = 600000});
-    cr_assert_str_eq(bench_outcome("hung0")->reason, "cancelled");
+    cr_assert_eq(bench_outcome("hung0")->reason, REASON_CANCELLED);
     cr_assert_not(bench_has_heard(MESSAGE_ENDED, "hung1"));
     close(lease_fd);
     for (int i = 1; i < MORE_THAN_THE_THREADS; i++)
@@ -119,48 +119,48 @@ Test(agent_launch, programs_that_hang_as_they_load_hold_up_no_other_task_and_can
 
 Test(agent_launch, the_oom_killer_would_take_a_task_before_its_keeper)
 {
-    bench_run(bench_order("a", "cat /proc/self/oom_score_adj /proc/$PPID/oom_score_adj"));
+    bench_run(bench_spec("a", "cat /proc/self/oom_score_adj /proc/$PPID/oom_score_adj"));
     cr_assert_str_eq(bench_logs("a"), textf("1000\n%s", folder_read("/proc/self/oom_score_adj")));
     bench_stop();
 }
 
 Test(agent_launch, what_the_job_got_wrong_is_its_own_failure_and_is_named)
 {
-    expect_own_failure(bench_run(order_of_words("missing", WORDS("no-such-program"))), 127, "no-such-program");
-    expect_own_failure(bench_run(order_of_words("plain", WORDS(folder_write("plain", "")))), 126, "Permission denied");
+    expect_own_failure(bench_run(spec_of_words("missing", WORDS("no-such-program"))), 127, "no-such-program");
+    expect_own_failure(bench_run(spec_of_words("plain", WORDS(folder_write("plain", "")))), 126, "Permission denied");
 
-    struct order *order = bench_order("cwd", "true");
-    order->cwd = g_strdup(folder_path("absent"));
-    expect_own_failure(bench_run(order), 126, "cwd");
-    order = bench_order("output", "true");
-    order->output = g_strdup(folder_path("absent/out"));
-    expect_own_failure(bench_run(order), 126, "output");
+    struct task_spec *spec = bench_spec("cwd", "true");
+    spec->cwd = g_strdup(folder_path("absent"));
+    expect_own_failure(bench_run(spec), 126, "cwd");
+    spec = bench_spec("output", "true");
+    spec->output = g_strdup(folder_path("absent/out"));
+    expect_own_failure(bench_run(spec), 126, "output");
     bench_stop();
 }
 
 Test(agent_launch, an_output_that_is_a_fifo_with_no_reader_fails_and_does_not_wait)
 {
     cr_assert_eq(mkfifo(folder_path("fifo"), 0600), 0);
-    struct order *order = bench_order("a", "true");
-    order->output = g_strdup(folder_path("fifo"));
-    expect_own_failure(bench_run(order), 126, "output");
+    struct task_spec *spec = bench_spec("a", "true");
+    spec->output = g_strdup(folder_path("fifo"));
+    expect_own_failure(bench_run(spec), 126, "output");
     bench_stop();
 }
 
 Test(agent_launch, output_is_appended_to_a_file_relative_to_the_cwd)
 {
     const char *path = folder_write("out.txt", "before\n");
-    struct order *order = bench_order("a", "echo out; echo err >&2");
-    order->cwd = g_strdup(folder_root());
-    order->output = g_strdup("out.txt");
-    bench_run(order);
+    struct task_spec *spec = bench_spec("a", "echo out; echo err >&2");
+    spec->cwd = g_strdup(folder_root());
+    spec->output = g_strdup("out.txt");
+    bench_run(spec);
     cr_assert_str_eq(folder_read(path), "before\nout\nerr\n");
     bench_stop();
 }
 
 Test(agent_launch, a_script_runs_under_the_interpreter_and_argument_of_its_first_line)
 {
-    cr_assert_eq(bench_run(order_of_script("a", "#! /bin/sh -e \necho one\nfalse\necho two\n"))->exit_code, 1);
+    cr_assert_eq(bench_run(spec_of_script("a", "#! /bin/sh -e \necho one\nfalse\necho two\n"))->exit_code, 1);
     cr_assert_str_eq(bench_logs("a"), "one\n");
     cr_assert_not(g_file_test(folder_path("data/scripts/a"), G_FILE_TEST_EXISTS));
     bench_stop();
@@ -168,8 +168,8 @@ Test(agent_launch, a_script_runs_under_the_interpreter_and_argument_of_its_first
 
 Test(agent_launch, a_fresh_directory_is_kept_only_if_the_task_left_something_in_it)
 {
-    bench_run(bench_order("tidy", "true"));
-    bench_run(bench_order("messy", "echo kept > result"));
+    bench_run(bench_spec("tidy", "true"));
+    bench_run(bench_spec("messy", "echo kept > result"));
     cr_assert_not(g_file_test(folder_path("data/work/tidy"), G_FILE_TEST_EXISTS));
     cr_assert_str_eq(folder_read(folder_path("data/work/messy/result")), "kept\n");
     bench_stop();
@@ -179,9 +179,9 @@ Test(agent_launch, a_directory_is_empty_and_private_whatever_the_last_task_did_t
 {
     const char *const earlier[] = {"true", "touch .hidden", "chmod 777 .", "rmdir $PWD"};
     for (size_t i = 0; i < G_N_ELEMENTS(earlier); i++) {
-        cr_assert_eq(bench_run(bench_order(textf("earlier%zu", i), earlier[i]))->exit_code, 0);
+        cr_assert_eq(bench_run(bench_spec(textf("earlier%zu", i), earlier[i]))->exit_code, 0);
         const char *attempt = textf("next%zu", i);
-        bench_run(bench_order(attempt, "ls -A; stat -c %a .; basename $(pwd -P)"));
+        bench_run(bench_spec(attempt, "ls -A; stat -c %a .; basename $(pwd -P)"));
         cr_assert_str_eq(bench_logs(attempt), textf("700\n%s\n", attempt));
     }
     bench_stop();
@@ -190,8 +190,8 @@ Test(agent_launch, a_directory_is_empty_and_private_whatever_the_last_task_did_t
 Test(agent_launch, a_data_directory_that_takes_no_more_is_the_nodes_fault)
 {
     cr_assert_eq(rmdir(folder_path("data/work")), 0);
-    const struct outcome *outcome = bench_run(bench_order("a", "true"));
-    cr_assert_str_eq(outcome->reason, "launch_failed");
+    const struct task_status *outcome = bench_run(bench_spec("a", "true"));
+    cr_assert_eq(outcome->reason, REASON_LAUNCH_FAILED);
     cr_assert(strstr(outcome->message, "disk"), "%s", outcome->message);
     bench_stop();
 }
@@ -199,41 +199,41 @@ Test(agent_launch, a_data_directory_that_takes_no_more_is_the_nodes_fault)
 Test(agent_launch, a_log_that_cannot_be_written_does_not_stall_the_task)
 {
     cr_assert_eq(symlink("/dev/full", folder_path("data/logs/a.stdout")), 0);
-    const struct outcome *outcome = bench_run(bench_order("a", "head -c 1000000 /dev/zero"));
-    cr_assert(outcome->has_exit_code && outcome->exit_code == 0);
+    const struct task_status *outcome = bench_run(bench_spec("a", "head -c 1000000 /dev/zero"));
+    cr_assert(outcome->exit_code == 0);
     cr_assert(strstr(outcome->message, "No space left"), "%s", outcome->message);
     bench_stop();
 }
 
 Test(agent_launch, a_refusal_is_the_nodes_failure_unless_the_user_lacks_an_account)
 {
-    struct order *order = bench_order("a", "true");
-    order->refusal = g_strdup("no such signal");
-    const struct outcome *outcome = bench_run(order);
-    cr_assert(g_str_equal(outcome->reason, "launch_failed") && !outcome->has_exit_code);
+    struct task_spec *spec = bench_spec("a", "true");
+    spec->refusal = g_strdup("no such signal");
+    const struct task_status *outcome = bench_run(spec);
+    cr_assert(outcome->reason == REASON_LAUNCH_FAILED && outcome->exit_code == NO_EXIT_CODE);
 
-    order = bench_order("b", "true");
-    order->refusal = g_strdup("no such account");
-    order->lacks_account = true;
-    expect_own_failure(bench_run(order), 126, "no such account");
+    spec = bench_spec("b", "true");
+    spec->refusal = g_strdup("no such account");
+    spec->lacks_account = true;
+    expect_own_failure(bench_run(spec), 126, "no such account");
     bench_stop();
 }
 
-static struct order *as_another_account(struct order *order)
+static struct task_spec *as_another_account(struct task_spec *spec)
 {
-    order->changes_account = true;
-    order->uid = SOME_UID;
-    order->gid = SOME_GID;
-    g_array_append_vals(order->groups, &(gid_t){SOME_GROUP}, 1);
-    return order;
+    spec->changes_account = true;
+    spec->uid = SOME_UID;
+    spec->gid = SOME_GID;
+    g_array_append_vals(spec->groups, &(gid_t){SOME_GROUP}, 1);
+    return spec;
 }
 
 Test(agent_launch, a_task_has_only_its_accounts_rights_or_does_not_start)
 {
-    const struct outcome *outcome =
-        bench_run(as_another_account(order_of_script("a", "#!/bin/sh\nid -u; id -G > /dev/stdout; touch mine")));
+    const struct task_status *outcome =
+        bench_run(as_another_account(spec_of_script("a", "#!/bin/sh\nid -u; id -G > /dev/stdout; touch mine")));
     if (geteuid() != 0) {
-        cr_assert_str_eq(outcome->reason, "launch_failed");
+        cr_assert_eq(outcome->reason, REASON_LAUNCH_FAILED);
         bench_stop();
         return;
     }
@@ -241,15 +241,15 @@ Test(agent_launch, a_task_has_only_its_accounts_rights_or_does_not_start)
     cr_assert_str_eq(bench_logs("a"), "61234\n61235 61236\n");
 
     cr_assert_eq(chmod(folder_root(), 0711), 0);
-    bench_run(as_another_account(bench_order("b", "cd $T/data; for f in logs/a.stdout journal keeper.sock . work; do "
-                                                  "[ -r $f -o -w $f ] && echo $f; done; echo checked")));
+    bench_run(as_another_account(bench_spec("b", "cd $T/data; for f in logs/a.stdout journal keeper.sock . work; do "
+                                                 "[ -r $f -o -w $f ] && echo $f; done; echo checked")));
     cr_assert_str_eq(bench_logs("b"), "checked\n");
 
-    struct order *order = as_another_account(bench_order("c", "true"));
-    order->output = g_strdup(folder_path("roots"));
-    expect_own_failure(bench_run(order), 126, "Permission denied");
-    order = as_another_account(bench_order("d", "true"));
-    order->cwd = g_strdup(folder_path("data/logs"));
-    expect_own_failure(bench_run(order), 126, "Permission denied");
+    struct task_spec *spec = as_another_account(bench_spec("c", "true"));
+    spec->output = g_strdup(folder_path("roots"));
+    expect_own_failure(bench_run(spec), 126, "Permission denied");
+    spec = as_another_account(bench_spec("d", "true"));
+    spec->cwd = g_strdup(folder_path("data/logs"));
+    expect_own_failure(bench_run(spec), 126, "Permission denied");
     bench_stop();
 }

@@ -137,7 +137,7 @@ bool play_end(struct command *command)
 {
     int64_t wanted;
     struct job *job = subject(command, &wanted);
-    struct outcome outcome = {command_choice(command, "reason", END_REASON_NAMES)};
+    struct task_status outcome = {command_choice(command, "reason", END_REASON_NAMES)};
     outcome.exit_code = (int32_t)command_integer(command, "exit", outcome.reason > REASON_EXITED ? NO_EXIT_CODE : 0);
     outcome.is_outage = command_flag(command, "outage");
     bool ended = false;

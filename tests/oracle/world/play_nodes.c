@@ -43,7 +43,7 @@ bool play_unmount(struct command *command)
     if (node)
         LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
             if (attempt->task->job == job)
-                report_finished(command->world, attempt, (struct outcome){REASON_EXITED, 127});
+                report_finished(command->world, attempt, (struct task_status){REASON_EXITED, 127});
     return node;
 }
 

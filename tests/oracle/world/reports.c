@@ -22,7 +22,7 @@ void report_running(struct world *world, struct node *node, const struct attempt
     report_send(world, (struct heartbeat){.name = node->name, .running = (const char **)ids->pdata});
 }
 
-void report_finished(struct world *world, struct attempt *attempt, struct outcome outcome)
+void report_finished(struct world *world, struct attempt *attempt, struct task_status outcome)
 {
     char id[ID_TEXT_SIZE];
     struct finish_report report = {id_format(attempt->id, id), outcome};
@@ -35,9 +35,9 @@ unsigned report_ends(struct world *world, bool all)
     for (GTreeNode *entry = g_tree_node_first(world->leader.model->nodes); entry; entry = g_tree_node_next(entry)) {
         LIST_EACH(struct attempt, attempt, &((struct node *)g_tree_node_value(entry))->attempts, on_node) {
             if (attempt->stop_reason != REASON_NONE)
-                report_finished(world, attempt, (struct outcome){.exit_code = NO_EXIT_CODE, .signal = SIGTERM});
+                report_finished(world, attempt, (struct task_status){.exit_code = NO_EXIT_CODE, .signal = SIGTERM});
             else if (all && !job_is_service(attempt->task->job))
-                report_finished(world, attempt, (struct outcome){REASON_EXITED});
+                report_finished(world, attempt, (struct task_status){REASON_EXITED});
             ended += !attempt->node;
         }
     }

@@ -19,12 +19,12 @@ static struct hostfiles *open_with(const char *gangs, bool is_shared)
 /* The variable that an attempt of the job gets, or "". */
 static const char *provided(struct hostfiles *hostfiles, const char *job, const char *attempt, const char *name)
 {
-    struct order *order = order_new();
-    order->attempt = g_strdup(attempt);
-    hostfiles_provide(hostfiles, job, order);
-    const char *value = order->refusal ? order->refusal : g_environ_getenv((char **)order->environment->pdata, name);
+    struct task_spec *spec = task_spec_new();
+    spec->attempt = g_strdup(attempt);
+    hostfiles_provide(hostfiles, job, spec);
+    const char *value = spec->refusal ? spec->refusal : g_environ_getenv((char **)spec->environment->pdata, name);
     value = textf("%s", value ? value : "");
-    order_free(order);
+    task_spec_free(spec);
     return value;
 }
 

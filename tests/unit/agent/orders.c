@@ -13,54 +13,54 @@ TestSuite(agent_orders, .timeout = 120);
 static struct error error;
 
 /* As the keeper gets it. */
-static struct order *read_order(const char *fields, bool is_development)
+static struct task_spec *read_order(const char *fields, bool is_development)
 {
-    static struct order *last;
+    static struct task_spec *last;
     g_autoptr(cJSON) json = cJSON_Parse(jsonf("{'id': 'a-1', %s}", fields));
     struct accounts *accounts = accounts_new(NULL, is_development, &error);
-    struct order *order = start_order_read(json, 4096);
+    struct task_spec *spec = start_order_read(json, 4096);
     const char *user = json_get_text(json, "user", "");
     while (!accounts_prepare(accounts, user, 0)) {
         poll(&(struct pollfd){accounts_fd(accounts), POLLIN}, 1, -1);
         accounts_collect(accounts, 0);
     }
-    start_order_set_account(order, accounts, user);
+    start_order_set_account(spec, accounts, user);
     g_autoptr(GString) encoded = g_string_new(NULL);
-    order_encode(order, encoded);
-    order_free(order);
+    task_spec_encode(spec, encoded);
+    task_spec_free(spec);
     accounts_free(accounts);
-    order_free(last);
-    last = order_decode(bytes_of(encoded));
+    task_spec_free(last);
+    last = task_spec_decode(bytes_of(encoded));
     cr_assert(last);
     return last;
 }
 
-static const char *variable(const struct order *order, const char *name)
+static const char *variable(const struct task_spec *spec, const char *name)
 {
-    return g_environ_getenv((char **)order->environment->pdata, name);
+    return g_environ_getenv((char **)spec->environment->pdata, name);
 }
 
 Test(agent_orders, every_field_reaches_the_keeper)
 {
-    const struct order *order =
+    const struct task_spec *spec =
         read_order("'command': ['a', ''], 'cwd': '/c', 'output': 'o', 'resources': {'cpu': 0.25, 'memory': 8589934592},"
                    "'time_limit': 1.5, 'kill_grace': 30, 'kill_signal': 'USR2', 'of_a_later_release': 1,"
                    "'health': {'command': ['h'], 'interval': 2, 'failures': 3}",
                    true);
-    cr_assert(g_strv_equal((const char *const *)order->command->pdata, WORDS("a", "")));
-    cr_assert(!order->refusal && g_str_equal(order->cwd, "/c") && g_str_equal(order->output, "o"));
-    cr_assert(order->cpu_millicores == 250 && order->memory_bytes == INT64_C(8) << 30 && order->log_cap_bytes == 4096);
-    cr_assert(order->time_limit_ms == 1500 && order->kill_grace_ms == 30000 && order->kill_signal == SIGUSR2);
-    cr_assert(order->health_command->len == 1 && order->health_interval_ms == 2000 && order->health_failures == 3);
+    cr_assert(g_strv_equal((const char *const *)spec->command->pdata, WORDS("a", "")));
+    cr_assert(!spec->refusal && g_str_equal(spec->cwd, "/c") && g_str_equal(spec->output, "o"));
+    cr_assert(spec->cpu_millicores == 250 && spec->memory_bytes == INT64_C(8) << 30 && spec->log_cap_bytes == 4096);
+    cr_assert(spec->time_limit_ms == 1500 && spec->kill_grace_ms == 30000 && spec->kill_signal == SIGUSR2);
+    cr_assert(spec->health_command->len == 1 && spec->health_interval_ms == 2000 && spec->health_failures == 3);
 }
 
 Test(agent_orders, only_home_user_and_path_are_added_and_the_job_may_set_those)
 {
-    const struct order *order = read_order("'command': ['a'], 'env': {'PATH': '/mine', 'A': 'b=c'}", true);
-    cr_assert_eq(order->environment->len, 4);
-    cr_assert_str_eq(variable(order, "PATH"), "/mine");
-    cr_assert_str_eq(variable(order, "A"), "b=c");
-    cr_assert(variable(order, "HOME") && variable(order, "USER"));
+    const struct task_spec *spec = read_order("'command': ['a'], 'env': {'PATH': '/mine', 'A': 'b=c'}", true);
+    cr_assert_eq(spec->environment->len, 4);
+    cr_assert_str_eq(variable(spec, "PATH"), "/mine");
+    cr_assert_str_eq(variable(spec, "A"), "b=c");
+    cr_assert(variable(spec, "HOME") && variable(spec, "USER"));
 }
 
 Test(agent_orders, an_order_that_makes_no_sense_is_refused_not_dropped)
@@ -76,8 +76,8 @@ Test(agent_orders, root_refuses_system_accounts_and_unknown_users)
         cr_skip_test("only root gives each user their own account");
     const char *const users[] = {"root", "daemon", "nobody", "no-such-user"};
     for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
-        const struct order *order = read_order(textf("'command': ['a'], 'user': '%s'", users[i]), false);
-        cr_assert(order->lacks_account && strstr(order->refusal, users[i]) && strstr(order->refusal, "--run-as"));
+        const struct task_spec *spec = read_order(textf("'command': ['a'], 'user': '%s'", users[i]), false);
+        cr_assert(spec->lacks_account && strstr(spec->refusal, users[i]) && strstr(spec->refusal, "--run-as"));
     }
 }
 
@@ -100,7 +100,7 @@ Test(agent_orders, without_root_or_consent_only_the_own_user_and_the_admin_are_s
 
     cr_expect_null(read_order(textf("'command': ['a'], 'user': '%s'", own), false)->refusal);
     cr_expect_null(read_order("'command': ['a'], 'user': 'admin'", false)->refusal);
-    const struct order *foreign = read_order("'command': ['a'], 'user': 'anyone'", false);
+    const struct task_spec *foreign = read_order("'command': ['a'], 'user': 'anyone'", false);
     cr_expect(foreign->refusal && !foreign->lacks_account, "it should be placed again elsewhere");
     cr_expect(takes_everyone(own, false) && takes_everyone(NULL, true));
     cr_assert_eq(seteuid(before), 0);
@@ -119,10 +119,10 @@ Test(agent_orders, run_as_needs_an_account_that_exists_and_root_to_change_to_it)
 
 Test(agent_orders, an_id_that_could_leave_the_data_directory_is_not_an_id)
 {
-    cr_assert(order_is_attempt_id("k3x9-17"));
+    cr_assert(task_spec_is_attempt_id("k3x9-17"));
     const char *const bad[] = {"", ".", "..", "../x", "a/b", "a\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-        cr_assert_not(order_is_attempt_id(bad[i]), "%s", bad[i]);
+        cr_assert_not(task_spec_is_attempt_id(bad[i]), "%s", bad[i]);
 }
 
 Test(agent_orders, a_pid_from_another_boot_or_an_earlier_start_is_not_taken_for_a_task)

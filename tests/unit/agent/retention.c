@@ -38,7 +38,7 @@ static void end(const char *attempt, int64_t wall_ms, bool is_acknowledged, bool
         folder_write(textf("logs/%s.stdout", attempt), "");
         cr_assert_eq(mkdir(textf("work/%s", attempt), 0700), 0);
     }
-    roster_end(roster, entry, (struct outcome){.reason = OUTCOME_EXITED}, wall_ms);
+    roster_end(roster, entry, (struct task_status){REASON_EXITED, NO_EXIT_CODE}, wall_ms);
 }
 
 static bool exists(const char *path)
@@ -95,8 +95,8 @@ static int64_t kept_bytes(const char *attempt)
 Test(agent_retention, the_largest_logs_are_cut_first_even_after_a_restart_and_none_to_nothing)
 {
     roster_note(roster, write_log("inherited", 1));
-    roster_end(roster, write_log("large", 8), (struct outcome){.reason = OUTCOME_EXITED}, 0);
-    roster_end(roster, write_log("medium", 3), (struct outcome){.reason = OUTCOME_EXITED}, 0);
+    roster_end(roster, write_log("large", 8), (struct task_status){REASON_EXITED, NO_EXIT_CODE}, 0);
+    roster_end(roster, write_log("medium", 3), (struct task_status){REASON_EXITED, NO_EXIT_CODE}, 0);
     reopen();
     cr_assert(room_cut_logs(roster, 2 * UNITS_MIB, UNITS_MIB));
     cr_assert(kept_bytes("large") == 6 * UNITS_MIB && kept_bytes("medium") == 3 * UNITS_MIB);
@@ -132,7 +132,7 @@ Test(agent_retention, past_the_count_the_oldest_go_unless_they_have_files_and_th
     reopen();
     cr_assert_eq(g_hash_table_size(roster->by_attempt), 2);
     cr_assert_not(exists("work/result") || exists("logs/result.stdout"));
-    cr_assert_null(roster_find(roster, "live")->outcome.reason);
+    cr_assert_eq(roster_find(roster, "live")->outcome.reason, REASON_NONE);
 }
 
 Test(agent_retention, the_janitor_removes_read_only_folders_and_follows_no_link)
