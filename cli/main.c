@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "cli/flags/help.h"
+#include "cli/commands/help_text.h"
 #include "cli/flags/invocation.h"
 #include "cli/text/terminal.h"
 

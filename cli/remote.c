@@ -1,6 +1,6 @@
 #include "cli/remote.h"
 
-#include "api/request/auth.h"
+#include "api/handler/auth.h"
 #include "base/client/servers.h"
 #include "base/clock.h"
 #include "base/listening.h"

@@ -4,7 +4,7 @@
  * behind that the history has moved on gets the event `reset`, and goes on from the present. */
 #pragma once
 
-#include "api/api.h"
+#include "api/request/api.h"
 #include "storage/record.h"
 
 struct events *events_create(struct api *api);

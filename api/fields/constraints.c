@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/fields/bodies.h"
+#include "api/routes/bodies.h"
 #include "base/json/write.h"
 #include "base/text.h"
 

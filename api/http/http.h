@@ -3,7 +3,7 @@
  * The library's internal thread is not used: it stalls when a multiple of 128 sockets is ready at once. */
 #pragma once
 
-#include "api/http/crowd.h"
+#include "api/http/connection_limit.h"
 #include "base/codec.h"
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "api/logs/internal.h"
+#include "api/logs/relay.h"
 #include "base/text.h"
 #include "service/replica/replica.h"
 

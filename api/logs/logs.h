@@ -10,7 +10,7 @@
  * way, less Redis. */
 #pragma once
 
-#include "api/api.h"
+#include "api/request/api.h"
 
 struct logs *logs_create(struct api *api);
 /* Ends every read and upload. */

@@ -3,7 +3,7 @@
  *
  * An offer can be lost: a node drops the answer to a heartbeat when it has sent a newer one. So the read is offered
  * again and again, each time under a new id, and the first id that the node replies to wins. */
-#include "api/logs/internal.h"
+#include "api/logs/relay.h"
 #include "base/clock.h"
 #include "base/output_frame.h"
 #include "service/replica/replica.h"

@@ -1,6 +1,6 @@
 /* A node's chunks: each is passed to the reader's replica, and answered when that is ready for the next. */
-#include "api/logs/internal.h"
-#include "api/request/query.h"
+#include "api/handler/query.h"
+#include "api/logs/relay.h"
 #include "api/routes/tables.h"
 #include "base/clock.h"
 

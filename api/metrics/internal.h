@@ -1,8 +1,8 @@
 /* What is counted, for the table that writes it out. */
 #pragma once
 
-#include "api/metrics/histogram.h"
 #include "api/metrics/metrics.h"
+#include "base/histogram.h"
 
 enum { METRICS_STATUS_LEAST = 200, METRICS_STATUSES = 400 };
 

@@ -1,7 +1,7 @@
 /* What a replica counts and times, and all of it as Prometheus text. */
 #pragma once
 
-#include "api/api.h"
+#include "api/request/api.h"
 #include "service/replica/replica.h"
 
 struct metrics *metrics_create(void);

@@ -1,7 +1,7 @@
 /* Every metric, and how it is written. The names of queues and resources hold nothing that a label must escape. */
 #include "api/http/http.h"
 #include "api/metrics/internal.h"
-#include "api/request/holds.h"
+#include "api/request/long_poll.h"
 #include "service/model/task/reservation.h"
 #include "service/scheduler/scheduler.h"
 

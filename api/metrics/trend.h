@@ -2,7 +2,7 @@
  * long view. Belongs to the loop thread. */
 #pragma once
 
-#include "api/api.h"
+#include "api/request/api.h"
 
 enum { TREND_INTERVAL_MS = 5000, TREND_SAMPLES_MAX = 720 };
 

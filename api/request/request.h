@@ -8,10 +8,10 @@
  * passing the flight on with one of the functions below, and does not touch it afterwards. */
 #pragma once
 
-#include "api/api.h"
+#include "api/handler/uri.h"
 #include "api/http/http.h"
-#include "api/request/holds.h"
-#include "api/request/target.h"
+#include "api/request/api.h"
+#include "api/request/long_poll.h"
 #include "service/replica/request.h"
 
 struct flight;

@@ -1,7 +1,7 @@
 /* The table of each file of routes. */
 #pragma once
 
-#include "api/request/route.h"
+#include "api/handler/route.h"
 
 extern const struct route submit_routes[];
 extern const struct route job_list_routes[];

@@ -1,7 +1,7 @@
 /* YARN's access lists as `submitters`. There a grant on any ancestor counts; in Berth the nearest list decides. */
 #pragma once
 
-#include "cli/yarn/outcome.h"
+#include "cli/yarn/result.h"
 
 /* Sets the queue's `submitters` to those of the list and those that the ancestors grant, and returns them. Without a
  * `list` it sets nothing, and returns `granted`. At the root, `granted` is NULL. */

@@ -1,7 +1,7 @@
 /* Amounts of resources as either scheduler writes them, and as a queue's `min` and `max`. */
 #pragma once
 
-#include "cli/yarn/outcome.h"
+#include "cli/yarn/result.h"
 #include "service/model/core/resources.h"
 
 enum portion_unit { PORTION_ABSOLUTE, PORTION_PERCENT, PORTION_WEIGHT };

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "cli/yarn/access.h"
 #include "cli/yarn/bounds.h"
-#include "cli/yarn/entries.h"
+#include "cli/yarn/properties.h"
 #include "cli/yarn/schedulers.h"
 #include "service/model/queue/queue.h"
 

@@ -1,7 +1,7 @@
 /* The reader of each scheduler's file. Each is given the root element. */
 #pragma once
 
-#include "cli/yarn/outcome.h"
+#include "cli/yarn/result.h"
 #include "cli/yarn/xml.h"
 
 /* An element, as what a note or a refusal is about. */

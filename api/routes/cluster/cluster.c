@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/fields/amounts.h"
+#include "api/handler/query.h"
 #include "api/metrics/trend.h"
-#include "api/request/query.h"
 #include "api/request/request.h"
 #include "api/routes/tables.h"
 #include "base/json/write.h"

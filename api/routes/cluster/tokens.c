@@ -1,8 +1,8 @@
 /* Tokens. The replica that a request reaches makes the secret, and only its hash goes on to the leader and the store.
  */
-#include "api/fields/bodies.h"
-#include "api/request/query.h"
+#include "api/handler/query.h"
 #include "api/request/request.h"
+#include "api/routes/bodies.h"
 #include "api/routes/tables.h"
 #include "base/clock.h"
 #include "base/json/read.h"

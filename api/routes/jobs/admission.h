@@ -2,7 +2,7 @@
  * here, whether it is submitted, rerun or fired by a schedule, and so does every change that makes one larger. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/model/job/job.h"
 
 struct admission {

@@ -1,6 +1,6 @@
 #include "api/routes/jobs/after.h"
 
-#include "api/fields/bodies.h"
+#include "api/routes/bodies.h"
 #include "base/json/write.h"
 
 struct item {

@@ -1,6 +1,6 @@
 /* PATCH /v1/jobs/{id}. A service's `env` and `resources` are merged into those that it has. */
 #include "api/fields/amounts.h"
-#include "api/request/lookup.h"
+#include "api/handler/lookup.h"
 #include "api/routes/jobs/admission.h"
 #include "api/routes/jobs/fields.h"
 #include "api/routes/jobs/view.h"

@@ -1,6 +1,6 @@
 /* The routes of one job. */
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
 #include "api/routes/jobs/view.h"
 #include "api/routes/tables.h"
 

@@ -1,7 +1,7 @@
 /* GET /v1/jobs. The cursor is the counter of the last job shown, so pages do not shift when jobs come or go. */
 #include <string.h>
 
-#include "api/request/query.h"
+#include "api/handler/query.h"
 #include "api/routes/jobs/view.h"
 #include "api/routes/tables.h"
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "api/fields/amounts.h"
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
 #include "api/routes/jobs/submission.h"
 #include "api/routes/jobs/view.h"
 #include "api/routes/tables.h"

@@ -1,8 +1,8 @@
 /* The routes of tasks. */
 #include "api/fields/amounts.h"
 #include "api/fields/ports.h"
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
 #include "api/routes/jobs/view.h"
 #include "api/routes/tables.h"
 #include "base/json/write.h"

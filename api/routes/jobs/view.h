@@ -1,7 +1,7 @@
 /* A job, and why it waits, as JSON. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/scheduler/scheduler.h"
 
 /* The name that this caller may see. */

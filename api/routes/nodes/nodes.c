@@ -3,8 +3,8 @@
 
 #include "api/fields/amounts.h"
 #include "api/fields/fields.h"
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
 #include "api/routes/tables.h"
 #include "base/json/write.h"
 

@@ -1,7 +1,7 @@
 /* The answer to a heartbeat. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/model/lifecycle/heartbeat.h"
 
 /* {"start", "gangs" if it starts any, "stop", "interval", "cluster"}, from the result of heartbeat_orders(). */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/fields/amounts.h"
-#include "api/fields/bodies.h"
 #include "api/fields/constraints.h"
+#include "api/routes/bodies.h"
 #include "base/json/write.h"
 #include "base/text.h"
 

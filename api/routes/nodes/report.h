@@ -1,7 +1,7 @@
 /* What a node says in a heartbeat. Fields and reasons of later releases are skipped. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/model/core/kinds.h"
 #include "service/model/lifecycle/heartbeat.h"
 

@@ -1,6 +1,6 @@
 /* The routes of queues. */
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
 #include "api/routes/queues/view.h"
 #include "api/routes/tables.h"
 #include "base/json/read.h"

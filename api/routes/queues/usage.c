@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/request/query.h"
+#include "api/handler/query.h"
 #include "api/routes/tables.h"
 #include "base/clock.h"
 #include "base/json/write.h"

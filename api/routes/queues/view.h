@@ -1,7 +1,7 @@
 /* A queue as JSON, in and out. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/model/core/kinds.h"
 #include "service/model/queue/queue.h"
 

@@ -1,7 +1,7 @@
 /* The jobs of a schedule, which are kept as the JSON that was given: one job, or an array of them. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/model/user/schedule.h"
 
 /* As much of them as the caller may see. */

@@ -1,9 +1,9 @@
 /* The routes of schedules. */
 #include <string.h>
 
-#include "api/fields/bodies.h"
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
+#include "api/routes/bodies.h"
 #include "api/routes/schedules/firing.h"
 #include "api/routes/schedules/jobs.h"
 #include "api/routes/tables.h"

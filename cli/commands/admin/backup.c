@@ -3,7 +3,7 @@
 #include "base/json/write.h"
 #include "cli/flags/input.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 static bool cordon(struct invocation *invocation, struct error *error)
 {

@@ -1,6 +1,6 @@
 #include "cli/flags/encode.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 /* A server that has taken the drain may be away for any time. */
 static cJSON *get_node(struct invocation *invocation, const char *name, struct error *error)

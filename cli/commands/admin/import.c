@@ -3,7 +3,7 @@
 #include "cli/commands/admin/queue_list.h"
 #include "cli/flags/input.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 static void submitters(GString *out, const cJSON *users)
 {

@@ -1,7 +1,7 @@
 #include "service/model/node/node.h"
 #include "cli/flags/encode.h"
-#include "cli/text/cluster_text.h"
-#include "cli/text/view.h"
+#include "cli/view/cluster_text.h"
+#include "cli/view/view.h"
 
 static const struct column columns[] = {
     {"Node", "name"},

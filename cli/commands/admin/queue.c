@@ -1,6 +1,6 @@
 #include "service/model/queue/queue.h"
 #include "cli/flags/encode.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 static void submitters(GString *out, const cJSON *users)
 {

@@ -6,7 +6,7 @@
 #include "cli/commands/admin/sim_setup.h"
 #include "cli/sim/report.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 enum { USERS_SHOWN = 10 };
 

@@ -1,6 +1,6 @@
 #include "cli/flags/encode.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 /* Nothing for a token that works. */
 static void cell_state(GString *out, const cJSON *token)

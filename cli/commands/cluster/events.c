@@ -1,5 +1,5 @@
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 #include <string.h>
 

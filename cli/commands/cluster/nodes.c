@@ -1,4 +1,4 @@
-#include "cli/text/cluster_text.h"
+#include "cli/view/cluster_text.h"
 
 static bool list_nodes(struct invocation *invocation, struct error *error)
 {

@@ -1,4 +1,4 @@
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 static const struct listing listing = {
     "reservations",

@@ -1,8 +1,8 @@
 #include "cli/commands/jobs/selection.h"
 #include "cli/flags/signals.h"
-#include "cli/text/cluster_text.h"
-#include "cli/text/job_text.h"
 #include "cli/text/terminal.h"
+#include "cli/view/cluster_text.h"
+#include "cli/view/job_text.h"
 
 #include "base/text.h"
 

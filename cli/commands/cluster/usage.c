@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "base/units.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 #define HOUR_S 3600.0
 #define GIB (1024.0 * 1024 * 1024)

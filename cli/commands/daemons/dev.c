@@ -1,6 +1,6 @@
 /* The server and the agent each have a thread. The first thread starts them in that order, and ends them in the other,
  * so that the agent can report the tasks that it stops. */
-#include "api/request/auth.h"
+#include "api/handler/auth.h"
 #include "base/clock.h"
 #include "cli/commands/daemons/daemon.h"
 #include "cli/flags/signals.h"

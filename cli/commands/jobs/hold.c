@@ -1,5 +1,5 @@
 #include "cli/commands/jobs/selection.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 static bool hold(struct invocation *invocation, struct error *error)
 {

@@ -1,5 +1,5 @@
-#include "cli/text/job_text.h"
 #include "cli/text/terminal.h"
+#include "cli/view/job_text.h"
 
 enum { TASKS_SHOWN = 10 };
 

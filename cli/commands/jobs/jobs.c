@@ -1,5 +1,5 @@
 #include "cli/commands/jobs/selection.h"
-#include "cli/text/job_text.h"
+#include "cli/view/job_text.h"
 
 static bool list_jobs(struct invocation *invocation, struct error *error)
 {

@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "cli/follow/download.h"
-#include "cli/text/job_text.h"
 #include "cli/text/terminal.h"
+#include "cli/view/job_text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "cli/commands/jobs/job_request.h"
 #include "cli/flags/signals.h"
 #include "cli/follow/follow.h"
-#include "cli/text/job_text.h"
 #include "cli/text/terminal.h"
+#include "cli/view/job_text.h"
 
 #include <signal.h>
 #include <stdatomic.h>

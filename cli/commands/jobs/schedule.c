@@ -1,6 +1,6 @@
 #include "cli/commands/jobs/job_request.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 static void next_run(GString *out, const cJSON *times)
 {

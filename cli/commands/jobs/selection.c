@@ -1,7 +1,7 @@
 #include "cli/commands/jobs/selection.h"
 
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 #include <string.h>
 

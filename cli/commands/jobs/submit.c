@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/commands/jobs/job_request.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 /* A line for each node, in the order in which they first get a task. */
 static void show_placements(const cJSON *placements)

@@ -1,4 +1,4 @@
-#include "cli/text/job_text.h"
+#include "cli/view/job_text.h"
 
 static bool list_tasks(struct invocation *invocation, struct error *error)
 {

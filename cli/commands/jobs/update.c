@@ -1,7 +1,7 @@
 #include "cli/commands/jobs/job_request.h"
 #include "cli/flags/encode.h"
 #include "cli/text/terminal.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 #include "service/model/job/job.h"
 
 static bool send_changes(struct invocation *invocation, const cJSON *changes, struct error *error)

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "cli/text/job_text.h"
 #include "cli/text/terminal.h"
+#include "cli/view/job_text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The shells' scripts only pass the line to `berth complete`, so they never fall behind the program. */
 #include "base/text.h"
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 #include <string.h>
 

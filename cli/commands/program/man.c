@@ -1,4 +1,4 @@
-#include "cli/flags/help.h"
+#include "cli/commands/help_text.h"
 #include "cli/flags/invocation.h"
 
 static const char ending[] =

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/request/target.h"
+#include "api/handler/uri.h"
 #include "api/routes/nodes/orders.h"
 #include "api/routes/nodes/report.h"
 #include "base/json/write.h"

@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "api/request/route.h"
+#include "api/handler/route.h"
 #include "support/folder.h"
 #include "support/replicas.h"
 #include "support/wait.h"

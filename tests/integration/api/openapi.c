@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "api/fields/bodies.h"
-#include "api/request/route.h"
+#include "api/handler/route.h"
+#include "api/routes/bodies.h"
 #include "integration/api/schema.h"
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"

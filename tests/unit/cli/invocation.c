@@ -1,5 +1,5 @@
 #include "cli/commands/daemons/daemon.h"
-#include "cli/flags/help.h"
+#include "cli/commands/help_text.h"
 #include "support/folder.h"
 #include "support/server.h"
 #include "unit/cli/line.h"

@@ -1,5 +1,5 @@
-#include "cli/text/cluster_text.h"
 #include "cli/text/terminal.h"
+#include "cli/view/cluster_text.h"
 #include "support/server.h"
 
 #include <criterion/criterion.h>

@@ -2,7 +2,7 @@
  * A parameter that is absent leaves its result alone. A bad one is a 422 that names it. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 
 bool query_bool(struct call *call, const char *name, bool *value);
 bool query_integer(struct call *call, const char *name, int64_t least, int64_t most, int64_t *value);

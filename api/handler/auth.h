@@ -1,7 +1,7 @@
 /* Who a request is from, and what they may call. A token is hashed on arrival; only its hash is kept or compared. */
 #pragma once
 
-#include "api/request/route.h"
+#include "api/handler/route.h"
 #include "service/model/user/token.h"
 
 #define ADMIN_TOKEN_FILE "admin-token"

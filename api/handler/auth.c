@@ -1,4 +1,4 @@
-#include "api/request/auth.h"
+#include "api/handler/auth.h"
 
 #include "base/clock.h"
 #include "base/log.h"

@@ -1,7 +1,7 @@
 /* Reads that wait for their node's next heartbeat here. Every replica keeps each offer, as none knows where that will
  * arrive, and forgets it when its time is up. */
-#include "api/logs/internal.h"
-#include "api/request/holds.h"
+#include "api/logs/relay.h"
+#include "api/request/long_poll.h"
 #include "base/clock.h"
 #include "base/json/write.h"
 

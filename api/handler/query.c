@@ -1,4 +1,4 @@
-#include "api/request/query.h"
+#include "api/handler/query.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "api/request/holds.h"
+#include "api/request/long_poll.h"
 
 #include "base/text.h"
 #include "service/model/node/node.h"

@@ -1,7 +1,7 @@
 /* Finds the attempt whose logs a client asks for. One that has not started has none yet: a follower waits for it. */
-#include "api/logs/internal.h"
-#include "api/request/lookup.h"
-#include "api/request/query.h"
+#include "api/handler/lookup.h"
+#include "api/handler/query.h"
+#include "api/logs/relay.h"
 #include "api/routes/tables.h"
 #include "base/output_frame.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "api/request/target.h"
+#include "api/handler/uri.h"
 
 TestSuite(target, .timeout = 120);
 

@@ -1,4 +1,4 @@
-#include "cli/text/job_text.h"
+#include "cli/view/job_text.h"
 
 #include "cli/text/terminal.h"
 

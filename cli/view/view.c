@@ -1,4 +1,4 @@
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 #include "base/json/write.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "api/http/crowd.h"
+#include "api/http/connection_limit.h"
 
 void crowd_init(struct crowd *crowd, unsigned room)
 {

@@ -1,4 +1,4 @@
-#include "api/metrics/histogram.h"
+#include "base/histogram.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "cli/flags/help.h"
+#include "cli/commands/help_text.h"
 
 #include "base/text.h"
 #include "cli/flags/invocation.h"

@@ -1,4 +1,4 @@
-#include "api/request/call.h"
+#include "api/handler/call.h"
 
 #include <string.h>
 

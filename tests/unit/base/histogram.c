@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "api/metrics/histogram.h"
+#include "base/histogram.h"
 
 TestSuite(histogram, .timeout = 120);
 

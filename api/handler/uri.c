@@ -1,4 +1,4 @@
-#include "api/request/target.h"
+#include "api/handler/uri.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* The cluster, its nodes and its queues as text, for the commands that show them. */
 #pragma once
 
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 /* Of a whole node: its state, or "resting" for a ready one that rests. */
 cell_writer cluster_text_node_state;

@@ -1,4 +1,4 @@
-#include "cli/yarn/entries.h"
+#include "cli/yarn/properties.h"
 
 #include <math.h>
 #include <string.h>

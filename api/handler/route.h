@@ -2,7 +2,7 @@
  * is not JSON, and 422 for a query parameter that is unknown or repeated. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 
 struct flight;
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "api/http/crowd.h"
+#include "api/http/connection_limit.h"
 
 TestSuite(crowd, .timeout = 120);
 

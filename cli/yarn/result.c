@@ -1,4 +1,4 @@
-#include "cli/yarn/outcome.h"
+#include "cli/yarn/result.h"
 
 #include "base/json/read.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* Entries by key. A reader takes those that it carries over, so whatever it does not know of is listed as dropped. */
 #pragma once
 
-#include "cli/yarn/outcome.h"
+#include "cli/yarn/result.h"
 
 struct entries;
 

@@ -1,7 +1,7 @@
 /* A request's path and query, split and decoded, and the route that they name. */
 #pragma once
 
-#include "api/request/route.h"
+#include "api/handler/route.h"
 
 enum { TARGET_SEGMENTS_MAX = 6 };
 

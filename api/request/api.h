@@ -1,7 +1,7 @@
 /* The parts of a running server, as its requests reach them. All belong to the loop thread. */
 #pragma once
 
-#include "api/request/auth.h"
+#include "api/handler/auth.h"
 #include "api/request/revocation.h"
 #include "api/request/timers.h"
 

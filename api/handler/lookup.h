@@ -1,7 +1,7 @@
 /* Finds what the first parameter of a call names. Each returns NULL, with a 404 in the call, if there is none. */
 #pragma once
 
-#include "api/request/call.h"
+#include "api/handler/call.h"
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
 #include "service/model/user/schedule.h"

@@ -1,4 +1,4 @@
-#include "api/request/lookup.h"
+#include "api/handler/lookup.h"
 
 static void *found(struct call *call, void *subject, const char *noun, const char *hint)
 {

@@ -1,7 +1,7 @@
 /* Jobs, tasks and attempts as text, for the commands that show them. */
 #pragma once
 
-#include "cli/text/view.h"
+#include "cli/view/view.h"
 
 extern const struct listing job_text_jobs, job_text_tasks;
 extern const struct column job_text_job[], job_text_attempts[], job_text_why[];
