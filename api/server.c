@@ -49,7 +49,7 @@ static void on_changed(void *context, uint64_t sequence, const struct store_reco
     struct api *api = context;
     revocation_note_commit(api, records, count);
     events_note_commit(api->events, sequence, records, count);
-    holds_review(api->holds);
+    long_polls_check(api->long_polls);
 }
 
 static void on_committed(void *api, uint64_t sequence G_GNUC_UNUSED)
@@ -71,8 +71,8 @@ static void on_loaded(void *context, uint64_t sequence)
     metrics_observe(api->metrics, api->replica);
     revocation_review(api);
     events_restart(api->events, sequence);
-    holds_observe(api->holds, model);
-    holds_review(api->holds);
+    long_polls_observe(api->long_polls, model);
+    long_polls_check(api->long_polls);
 }
 
 static void on_relayed(void *api, const char *from, struct bytes message)
@@ -166,7 +166,7 @@ struct server *server_create(const struct server_config *config, struct error *e
     api->user_quota_bytes = config->user_quota_bytes;
     api->no_orders = g_string_new(NULL);
     revocation_init(&api->revocation);
-    api->holds = holds_create(&api->timers);
+    api->long_polls = long_polls_create(&api->timers);
     api->logs = logs_create(api);
     api->events = events_create(api);
     api->metrics = metrics_create();
@@ -190,7 +190,7 @@ void server_destroy(struct server *server)
     metrics_destroy(api->metrics);
     events_destroy(api->events);
     logs_destroy(api->logs);
-    holds_destroy(api->holds);
+    long_polls_destroy(api->long_polls);
     g_string_free(api->no_orders, TRUE);
     timers_release(&api->timers);
     if (server->stop_fd >= 0)
@@ -237,7 +237,7 @@ static void wind_down(struct server *server)
     log_info("stopping");
     api->is_stopping = true;
     http_stop_listening(api->http);
-    holds_release_all(api->holds);
+    long_polls_release_all(api->long_polls);
     logs_stop(api->logs);
     events_stop(api->events);
     replica_stop(api->replica);

@@ -16,7 +16,7 @@ static const char *const MONTHS[] = {"jan", "feb", "mar", "apr", "may", "jun", "
                                      "aug", "sep", "oct", "nov", "dec", NULL};
 static const char *const WEEKDAYS[] = {"sun", "mon", "tue", "wed", "thu", "fri", "sat", NULL};
 
-static const struct field {
+static const struct cron_field_rule {
     const char *noun;
     unsigned least, most;
     const char *const *names; /* from `least` on */
@@ -33,7 +33,7 @@ static const char *const SHORTHANDS[][2] = {
     {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"}, {"@annually", "0 0 1 1 *"},
 };
 
-static bool parse_value(const char *text, const struct field *field, guint64 *value)
+static bool parse_value(const char *text, const struct cron_field_rule *field, guint64 *value)
 {
     int named = field->names ? text_index(text, field->names) : -1;
     *value = field->least + (guint64)MAX(named, 0);
@@ -50,7 +50,7 @@ static char *cut(char *text, char separator)
 }
 
 /* "*", "5" or "1-5", each with or without a step. One value with a step runs to the field's end. */
-static bool parse_range(char *text, const struct field *field, uint64_t *allowed)
+static bool parse_range(char *text, const struct cron_field_rule *field, uint64_t *allowed)
 {
     const char *step_text = cut(text, '/'), *last_text = cut(text, '-');
     guint64 first = field->least, last = field->most, step = 1;
@@ -69,7 +69,7 @@ static bool parse_range(char *text, const struct field *field, uint64_t *allowed
     return first <= last;
 }
 
-static bool parse_field(const char *text, const struct field *field, uint64_t *allowed, struct error *error)
+static bool parse_field(const char *text, const struct cron_field_rule *field, uint64_t *allowed, struct error *error)
 {
     g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
     for (char **range = ranges; *range; range++)

@@ -180,7 +180,7 @@ cJSON *remote_get(struct invocation *invocation, const char *path, struct error 
     return remote_send(invocation, "GET", path, NULL, error);
 }
 
-bool remote_outwait(const struct error *error, bool *is_away)
+bool remote_wait_to_retry(const struct error *error, bool *is_away)
 {
     if (error->kind != ERROR_UNAVAILABLE)
         return false;

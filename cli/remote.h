@@ -43,7 +43,7 @@ cJSON *remote_send(struct invocation *invocation, const char *method, const char
 cJSON *remote_get(struct invocation *invocation, const char *path, struct error *error);
 /* For a command that waits, after a failed call. If the server is only away, this pauses and returns true; it says so
  * unless `is_away` is set, and sets it. */
-bool remote_outwait(const struct error *error, bool *is_away);
+bool remote_wait_to_retry(const struct error *error, bool *is_away);
 /* A POST under a fresh idempotency key, repeated for a while if it may or may not have been taken. */
 cJSON *remote_create(struct invocation *invocation, const char *path, const cJSON *body, struct error *error);
 /* Up to `most` items of a paged list, as one page. */

@@ -37,7 +37,7 @@ void event_release(struct event *event)
     g_clear_pointer(&event->node, g_ref_string_release);
 }
 
-bool event_is_node_news(struct node *node)
+bool event_node_has_changed(struct node *node)
 {
     const char *texts[] = {node->address, node->version, node->note};
     uint64_t parts[4 + G_N_ELEMENTS(texts)] = {

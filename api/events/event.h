@@ -30,7 +30,7 @@ struct event event_of_node(const struct model *model, const char *name, const st
 void event_release(struct event *event);
 
 /* Whether the node looks other than when this was last asked. Its record also changes with its heartbeats' numbers. */
-bool event_is_node_news(struct node *node);
+bool event_node_has_changed(struct node *node);
 
 /* Appends its `event:` and `data:` lines, and the empty one. `model` adds what names a job, and may be NULL. */
 void event_write(const struct event *event, struct model *model, GString *out);

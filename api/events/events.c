@@ -2,7 +2,6 @@
 
 #include "api/events/history.h"
 #include "api/request/request.h"
-#include "api/routes/tables.h"
 #include "base/clock.h"
 #include "service/replica/replica.h"
 
@@ -15,8 +14,8 @@ struct events {
     struct list listeners;
 };
 
-struct listener {
-    struct flight *flight;
+struct event_listener {
+    struct api_request *request;
     history_cursor cursor;
     struct timer quiet;
     struct list link;
@@ -24,23 +23,23 @@ struct listener {
 
 static void end(void *context)
 {
-    struct listener *listener = context;
-    timers_cancel(&listener->flight->api->timers, &listener->quiet);
+    struct event_listener *listener = context;
+    timers_cancel(&listener->request->api->timers, &listener->quiet);
     list_remove(&listener->link);
-    exchange_stream_end(listener->flight->exchange, true);
-    flight_destroy(listener->flight);
+    exchange_stream_end(listener->request->exchange, true);
+    api_request_destroy(listener->request);
 }
 
-static void write_out(struct listener *listener, const GString *text)
+static void write_out(struct event_listener *listener, const GString *text)
 {
-    exchange_stream_write(listener->flight->exchange, bytes_of(text));
-    timers_set(&listener->flight->api->timers, &listener->quiet, clock_monotonic_ms() + KEEP_ALIVE_MS);
+    exchange_stream_write(listener->request->exchange, bytes_of(text));
+    timers_set(&listener->request->api->timers, &listener->quiet, clock_monotonic_ms() + KEEP_ALIVE_MS);
 }
 
 /* Moves the listener to the present, and gives it the id to resume from. */
-static void write_present(struct listener *listener, const char *lines)
+static void write_present(struct event_listener *listener, const char *lines)
 {
-    const struct history *history = listener->flight->api->events->history;
+    const struct history *history = listener->request->api->events->history;
     char id[HISTORY_ID_SIZE];
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "id: %s\n%s\n\n", history_end_id(history, id), lines);
@@ -48,20 +47,20 @@ static void write_present(struct listener *listener, const char *lines)
     write_out(listener, text);
 }
 
-static void write_reset(struct listener *listener)
+static void write_reset(struct event_listener *listener)
 {
     write_present(listener, "event: reset\ndata: {\"message\":\"some events were missed; read the state again\"}");
 }
 
 static void feed(void *context)
 {
-    struct listener *listener = context;
-    struct api *api = listener->flight->api;
+    struct event_listener *listener = context;
+    struct api *api = listener->request->api;
     const struct history *history = api->events->history;
     struct model *model = replica_model(api->replica);
-    if (listener->cursor == history_end(history) || !exchange_stream_is_drained(listener->flight->exchange))
+    if (listener->cursor == history_end(history) || !exchange_stream_is_drained(listener->request->exchange))
         return;
-    if (!history_holds(history, listener->cursor)) {
+    if (!history_contains(history, listener->cursor)) {
         write_reset(listener);
         return;
     }
@@ -74,28 +73,28 @@ static void feed(void *context)
 /* A replica that has lost the store would seem merely quiet, so it ends the stream for the client to move on. */
 static void on_quiet(struct timer *timer)
 {
-    struct listener *listener = CONTAINER_OF(timer, struct listener, quiet);
-    struct api *api = listener->flight->api;
+    struct event_listener *listener = CONTAINER_OF(timer, struct event_listener, quiet);
+    struct api *api = listener->request->api;
     if (!replica_ready(api->replica, NULL))
         end(listener);
-    else if (exchange_stream_is_drained(listener->flight->exchange) &&
+    else if (exchange_stream_is_drained(listener->request->exchange) &&
              listener->cursor == history_end(api->events->history))
         write_present(listener, ": waiting");
     else
         timers_set(&api->timers, timer, clock_monotonic_ms() + KEEP_ALIVE_MS);
 }
 
-static void begin(struct flight *flight)
+static void begin(struct api_request *request)
 {
-    struct events *events = flight->api->events;
-    struct listener *listener = flight->state = g_new(struct listener, 1);
-    flight->free_state = g_free;
-    *listener = (struct listener){flight, .quiet.fire = on_quiet};
+    struct events *events = request->api->events;
+    struct event_listener *listener = request->state = g_new(struct event_listener, 1);
+    request->free_state = g_free;
+    *listener = (struct event_listener){request, .quiet.fire = on_quiet};
     list_append(&events->listeners, &listener->link);
-    flight_begin_stream(flight, "text/event-stream");
-    exchange_watch(flight->exchange, (struct exchange_watcher){end, feed, listener});
+    api_request_begin_stream(request, "text/event-stream");
+    exchange_watch(request->exchange, (struct exchange_watcher){end, feed, listener});
 
-    const char *last_id = exchange_header(flight->exchange, "Last-Event-ID");
+    const char *last_id = exchange_header(request->exchange, "Last-Event-ID");
     if (!last_id || !*last_id) {
         write_present(listener, ": waiting");
     } else if (history_seek(events->history, last_id, &listener->cursor)) {
@@ -104,14 +103,14 @@ static void begin(struct flight *flight)
     } else {
         write_reset(listener);
     }
-    if (flight->api->is_stopping)
+    if (request->api->is_stopping)
         end(listener);
 }
 
 /* The read brings this replica at least as far as the one that gave the last id. */
-static void serve_events(struct flight *flight)
+static void serve_events(struct api_request *request)
 {
-    flight_read(flight, NULL, begin);
+    api_request_read(request, NULL, begin);
 }
 
 const struct route event_routes[] = {
@@ -130,7 +129,7 @@ struct events *events_create(struct api *api)
 
 void events_stop(struct events *events)
 {
-    LIST_EACH(struct listener, listener, &events->listeners, link)
+    LIST_EACH(struct event_listener, listener, &events->listeners, link)
         end(listener);
 }
 
@@ -156,6 +155,6 @@ void events_note_commit(struct events *events, uint64_t sequence, const struct s
 void events_publish(struct events *events)
 {
     history_publish(events->history);
-    LIST_EACH(struct listener, listener, &events->listeners, link)
+    LIST_EACH(struct event_listener, listener, &events->listeners, link)
         feed(listener);
 }

@@ -9,30 +9,30 @@
 
 #define WHOLE_COMMIT UINT32_MAX
 
-struct mark {
+struct event_id {
     uint64_t sequence;
     uint32_t place;
 };
 
-struct entry {
-    struct mark mark;
+struct history_entry {
+    struct event_id event_id;
     struct event event;
 };
 
 /* first <= published <= next, and the ring holds the entries from `first` up to `next`. */
 struct history {
-    struct entry *ring;
+    struct history_entry *ring;
     history_cursor first, published, next;
-    struct mark floor; /* all that came after it is in the ring */
+    struct event_id floor; /* all that came after it is in the ring */
     uint64_t noted_sequence, published_sequence;
 };
 
-static struct entry *entry_at(const struct history *history, history_cursor cursor)
+static struct history_entry *entry_at(const struct history *history, history_cursor cursor)
 {
     return &history->ring[cursor % HISTORY_EVENTS];
 }
 
-static bool is_before(struct mark one, struct mark other)
+static bool is_before(struct event_id one, struct event_id other)
 {
     return one.sequence != other.sequence ? one.sequence < other.sequence : one.place < other.place;
 }
@@ -40,14 +40,14 @@ static bool is_before(struct mark one, struct mark other)
 struct history *history_create(void)
 {
     struct history *history = g_new0(struct history, 1);
-    history->ring = g_new(struct entry, HISTORY_EVENTS);
+    history->ring = g_new(struct history_entry, HISTORY_EVENTS);
     return history;
 }
 
 static void forget_oldest(struct history *history)
 {
-    struct entry *oldest = entry_at(history, history->first++);
-    history->floor = oldest->mark;
+    struct history_entry *oldest = entry_at(history, history->first++);
+    history->floor = oldest->event_id;
     history->published = MAX(history->published, history->first);
     event_release(&oldest->event);
 }
@@ -65,7 +65,7 @@ void history_destroy(struct history *history)
 void history_restart(struct history *history, struct model *model, uint64_t sequence)
 {
     for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry))
-        event_is_node_news(g_tree_node_value(entry));
+        event_node_has_changed(g_tree_node_value(entry));
     while (history->next > history->published)
         event_release(&entry_at(history, --history->next)->event);
     if (sequence != history->published_sequence || history->floor.sequence > sequence) {
@@ -73,7 +73,7 @@ void history_restart(struct history *history, struct model *model, uint64_t sequ
             forget_oldest(history);
         /* Skipping a place leaves behind even the readers that had read everything. */
         history->first = history->published = ++history->next;
-        history->floor = (struct mark){sequence, WHOLE_COMMIT};
+        history->floor = (struct event_id){sequence, WHOLE_COMMIT};
     }
     history->noted_sequence = history->published_sequence = sequence;
 }
@@ -82,7 +82,7 @@ static void add(struct history *history, size_t place, struct event event)
 {
     if (history->next - history->first == HISTORY_EVENTS)
         forget_oldest(history);
-    *entry_at(history, history->next++) = (struct entry){{history->noted_sequence, place}, event};
+    *entry_at(history, history->next++) = (struct history_entry){{history->noted_sequence, place}, event};
 }
 
 /* Returns the job that the record belongs to, if any. Purging old jobs is no event. */
@@ -99,7 +99,7 @@ static struct job *note_record(struct history *history, struct model *model, siz
     uint32_t index;
     if (kind == RECORD_NODE) {
         struct node *node = node_find(model, key);
-        if (!node || event_is_node_news(node))
+        if (!node || event_node_has_changed(node))
             add(history, place, event_of_node(model, key, node));
     } else if (kind == RECORD_JOB && id_parse(key, &id)) {
         return job_find(model, id);
@@ -142,50 +142,51 @@ history_cursor history_end(const struct history *history)
 }
 
 /* "57-3", or "57" for the end of that commit. */
-static const char *format_mark(struct mark mark, char out[HISTORY_ID_SIZE])
+static const char *format_id(struct event_id event_id, char out[HISTORY_ID_SIZE])
 {
-    if (mark.place == WHOLE_COMMIT)
-        g_snprintf(out, HISTORY_ID_SIZE, "%" PRIu64, mark.sequence);
+    if (event_id.place == WHOLE_COMMIT)
+        g_snprintf(out, HISTORY_ID_SIZE, "%" PRIu64, event_id.sequence);
     else
-        g_snprintf(out, HISTORY_ID_SIZE, "%" PRIu64 "-%" PRIu32, mark.sequence, mark.place);
+        g_snprintf(out, HISTORY_ID_SIZE, "%" PRIu64 "-%" PRIu32, event_id.sequence, event_id.place);
     return out;
 }
 
-static bool parse_mark(const char *text, struct mark *mark)
+static bool parse_id(const char *text, struct event_id *event_id)
 {
     g_auto(GStrv) parts = g_strsplit(text, "-", 2);
     guint64 sequence = 0, place = WHOLE_COMMIT;
     bool is_good = parts[0] && g_ascii_string_to_unsigned(parts[0], 10, 0, UINT64_MAX, &sequence, NULL) &&
                    (!parts[1] || g_ascii_string_to_unsigned(parts[1], 10, 0, WHOLE_COMMIT, &place, NULL));
-    *mark = (struct mark){sequence, place};
+    *event_id = (struct event_id){sequence, place};
     return is_good;
 }
 
 const char *history_end_id(const struct history *history, char out[HISTORY_ID_SIZE])
 {
-    return format_mark((struct mark){history->published_sequence, WHOLE_COMMIT}, out);
+    return format_id((struct event_id){history->published_sequence, WHOLE_COMMIT}, out);
 }
 
 bool history_seek(const struct history *history, const char *id, history_cursor *cursor)
 {
-    struct mark mark;
-    if (!parse_mark(id, &mark) || is_before(mark, history->floor) || mark.sequence > history->published_sequence)
+    struct event_id event_id;
+    if (!parse_id(id, &event_id) || is_before(event_id, history->floor) ||
+        event_id.sequence > history->published_sequence)
         return false;
     *cursor = history->published;
-    while (*cursor > history->first && is_before(mark, entry_at(history, *cursor - 1)->mark))
+    while (*cursor > history->first && is_before(event_id, entry_at(history, *cursor - 1)->event_id))
         --*cursor;
     return true;
 }
 
-bool history_holds(const struct history *history, history_cursor cursor)
+bool history_contains(const struct history *history, history_cursor cursor)
 {
     return cursor >= history->first;
 }
 
 void history_write(const struct history *history, history_cursor cursor, struct model *model, GString *out)
 {
-    const struct entry *entry = entry_at(history, cursor);
+    const struct history_entry *entry = entry_at(history, cursor);
     char id[HISTORY_ID_SIZE];
-    g_string_append_printf(out, "id: %s\n", format_mark(entry->mark, id));
+    g_string_append_printf(out, "id: %s\n", format_id(entry->event_id, id));
     event_write(&entry->event, model, out);
 }

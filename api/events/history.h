@@ -29,6 +29,6 @@ const char *history_end_id(const struct history *history, char out[HISTORY_ID_SI
 /* The place after the event with that id. False if some of what followed it is no longer here. */
 bool history_seek(const struct history *history, const char *id, history_cursor *cursor);
 /* Whether all that follows the place is still here. */
-bool history_holds(const struct history *history, history_cursor cursor);
+bool history_contains(const struct history *history, history_cursor cursor);
 /* Appends the event after a place that it holds, as a server-sent event. `model` adds a job's name, and may be NULL. */
 void history_write(const struct history *history, history_cursor cursor, struct model *model, GString *out);

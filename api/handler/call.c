@@ -15,11 +15,11 @@ bool call_acts_for(const struct call *call, const char *user)
     return call->caller.is_admin || (!call->caller.is_reader && strcmp(call->caller.user, user) == 0);
 }
 
-bool call_hold(struct call *call, struct id job, int64_t wait_ms)
+bool call_wait(struct call *call, struct id job, int64_t wait_ms)
 {
     if (call->waited_ms >= wait_ms)
         return false;
-    call->held_for = job;
-    call->hold_ms = wait_ms;
+    call->wait_job = job;
+    call->wait_ms = wait_ms;
     return true;
 }

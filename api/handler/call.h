@@ -53,8 +53,8 @@ struct call {
 
     /* Private to the server. */
     int64_t waited_ms; /* INT64_MAX once it can be held no longer */
-    struct id held_for;
-    int64_t hold_ms;
+    struct id wait_job;
+    int64_t wait_ms;
 };
 
 /* The value of a query parameter, or NULL. Only one that the route lists as "name*" can be given twice. */
@@ -65,4 +65,4 @@ bool call_acts_for(const struct call *call, const char *user);
 /* Asks that the request be held until the job has ended or gone, or until `wait_ms` after it arrived. The handler then
  * runs again. After true, return true without an answer; false means that the time is up, so answer now. For handlers
  * that only read. */
-bool call_hold(struct call *call, struct id job, int64_t wait_ms);
+bool call_wait(struct call *call, struct id job, int64_t wait_ms);

@@ -4,7 +4,7 @@
 
 #include "api/handler/call.h"
 
-struct flight;
+struct api_request;
 
 /* Who may call a route, beside admins. */
 enum route_access {
@@ -25,7 +25,7 @@ struct route {
 
     /* For the few routes that do not simply answer with what `handle` leaves: takes the request over
      * (api/request/request.h). */
-    void (*serve)(struct flight *flight);
+    void (*serve)(struct api_request *request);
     bool has_raw_body;
 };
 

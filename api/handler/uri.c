@@ -24,7 +24,7 @@ static bool decode(char *text, bool in_query, struct error *error)
 }
 
 /* One slash at the end is ignored. */
-static bool parse_path(struct target *target, char *path, struct error *error)
+static bool parse_path(struct uri *uri, char *path, struct error *error)
 {
     if (*path++ != '/')
         return error_set(error, ERROR_MALFORMED, "the path must start with /");
@@ -32,9 +32,9 @@ static bool parse_path(struct target *target, char *path, struct error *error)
         char *segment = strsep(&path, "/");
         if (!decode(segment, false, error))
             return false;
-        if (target->segment_count < TARGET_SEGMENTS_MAX)
-            target->segments[target->segment_count] = segment;
-        target->segment_count++;
+        if (uri->segment_count < URI_SEGMENTS_MAX)
+            uri->segments[uri->segment_count] = segment;
+        uri->segment_count++;
     }
     return true;
 }
@@ -54,35 +54,35 @@ static bool parse_query(struct query_item *items, char *query, struct error *err
     return true;
 }
 
-bool target_parse(struct target *target, const char *text, struct error *error)
+bool uri_parse(struct uri *uri, const char *text, struct error *error)
 {
     size_t most_items = 1;
     for (const char *mark = strchr(text, '?'); mark; mark = strchr(mark + 1, '&'))
         most_items++;
     struct query_item *items = g_malloc(most_items * sizeof *items + strlen(text) + 1);
-    *target = (struct target){.query = items, .memory = items};
+    *uri = (struct uri){.query = items, .memory = items};
 
     char *query = memcpy(items + most_items, text, strlen(text) + 1);
     char *path = strsep(&query, "?");
-    return parse_path(target, path, error) && parse_query(items, query, error);
+    return parse_path(uri, path, error) && parse_query(items, query, error);
 }
 
-void target_release(struct target *target)
+void uri_release(struct uri *uri)
 {
-    g_clear_pointer(&target->memory, g_free);
+    g_clear_pointer(&uri->memory, g_free);
 }
 
-static bool matches(struct target *target, const char *pattern)
+static bool matches(struct uri *uri, const char *pattern)
 {
     unsigned parameters = 0;
-    if (target->segment_count > TARGET_SEGMENTS_MAX)
+    if (uri->segment_count > URI_SEGMENTS_MAX)
         return false;
-    for (unsigned i = 0; i < target->segment_count; i++) {
-        const char *segment = target->segments[i];
+    for (unsigned i = 0; i < uri->segment_count; i++) {
+        const char *segment = uri->segments[i];
         if (*pattern++ != '/' || !*segment)
             return false;
         if (*pattern == '{') {
-            target->parameters[parameters++] = segment;
+            uri->parameters[parameters++] = segment;
             pattern = strchrnul(pattern, '/');
             continue;
         }
@@ -90,28 +90,28 @@ static bool matches(struct target *target, const char *pattern)
             if (*segment != *pattern || *segment == '/')
                 return false;
     }
-    return *pattern == '\0' || (target->segment_count == 0 && strcmp(pattern, "/") == 0);
+    return *pattern == '\0' || (uri->segment_count == 0 && strcmp(pattern, "/") == 0);
 }
 
-char *target_methods(struct target *target, const struct route *const *tables)
+char *uri_methods(struct uri *uri, const struct route *const *tables)
 {
     GString *methods = g_string_new(NULL);
     for (; *tables; tables++)
         for (const struct route *route = *tables; route->method; route++)
-            if (matches(target, route->pattern))
+            if (matches(uri, route->pattern))
                 g_string_append_printf(methods, "%s%s", methods->len ? ", " : "", route->method);
     return g_string_free(methods, FALSE);
 }
 
-const struct route *target_route(struct target *target, const char *method, const struct route *const *tables,
-                                 struct error *error)
+const struct route *uri_route(struct uri *uri, const char *method, const struct route *const *tables,
+                              struct error *error)
 {
     for (const struct route *const *table = tables; *table; table++)
         for (const struct route *route = *table; route->method; route++)
-            if (strcmp(route->method, method) == 0 && matches(target, route->pattern))
+            if (strcmp(route->method, method) == 0 && matches(uri, route->pattern))
                 return route;
 
-    g_autofree char *methods = target_methods(target, tables);
+    g_autofree char *methods = uri_methods(uri, tables);
     if (*methods)
         error_set(error, ERROR_METHOD, "this path does not take %s; use %s", method, methods);
     else
@@ -143,13 +143,13 @@ static const char *find_known(const char *list, const char *name)
     return NULL;
 }
 
-bool target_check_query(const struct target *target, const struct route *route, struct error *error)
+bool uri_check_query(const struct uri *uri, const struct route *route, struct error *error)
 {
-    for (const struct query_item *item = target->query; item->name; item++) {
+    for (const struct query_item *item = uri->query; item->name; item++) {
         const char *known = find_known(route->query, item->name);
         if (!known)
             return refuse_unknown(item->name, route, error);
-        for (const struct query_item *earlier = target->query; *known != '*' && earlier < item; earlier++)
+        for (const struct query_item *earlier = uri->query; *known != '*' && earlier < item; earlier++)
             if (strcmp(earlier->name, item->name) == 0)
                 return error_invalid(error, item->name, "'%s' is given twice; give it once", item->name);
     }

@@ -1,48 +1,48 @@
 #include "api/http/connection_limit.h"
 
-void crowd_init(struct crowd *crowd, unsigned room)
+void connection_limit_init(struct connection_limit *limit, unsigned room)
 {
-    *crowd = (struct crowd){.room = room};
-    for (int rank = 0; rank < CROWD_RANKS; rank++)
-        list_init(&crowd->members[rank]);
+    *limit = (struct connection_limit){.room = room};
+    for (int peer = 0; peer < PEER_KINDS; peer++)
+        list_init(&limit->slots[peer]);
 }
 
-unsigned crowd_size(const struct crowd *crowd)
+unsigned connection_limit_count(const struct connection_limit *limit)
 {
-    return crowd->counts[CROWD_STRANGER] + crowd->counts[CROWD_CLIENT] + crowd->counts[CROWD_NODE];
+    return limit->counts[PEER_STRANGER] + limit->counts[PEER_CLIENT] + limit->counts[PEER_NODE];
 }
 
-static void add(struct crowd *crowd, struct crowd_member *member, enum crowd_rank rank)
+static void add(struct connection_limit *limit, struct connection_slot *slot, enum peer_kind peer)
 {
-    member->rank = rank;
-    crowd->counts[rank]++;
-    list_append(&crowd->members[rank], &member->link);
+    slot->peer = peer;
+    limit->counts[peer]++;
+    list_append(&limit->slots[peer], &slot->link);
 }
 
-struct crowd_member *crowd_join(struct crowd *crowd, struct crowd_member *member)
+struct connection_slot *connection_limit_add(struct connection_limit *limit, struct connection_slot *slot)
 {
-    enum crowd_rank most = crowd->counts[CROWD_CLIENT] > crowd->counts[CROWD_STRANGER] ? CROWD_CLIENT : CROWD_STRANGER;
-    struct crowd_member *displaced = NULL;
-    if (crowd_size(crowd) >= crowd->room && crowd->counts[most] > 0) {
-        displaced = CONTAINER_OF(crowd->members[most].next, struct crowd_member, link);
-        crowd_leave(crowd, displaced);
+    enum peer_kind most = limit->counts[PEER_CLIENT] > limit->counts[PEER_STRANGER] ? PEER_CLIENT : PEER_STRANGER;
+    struct connection_slot *displaced = NULL;
+    if (connection_limit_count(limit) >= limit->room && limit->counts[most] > 0) {
+        displaced = CONTAINER_OF(limit->slots[most].next, struct connection_slot, link);
+        connection_limit_remove(limit, displaced);
     }
-    add(crowd, member, CROWD_STRANGER);
+    add(limit, slot, PEER_STRANGER);
     return displaced;
 }
 
-void crowd_promote(struct crowd *crowd, struct crowd_member *member, enum crowd_rank rank)
+void connection_limit_touch(struct connection_limit *limit, struct connection_slot *slot, enum peer_kind peer)
 {
-    if (!list_is_linked(&member->link))
+    if (!list_is_linked(&slot->link))
         return;
-    crowd_leave(crowd, member);
-    add(crowd, member, rank);
+    connection_limit_remove(limit, slot);
+    add(limit, slot, peer);
 }
 
-void crowd_leave(struct crowd *crowd, struct crowd_member *member)
+void connection_limit_remove(struct connection_limit *limit, struct connection_slot *slot)
 {
-    if (!list_is_linked(&member->link))
+    if (!list_is_linked(&slot->link))
         return;
-    crowd->counts[member->rank]--;
-    list_remove(&member->link);
+    limit->counts[slot->peer]--;
+    list_remove(&slot->link);
 }

@@ -7,24 +7,24 @@
 
 #include "base/list.h"
 
-enum crowd_rank { CROWD_STRANGER, CROWD_CLIENT, CROWD_NODE, CROWD_RANKS };
+enum peer_kind { PEER_STRANGER, PEER_CLIENT, PEER_NODE, PEER_KINDS };
 
 /* Embedded in a connection. Zeroed, it is in no crowd. */
-struct crowd_member {
+struct connection_slot {
     struct list link;
-    enum crowd_rank rank;
+    enum peer_kind peer;
 };
 
-struct crowd {
-    struct list members[CROWD_RANKS];
-    unsigned counts[CROWD_RANKS];
+struct connection_limit {
+    struct list slots[PEER_KINDS];
+    unsigned counts[PEER_KINDS];
     unsigned room;
 };
 
-void crowd_init(struct crowd *crowd, unsigned room);
+void connection_limit_init(struct connection_limit *limit, unsigned room);
 /* Adds a stranger. Returns the member that has left to make room for it, or NULL. */
-struct crowd_member *crowd_join(struct crowd *crowd, struct crowd_member *member);
+struct connection_slot *connection_limit_add(struct connection_limit *limit, struct connection_slot *slot);
 /* These do nothing to a member that has left. */
-void crowd_promote(struct crowd *crowd, struct crowd_member *member, enum crowd_rank rank);
-void crowd_leave(struct crowd *crowd, struct crowd_member *member);
-unsigned crowd_size(const struct crowd *crowd);
+void connection_limit_touch(struct connection_limit *limit, struct connection_slot *slot, enum peer_kind peer);
+void connection_limit_remove(struct connection_limit *limit, struct connection_slot *slot);
+unsigned connection_limit_count(const struct connection_limit *limit);

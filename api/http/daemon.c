@@ -30,9 +30,9 @@ static struct connection *connection_open(struct http *http, struct MHD_Connecti
     connection->http = http;
     connection->handle = handle;
     connection->socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    struct crowd_member *displaced = crowd_join(&http->crowd, &connection->member);
+    struct connection_slot *displaced = connection_limit_add(&http->limit, &connection->slot);
     if (displaced)
-        displace(http, CONTAINER_OF(displaced, struct connection, member));
+        displace(http, CONTAINER_OF(displaced, struct connection, slot));
     return connection;
 }
 
@@ -43,7 +43,7 @@ static void connection_close(struct http *http, struct connection *connection)
         epoll_ctl(http->hangups, EPOLL_CTL_DEL, connection->socket, NULL);
     exchange_release(connection);
     memory_forget(&connection->memory);
-    crowd_leave(&http->crowd, &connection->member);
+    connection_limit_remove(&http->limit, &connection->slot);
     g_free(connection);
 }
 
@@ -112,9 +112,9 @@ static bool load_certificate(struct http *http, struct error *error)
 
 static struct MHD_Daemon *start_daemon(struct http *http, int listener)
 {
-    /* The crowd keeps below the library's limit, at which it would stop accepting anyone. */
+    /* The connection limit keeps below the library's limit, at which it would stop accepting anyone. */
     unsigned limit = most_connections();
-    crowd_init(&http->crowd, limit - limit / 8);
+    connection_limit_init(&http->limit, limit - limit / 8);
 
     struct MHD_OptionItem tls[] = {
         {http->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, http->key},
@@ -129,7 +129,7 @@ static struct MHD_Daemon *start_daemon(struct http *http, int listener)
         {MHD_OPTION_CONNECTION_TIMEOUT, HTTP_IDLE_TIMEOUT_S},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, http},
-        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)exchange_on_target},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)exchange_on_uri},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_on_done},
         {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)leave_escaped},
         {MHD_OPTION_END},
@@ -249,9 +249,9 @@ bool http_is_idle(const struct http *http)
     return http->serving == 0;
 }
 
-unsigned http_connections(const struct http *http, enum crowd_rank rank)
+unsigned http_connections(const struct http *http, enum peer_kind peer)
 {
-    return http->crowd.counts[rank];
+    return http->limit.counts[peer];
 }
 
 uint64_t http_displaced(const struct http *http)

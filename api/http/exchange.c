@@ -15,12 +15,12 @@ enum {
     DROPPED_BODY_MAX = 4 * HTTP_BODY_MAX,
 };
 
-enum stage { ARRIVING, UPLOADING, SERVING, ANSWERED };
+enum exchange_stage { ARRIVING, UPLOADING, SERVING, ANSWERED };
 enum stream_state { STREAM_OPEN, STREAM_WHOLE, STREAM_CUT };
 
 struct exchange {
     struct connection *connection;
-    enum stage stage;
+    enum exchange_stage stage;
     bool is_suspended;
     const char *method;
     GString *body;
@@ -34,7 +34,7 @@ struct exchange {
     size_t stream_sent;
     enum stream_state stream_state;
 
-    char target[];
+    char uri[];
 };
 
 static void note_memory_use(struct exchange *exchange)
@@ -77,15 +77,15 @@ void exchange_release(struct connection *connection)
     g_clear_pointer(&connection->exchange, g_free);
 }
 
-void *exchange_on_target(void *unused G_GNUC_UNUSED, const char *target, struct MHD_Connection *handle)
+void *exchange_on_uri(void *unused G_GNUC_UNUSED, const char *uri, struct MHD_Connection *handle)
 {
     struct connection *connection = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     exchange_release(connection);
     memory_begin_request(handle);
-    size_t size = strlen(target ? target : "") + 1;
+    size_t size = strlen(uri ? uri : "") + 1;
     connection->exchange = g_malloc(sizeof(struct exchange) + size);
     *connection->exchange = (struct exchange){.connection = connection};
-    memcpy(connection->exchange->target, target ? target : "", size);
+    memcpy(connection->exchange->uri, uri ? uri : "", size);
     return connection->exchange;
 }
 
@@ -184,9 +184,9 @@ const char *exchange_method(const struct exchange *exchange)
     return exchange->method;
 }
 
-const char *exchange_target(const struct exchange *exchange)
+const char *exchange_uri(const struct exchange *exchange)
 {
-    return exchange->target;
+    return exchange->uri;
 }
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
@@ -210,9 +210,9 @@ enum exchange_body exchange_body_fate(const struct exchange *exchange)
     return exchange->body_fate;
 }
 
-void exchange_rank(struct exchange *exchange, enum crowd_rank rank)
+void exchange_set_peer(struct exchange *exchange, enum peer_kind peer)
 {
-    crowd_promote(&exchange->connection->http->crowd, &exchange->connection->member, rank);
+    connection_limit_touch(&exchange->connection->http->limit, &exchange->connection->slot, peer);
 }
 
 static void respond(struct exchange *exchange, unsigned status, const char *content_type, struct MHD_Response *response)

@@ -44,7 +44,7 @@ void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS]);
 void http_stop_listening(struct http *http);
 /* Whether every request that has arrived whole has had its answer sent. */
 bool http_is_idle(const struct http *http);
-unsigned http_connections(const struct http *http, enum crowd_rank rank);
+unsigned http_connections(const struct http *http, enum peer_kind peer);
 uint64_t http_displaced(const struct http *http);
 
 /* ---- One request and its answer. An exchange is valid until it is answered, or its stream has ended or closed. */
@@ -53,14 +53,14 @@ enum exchange_body { EXCHANGE_BODY_KEPT, EXCHANGE_BODY_TOO_LARGE, EXCHANGE_BODY_
 
 const char *exchange_method(const struct exchange *exchange);
 /* The path and query, exactly as they were sent. */
-const char *exchange_target(const struct exchange *exchange);
+const char *exchange_uri(const struct exchange *exchange);
 const char *exchange_header(const struct exchange *exchange, const char *name);
 /* Whether its line and headers are past HTTP_HEAD_MAX. The library itself refuses those that are far past it. */
 bool exchange_head_is_too_large(const struct exchange *exchange);
 /* A NUL follows the bytes. They are empty unless the body was kept. */
 struct bytes exchange_body(const struct exchange *exchange);
 enum exchange_body exchange_body_fate(const struct exchange *exchange);
-void exchange_rank(struct exchange *exchange, enum crowd_rank rank);
+void exchange_set_peer(struct exchange *exchange, enum peer_kind peer);
 
 struct exchange_header {
     const char *name, *value;

@@ -15,7 +15,7 @@ struct http {
     char *url;
     int listening; /* the published file, or -1 */
     char *certificate, *key;
-    struct crowd crowd;
+    struct connection_limit limit;
     uint64_t displaced;
     struct memory_trimmer trimmer;
     /* The library does not notice a suspended connection's client leaving. This epoll set does. */
@@ -28,14 +28,14 @@ struct connection {
     struct http *http;
     struct MHD_Connection *handle;
     int socket;
-    struct crowd_member member;
-    struct memory memory;
+    struct connection_slot slot;
+    struct connection_memory memory;
     struct exchange *exchange; /* the one under way, if any */
     bool is_watched;
 };
 
 /* The library's callbacks for a request: its first line, each step of it, and its end. */
-void *exchange_on_target(void *unused, const char *target, struct MHD_Connection *handle);
+void *exchange_on_uri(void *unused, const char *target, struct MHD_Connection *handle);
 enum MHD_Result exchange_on_step(void *unused, struct MHD_Connection *handle, const char *path, const char *method,
                                  const char *version, const char *data, size_t *size, void **state);
 void exchange_on_done(void *unused, struct MHD_Connection *handle, void **state, enum MHD_RequestTerminationCode how);

@@ -27,7 +27,7 @@ void memory_begin_request(struct MHD_Connection *handle)
     MHD_set_connection_value(handle, MHD_HEADER_KIND, MHD_HTTP_HEADER_COOKIE, MARKER "=1");
 }
 
-void memory_locate(struct memory *memory, struct MHD_Connection *handle, const char *method)
+void memory_locate(struct connection_memory *memory, struct MHD_Connection *handle, const char *method)
 {
     const char *marker = MHD_lookup_connection_value(handle, MHD_COOKIE_KIND, MARKER);
     if (marker && (uintptr_t)marker - (uintptr_t)method < MEMORY_PER_CONNECTION) {
@@ -45,7 +45,7 @@ bool memory_fits_answer(struct MHD_Connection *handle)
     return head_bytes + (size_t)entries * INDEX_ENTRY_BYTES + ANSWER_HEAD_BYTES <= MEMORY_PER_CONNECTION;
 }
 
-void memory_note_use(struct memory_trimmer *trimmer, struct memory *memory, enum memory_use use)
+void memory_note_use(struct memory_trimmer *trimmer, struct connection_memory *memory, enum memory_use use)
 {
     if (!memory->start)
         return;
@@ -53,7 +53,7 @@ void memory_note_use(struct memory_trimmer *trimmer, struct memory *memory, enum
     list_append(&trimmer->queues[use], &memory->link);
 }
 
-void memory_forget(struct memory *memory)
+void memory_forget(struct connection_memory *memory)
 {
     list_remove(&memory->link);
 }
@@ -64,7 +64,7 @@ static bool is_blank(const char *page, size_t size)
 }
 
 /* What is in use lies at the two ends, so the blank pages are one run, which is sought from the far end. */
-static void trim(const struct memory *memory)
+static void trim(const struct connection_memory *memory)
 {
     size_t page = (size_t)getpagesize();
     const char *end = memory->end - (uintptr_t)memory->end % page;
@@ -82,7 +82,7 @@ void memory_trim(struct memory_trimmer *trimmer)
     int64_t now_ms = clock_monotonic_ms();
     for (int use = 0; use < MEMORY_USES; use++) {
         int left = TRIMS_AT_ONCE;
-        LIST_EACH(struct memory, memory, &trimmer->queues[use], link) {
+        LIST_EACH(struct connection_memory, memory, &trimmer->queues[use], link) {
             if (memory->trim_at_ms > now_ms || left-- == 0)
                 break;
             memory_forget(memory);
@@ -97,7 +97,8 @@ int memory_timeout_ms(const struct memory_trimmer *trimmer, int most_ms)
     for (int use = 0; use < MEMORY_USES; use++) {
         const struct list *queue = &trimmer->queues[use];
         if (!list_is_empty(queue))
-            timeout_ms = MIN(timeout_ms, CONTAINER_OF(queue->next, struct memory, link)->trim_at_ms - now_ms);
+            timeout_ms =
+                MIN(timeout_ms, CONTAINER_OF(queue->next, struct connection_memory, link)->trim_at_ms - now_ms);
     }
     return (int)MAX(timeout_ms, 0);
 }

@@ -15,7 +15,7 @@
 enum { MEMORY_PER_CONNECTION = HTTP_HEAD_MAX + (7 << 10) };
 
 /* Embedded in a connection, and zeroed at first. */
-struct memory {
+struct connection_memory {
     const char *start, *end; /* both within the library's buffer */
     int64_t trim_at_ms;
     struct list link;
@@ -34,13 +34,13 @@ void memory_trimmer_init(struct memory_trimmer *trimmer);
 /* Call it on a request's first line, before the library reads the headers. */
 void memory_begin_request(struct MHD_Connection *handle);
 /* Call it once the head is whole. `method` is the library's own pointer. */
-void memory_locate(struct memory *memory, struct MHD_Connection *handle, const char *method);
+void memory_locate(struct connection_memory *memory, struct MHD_Connection *handle, const char *method);
 /* Whether the head, which is whole, has left room for that of an answer. */
 bool memory_fits_answer(struct MHD_Connection *handle);
 /* The buffer has been written to, and is to be trimmed unless that happens again. */
-void memory_note_use(struct memory_trimmer *trimmer, struct memory *memory, enum memory_use use);
+void memory_note_use(struct memory_trimmer *trimmer, struct connection_memory *memory, enum memory_use use);
 /* Call it when the connection closes. */
-void memory_forget(struct memory *memory);
+void memory_forget(struct connection_memory *memory);
 
 /* Trims the buffers that have been quiet for long enough. */
 void memory_trim(struct memory_trimmer *trimmer);

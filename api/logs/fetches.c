@@ -1,34 +1,34 @@
-/* Reads that wait for their node's next heartbeat here. Every replica keeps each offer, as none knows where that will
+/* Reads that wait for their node's next heartbeat here. Every replica keeps each fetch, as none knows where that will
  * arrive, and forgets it when its time is up. */
 #include "api/logs/relay.h"
 #include "api/request/long_poll.h"
 #include "base/clock.h"
 #include "base/json/write.h"
 
-struct offer {
+struct pending_fetch {
     struct logs *logs;
     char *node;
     cJSON *order;
     struct timer expiry;
 };
 
-static void free_offer(void *pointer)
+static void free_fetch(void *pointer)
 {
-    struct offer *offer = pointer;
-    timers_cancel(&offer->logs->api->timers, &offer->expiry);
-    cJSON_Delete(offer->order);
-    g_free(offer->node);
-    g_free(offer);
+    struct pending_fetch *fetch = pointer;
+    timers_cancel(&fetch->logs->api->timers, &fetch->expiry);
+    cJSON_Delete(fetch->order);
+    g_free(fetch->node);
+    g_free(fetch);
 }
 
 static void expire(struct timer *timer)
 {
-    struct offer *offer = CONTAINER_OF(timer, struct offer, expiry);
-    GPtrArray *offers = g_hash_table_lookup(offer->logs->offers, offer->node);
-    if (offers->len == 1)
-        g_hash_table_remove(offer->logs->offers, offer->node);
+    struct pending_fetch *fetch = CONTAINER_OF(timer, struct pending_fetch, expiry);
+    GPtrArray *fetches = g_hash_table_lookup(fetch->logs->fetches, fetch->node);
+    if (fetches->len == 1)
+        g_hash_table_remove(fetch->logs->fetches, fetch->node);
     else
-        g_ptr_array_remove(offers, offer);
+        g_ptr_array_remove(fetches, fetch);
 }
 
 static cJSON *order_of(const struct log_message *message)
@@ -46,35 +46,35 @@ static cJSON *order_of(const struct log_message *message)
     return order;
 }
 
-void offers_take(struct logs *logs, const struct log_message *message)
+void fetches_take(struct logs *logs, const struct log_message *message)
 {
-    GPtrArray *offers = g_hash_table_lookup(logs->offers, message->node);
-    if (!offers) {
-        offers = g_ptr_array_new_with_free_func(free_offer);
-        g_hash_table_insert(logs->offers, g_strdup(message->node), offers);
+    GPtrArray *fetches = g_hash_table_lookup(logs->fetches, message->node);
+    if (!fetches) {
+        fetches = g_ptr_array_new_with_free_func(free_fetch);
+        g_hash_table_insert(logs->fetches, g_strdup(message->node), fetches);
     }
-    struct offer *offer = g_new(struct offer, 1);
-    *offer = (struct offer){logs, g_strdup(message->node), order_of(message), {.fire = expire}};
-    g_ptr_array_add(offers, offer);
-    timers_set(&logs->api->timers, &offer->expiry, clock_monotonic_ms() + message->lifetime_ms);
+    struct pending_fetch *fetch = g_new(struct pending_fetch, 1);
+    *fetch = (struct pending_fetch){logs, g_strdup(message->node), order_of(message), {.fire = expire}};
+    g_ptr_array_add(fetches, fetch);
+    timers_set(&logs->api->timers, &fetch->expiry, clock_monotonic_ms() + message->lifetime_ms);
 
-    holds_stir(logs->api->holds, hold_key_of_node(message->node));
-    holds_review(logs->api->holds);
+    long_polls_notify(logs->api->long_polls, long_poll_key_of_node(message->node));
+    long_polls_check(logs->api->long_polls);
 }
 
 bool logs_are_wanted(const struct logs *logs, const char *node)
 {
-    return g_hash_table_size(logs->offers) > 0 && g_hash_table_contains(logs->offers, node);
+    return g_hash_table_size(logs->fetches) > 0 && g_hash_table_contains(logs->fetches, node);
 }
 
 cJSON *logs_take_wanted(struct logs *logs, const char *node)
 {
     cJSON *orders = json_array();
-    GPtrArray *offers = g_hash_table_lookup(logs->offers, node);
-    for (unsigned i = 0; offers && i < offers->len; i++) {
-        struct offer *offer = offers->pdata[i];
-        json_append(orders, g_steal_pointer(&offer->order));
+    GPtrArray *fetches = g_hash_table_lookup(logs->fetches, node);
+    for (unsigned i = 0; fetches && i < fetches->len; i++) {
+        struct pending_fetch *fetch = fetches->pdata[i];
+        json_append(orders, g_steal_pointer(&fetch->order));
     }
-    g_hash_table_remove(logs->offers, node);
+    g_hash_table_remove(logs->fetches, node);
     return orders;
 }

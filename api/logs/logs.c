@@ -10,14 +10,14 @@ void logs_receive(struct logs *logs, const char *from, struct bytes bytes)
     if (!log_message_decode(bytes, &message))
         return;
     switch (message.kind) {
-    case LOG_OFFER:
-        offers_take(logs, &message);
+    case LOG_FETCH:
+        fetches_take(logs, &message);
         break;
     case LOG_CHUNK:
         readers_take_chunk(logs, from, &message);
         break;
-    case LOG_RECEIPT:
-        uploads_take_receipt(logs, &message);
+    case LOG_ACK:
+        uploads_take_ack(logs, &message);
         break;
     }
 }
@@ -50,7 +50,7 @@ struct logs *logs_create(struct api *api)
     struct logs *logs = g_new0(struct logs, 1);
     logs->api = api;
     logs->readers = g_hash_table_new(text_hash, g_str_equal);
-    logs->offers = g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    logs->fetches = g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     logs->uploads = g_hash_table_new(text_hash, g_str_equal);
     list_init(&logs->all_readers);
     logs->delivery.fire = deliver_own_messages;
@@ -70,7 +70,7 @@ void logs_destroy(struct logs *logs)
     timers_cancel(&logs->api->timers, &logs->delivery);
     g_queue_clear_full(&logs->own_messages, (GDestroyNotify)g_bytes_unref);
     g_hash_table_destroy(logs->readers);
-    g_hash_table_destroy(logs->offers);
+    g_hash_table_destroy(logs->fetches);
     g_hash_table_destroy(logs->uploads);
     g_free(logs);
 }

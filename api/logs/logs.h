@@ -2,7 +2,7 @@
  * node have reached:
  *
  *     the reader's replica                 the node's replica
- *     (readers.c)       --- offer --->     (offers.c)   lists the read in the answer to a heartbeat
+ *     (readers.c)       --- fetch --->     (offers.c)   lists the read in the answer to a heartbeat
  *                       <--- chunk ---     (uploads.c)  holds the node's POST...
  *                       --- receipt ->                  ...until the reader has taken the chunk
  *

@@ -1,6 +1,20 @@
 #include "api/logs/message.h"
 
-enum tag { KIND = 1, READ, NODE, ATTEMPT, STREAM, TAIL, FOLLOW, LIFETIME, PLACE, DATA, VERDICT, IN_FRAMES, CURSOR };
+enum log_message_tag {
+    KIND = 1,
+    READ,
+    NODE,
+    ATTEMPT,
+    STREAM,
+    TAIL,
+    FOLLOW,
+    LIFETIME,
+    PLACE,
+    DATA,
+    READER_STATE,
+    IN_FRAMES,
+    CURSOR
+};
 
 void log_message_encode(const struct log_message *message, GString *out)
 {
@@ -15,7 +29,7 @@ void log_message_encode(const struct log_message *message, GString *out)
     codec_put_unless(out, PLACE, message->place, 0);
     if (message->data.length > 0)
         codec_put_bytes(out, DATA, message->data.data, message->data.length);
-    codec_put_unless(out, VERDICT, message->verdict, 0);
+    codec_put_unless(out, READER_STATE, message->reader_state, 0);
     codec_put_unless(out, IN_FRAMES, message->in_frames, false);
     codec_put_text(out, CURSOR, message->cursor);
 }
@@ -27,7 +41,7 @@ bool log_message_decode(struct bytes bytes, struct log_message *message)
     while (codec_next(&field)) {
         switch (field.tag) {
         case KIND:
-            message->kind = codec_number(&field, LOG_OFFER, LOG_RECEIPT);
+            message->kind = codec_number(&field, LOG_FETCH, LOG_ACK);
             break;
         case READ:
             message->read = codec_text(&field);
@@ -56,8 +70,8 @@ bool log_message_decode(struct bytes bytes, struct log_message *message)
         case DATA:
             message->data = field.bytes;
             break;
-        case VERDICT:
-            message->verdict = codec_number(&field, LOG_READER_LEFT, LOG_READER_READY);
+        case READER_STATE:
+            message->reader_state = codec_number(&field, LOG_READER_LEFT, LOG_READER_READY);
             break;
         case IN_FRAMES:
             message->in_frames = field.number != 0;

@@ -4,18 +4,18 @@
 #include "base/codec.h"
 
 /* These numbers go between releases. */
-enum log_message_kind { LOG_OFFER = 1, LOG_CHUNK, LOG_RECEIPT };
+enum log_message_kind { LOG_FETCH = 1, LOG_CHUNK, LOG_ACK };
 enum log_chunk_place { LOG_CHUNK_MORE, LOG_CHUNK_LAST, LOG_CHUNK_GONE };
-enum log_verdict { LOG_READER_LEFT, LOG_READER_BUSY, LOG_READER_READY };
+enum log_reader_state { LOG_READER_LEFT, LOG_READER_BUSY, LOG_READER_READY };
 
 /* Owns nothing. */
 struct log_message {
     enum log_message_kind kind;
     const char *read; /* the reader's replica, a dot and a number */
-    const char *node; /* in an offer and a chunk */
-    bool in_frames;   /* in an offer, what the reader wants; in a chunk, what the node sent */
+    const char *node; /* in a fetch and a chunk */
+    bool in_frames;   /* in a fetch, what the reader wants; in a chunk, what the node sent */
 
-    /* An offer. */
+    /* A fetch. */
     const char *attempt, *stream;
     const char *cursor; /* empty or NULL for none */
     int64_t tail;       /* -1 for all */
@@ -26,8 +26,8 @@ struct log_message {
     enum log_chunk_place place;
     struct bytes data;
 
-    /* A receipt. */
-    enum log_verdict verdict;
+    /* An acknowledgement. */
+    enum log_reader_state reader_state;
 };
 
 void log_message_encode(const struct log_message *message, GString *out);

@@ -1,7 +1,7 @@
-/* A client that reads an attempt's logs. It is OFFERING until the first chunk comes, then LISTENING for a chunk and
+/* A client that reads an attempt's logs. It is FETCHING until the first chunk comes, then RECEIVING for a chunk and
  * SENDING it in turn.
  *
- * An offer can be lost: a node drops the answer to a heartbeat when it has sent a newer one. So the read is offered
+ * A fetch can be lost: a node drops the answer to a heartbeat when it has sent a newer one. So the fetch is sent
  * again and again, each time under a new id, and the first id that the node replies to wins. */
 #include "api/logs/relay.h"
 #include "base/clock.h"
@@ -11,16 +11,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Each offer lasts twice as long as the one before: nearly 8 s in all. */
-enum { FIRST_OFFER_MS = 250, OFFERS_MAX = 5 };
+/* Each fetch lasts twice as long as the one before: nearly 8 s in all. */
+enum { FIRST_FETCH_MS = 250, FETCHES_MAX = 5 };
 
-enum stage { OFFERING, LISTENING, SENDING };
+enum log_reader_stage { FETCHING, RECEIVING, SENDING };
 
-struct reader {
-    struct flight *flight;
+struct log_reader {
+    struct api_request *request;
     struct logs *logs;
-    enum stage stage;
-    struct log_message offer; /* borrows from the flight */
+    enum log_reader_stage stage;
+    struct log_message fetch; /* borrows from the request */
     GPtrArray *ids;           /* the one that won, once one has */
     char *uploader;           /* the replica that holds the node's chunk */
     bool has_cursor;          /* the node sends frames */
@@ -28,47 +28,47 @@ struct reader {
     struct list link;
 };
 
-static void wake_after(struct reader *reader, int64_t delay_ms)
+static void wake_after(struct log_reader *reader, int64_t delay_ms)
 {
     timers_set(&reader->logs->api->timers, &reader->timer, clock_monotonic_ms() + delay_ms);
 }
 
-static void send_receipt(struct logs *logs, const char *to, const char *read, enum log_verdict verdict)
+static void send_ack(struct logs *logs, const char *to, const char *read, enum log_reader_state reader_state)
 {
-    logs_send(logs, to, &(struct log_message){LOG_RECEIPT, read, .verdict = verdict});
+    logs_send(logs, to, &(struct log_message){LOG_ACK, read, .reader_state = reader_state});
 }
 
-static void tell_uploader(struct reader *reader, enum log_verdict verdict)
+static void tell_uploader(struct log_reader *reader, enum log_reader_state reader_state)
 {
-    send_receipt(reader->logs, reader->uploader, reader->ids->pdata[0], verdict);
+    send_ack(reader->logs, reader->uploader, reader->ids->pdata[0], reader_state);
 }
 
-static void forget_ids(struct reader *reader)
+static void forget_ids(struct log_reader *reader)
 {
     for (unsigned i = 0; i < reader->ids->len; i++)
         g_hash_table_remove(reader->logs->readers, reader->ids->pdata[i]);
     g_ptr_array_set_size(reader->ids, 0);
 }
 
-static void add_id(struct reader *reader, char *id)
+static void add_id(struct log_reader *reader, char *id)
 {
     g_ptr_array_add(reader->ids, id);
     g_hash_table_insert(reader->logs->readers, id, reader);
 }
 
-/* Frees the reader and its flight. Once the stream has begun, an error can only cut it. */
-static void end(struct reader *reader, const struct error *error)
+/* Frees the reader and its request. Once the stream has begun, an error can only cut it. */
+static void end(struct log_reader *reader, const struct error *error)
 {
     if (reader->stage == SENDING)
         tell_uploader(reader, error ? LOG_READER_LEFT : LOG_READER_READY);
     timers_cancel(&reader->logs->api->timers, &reader->timer);
     forget_ids(reader);
     list_remove(&reader->link);
-    if (reader->stage == OFFERING) {
-        flight_fail(reader->flight, error);
+    if (reader->stage == FETCHING) {
+        api_request_fail(reader->request, error);
     } else {
-        exchange_stream_end(reader->flight->exchange, !error);
-        flight_destroy(reader->flight);
+        exchange_stream_end(reader->request->exchange, !error);
+        api_request_destroy(reader->request);
     }
     g_ptr_array_unref(reader->ids);
     g_free(reader->uploader);
@@ -82,86 +82,86 @@ static void break_off(void *reader)
     end(reader, &error);
 }
 
-static void offer(struct reader *reader)
+static void send_fetch(struct log_reader *reader)
 {
     struct logs *logs = reader->logs;
     char *id = g_strdup_printf("%s.%" PRIu64, replica_id(logs->api->replica), ++logs->last_read);
-    reader->offer.read = id;
-    reader->offer.lifetime_ms = (int64_t)FIRST_OFFER_MS << reader->ids->len;
+    reader->fetch.read = id;
+    reader->fetch.lifetime_ms = (int64_t)FIRST_FETCH_MS << reader->ids->len;
     add_id(reader, id);
-    logs_send(logs, NULL, &reader->offer);
-    wake_after(reader, reader->offer.lifetime_ms);
+    logs_send(logs, NULL, &reader->fetch);
+    wake_after(reader, reader->fetch.lifetime_ms);
 }
 
 static void on_timer(struct timer *timer)
 {
-    struct reader *reader = CONTAINER_OF(timer, struct reader, timer);
-    if (reader->stage == OFFERING && reader->ids->len < OFFERS_MAX) {
-        offer(reader);
+    struct log_reader *reader = CONTAINER_OF(timer, struct log_reader, timer);
+    if (reader->stage == FETCHING && reader->ids->len < FETCHES_MAX) {
+        send_fetch(reader);
     } else if (reader->stage == SENDING) {
         tell_uploader(reader, LOG_READER_BUSY);
-        wake_after(reader, LOGS_PULSE_MS);
+        wake_after(reader, LOGS_KEEP_ALIVE_MS);
     } else {
         struct error error;
         error_set_code(&error, ERROR_UNAVAILABLE, "node_unreachable",
-                       "the logs are on %s, which does not answer; check its agent", reader->offer.node);
+                       "the logs are on %s, which does not answer; check its agent", reader->fetch.node);
         end(reader, &error);
     }
 }
 
 static void on_drained(void *context)
 {
-    struct reader *reader = context;
+    struct log_reader *reader = context;
     if (reader->stage != SENDING)
         return;
-    reader->stage = LISTENING;
+    reader->stage = RECEIVING;
     tell_uploader(reader, LOG_READER_READY);
     wake_after(reader, reader->has_cursor ? LOGS_FRAMES_SILENCE_MS : LOGS_SILENCE_MS);
 }
 
-void readers_start(struct flight *flight, const struct log_message *offered)
+void readers_start(struct api_request *request, const struct log_message *fetch)
 {
-    struct reader *reader = g_new(struct reader, 1);
-    *reader = (struct reader){
-        flight, flight->api->logs, OFFERING, *offered, g_ptr_array_new_with_free_func(g_free), .timer.fire = on_timer};
-    if (flight->api->is_stopping) {
+    struct log_reader *reader = g_new(struct log_reader, 1);
+    *reader = (struct log_reader){
+        request, request->api->logs, FETCHING, *fetch, g_ptr_array_new_with_free_func(g_free), .timer.fire = on_timer};
+    if (request->api->is_stopping) {
         break_off(reader);
         return;
     }
     list_append(&reader->logs->all_readers, &reader->link);
-    exchange_watch(flight->exchange, (struct exchange_watcher){break_off, on_drained, reader});
-    offer(reader);
+    exchange_watch(request->exchange, (struct exchange_watcher){break_off, on_drained, reader});
+    send_fetch(reader);
 }
 
-static const char *content_type(const struct log_message *offer)
+static const char *content_type(const struct log_message *fetch)
 {
-    return offer->in_frames ? LOGS_FRAMES_CONTENT_TYPE : LOGS_CONTENT_TYPE;
+    return fetch->in_frames ? LOGS_FRAMES_CONTENT_TYPE : LOGS_CONTENT_TYPE;
 }
 
 /* What the reader gets for a chunk. A node may send plain text though frames were asked for. */
-static GString *render(const struct log_message *offer, const struct log_message *chunk)
+static GString *render(const struct log_message *fetch, const struct log_message *chunk)
 {
     GString *out = g_string_new(NULL);
     struct output_frame text = {OUTPUT_FRAME_TEXT, (int64_t)chunk->data.length, chunk->data.data, OUTPUT_NO_CURSOR};
-    if (offer->in_frames && !chunk->in_frames && chunk->data.length > 0)
+    if (fetch->in_frames && !chunk->in_frames && chunk->data.length > 0)
         output_frame_write(&text, out);
     else
         g_string_append_len(out, chunk->data.data, (gssize)chunk->data.length);
-    if (offer->in_frames && chunk->place == LOG_CHUNK_LAST)
+    if (fetch->in_frames && chunk->place == LOG_CHUNK_LAST)
         output_frame_write(&(struct output_frame){OUTPUT_FRAME_END, .cursor = OUTPUT_NO_CURSOR}, out);
     return out;
 }
 
-void readers_send_nothing(struct flight *flight, const struct log_message *offer)
+void readers_send_nothing(struct api_request *request, const struct log_message *fetch)
 {
-    g_autoptr(GString) body = render(offer, &(struct log_message){.place = LOG_CHUNK_LAST, .data = {"", 0}});
-    flight_send_answer(flight, &(struct exchange_answer){200, content_type(offer), bytes_of(body)});
+    g_autoptr(GString) body = render(fetch, &(struct log_message){.place = LOG_CHUNK_LAST, .data = {"", 0}});
+    api_request_send_answer(request, &(struct exchange_answer){200, content_type(fetch), bytes_of(body)});
 }
 
-static bool is_still_welcome(const struct reader *reader, struct error *error)
+static bool token_still_works(const struct log_reader *reader, struct error *error)
 {
     const struct model *model = replica_model(reader->logs->api->replica);
-    return !model || auth_find(model, &reader->flight->credentials, error);
+    return !model || auth_find(model, &reader->request->credentials, error);
 }
 
 static bool has_logs(const struct log_message *chunk, struct error *error)
@@ -170,35 +170,35 @@ static bool has_logs(const struct log_message *chunk, struct error *error)
                                                        chunk->node, (int)chunk->data.length, chunk->data.data);
 }
 
-static void pass_on(struct reader *reader, const char *from, const struct log_message *chunk)
+static void pass_on(struct log_reader *reader, const char *from, const struct log_message *chunk)
 {
-    if (reader->stage == OFFERING) {
+    if (reader->stage == FETCHING) {
         forget_ids(reader);
         add_id(reader, g_strdup(chunk->read));
-        flight_begin_stream(reader->flight, content_type(&reader->offer));
+        api_request_begin_stream(reader->request, content_type(&reader->fetch));
     }
     reader->stage = SENDING;
     reader->has_cursor = chunk->in_frames;
     g_free(reader->uploader);
     reader->uploader = g_strdup(from);
-    g_autoptr(GString) piece = render(&reader->offer, chunk);
-    exchange_stream_write(reader->flight->exchange, bytes_of(piece));
+    g_autoptr(GString) piece = render(&reader->fetch, chunk);
+    exchange_stream_write(reader->request->exchange, bytes_of(piece));
     if (chunk->place == LOG_CHUNK_LAST)
         end(reader, NULL);
     else if (chunk->data.length == 0)
         on_drained(reader);
     else
-        wake_after(reader, LOGS_PULSE_MS);
+        wake_after(reader, LOGS_KEEP_ALIVE_MS);
 }
 
 void readers_take_chunk(struct logs *logs, const char *from, const struct log_message *chunk)
 {
-    struct reader *reader = g_hash_table_lookup(logs->readers, chunk->read);
+    struct log_reader *reader = g_hash_table_lookup(logs->readers, chunk->read);
     struct error error;
-    if (!reader || reader->stage == SENDING || strcmp(chunk->node, reader->offer.node) != 0) {
-        send_receipt(logs, from, chunk->read, LOG_READER_LEFT);
-    } else if (!is_still_welcome(reader, &error) || !has_logs(chunk, &error)) {
-        send_receipt(logs, from, chunk->read, error.kind == ERROR_GONE ? LOG_READER_READY : LOG_READER_LEFT);
+    if (!reader || reader->stage == SENDING || strcmp(chunk->node, reader->fetch.node) != 0) {
+        send_ack(logs, from, chunk->read, LOG_READER_LEFT);
+    } else if (!token_still_works(reader, &error) || !has_logs(chunk, &error)) {
+        send_ack(logs, from, chunk->read, error.kind == ERROR_GONE ? LOG_READER_READY : LOG_READER_LEFT);
         end(reader, &error);
     } else {
         pass_on(reader, from, chunk);
@@ -207,6 +207,6 @@ void readers_take_chunk(struct logs *logs, const char *from, const struct log_me
 
 void readers_stop(struct logs *logs)
 {
-    LIST_EACH(struct reader, reader, &logs->all_readers, link)
+    LIST_EACH(struct log_reader, reader, &logs->all_readers, link)
         break_off(reader);
 }

@@ -73,9 +73,9 @@ static void write_request_times(const struct scrape *scrape)
 
 static void write_connections(const struct scrape *scrape)
 {
-    static const char *const RANKS[CROWD_RANKS] = {"stranger", "client", "node"};
-    for (int rank = 0; rank < CROWD_RANKS; rank++)
-        labelled(scrape, http_connections(scrape->api->http, rank), "peer=\"%s\"", RANKS[rank]);
+    static const char *const PEERS[PEER_KINDS] = {"stranger", "client", "node"};
+    for (int peer = 0; peer < PEER_KINDS; peer++)
+        labelled(scrape, http_connections(scrape->api->http, peer), "peer=\"%s\"", PEERS[peer]);
 }
 
 static void write_displaced(const struct scrape *scrape)
@@ -85,7 +85,7 @@ static void write_displaced(const struct scrape *scrape)
 
 static void write_held(const struct scrape *scrape)
 {
-    plain(scrape, holds_count(scrape->api->holds));
+    plain(scrape, long_polls_count(scrape->api->long_polls));
 }
 
 enum { WAITING_TIME, ROUND_TIME, COMMIT_TIME };

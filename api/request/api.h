@@ -15,7 +15,7 @@ struct api {
 
     struct timers timers;
     struct revocation revocation;
-    struct holds *holds;
+    struct long_polls *long_polls;
     struct logs *logs;
     struct events *events;
     struct metrics *metrics;

@@ -11,59 +11,59 @@ enum { IDEMPOTENCY_KEY_MAX = 255 };
 
 /* ---- The way of a route that has only a handler */
 
-static void send_or_hold(struct flight *flight);
+static void send_or_wait(struct api_request *request);
 
-static void read_state(struct flight *flight)
+static void read_state(struct api_request *request)
 {
-    flight_read(flight, flight->route->handle, send_or_hold);
+    api_request_read(request, request->route->handle, send_or_wait);
 }
 
-static bool has_job_ended(struct flight *flight)
+static bool has_job_ended(struct api_request *request)
 {
-    const struct job *job = job_find(flight->call.model, flight->call.held_for);
+    const struct job *job = job_find(request->call.model, request->call.wait_job);
     return !job || job_state(job) >= JOB_SUCCEEDED;
 }
 
-static void send_or_hold(struct flight *flight)
+static void send_or_wait(struct api_request *request)
 {
-    const struct call *call = &flight->call;
-    if (call->hold_ms > 0)
-        flight_hold(flight, hold_key_of_job(call->held_for), call->hold_ms, has_job_ended, read_state);
+    const struct call *call = &request->call;
+    if (call->wait_ms > 0)
+        api_request_wait(request, long_poll_key_of_job(call->wait_job), call->wait_ms, has_job_ended, read_state);
     else
-        flight_send(flight);
+        api_request_send(request);
 }
 
-static void set_off(struct flight *flight)
+static void start(struct api_request *request)
 {
-    if (flight->route->serve)
-        flight->route->serve(flight);
-    else if (strcmp(flight->route->method, "GET") == 0)
-        read_state(flight);
+    if (request->route->serve)
+        request->route->serve(request);
+    else if (strcmp(request->route->method, "GET") == 0)
+        read_state(request);
     else
-        flight_write(flight, flight_send);
+        api_request_write(request, api_request_send);
 }
 
 /* ---- Admission */
 
-static bool find_route(struct flight *flight, struct error *error)
+static bool find_route(struct api_request *request, struct error *error)
 {
-    const char *method = exchange_method(flight->exchange);
-    flight->route = target_route(&flight->target, strcmp(method, "HEAD") == 0 ? "GET" : method, route_tables, error);
-    return flight->route != NULL;
+    const char *method = exchange_method(request->exchange);
+    request->route = uri_route(&request->uri, strcmp(method, "HEAD") == 0 ? "GET" : method, route_tables, error);
+    return request->route != NULL;
 }
 
-static bool take_key(struct flight *flight, struct error *error)
+static bool take_key(struct api_request *request, struct error *error)
 {
-    const char *key = flight->call.idempotency_key = exchange_header(flight->exchange, "Idempotency-Key");
+    const char *key = request->call.idempotency_key = exchange_header(request->exchange, "Idempotency-Key");
     return !key || (*key && strlen(key) <= IDEMPOTENCY_KEY_MAX && g_utf8_validate(key, -1, NULL)) ||
            error_invalid(error, "Idempotency-Key", "an Idempotency-Key is 1 to %d bytes of text, such as a UUID",
                          IDEMPOTENCY_KEY_MAX);
 }
 
-static bool take_body(struct flight *flight, struct error *error)
+static bool take_body(struct api_request *request, struct error *error)
 {
-    struct call *call = &flight->call;
-    switch (exchange_body_fate(flight->exchange)) {
+    struct call *call = &request->call;
+    switch (exchange_body_fate(request->exchange)) {
     case EXCHANGE_BODY_TOO_LARGE:
         return error_set(error, ERROR_TOO_LARGE, "the body is over %d MiB; split it into several requests",
                          HTTP_BODY_MAX >> 20);
@@ -72,32 +72,32 @@ static bool take_body(struct flight *flight, struct error *error)
     case EXCHANGE_BODY_KEPT:
         break;
     }
-    call->raw_body = exchange_body(flight->exchange);
-    return flight->route->has_raw_body || (call->body = json_parse(call->raw_body.data, call->raw_body.length, error));
+    call->raw_body = exchange_body(request->exchange);
+    return request->route->has_raw_body || (call->body = json_parse(call->raw_body.data, call->raw_body.length, error));
 }
 
 /* What is refused here does not depend on the state, so the refusal waits for no commit. */
-static void admit(struct flight *flight, const struct token *token)
+static void admit(struct api_request *request, const struct token *token)
 {
-    exchange_rank(flight->exchange, CROWD_CLIENT);
+    exchange_set_peer(request->exchange, PEER_CLIENT);
     struct error error;
-    if ((flight->route || find_route(flight, &error)) &&
-        auth_permits(token, flight->route, flight->target.parameters[0], &error) &&
-        target_check_query(&flight->target, flight->route, &error) && take_key(flight, &error) &&
-        take_body(flight, &error))
-        set_off(flight);
+    if ((request->route || find_route(request, &error)) &&
+        auth_permits(token, request->route, request->uri.parameters[0], &error) &&
+        uri_check_query(&request->uri, request->route, &error) && take_key(request, &error) &&
+        take_body(request, &error))
+        start(request);
     else
-        flight_fail(flight, &error);
+        api_request_fail(request, &error);
 }
 
-static void admit_if_known(struct flight *flight)
+static void admit_if_known(struct api_request *request)
 {
-    const struct token *token = auth_find(replica_model(flight->api->replica), &flight->credentials, NULL);
+    const struct token *token = auth_find(replica_model(request->api->replica), &request->credentials, NULL);
     /* Another replica may have made the token a moment ago, so only a read can refuse it. */
     if (token)
-        admit(flight, token);
+        admit(request, token);
     else
-        flight_read(flight, NULL, admit_if_known);
+        api_request_read(request, NULL, admit_if_known);
 }
 
 static bool read_credentials(const struct api *api, const struct exchange *exchange, struct credentials *credentials,
@@ -116,11 +116,11 @@ bool dispatch_trusts(void *context, const struct exchange *exchange)
 }
 
 /* Within the API a caller without a token learns nothing, not even which paths exist. */
-static bool needs_token(struct flight *flight, struct error *error)
+static bool needs_token(struct api_request *request, struct error *error)
 {
-    if (find_route(flight, error))
-        return flight->route->access != ROUTE_ANYONE;
-    return flight->target.segment_count > 0 && strcmp(flight->target.segments[0], "v1") == 0;
+    if (find_route(request, error))
+        return request->route->access != ROUTE_ANYONE;
+    return request->uri.segment_count > 0 && strcmp(request->uri.segments[0], "v1") == 0;
 }
 
 static bool check_head(const struct exchange *exchange, struct error *error)
@@ -133,14 +133,14 @@ static bool check_head(const struct exchange *exchange, struct error *error)
 
 void dispatch_serve(void *api, struct exchange *exchange)
 {
-    struct flight *flight = flight_create(api, exchange);
+    struct api_request *request = api_request_create(api, exchange);
     struct error error;
-    bool parsed = check_head(exchange, &error) && target_parse(&flight->target, exchange_target(exchange), &error);
-    bool is_private = parsed && needs_token(flight, &error);
-    if (is_private && read_credentials(api, exchange, &flight->credentials, &error))
-        admit_if_known(flight);
-    else if (!is_private && flight->route)
-        flight->route->serve(flight);
+    bool parsed = check_head(exchange, &error) && uri_parse(&request->uri, exchange_uri(exchange), &error);
+    bool is_private = parsed && needs_token(request, &error);
+    if (is_private && read_credentials(api, exchange, &request->credentials, &error))
+        admit_if_known(request);
+    else if (!is_private && request->route)
+        request->route->serve(request);
     else
-        flight_fail(flight, &error);
+        api_request_fail(request, &error);
 }

@@ -6,18 +6,18 @@
 #include <string.h>
 
 enum { FORMAT = 1 };
-enum write_tag { WRITE_FORMAT = 1, WRITE_METHOD, WRITE_TARGET, WRITE_HASH, WRITE_KEY, WRITE_BODY, WRITE_SUPPLEMENT };
+enum write_tag { WRITE_FORMAT = 1, WRITE_METHOD, WRITE_URI, WRITE_HASH, WRITE_KEY, WRITE_BODY, WRITE_SUPPLEMENT };
 enum answer_tag { ANSWER_STATUS = 1, ANSWER_BODY };
 
 /* A person may have chosen the admin token, so its hash could be guessed at, and is left out. */
-void forward_encode(const struct flight *flight, GString *out)
+void forward_encode(const struct api_request *request, GString *out)
 {
-    const struct call *call = &flight->call;
+    const struct call *call = &request->call;
     codec_put_number(out, WRITE_FORMAT, FORMAT);
-    codec_put_text(out, WRITE_METHOD, flight->route->method);
-    codec_put_text(out, WRITE_TARGET, exchange_target(flight->exchange));
-    codec_put_bytes(out, WRITE_HASH, flight->credentials.hash,
-                    flight->credentials.is_admin_token ? 0 : TOKEN_HASH_SIZE);
+    codec_put_text(out, WRITE_METHOD, request->route->method);
+    codec_put_text(out, WRITE_URI, exchange_uri(request->exchange));
+    codec_put_bytes(out, WRITE_HASH, request->credentials.hash,
+                    request->credentials.is_admin_token ? 0 : TOKEN_HASH_SIZE);
     codec_put_text(out, WRITE_KEY, call->idempotency_key);
     codec_put_bytes(out, WRITE_BODY, call->raw_body.data, call->raw_body.length);
     if (call->supplement.length > 0)
@@ -31,7 +31,7 @@ static void decode_credentials(struct codec_reader *field, struct credentials *c
         memcpy(credentials->hash, field->bytes.data, TOKEN_HASH_SIZE);
 }
 
-static bool decode(struct flight *flight, struct bytes write, const char **method, const char **target)
+static bool decode(struct api_request *request, struct bytes write, const char **method, const char **uri)
 {
     struct codec_reader field = codec_read(write);
     while (codec_next(&field)) {
@@ -42,72 +42,72 @@ static bool decode(struct flight *flight, struct bytes write, const char **metho
         case WRITE_METHOD:
             *method = codec_text(&field);
             break;
-        case WRITE_TARGET:
-            *target = codec_text(&field);
+        case WRITE_URI:
+            *uri = codec_text(&field);
             break;
         case WRITE_HASH:
-            decode_credentials(&field, &flight->credentials);
+            decode_credentials(&field, &request->credentials);
             break;
         case WRITE_KEY:
-            flight->call.idempotency_key = codec_text(&field);
+            request->call.idempotency_key = codec_text(&field);
             break;
         case WRITE_BODY:
-            flight->call.raw_body = field.bytes;
+            request->call.raw_body = field.bytes;
             break;
         case WRITE_SUPPLEMENT:
-            flight->call.supplement = field.bytes;
+            request->call.supplement = field.bytes;
             break;
         }
     }
-    return !field.damaged && *method && *target && flight->call.raw_body.data;
+    return !field.damaged && *method && *uri && request->call.raw_body.data;
 }
 
-static bool admit(struct flight *flight, struct bytes write, struct error *error)
+static bool admit(struct api_request *request, struct bytes write, struct error *error)
 {
-    const char *method = NULL, *target = NULL;
-    if (decode(flight, write, &method, &target) && target_parse(&flight->target, target, error))
-        flight->route = target_route(&flight->target, method, route_tables, error);
-    if (!flight->route || !flight->route->handle)
+    const char *method = NULL, *uri = NULL;
+    if (decode(request, write, &method, &uri) && uri_parse(&request->uri, uri, error))
+        request->route = uri_route(&request->uri, method, route_tables, error);
+    if (!request->route || !request->route->handle)
         return error_set(error, ERROR_UNAVAILABLE,
                          "the leader runs a release that does not know this request; finish upgrading the replicas");
 
-    struct call *call = &flight->call;
-    const struct token *token = auth_find(replica_model(flight->api->replica), &flight->credentials, error);
-    return token && auth_permits(token, flight->route, flight->target.parameters[0], error) &&
-           target_check_query(&flight->target, flight->route, error) &&
+    struct call *call = &request->call;
+    const struct token *token = auth_find(replica_model(request->api->replica), &request->credentials, error);
+    return token && auth_permits(token, request->route, request->uri.parameters[0], error) &&
+           uri_check_query(&request->uri, request->route, error) &&
            (call->body = json_parse(call->raw_body.data, call->raw_body.length, error));
 }
 
 void forward_execute(struct api *api, struct bytes write, GString *answer)
 {
-    struct flight *flight = flight_create(api, NULL);
+    struct api_request *request = api_request_create(api, NULL);
     struct error error;
-    if (admit(flight, write, &error))
-        flight_run(flight, flight->route->handle);
+    if (admit(request, write, &error))
+        api_request_run(request, request->route->handle);
     else
-        flight_keep_error(flight, &error, NULL);
-    codec_put_number(answer, ANSWER_STATUS, flight->status);
-    codec_put_bytes(answer, ANSWER_BODY, flight->answer->str, flight->answer->len);
-    flight_destroy(flight);
+        api_request_keep_error(request, &error, NULL);
+    codec_put_number(answer, ANSWER_STATUS, request->status);
+    codec_put_bytes(answer, ANSWER_BODY, request->answer->str, request->answer->len);
+    api_request_destroy(request);
 }
 
-void forward_accept(struct flight *flight, struct bytes answer)
+void forward_accept(struct api_request *request, struct bytes answer)
 {
     struct bytes body = {"", 0};
-    flight->status = 0;
+    request->status = 0;
     struct codec_reader field = codec_read(answer);
     while (codec_next(&field)) {
         if (field.tag == ANSWER_STATUS)
-            flight->status = codec_number(&field, 200, 599);
+            request->status = codec_number(&field, 200, 599);
         else if (field.tag == ANSWER_BODY)
             body = field.bytes;
     }
-    if (flight->answer)
-        g_string_free(flight->answer, TRUE);
-    flight->answer = g_string_new_len(body.data, (gssize)body.length);
-    if (field.damaged || flight->status == 0) {
+    if (request->answer)
+        g_string_free(request->answer, TRUE);
+    request->answer = g_string_new_len(body.data, (gssize)body.length);
+    if (field.damaged || request->status == 0) {
         struct error error;
         error_set(&error, ERROR_UNAVAILABLE, "the leader's answer was damaged; the write may have happened");
-        flight_keep_error(flight, &error, NULL);
+        api_request_keep_error(request, &error, NULL);
     }
 }

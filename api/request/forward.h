@@ -6,8 +6,8 @@
 
 #include "api/request/request.h"
 
-void forward_encode(const struct flight *flight, GString *out);
+void forward_encode(const struct api_request *request, GString *out);
 /* On the leader. */
 void forward_execute(struct api *api, struct bytes write, GString *answer);
-/* Keeps the leader's answer as the flight's. */
-void forward_accept(struct flight *flight, struct bytes answer);
+/* Keeps the leader's answer as the request's. */
+void forward_accept(struct api_request *request, struct bytes answer);

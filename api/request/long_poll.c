@@ -5,87 +5,87 @@
 #include "service/model/task/task.h"
 
 /* Exists while it has a hold. */
-struct subject {
-    hold_key key;
-    struct list holds;
-    struct list stirred;
+struct long_poll_subject {
+    long_poll_key key;
+    struct list long_polls;
+    struct list notified;
 };
 
-struct holds {
+struct long_polls {
     struct timers *timers;
     GHashTable *subjects;
-    struct list stirred;
+    struct list notified;
     unsigned count;
     struct model_observer observer;
 };
 
-hold_key hold_key_of_job(struct id job)
+long_poll_key long_poll_key_of_job(struct id job)
 {
     return job.counter << 1;
 }
 
-hold_key hold_key_of_node(const char *name)
+long_poll_key long_poll_key_of_node(const char *name)
 {
-    return (hold_key)text_hash(name) << 1 | 1;
+    return (long_poll_key)text_hash(name) << 1 | 1;
 }
 
-void holds_stir(struct holds *holds, hold_key key)
+void long_polls_notify(struct long_polls *long_polls, long_poll_key key)
 {
-    struct subject *subject = g_hash_table_lookup(holds->subjects, &key);
+    struct long_poll_subject *subject = g_hash_table_lookup(long_polls->subjects, &key);
     if (subject)
-        list_append(&holds->stirred, &subject->stirred);
+        list_append(&long_polls->notified, &subject->notified);
 }
 
-static void stir_all(struct holds *holds)
+static void notify_all(struct long_polls *long_polls)
 {
     GHashTableIter each;
-    g_hash_table_iter_init(&each, holds->subjects);
+    g_hash_table_iter_init(&each, long_polls->subjects);
     for (void *subject; g_hash_table_iter_next(&each, NULL, &subject);)
-        list_append(&holds->stirred, &((struct subject *)subject)->stirred);
+        list_append(&long_polls->notified, &((struct long_poll_subject *)subject)->notified);
 }
 
-static void on_job(void *holds, struct job *job)
+static void on_job(void *long_polls, struct job *job)
 {
-    holds_stir(holds, hold_key_of_job(job->id));
+    long_polls_notify(long_polls, long_poll_key_of_job(job->id));
 }
 
-static void on_task(void *holds, struct task *task)
+static void on_task(void *long_polls, struct task *task)
 {
-    on_job(holds, task->job);
+    on_job(long_polls, task->job);
 }
 
-static void on_node(void *holds, struct node *node)
+static void on_node(void *long_polls, struct node *node)
 {
-    if (holds_count(holds) > 0)
-        holds_stir(holds, hold_key_of_node(node->name));
+    if (long_polls_count(long_polls) > 0)
+        long_polls_notify(long_polls, long_poll_key_of_node(node->name));
 }
 
-static void on_attempt(void *holds, struct attempt *attempt)
+static void on_attempt(void *long_polls, struct attempt *attempt)
 {
-    on_node(holds, attempt->node);
+    on_node(long_polls, attempt->node);
 }
 
-struct holds *holds_create(struct timers *timers)
+struct long_polls *long_polls_create(struct timers *timers)
 {
-    struct holds *holds = g_new0(struct holds, 1);
-    holds->timers = timers;
-    holds->subjects = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    list_init(&holds->stirred);
-    return holds;
+    struct long_polls *long_polls = g_new0(struct long_polls, 1);
+    long_polls->timers = timers;
+    long_polls->subjects = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    list_init(&long_polls->notified);
+    return long_polls;
 }
 
-void holds_destroy(struct holds *holds)
+void long_polls_destroy(struct long_polls *long_polls)
 {
-    if (!holds)
+    if (!long_polls)
         return;
-    g_hash_table_destroy(holds->subjects);
-    g_free(holds);
+    g_hash_table_destroy(long_polls->subjects);
+    g_free(long_polls);
 }
 
-void holds_observe(struct holds *holds, struct model *model)
+void long_polls_observe(struct long_polls *long_polls, struct model *model)
 {
-    holds->observer = (struct model_observer){
-        .context = holds,
+    long_polls->observer = (struct model_observer){
+        .context = long_polls,
         .job_changed = on_job,
         .job_removed = on_job,
         .task_changed = on_task,
@@ -95,86 +95,87 @@ void holds_observe(struct holds *holds, struct model *model)
         .node_changed = on_node,
         .node_removed = on_node,
     };
-    model_observe(model, &holds->observer);
-    stir_all(holds);
+    model_observe(model, &long_polls->observer);
+    notify_all(long_polls);
 }
 
-void holds_remove(struct hold *hold)
+void long_polls_remove(struct long_poll *long_poll)
 {
-    struct subject *subject = g_steal_pointer(&hold->subject);
-    hold->holds->count--;
-    timers_cancel(hold->holds->timers, &hold->timer);
-    list_remove(&hold->link);
-    if (list_is_empty(&subject->holds)) {
-        list_remove(&subject->stirred);
-        g_hash_table_remove(hold->holds->subjects, &subject->key);
+    struct long_poll_subject *subject = g_steal_pointer(&long_poll->subject);
+    long_poll->long_polls->count--;
+    timers_cancel(long_poll->long_polls->timers, &long_poll->timer);
+    list_remove(&long_poll->link);
+    if (list_is_empty(&subject->long_polls)) {
+        list_remove(&subject->notified);
+        g_hash_table_remove(long_poll->long_polls->subjects, &subject->key);
     }
 }
 
 static void on_deadline(struct timer *timer)
 {
-    struct hold *hold = CONTAINER_OF(timer, struct hold, timer);
-    holds_remove(hold);
-    hold->release(hold);
+    struct long_poll *long_poll = CONTAINER_OF(timer, struct long_poll, timer);
+    long_polls_remove(long_poll);
+    long_poll->release(long_poll);
 }
 
-void holds_add(struct holds *holds, struct hold *hold, hold_key key, int64_t deadline_ms)
+void long_polls_add(struct long_polls *long_polls, struct long_poll *long_poll, long_poll_key key, int64_t deadline_ms)
 {
-    struct subject *subject = g_hash_table_lookup(holds->subjects, &key);
+    struct long_poll_subject *subject = g_hash_table_lookup(long_polls->subjects, &key);
     if (!subject) {
-        subject = g_new0(struct subject, 1);
+        subject = g_new0(struct long_poll_subject, 1);
         subject->key = key;
-        list_init(&subject->holds);
-        g_hash_table_insert(holds->subjects, &subject->key, subject);
+        list_init(&subject->long_polls);
+        g_hash_table_insert(long_polls->subjects, &subject->key, subject);
     }
-    hold->holds = holds;
-    hold->subject = subject;
-    hold->timer.fire = on_deadline;
-    list_append(&subject->holds, &hold->link);
-    timers_set(holds->timers, &hold->timer, deadline_ms);
-    holds->count++;
+    long_poll->long_polls = long_polls;
+    long_poll->subject = subject;
+    long_poll->timer.fire = on_deadline;
+    list_append(&subject->long_polls, &long_poll->link);
+    timers_set(long_polls->timers, &long_poll->timer, deadline_ms);
+    long_polls->count++;
 }
 
-struct hold *holds_next(struct holds *holds, hold_key key, struct hold *previous)
+struct long_poll *long_polls_next(struct long_polls *long_polls, long_poll_key key, struct long_poll *previous)
 {
-    const struct subject *subject = holds->count > 0 ? g_hash_table_lookup(holds->subjects, &key) : NULL;
+    const struct long_poll_subject *subject =
+        long_polls->count > 0 ? g_hash_table_lookup(long_polls->subjects, &key) : NULL;
     if (!subject)
         return NULL;
-    struct list *next = previous ? previous->link.next : subject->holds.next;
-    return next == &subject->holds ? NULL : CONTAINER_OF(next, struct hold, link);
+    struct list *next = previous ? previous->link.next : subject->long_polls.next;
+    return next == &subject->long_polls ? NULL : CONTAINER_OF(next, struct long_poll, link);
 }
 
-unsigned holds_count(const struct holds *holds)
+unsigned long_polls_count(const struct long_polls *long_polls)
 {
-    return holds->count;
+    return long_polls->count;
 }
 
 /* Releasing one may add or remove others, so all are picked before any is released. */
-static void release_stirred(struct holds *holds, bool due_or_not)
+static void release_notified(struct long_polls *long_polls, bool due_or_not)
 {
     g_autoptr(GPtrArray) picked = g_ptr_array_new();
-    LIST_EACH(struct subject, subject, &holds->stirred, stirred) {
-        list_remove(&subject->stirred);
-        LIST_EACH(struct hold, hold, &subject->holds, link)
-            if (due_or_not || hold->is_due(hold))
-                g_ptr_array_add(picked, hold);
+    LIST_EACH(struct long_poll_subject, subject, &long_polls->notified, notified) {
+        list_remove(&subject->notified);
+        LIST_EACH(struct long_poll, long_poll, &subject->long_polls, link)
+            if (due_or_not || long_poll->is_due(long_poll))
+                g_ptr_array_add(picked, long_poll);
     }
     for (unsigned i = 0; i < picked->len; i++)
-        holds_remove(picked->pdata[i]);
+        long_polls_remove(picked->pdata[i]);
     for (unsigned i = 0; i < picked->len; i++) {
-        struct hold *hold = picked->pdata[i];
-        hold->release(hold);
+        struct long_poll *long_poll = picked->pdata[i];
+        long_poll->release(long_poll);
     }
 }
 
-void holds_review(struct holds *holds)
+void long_polls_check(struct long_polls *long_polls)
 {
-    if (!list_is_empty(&holds->stirred))
-        release_stirred(holds, false);
+    if (!list_is_empty(&long_polls->notified))
+        release_notified(long_polls, false);
 }
 
-void holds_release_all(struct holds *holds)
+void long_polls_release_all(struct long_polls *long_polls)
 {
-    stir_all(holds);
-    release_stirred(holds, true);
+    notify_all(long_polls);
+    release_notified(long_polls, true);
 }

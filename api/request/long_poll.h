@@ -8,38 +8,38 @@
 #include "service/model/model.h"
 
 /* Different subjects may share a key, which costs only a needless question. */
-typedef uint64_t hold_key;
+typedef uint64_t long_poll_key;
 
-hold_key hold_key_of_job(struct id job);
-hold_key hold_key_of_node(const char *name);
+long_poll_key long_poll_key_of_job(struct id job);
+long_poll_key long_poll_key_of_node(const char *name);
 
-struct hold {
-    bool (*is_due)(struct hold *hold);
+struct long_poll {
+    bool (*is_due)(struct long_poll *long_poll);
     /* It is due, or its time is up. It is no longer held. */
-    void (*release)(struct hold *hold);
+    void (*release)(struct long_poll *long_poll);
 
     /* Private. */
-    struct holds *holds;
-    struct subject *subject;
+    struct long_polls *long_polls;
+    struct long_poll_subject *subject;
     struct list link;
     struct timer timer;
 };
 
-struct holds *holds_create(struct timers *timers);
+struct long_polls *long_polls_create(struct timers *timers);
 /* None may be held. Accepts NULL. */
-void holds_destroy(struct holds *holds);
+void long_polls_destroy(struct long_polls *long_polls);
 /* Follows a newly loaded model, in which anything may have changed. */
-void holds_observe(struct holds *holds, struct model *model);
+void long_polls_observe(struct long_polls *long_polls, struct model *model);
 
 /* `deadline_ms` is on the monotonic clock, or NEVER. */
-void holds_add(struct holds *holds, struct hold *hold, hold_key key, int64_t deadline_ms);
+void long_polls_add(struct long_polls *long_polls, struct long_poll *long_poll, long_poll_key key, int64_t deadline_ms);
 /* Takes it out without releasing it. */
-void holds_remove(struct hold *hold);
+void long_polls_remove(struct long_poll *long_poll);
 /* The holds under a key, oldest first: pass NULL for the first. */
-struct hold *holds_next(struct holds *holds, hold_key key, struct hold *previous);
-unsigned holds_count(const struct holds *holds);
+struct long_poll *long_polls_next(struct long_polls *long_polls, long_poll_key key, struct long_poll *previous);
+unsigned long_polls_count(const struct long_polls *long_polls);
 
-void holds_stir(struct holds *holds, hold_key key);
-/* Releases those that were stirred and are due. */
-void holds_review(struct holds *holds);
-void holds_release_all(struct holds *holds);
+void long_polls_notify(struct long_polls *long_polls, long_poll_key key);
+/* Releases those that were notified and are due. */
+void long_polls_check(struct long_polls *long_polls);
+void long_polls_release_all(struct long_polls *long_polls);

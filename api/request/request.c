@@ -14,73 +14,73 @@ enum { ANSWER_ROOM = 1000 };
 
 static const char JSON_TYPE[] = "application/json";
 
-struct flight *flight_create(struct api *api, struct exchange *exchange)
+struct api_request *api_request_create(struct api *api, struct exchange *exchange)
 {
-    struct flight *flight = g_new(struct flight, 1);
-    *flight = (struct flight){api, exchange, .arrived_us = clock_monotonic_us()};
-    return flight;
+    struct api_request *request = g_new(struct api_request, 1);
+    *request = (struct api_request){api, exchange, .arrived_us = clock_monotonic_us()};
+    return request;
 }
 
-void flight_destroy(struct flight *flight)
+void api_request_destroy(struct api_request *request)
 {
-    revocation_unwatch(flight);
-    if (flight->state)
-        flight->free_state(flight->state);
-    if (flight->answer)
-        g_string_free(flight->answer, TRUE);
-    cJSON_Delete((cJSON *)flight->call.body);
-    target_release(&flight->target);
-    g_free(flight);
+    revocation_unwatch(request);
+    if (request->state)
+        request->free_state(request->state);
+    if (request->answer)
+        g_string_free(request->answer, TRUE);
+    cJSON_Delete((cJSON *)request->call.body);
+    uri_release(&request->uri);
+    g_free(request);
 }
 
-struct flight *flight_of(struct call *call)
+struct api_request *api_request_of(struct call *call)
 {
-    return CONTAINER_OF(call, struct flight, call);
+    return CONTAINER_OF(call, struct api_request, call);
 }
 
-int64_t flight_waited_ms(const struct flight *flight)
+int64_t api_request_waited_ms(const struct api_request *request)
 {
-    bool is_hurried = flight->is_hurried || flight->api->is_stopping;
-    return is_hurried ? INT64_MAX : clock_monotonic_ms() - flight->arrived_us / 1000;
+    bool must_not_wait = request->must_not_wait || request->api->is_stopping;
+    return must_not_wait ? INT64_MAX : clock_monotonic_ms() - request->arrived_us / 1000;
 }
 
 /* ---- Running a handler */
 
-bool flight_prepare(struct flight *flight, struct error *error)
+bool api_request_prepare(struct api_request *request, struct error *error)
 {
-    const struct replica *replica = flight->api->replica;
-    struct call *call = &flight->call;
+    const struct replica *replica = request->api->replica;
+    struct call *call = &request->call;
     call->model = replica_model(replica);
     call->scheduler = replica_scheduler(replica);
     call->now_ms = call->model->now_ms;
-    call->node_timeout_ms = flight->api->node_timeout_ms;
-    call->user_quota_bytes = flight->api->user_quota_bytes;
+    call->node_timeout_ms = request->api->node_timeout_ms;
+    call->user_quota_bytes = request->api->user_quota_bytes;
     call->cluster_id = replica_cluster(replica);
     call->replica_id = replica_id(replica);
     call->is_leader = replica_leads(replica);
-    call->query = flight->target.query;
-    memcpy(call->parameters, flight->target.parameters, sizeof call->parameters);
+    call->query = request->uri.query;
+    memcpy(call->parameters, request->uri.parameters, sizeof call->parameters);
     call->error = error;
 
-    const struct token *token = auth_find(call->model, &flight->credentials, error);
+    const struct token *token = auth_find(call->model, &request->credentials, error);
     if (token)
         call->caller =
             (struct caller){token->user, token->queue, token->role == ROLE_ADMIN, token->role == ROLE_READER};
     return token != NULL;
 }
 
-static void keep(struct flight *flight, unsigned status, cJSON *answer)
+static void keep(struct api_request *request, unsigned status, cJSON *answer)
 {
-    flight->status = status;
-    flight->answer = flight->answer ? g_string_truncate(flight->answer, 0) : g_string_sized_new(ANSWER_ROOM);
+    request->status = status;
+    request->answer = request->answer ? g_string_truncate(request->answer, 0) : g_string_sized_new(ANSWER_ROOM);
     if (!answer)
         return;
-    json_print(flight->answer, answer);
-    g_string_append_c(flight->answer, '\n');
+    json_print(request->answer, answer);
+    g_string_append_c(request->answer, '\n');
     cJSON_Delete(answer);
 }
 
-void flight_keep_error(struct flight *flight, const struct error *error, cJSON *details)
+void api_request_keep_error(struct api_request *request, const struct error *error, cJSON *details)
 {
     cJSON *answer = json_object();
     cJSON *fields = json_put(answer, "error", details ? details : json_object());
@@ -88,157 +88,161 @@ void flight_keep_error(struct flight *flight, const struct error *error, cJSON *
     json_put(fields, "message", json_text(error->message));
     if (error->field[0])
         json_put(fields, "field", json_text(error->field));
-    keep(flight, error->kind, answer);
+    keep(request, error->kind, answer);
 }
 
-void flight_run(struct flight *flight, flight_handler *handle)
+void api_request_run(struct api_request *request, api_request_handler *handle)
 {
-    struct call *call = &flight->call;
+    struct call *call = &request->call;
     struct error error, no_room;
-    call->no_room = replica_has_room(flight->api->replica, &no_room) ? NULL : &no_room;
+    call->no_room = replica_has_room(request->api->replica, &no_room) ? NULL : &no_room;
     call->status = 200;
-    call->waited_ms = flight_waited_ms(flight);
-    call->hold_ms = 0;
-    if (flight_prepare(flight, &error) && (!handle || handle(call)))
-        keep(flight, call->status, g_steal_pointer(&call->answer));
+    call->waited_ms = api_request_waited_ms(request);
+    call->wait_ms = 0;
+    if (api_request_prepare(request, &error) && (!handle || handle(call)))
+        keep(request, call->status, g_steal_pointer(&call->answer));
     else
-        flight_keep_error(flight, &error, g_steal_pointer(&call->answer));
+        api_request_keep_error(request, &error, g_steal_pointer(&call->answer));
     call->error = NULL;
     call->no_room = NULL;
 }
 
 /* ---- Through the replica */
 
-static struct flight *flight_of_passage(struct replica_request *passage)
+static struct api_request *request_of(struct replica_request *replica_request)
 {
-    return CONTAINER_OF(passage, struct flight, passage);
+    return CONTAINER_OF(replica_request, struct api_request, replica_request);
 }
 
-static void on_run(struct replica_request *passage)
+static void on_run(struct replica_request *replica_request)
 {
-    struct flight *flight = flight_of_passage(passage);
-    flight_run(flight, flight->handle);
+    struct api_request *request = request_of(replica_request);
+    api_request_run(request, request->handle);
 }
 
-static void on_encode(struct replica_request *passage, GString *out)
+static void on_encode(struct replica_request *replica_request, GString *out)
 {
-    forward_encode(flight_of_passage(passage), out);
+    forward_encode(request_of(replica_request), out);
 }
 
-static void on_accept(struct replica_request *passage, struct bytes answer)
+static void on_accept(struct replica_request *replica_request, struct bytes answer)
 {
-    forward_accept(flight_of_passage(passage), answer);
+    forward_accept(request_of(replica_request), answer);
 }
 
-static void on_finish(struct replica_request *passage, const struct error *error)
+static void on_finish(struct replica_request *replica_request, const struct error *error)
 {
-    struct flight *flight = flight_of_passage(passage);
-    flight->has_caught_up = true;
+    struct api_request *request = request_of(replica_request);
+    request->has_caught_up = true;
     if (error)
-        flight_fail(flight, error);
-    else if (flight->status >= 400)
-        flight_send(flight);
+        api_request_fail(request, error);
+    else if (request->status >= 400)
+        api_request_send(request);
     else
-        flight->then(flight);
+        request->then(request);
 }
 
-static struct replica_request *passage_for(struct flight *flight, flight_handler *handle, flight_step *then)
+static struct replica_request *replica_request_for(struct api_request *request, api_request_handler *handle,
+                                                   api_request_step *then)
 {
     static const struct replica_request_type TYPE = {on_run, on_encode, on_accept, on_finish};
-    flight->passage.type = &TYPE;
-    flight->handle = handle;
-    flight->then = then;
-    return &flight->passage;
+    request->replica_request.type = &TYPE;
+    request->handle = handle;
+    request->then = then;
+    return &request->replica_request;
 }
 
 /* A leader has nothing to catch up with: the commit that a read waits for proves that it still leads. */
-void flight_read(struct flight *flight, flight_handler *handle, flight_step *then)
+void api_request_read(struct api_request *request, api_request_handler *handle, api_request_step *then)
 {
-    struct replica *replica = flight->api->replica;
-    bool was_held = flight->held_since_us != 0;
-    if (flight->has_caught_up || (was_held && replica_leads(replica)))
-        replica_show(replica, passage_for(flight, handle, then));
+    struct replica *replica = request->api->replica;
+    bool was_held = request->held_since_us != 0;
+    if (request->has_caught_up || (was_held && replica_leads(replica)))
+        replica_show(replica, replica_request_for(request, handle, then));
     else
-        replica_read(replica, passage_for(flight, handle, then));
+        replica_read(replica, replica_request_for(request, handle, then));
 }
 
-void flight_write(struct flight *flight, flight_step *then)
+void api_request_write(struct api_request *request, api_request_step *then)
 {
-    flight->passage.size_bytes = flight->call.raw_body.length;
-    replica_write(flight->api->replica, passage_for(flight, flight->route->handle, then));
+    request->replica_request.size_bytes = request->call.raw_body.length;
+    replica_write(request->api->replica, replica_request_for(request, request->route->handle, then));
 }
 
 /* ---- Holding */
 
-struct flight *flight_of_hold(struct hold *hold)
+struct api_request *api_request_of_long_poll(struct long_poll *long_poll)
 {
-    return CONTAINER_OF(hold, struct flight, hold);
+    return CONTAINER_OF(long_poll, struct api_request, long_poll);
 }
 
-static bool is_hold_due(struct hold *hold)
+static bool is_long_poll_due(struct long_poll *long_poll)
 {
-    struct flight *flight = flight_of_hold(hold);
+    struct api_request *request = api_request_of_long_poll(long_poll);
     struct error revoked;
-    return replica_model(flight->api->replica) && (!flight_prepare(flight, &revoked) || flight->is_due(flight));
+    return replica_model(request->api->replica) &&
+           (!api_request_prepare(request, &revoked) || request->is_due(request));
 }
 
-static void on_release(struct hold *hold)
+static void on_release(struct long_poll *long_poll)
 {
-    struct flight *flight = flight_of_hold(hold);
-    exchange_watch(flight->exchange, (struct exchange_watcher){0});
-    revocation_unwatch(flight);
-    flight->held_us += clock_monotonic_us() - flight->held_since_us;
-    flight->then(flight);
+    struct api_request *request = api_request_of_long_poll(long_poll);
+    exchange_watch(request->exchange, (struct exchange_watcher){0});
+    revocation_unwatch(request);
+    request->held_us += clock_monotonic_us() - request->held_since_us;
+    request->then(request);
 }
 
-void flight_hurry(struct flight *flight)
+void api_request_stop_waiting(struct api_request *request)
 {
-    flight->is_hurried = true;
-    holds_remove(&flight->hold);
-    on_release(&flight->hold);
+    request->must_not_wait = true;
+    long_polls_remove(&request->long_poll);
+    on_release(&request->long_poll);
 }
 
-static void on_hangup(void *flight)
+static void on_hangup(void *request)
 {
-    flight_hurry(flight);
+    api_request_stop_waiting(request);
 }
 
-void flight_hold(struct flight *flight, hold_key key, int64_t wait_ms, flight_question *is_due, flight_step *then)
+void api_request_wait(struct api_request *request, long_poll_key key, int64_t wait_ms, api_request_condition *is_due,
+                      api_request_step *then)
 {
-    flight->is_due = is_due;
-    flight->then = then;
-    flight->hold.is_due = is_hold_due;
-    flight->hold.release = on_release;
-    if (flight_waited_ms(flight) >= wait_ms || is_hold_due(&flight->hold)) {
-        then(flight);
+    request->is_due = is_due;
+    request->then = then;
+    request->long_poll.is_due = is_long_poll_due;
+    request->long_poll.release = on_release;
+    if (api_request_waited_ms(request) >= wait_ms || is_long_poll_due(&request->long_poll)) {
+        then(request);
         return;
     }
-    flight->held_since_us = clock_monotonic_us();
-    holds_add(flight->api->holds, &flight->hold, key, wait_ms == NEVER ? NEVER : flight->arrived_us / 1000 + wait_ms);
-    exchange_watch(flight->exchange, (struct exchange_watcher){on_hangup, NULL, flight});
-    revocation_watch(flight);
+    request->held_since_us = clock_monotonic_us();
+    long_polls_add(request->api->long_polls, &request->long_poll, key,
+                   wait_ms == NEVER ? NEVER : request->arrived_us / 1000 + wait_ms);
+    exchange_watch(request->exchange, (struct exchange_watcher){on_hangup, NULL, request});
+    revocation_watch(request);
 }
 
 /* ---- Answering */
 
 /* A query is left out of the log, in case a client has put a secret there. */
-static void count(struct flight *flight, unsigned status)
+static void count(struct api_request *request, unsigned status)
 {
-    const char *target = exchange_target(flight->exchange);
-    int64_t busy_us = clock_monotonic_us() - flight->arrived_us - flight->held_us;
-    metrics_count_request(flight->api->metrics, flight->route, status, busy_us);
-    log_debug("%s %.*s: %u in %" PRId64 " us", exchange_method(flight->exchange), (int)strcspn(target, "?"), target,
-              status, busy_us);
+    const char *uri = exchange_uri(request->exchange);
+    int64_t busy_us = clock_monotonic_us() - request->arrived_us - request->held_us;
+    metrics_count_request(request->api->metrics, request->route, status, busy_us);
+    log_debug("%s %.*s: %u in %" PRId64 " us", exchange_method(request->exchange), (int)strcspn(uri, "?"), uri, status,
+              busy_us);
 }
 
-void flight_send_answer(struct flight *flight, const struct exchange_answer *answer)
+void api_request_send_answer(struct api_request *request, const struct exchange_answer *answer)
 {
-    count(flight, answer->status);
-    exchange_answer(flight->exchange, answer);
-    flight_destroy(flight);
+    count(request, answer->status);
+    exchange_answer(request->exchange, answer);
+    api_request_destroy(request);
 }
 
-void flight_send_json(struct flight *flight, unsigned status, struct bytes json)
+void api_request_send_json(struct api_request *request, unsigned status, struct bytes json)
 {
     struct exchange_answer answer = {status, JSON_TYPE, json};
     g_autofree char *methods = NULL;
@@ -247,29 +251,29 @@ void flight_send_json(struct flight *flight, unsigned status, struct bytes json)
         answer.header_value = "Bearer";
     } else if (status == ERROR_METHOD) {
         answer.header_name = "Allow";
-        methods = target_methods(&flight->target, route_tables);
+        methods = uri_methods(&request->uri, route_tables);
         answer.header_value = methods;
     } else if (status == ERROR_UNAVAILABLE) {
         answer.header_name = "Retry-After";
         answer.header_value = "1";
     }
-    flight_send_answer(flight, &answer);
+    api_request_send_answer(request, &answer);
 }
 
-void flight_send(struct flight *flight)
+void api_request_send(struct api_request *request)
 {
-    flight_send_json(flight, flight->status, bytes_of(flight->answer));
+    api_request_send_json(request, request->status, bytes_of(request->answer));
 }
 
-void flight_fail(struct flight *flight, const struct error *error)
+void api_request_fail(struct api_request *request, const struct error *error)
 {
-    flight_keep_error(flight, error, NULL);
-    flight_send(flight);
+    api_request_keep_error(request, error, NULL);
+    api_request_send(request);
 }
 
-void flight_begin_stream(struct flight *flight, const char *content_type)
+void api_request_begin_stream(struct api_request *request, const char *content_type)
 {
-    count(flight, 200);
-    exchange_stream_begin(flight->exchange, content_type);
-    revocation_watch(flight);
+    count(request, 200);
+    exchange_stream_begin(request->exchange, content_type);
+    revocation_watch(request);
 }

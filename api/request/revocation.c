@@ -18,7 +18,7 @@ static void on_expiry(struct timer *timer)
 void revocation_init(struct revocation *revocation)
 {
     *revocation = (struct revocation){.expiry.fire = on_expiry, .expiry_wall_ms = NEVER};
-    list_init(&revocation->flights);
+    list_init(&revocation->requests);
 }
 
 static void review_by(struct api *api, int64_t wall_ms)
@@ -32,26 +32,26 @@ static void review_by(struct api *api, int64_t wall_ms)
 }
 
 /* Without a model nothing can be checked, and the next load brings a review. */
-void revocation_watch(struct flight *flight)
+void revocation_watch(struct api_request *request)
 {
-    struct api *api = flight->api;
+    struct api *api = request->api;
     const struct model *model = replica_model(api->replica);
-    if (flight->credentials.is_admin_token)
+    if (request->credentials.is_admin_token)
         return;
-    list_append(&api->revocation.flights, &flight->watched);
+    list_append(&api->revocation.requests, &request->watched);
     if (!model)
         return;
-    const struct token *token = auth_find(model, &flight->credentials, NULL);
+    const struct token *token = auth_find(model, &request->credentials, NULL);
     if (!token || token->expires_at_ms)
         review_by(api, token ? token->expires_at_ms : 0);
 }
 
-void revocation_unwatch(struct flight *flight)
+void revocation_unwatch(struct api_request *request)
 {
-    list_remove(&flight->watched);
+    list_remove(&request->watched);
 }
 
-/* Ending one flight may end others, so all are picked before any is ended. */
+/* Ending one request may end others, so all are picked before any is ended. */
 void revocation_review(struct api *api)
 {
     const struct model *model = replica_model(api->replica);
@@ -60,17 +60,17 @@ void revocation_review(struct api *api)
         return;
     struct list refused;
     list_init(&refused);
-    LIST_EACH(struct flight, flight, &api->revocation.flights, watched) {
-        const struct token *token = auth_find(model, &flight->credentials, NULL);
+    LIST_EACH(struct api_request, request, &api->revocation.requests, watched) {
+        const struct token *token = auth_find(model, &request->credentials, NULL);
         if (!token)
-            list_append(&refused, &flight->watched);
+            list_append(&refused, &request->watched);
         else if (token->expires_at_ms)
             review_by(api, token->expires_at_ms);
     }
     while (!list_is_empty(&refused)) {
-        struct flight *flight = CONTAINER_OF(refused.next, struct flight, watched);
-        revocation_unwatch(flight);
-        exchange_hang_up(flight->exchange);
+        struct api_request *request = CONTAINER_OF(refused.next, struct api_request, watched);
+        revocation_unwatch(request);
+        exchange_hang_up(request->exchange);
     }
 }
 

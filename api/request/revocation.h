@@ -7,21 +7,21 @@
 #include "storage/record.h"
 
 struct api;
-struct flight;
+struct api_request;
 
 struct revocation {
-    struct list flights;
+    struct list requests;
     struct timer expiry; /* no later than the first of their tokens expires */
     int64_t expiry_wall_ms;
 };
 
 void revocation_init(struct revocation *revocation);
-/* For a flight that has just been held, or has begun its stream. */
-void revocation_watch(struct flight *flight);
-/* Does nothing to a flight that is not watched. */
-void revocation_unwatch(struct flight *flight);
+/* For a request that has just been held, or has begun its stream. */
+void revocation_watch(struct api_request *request);
+/* Does nothing to a request that is not watched. */
+void revocation_unwatch(struct api_request *request);
 
-/* Checks every watched flight's token. A held one is refused; a stream is ended as if its client had left. */
+/* Checks every watched request's token. A held one is refused; a stream is ended as if its client had left. */
 void revocation_review(struct api *api);
 /* The same, if the commit has changed a token. */
 void revocation_note_commit(struct api *api, const struct store_record *records, size_t count);

@@ -7,13 +7,13 @@
 
 #include "base/text.h"
 
-struct scan {
+struct json_scan {
     const char *start, *at, *end;
     size_t depth, values;
     struct error *error;
 };
 
-static bool refuse(const struct scan *scan, const char *cause)
+static bool refuse(const struct json_scan *scan, const char *cause)
 {
     size_t line = 1, column = 1;
     for (const char *at = scan->start; at < scan->at; at++) {
@@ -24,12 +24,12 @@ static bool refuse(const struct scan *scan, const char *cause)
 }
 
 /* NUL at the end of the text. */
-static char peek(const struct scan *scan)
+static char peek(const struct json_scan *scan)
 {
     return *(scan->at < scan->end ? scan->at : "");
 }
 
-static bool take(struct scan *scan, const char *word)
+static bool take(struct json_scan *scan, const char *word)
 {
     size_t length = strlen(word);
     bool found = (size_t)(scan->end - scan->at) >= length && memcmp(scan->at, word, length) == 0;
@@ -37,7 +37,7 @@ static bool take(struct scan *scan, const char *word)
     return found;
 }
 
-static bool take_digits(struct scan *scan)
+static bool take_digits(struct json_scan *scan)
 {
     const char *first = scan->at;
     while (g_ascii_isdigit(peek(scan)))
@@ -45,14 +45,14 @@ static bool take_digits(struct scan *scan)
     return scan->at > first;
 }
 
-static void skip_blanks(struct scan *scan)
+static void skip_blanks(struct json_scan *scan)
 {
     while (peek(scan) == ' ' || peek(scan) == '\n' || peek(scan) == '\r' || peek(scan) == '\t')
         scan->at++;
 }
 
 /* The value of "\uXXXX", or -1. */
-static int take_code_unit(struct scan *scan)
+static int take_code_unit(struct json_scan *scan)
 {
     if (!take(scan, "\\u"))
         return -1;
@@ -65,13 +65,13 @@ static int take_code_unit(struct scan *scan)
     return unit;
 }
 
-static bool scan_escape(struct scan *scan)
+static bool scan_escape(struct json_scan *scan)
 {
     if (scan->end - scan->at > 1 && scan->at[1] && strchr("\"\\/bfnrt", scan->at[1])) {
         scan->at += 2;
         return true;
     }
-    struct scan escape = *scan;
+    struct json_scan escape = *scan;
     int unit = take_code_unit(scan);
     if (unit < 0)
         return refuse(&escape, "a bad escape; write a backslash as \\\\");
@@ -82,9 +82,9 @@ static bool scan_escape(struct scan *scan)
     return true;
 }
 
-static bool scan_string(struct scan *scan)
+static bool scan_string(struct json_scan *scan)
 {
-    struct scan opening = *scan;
+    struct json_scan opening = *scan;
     scan->at++;
     while (scan->at < scan->end) {
         unsigned char byte = (unsigned char)*scan->at;
@@ -100,10 +100,10 @@ static bool scan_string(struct scan *scan)
     return refuse(&opening, "this string has no closing quote");
 }
 
-static bool scan_number(struct scan *scan)
+static bool scan_number(struct json_scan *scan)
 {
     enum { LONGEST = 63 }; /* cJSON reads no further */
-    struct scan first = *scan;
+    struct json_scan first = *scan;
     take(scan, "-");
     bool valid = take(scan, "0") ? !take_digits(scan) : take_digits(scan);
     if (valid && take(scan, "."))
@@ -117,7 +117,7 @@ static bool scan_number(struct scan *scan)
     return scan->at - first.at <= LONGEST || refuse(&first, "a number of more than 63 characters");
 }
 
-static bool scan_token(struct scan *scan)
+static bool scan_token(struct json_scan *scan)
 {
     char first = peek(scan);
     if (first == '"') {
@@ -143,7 +143,7 @@ static bool scan_token(struct scan *scan)
     return true;
 }
 
-static bool scan_value(struct scan *scan, size_t values_max)
+static bool scan_value(struct json_scan *scan, size_t values_max)
 {
     do {
         if (scan->at == scan->end)
@@ -191,7 +191,7 @@ static bool check_keys(const cJSON *value, struct error *error)
     return true;
 }
 
-static bool check_encoding(struct scan scan)
+static bool check_encoding(struct json_scan scan)
 {
     if (take(&scan, "\xff\xfe") || take(&scan, "\xfe\xff"))
         return error_set(scan.error, ERROR_MALFORMED, "not valid JSON: the text is UTF-16; save it as UTF-8");
@@ -204,7 +204,7 @@ static cJSON *parse(const char *text, size_t length, size_t values_max, struct e
 {
     if (length == 0)
         return cJSON_CreateObject();
-    struct scan scan = {.at = text, .end = text + length, .error = error};
+    struct json_scan scan = {.at = text, .end = text + length, .error = error};
     take(&scan, "\xef\xbb\xbf");
     scan.start = scan.at;
     if (!check_encoding(scan))

@@ -24,7 +24,7 @@ struct flag {
     const char *name;  /* without its dashes */
     const char *value; /* what help calls its value; NULL for a switch */
     const char *help;
-    const char *field;    /* the dotted JSON field that fields_apply() sets, if any */
+    const char *field;    /* the dotted JSON field that body_apply_flags() sets, if any */
     flag_encoder *encode; /* NULL sends a switch as a boolean, and anything else as a string */
     const char *fallback;
     const char *const *choices;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-cJSON *fields_object_of(const char *key, cJSON *value)
+cJSON *encode_object_of(const char *key, cJSON *value)
 {
     cJSON *object = cJSON_CreateObject();
     cJSON_AddItemToObject(object, key, value);
@@ -17,12 +17,12 @@ static bool is_none(const char *text)
     return g_str_equal(text, "none");
 }
 
-cJSON *fields_word(const char *text, struct error *error G_GNUC_UNUSED)
+cJSON *encode_word(const char *text, struct error *error G_GNUC_UNUSED)
 {
     return is_none(text) ? cJSON_CreateNull() : cJSON_CreateString(text);
 }
 
-cJSON *fields_number(const char *text, struct error *error)
+cJSON *encode_number(const char *text, struct error *error)
 {
     if (is_none(text))
         return cJSON_CreateNull();
@@ -33,15 +33,15 @@ cJSON *fields_number(const char *text, struct error *error)
     return NULL;
 }
 
-cJSON *fields_duration(const char *text, struct error *error)
+cJSON *encode_duration(const char *text, struct error *error)
 {
     if (!units_is_bare_number(text) || g_ascii_strtod(text, NULL) == 0)
-        return fields_word(text, error);
+        return encode_word(text, error);
     invocation_misuse(error, "%s needs a unit, such as %ss, %sm or %sh", text, text, text, text);
     return NULL;
 }
 
-static cJSON *encode_pair(const char *text, flag_encoder *encode, struct error *error)
+static cJSON *pair_of(const char *text, flag_encoder *encode, struct error *error)
 {
     g_auto(GStrv) parts = g_strsplit(text, "=", 2);
     if (!parts[0] || !parts[0][0] || !parts[1]) {
@@ -49,12 +49,12 @@ static cJSON *encode_pair(const char *text, flag_encoder *encode, struct error *
         return NULL;
     }
     cJSON *value = encode ? encode(parts[1], error) : cJSON_CreateString(parts[1]);
-    return value ? fields_object_of(parts[0], value) : NULL;
+    return value ? encode_object_of(parts[0], value) : NULL;
 }
 
-cJSON *fields_pair(const char *text, struct error *error)
+cJSON *encode_pair(const char *text, struct error *error)
 {
-    return encode_pair(text, NULL, error);
+    return pair_of(text, NULL, error);
 }
 
 /* Takes `value`. */
@@ -78,16 +78,16 @@ static void merge(cJSON *target, const char *key, cJSON *value, bool appends)
     cJSON_Delete(value);
 }
 
-static cJSON *encode_pairs(const char *text, flag_encoder *encode, struct error *error)
+static cJSON *pairs_of(const char *text, flag_encoder *encode, struct error *error)
 {
     if (is_none(text))
         return cJSON_CreateNull();
     if (!text[0])
-        return encode_pair(text, encode, error);
-    g_autoptr(cJSON) holder = fields_object_of("pairs", cJSON_CreateObject());
+        return pair_of(text, encode, error);
+    g_autoptr(cJSON) holder = encode_object_of("pairs", cJSON_CreateObject());
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
     for (char **part = parts; *part; part++) {
-        cJSON *pair = encode_pair(g_strstrip(*part), encode, error);
+        cJSON *pair = pair_of(g_strstrip(*part), encode, error);
         if (!pair)
             return NULL;
         merge(holder, "pairs", pair, false);
@@ -97,21 +97,21 @@ static cJSON *encode_pairs(const char *text, flag_encoder *encode, struct error 
 
 static cJSON *encode_amount(const char *text, struct error *error)
 {
-    return units_is_bare_number(text) ? fields_number(text, error) : fields_word(text, error);
+    return units_is_bare_number(text) ? encode_number(text, error) : encode_word(text, error);
 }
 
-cJSON *fields_resources(const char *text, struct error *error)
+cJSON *encode_resources(const char *text, struct error *error)
 {
     bool is_percentage = g_str_has_suffix(text, "%") && !strchr(text, '=');
-    return is_percentage ? cJSON_CreateString(text) : encode_pairs(text, encode_amount, error);
+    return is_percentage ? cJSON_CreateString(text) : pairs_of(text, encode_amount, error);
 }
 
-cJSON *fields_weights(const char *text, struct error *error)
+cJSON *encode_weights(const char *text, struct error *error)
 {
-    return encode_pairs(text, fields_number, error);
+    return pairs_of(text, encode_number, error);
 }
 
-static cJSON *encode_list(const char *text, flag_encoder *encode, struct error *error)
+static cJSON *list_of(const char *text, flag_encoder *encode, struct error *error)
 {
     g_autoptr(cJSON) list = cJSON_CreateArray();
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
@@ -124,29 +124,29 @@ static cJSON *encode_list(const char *text, flag_encoder *encode, struct error *
     return g_steal_pointer(&list);
 }
 
-cJSON *fields_list(const char *text, struct error *error)
+cJSON *encode_list(const char *text, struct error *error)
 {
-    return encode_list(text, NULL, error);
+    return list_of(text, NULL, error);
 }
 
-cJSON *fields_variable(const char *text, struct error *error)
+cJSON *encode_variable(const char *text, struct error *error)
 {
     if (strchr(text, '='))
-        return fields_pair(text, error);
+        return encode_pair(text, error);
     if (g_getenv(text))
-        return fields_object_of(text, cJSON_CreateString(g_getenv(text)));
+        return encode_object_of(text, cJSON_CreateString(g_getenv(text)));
     invocation_misuse(error, "%s is not set here: give it as %s=VALUE", text, text);
     return NULL;
 }
 
-cJSON *fields_users(const char *text, struct error *error)
+cJSON *encode_users(const char *text, struct error *error)
 {
-    return is_none(text) ? cJSON_CreateNull() : fields_list(text, error);
+    return is_none(text) ? cJSON_CreateNull() : encode_list(text, error);
 }
 
-cJSON *fields_numbers(const char *text, struct error *error)
+cJSON *encode_numbers(const char *text, struct error *error)
 {
-    return encode_list(is_none(text) ? "" : text, fields_number, error);
+    return list_of(is_none(text) ? "" : text, encode_number, error);
 }
 
 static cJSON *encode_setting(const struct setting *setting, struct error *error)
@@ -170,12 +170,12 @@ static bool apply(const struct setting *setting, cJSON *target, struct error *er
     if (!value)
         return invocation_blame(setting, error);
     for (guint depth = g_strv_length(keys); depth > 1; depth--)
-        value = fields_object_of(keys[depth - 1], value);
+        value = encode_object_of(keys[depth - 1], value);
     merge(target, keys[0], value, setting->flag->repeats);
     return true;
 }
 
-bool fields_apply(const struct invocation *invocation, cJSON *target, struct error *error)
+bool body_apply_flags(const struct invocation *invocation, cJSON *target, struct error *error)
 {
     for (guint index = 0; index < invocation->settings->len; index++) {
         const struct setting *setting = &g_array_index(invocation->settings, struct setting, index);
@@ -185,10 +185,10 @@ bool fields_apply(const struct invocation *invocation, cJSON *target, struct err
     return true;
 }
 
-cJSON *fields_changes(const struct invocation *invocation, struct error *error)
+cJSON *body_of_changes(const struct invocation *invocation, struct error *error)
 {
     g_autoptr(cJSON) changes = cJSON_CreateObject();
-    if (!fields_apply(invocation, changes, error))
+    if (!body_apply_flags(invocation, changes, error))
         return NULL;
     if (changes->child)
         return g_steal_pointer(&changes);

@@ -11,13 +11,13 @@
 enum { NOTES_MAX = 20, LOOK_ANYWAY_MS = 2000 };
 enum { CANNOT_RUN_STATUS = 126, NOT_FOUND_STATUS = 127 };
 
-struct page {
+struct task_page {
     char *after; /* its cursor */
     bool is_settled;
 };
 
 /* Counts of a task's attempts, from its first. */
-struct seen {
+struct attempt_counts {
     uint32_t handed_over, ended, judged;
 };
 
@@ -37,7 +37,7 @@ struct attempts {
 
 static void clear_page(void *page)
 {
-    g_free(((struct page *)page)->after);
+    g_free(((struct task_page *)page)->after);
 }
 
 struct attempts *attempts_create(struct invocation *invocation, const cJSON *job, struct output *output)
@@ -50,8 +50,8 @@ struct attempts *attempts_create(struct invocation *invocation, const cJSON *job
         .has_logs = !json_get(job, "output") && !invocation_switch(invocation, "json"),
         .has_many = json_get_integer(job, "count", 1) > 1,
         .is_gang = json_get_bool(job, "gang"),
-        .pages = g_array_new(FALSE, TRUE, sizeof(struct page)),
-        .seen = g_array_new(FALSE, TRUE, sizeof(struct seen)),
+        .pages = g_array_new(FALSE, TRUE, sizeof(struct task_page)),
+        .seen = g_array_new(FALSE, TRUE, sizeof(struct attempt_counts)),
     };
     g_array_set_clear_func(attempts->pages, clear_page);
     g_array_set_size(attempts->pages, 1);
@@ -121,7 +121,7 @@ static void look_at_task(struct attempts *attempts, const cJSON *task)
     uint32_t index = (uint32_t)json_get_integer(task, "index", 0), number = 0;
     if (index >= attempts->seen->len)
         g_array_set_size(attempts->seen, index + 1);
-    struct seen *seen = &g_array_index(attempts->seen, struct seen, index);
+    struct attempt_counts *seen = &g_array_index(attempts->seen, struct attempt_counts, index);
     JSON_EACH(attempt, json_get(task, "attempts")) {
         number = (uint32_t)json_get_integer(attempt, "number", number);
         if (attempts->has_logs && number > seen->handed_over) {
@@ -150,7 +150,7 @@ static void look_at_task(struct attempts *attempts, const cJSON *task)
 
 static bool look_at_page(struct attempts *attempts, guint number, bool *has_attempts, struct error *error)
 {
-    struct page *page = &g_array_index(attempts->pages, struct page, number);
+    struct task_page *page = &g_array_index(attempts->pages, struct task_page, number);
     g_autoptr(GString) path = g_string_new(attempts->path);
     remote_query(path, "after", page->after);
     g_autoptr(cJSON) answer = remote_get(attempts->invocation, path->str, error);
@@ -164,7 +164,7 @@ static bool look_at_page(struct attempts *attempts, guint number, bool *has_atte
         *has_attempts |= json_first(json_get(task, "attempts")) != NULL;
     }
     if (number + 1 == attempts->pages->len && json_get(answer, "next")) {
-        struct page following = {g_strdup(json_get_text(answer, "next", ""))};
+        struct task_page following = {g_strdup(json_get_text(answer, "next", ""))};
         g_array_append_val(attempts->pages, following);
     }
     output_step(attempts->output);
@@ -181,7 +181,7 @@ bool attempts_look(struct attempts *attempts, const cJSON *job, struct error *er
     attempts->left_some = false;
     bool all_ran = remote_job_has_ended(job) && json_get_integer(counts, "cancelled", 0) == 0, has_attempts = true;
     for (guint number = 0; number < attempts->pages->len && (has_attempts || all_ran); number++)
-        if (!g_array_index(attempts->pages, struct page, number).is_settled &&
+        if (!g_array_index(attempts->pages, struct task_page, number).is_settled &&
             !look_at_page(attempts, number, &has_attempts, error))
             return false;
     attempts->counts = cJSON_Duplicate(counts, true);

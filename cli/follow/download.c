@@ -34,12 +34,12 @@ static bool take_frame(struct download *download, const struct output_frame *fra
     download->resume.node_silent_since_ms = 0;
     if (frame->kind == OUTPUT_FRAME_END) {
         download->has_ended = true;
-        download->has_lost_its_place = !resume_has_caught_up(&download->resume);
+        download->cannot_resume = !resume_has_caught_up(&download->resume);
         return true;
     }
     struct bytes text = frame->text ? (struct bytes){frame->text, (size_t)frame->byte_count} : (struct bytes){"", 0};
-    download->has_lost_its_place = !find_place(download, frame, &text);
-    if (download->has_lost_its_place)
+    download->cannot_resume = !find_place(download, frame, &text);
+    if (download->cannot_resume)
         return false;
     if (frame->kind == OUTPUT_FRAME_MISSING) {
         download->missing_bytes += MIN(frame->byte_count, INT64_MAX - download->missing_bytes);
@@ -82,7 +82,7 @@ bool download_check_end(const struct download *download, struct error *error)
 {
     if (download->is_damaged)
         return error_set(error, ERROR_SYSTEM, "the node sent something other than frames of output");
-    if (download->has_lost_its_place)
+    if (download->cannot_resume)
         return error_set(error, ERROR_GONE,
                          "the output broke off, and its node cannot take it up at that place; upgrade its agent");
     /* A proxy may pass on an answer that was cut short as if it were whole. */

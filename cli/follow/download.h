@@ -26,7 +26,7 @@ struct download {
     char *path;
     char cursor[OUTPUT_CURSOR_SIZE]; /* or empty */
     struct resume resume;
-    bool has_ended, has_lost_its_place, is_damaged;
+    bool has_ended, cannot_resume, is_damaged;
 };
 
 void download_init(struct download *download, struct download_listener listener);

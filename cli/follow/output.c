@@ -15,8 +15,8 @@ enum {
 };
 
 /* The stdout or the stderr of one attempt. */
-struct stream {
-    struct entry *entry;
+struct output_stream {
+    struct output_item *item;
     FILE *file;
     struct client_call *call; /* NULL between tries, and once it is done */
     GString *line;            /* its unfinished last line */
@@ -29,14 +29,14 @@ struct stream {
 };
 
 /* An attempt to read, or a note to show. */
-struct entry {
+struct output_item {
     struct output *output;
     uint32_t task, attempt;
     bool is_running; /* when it was added */
     bool has_ended, is_lost;
     bool has_failed; /* a stream was given up, which is noted only once */
     char *note;
-    struct stream streams[2];
+    struct output_stream streams[2];
 };
 
 struct output {
@@ -46,45 +46,45 @@ struct output {
     enum output_style style;
     GQueue waiting;
     GPtrArray *active;
-    unsigned followed; /* entries of running attempts, waiting or active */
-    unsigned fetched;  /* active entries of ended attempts */
+    unsigned followed; /* items of running attempts, waiting or active */
+    unsigned fetched;  /* active items of ended attempts */
     bool is_incomplete;
 };
 
-static void free_entry(void *item)
+static void free_item(void *pointer)
 {
-    struct entry *entry = item;
-    for (size_t index = 0; index < G_N_ELEMENTS(entry->streams); index++) {
-        client_call_free(entry->streams[index].call);
-        download_clear(&entry->streams[index].download);
-        if (entry->streams[index].line)
-            g_string_free(entry->streams[index].line, TRUE);
+    struct output_item *item = pointer;
+    for (size_t index = 0; index < G_N_ELEMENTS(item->streams); index++) {
+        client_call_free(item->streams[index].call);
+        download_clear(&item->streams[index].download);
+        if (item->streams[index].line)
+            g_string_free(item->streams[index].line, TRUE);
     }
-    g_free(entry->note);
-    g_free(entry);
+    g_free(item->note);
+    g_free(item);
 }
 
 struct output *output_create(struct client *client, struct screen *screen, const char *job_id, enum output_style style)
 {
     struct output *output = g_new(struct output, 1);
     *output =
-        (struct output){client, screen, g_strdup(job_id), style, .active = g_ptr_array_new_with_free_func(free_entry)};
+        (struct output){client, screen, g_strdup(job_id), style, .active = g_ptr_array_new_with_free_func(free_item)};
     return output;
 }
 
 void output_destroy(struct output *output)
 {
-    g_queue_clear_full(&output->waiting, free_entry);
+    g_queue_clear_full(&output->waiting, free_item);
     g_ptr_array_unref(output->active);
     g_free(output->job_id);
     g_free(output);
 }
 
-static void enqueue(struct output *output, struct entry entry)
+static void enqueue(struct output *output, struct output_item item)
 {
-    entry.output = output;
-    output->followed += entry.is_running;
-    g_queue_push_tail(&output->waiting, g_memdup2(&entry, sizeof entry));
+    item.output = output;
+    output->followed += item.is_running;
+    g_queue_push_tail(&output->waiting, g_memdup2(&item, sizeof item));
 }
 
 bool output_can_follow(const struct output *output)
@@ -94,12 +94,12 @@ bool output_can_follow(const struct output *output)
 
 void output_add(struct output *output, uint32_t task, uint32_t attempt, bool is_running)
 {
-    enqueue(output, (struct entry){.task = task, .attempt = attempt, .is_running = is_running});
+    enqueue(output, (struct output_item){.task = task, .attempt = attempt, .is_running = is_running});
 }
 
 void output_add_note(struct output *output, uint32_t task, char *text)
 {
-    enqueue(output, (struct entry){.task = task, .note = text});
+    enqueue(output, (struct output_item){.task = task, .note = text});
 }
 
 void output_add_loss(struct output *output, uint32_t task, char *text)
@@ -109,9 +109,9 @@ void output_add_loss(struct output *output, uint32_t task, char *text)
 }
 
 /* Shows the whole lines that the stream holds, and if `all` the rest as a line too. */
-static void show_lines(struct stream *stream, bool all)
+static void show_lines(struct output_stream *stream, bool all)
 {
-    const struct output *output = stream->entry->output;
+    const struct output *output = stream->item->output;
     GString *held = stream->line;
     if (all && held->len > 0 && held->str[held->len - 1] != '\n')
         g_string_append_c(held, '\n');
@@ -119,7 +119,7 @@ static void show_lines(struct stream *stream, bool all)
     size_t start = 0;
     for (const char *end; (end = memchr(held->str + start, '\n', held->len - start));) {
         if (output->style == OUTPUT_LINES_WITH_INDEX)
-            g_string_append_printf(lines, "%u: ", stream->entry->task);
+            g_string_append_printf(lines, "%u: ", stream->item->task);
         g_string_append_len(lines, held->str + start, end + 1 - (held->str + start));
         start = (size_t)(end + 1 - held->str);
     }
@@ -130,10 +130,10 @@ static void show_lines(struct stream *stream, bool all)
 
 static bool take_text(void *context, struct bytes data)
 {
-    struct stream *stream = context;
+    struct output_stream *stream = context;
     stream->stalled_at_ms = 0;
-    if (stream->entry->output->style == OUTPUT_AS_IT_COMES) {
-        screen_write(stream->entry->output->screen, stream->file, data);
+    if (stream->item->output->style == OUTPUT_AS_IT_COMES) {
+        screen_write(stream->item->output->screen, stream->file, data);
         return true;
     }
     g_string_append_len(stream->line, data.data, (gssize)data.length);
@@ -147,51 +147,51 @@ static bool take_text(void *context, struct bytes data)
 /* What follows a gap is not the rest of the line before it. */
 static void take_missing(void *context, int64_t byte_count G_GNUC_UNUSED)
 {
-    struct stream *stream = context;
-    stream->entry->output->is_incomplete = true;
+    struct output_stream *stream = context;
+    stream->item->output->is_incomplete = true;
     show_lines(stream, true);
 }
 
-static const char *name_of(const struct stream *stream)
+static const char *name_of(const struct output_stream *stream)
 {
     return stream->file == stdout ? "stdout" : "stderr";
 }
 
-static void start_call(struct stream *stream)
+static void start_call(struct output_stream *stream)
 {
-    const struct entry *entry = stream->entry;
-    stream->follows = entry->is_running && !entry->has_ended;
-    g_autofree char *rest = g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s", entry->task, entry->attempt,
+    const struct output_item *item = stream->item;
+    stream->follows = item->is_running && !item->has_ended;
+    g_autofree char *rest = g_strdup_printf(".%u/logs?attempt=%u&stream=%s&follow=%s", item->task, item->attempt,
                                             name_of(stream), stream->follows ? "true" : "false");
-    g_autofree char *path = remote_path("tasks", entry->output->job_id, rest);
+    g_autofree char *path = remote_path("tasks", item->output->job_id, rest);
     struct client_request request = download_request(&stream->download, path);
-    stream->call = client_start(entry->output->client, &request);
+    stream->call = client_start(item->output->client, &request);
 }
 
 /* `error` is why it is given up, or NULL if it has come to its end. */
-static void end_stream(struct stream *stream, const struct error *error)
+static void end_stream(struct output_stream *stream, const struct error *error)
 {
-    struct entry *entry = stream->entry;
-    struct output *output = entry->output;
+    struct output_item *item = stream->item;
+    struct output *output = item->output;
     show_lines(stream, true);
     stream->is_done = true;
     if (stream->download.missing_bytes > 0)
         screen_note(output->screen, "%" PRId64 " bytes of the %s of task %u are missing: " DOWNLOAD_WHY_MISSING,
-                    stream->download.missing_bytes, name_of(stream), entry->task);
-    if (!error || entry->has_failed)
+                    stream->download.missing_bytes, name_of(stream), item->task);
+    if (!error || item->has_failed)
         return;
-    entry->has_failed = output->is_incomplete = true;
-    screen_note(output->screen, "cannot show all the output of task %u: %s", entry->task, error->message);
+    item->has_failed = output->is_incomplete = true;
+    screen_note(output->screen, "cannot show all the output of task %u: %s", item->task, error->message);
 }
 
-static bool is_worth_retrying(struct stream *stream, const struct error *error, int64_t now_ms)
+static bool is_worth_retrying(struct output_stream *stream, const struct error *error, int64_t now_ms)
 {
-    if (stream->entry->is_lost && g_str_equal(error->code, "node_unreachable"))
+    if (stream->item->is_lost && g_str_equal(error->code, "node_unreachable"))
         return false;
     return download_is_worth_retrying(&stream->download, error, now_ms);
 }
 
-static void end_call(struct stream *stream, int64_t now_ms)
+static void end_call(struct output_stream *stream, int64_t now_ms)
 {
     struct error error;
     if (client_call_result(stream->call, NULL, &error) && download_check_end(&stream->download, &error))
@@ -203,9 +203,9 @@ static void end_call(struct stream *stream, int64_t now_ms)
     g_clear_pointer(&stream->call, client_call_free);
 }
 
-static void step_stream(struct stream *stream, int64_t now_ms)
+static void step_stream(struct output_stream *stream, int64_t now_ms)
 {
-    if (stream->call && stream->follows && stream->entry->has_ended && !client_call_is_done(stream->call)) {
+    if (stream->call && stream->follows && stream->item->has_ended && !client_call_is_done(stream->call)) {
         stream->stalled_at_ms = stream->stalled_at_ms ? stream->stalled_at_ms : now_ms + STALL_MS;
         if (now_ms >= stream->stalled_at_ms)
             g_clear_pointer(&stream->call, client_call_free);
@@ -216,40 +216,40 @@ static void step_stream(struct stream *stream, int64_t now_ms)
         end_call(stream, now_ms);
 }
 
-static void mark_ended(struct entry *entry, uint32_t task, uint32_t attempt, bool is_lost)
+static void mark_ended(struct output_item *item, uint32_t task, uint32_t attempt, bool is_lost)
 {
-    if (entry->task != task || entry->attempt != attempt)
+    if (item->task != task || item->attempt != attempt)
         return;
-    entry->has_ended = true;
-    entry->is_lost = is_lost;
+    item->has_ended = true;
+    item->is_lost = is_lost;
 }
 
 void output_end(struct output *output, uint32_t task, uint32_t attempt, bool is_lost)
 {
     for (guint index = 0; index < output->active->len; index++)
         mark_ended(output->active->pdata[index], task, attempt, is_lost);
-    /* The queue can be long, and only a loss changes how an entry in it is read. */
+    /* The queue can be long, and only a loss changes how an item in it is read. */
     for (GList *link = output->waiting.head; is_lost && link; link = link->next)
         mark_ended(link->data, task, attempt, is_lost);
 }
 
 static gboolean same_task(const void *one, const void *other)
 {
-    return ((const struct entry *)one)->task == ((const struct entry *)other)->task;
+    return ((const struct output_item *)one)->task == ((const struct output_item *)other)->task;
 }
 
-static void activate(struct output *output, struct entry *entry)
+static void activate(struct output *output, struct output_item *item)
 {
-    if (entry->note) {
-        screen_note(output->screen, "%s", entry->note);
-        free_entry(entry);
+    if (item->note) {
+        screen_note(output->screen, "%s", item->note);
+        free_item(item);
         return;
     }
-    output->fetched += !entry->is_running;
-    g_ptr_array_add(output->active, entry);
-    for (size_t index = 0; index < G_N_ELEMENTS(entry->streams); index++) {
-        struct stream *stream = &entry->streams[index];
-        *stream = (struct stream){entry, index ? stderr : stdout, .line = g_string_new(NULL)};
+    output->fetched += !item->is_running;
+    g_ptr_array_add(output->active, item);
+    for (size_t index = 0; index < G_N_ELEMENTS(item->streams); index++) {
+        struct output_stream *stream = &item->streams[index];
+        *stream = (struct output_stream){item, index ? stderr : stdout, .line = g_string_new(NULL)};
         download_init(&stream->download, (struct download_listener){take_text, take_missing, stream});
         start_call(stream);
     }
@@ -259,20 +259,20 @@ void output_step(struct output *output)
 {
     int64_t now_ms = clock_monotonic_ms();
     for (guint index = output->active->len; index-- > 0;) {
-        struct entry *entry = output->active->pdata[index];
-        step_stream(&entry->streams[0], now_ms);
-        step_stream(&entry->streams[1], now_ms);
-        if (entry->streams[0].is_done && entry->streams[1].is_done) {
-            --*(entry->is_running ? &output->followed : &output->fetched);
+        struct output_item *item = output->active->pdata[index];
+        step_stream(&item->streams[0], now_ms);
+        step_stream(&item->streams[1], now_ms);
+        if (item->streams[0].is_done && item->streams[1].is_done) {
+            --*(item->is_running ? &output->followed : &output->fetched);
             g_ptr_array_remove_index_fast(output->active, index);
         }
     }
     for (GList *link = output->waiting.head, *next; link && output->fetched < FETCHED_MAX; link = next) {
-        struct entry *entry = link->data;
+        struct output_item *item = link->data;
         next = link->next;
-        if (!g_ptr_array_find_with_equal_func(output->active, entry, same_task, NULL)) {
+        if (!g_ptr_array_find_with_equal_func(output->active, item, same_task, NULL)) {
             g_queue_delete_link(&output->waiting, link);
-            activate(output, entry);
+            activate(output, item);
         }
     }
 }

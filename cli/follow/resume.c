@@ -21,10 +21,10 @@ static size_t in_opening(const struct resume *resume, size_t length)
 static void compare(struct resume *resume, struct bytes repeated)
 {
     size_t compared = in_opening(resume, repeated.length);
-    resume->is_astray |= compared > 0 && memcmp(resume->opening + resume->read_bytes, repeated.data, compared) != 0;
+    resume->has_diverged |= compared > 0 && memcmp(resume->opening + resume->read_bytes, repeated.data, compared) != 0;
     resume->read_bytes += repeated.length;
     resume->read_digest = digest(resume->read_digest, repeated);
-    resume->is_astray |= resume->read_bytes == resume->shown_bytes && resume->read_digest != resume->shown_digest;
+    resume->has_diverged |= resume->read_bytes == resume->shown_bytes && resume->read_digest != resume->shown_digest;
 }
 
 static void remember(struct resume *resume, struct bytes fresh)
@@ -40,7 +40,7 @@ void resume_restart(struct resume *resume)
 {
     resume->read_bytes = 0;
     resume->read_digest = 0;
-    resume->is_astray = false;
+    resume->has_diverged = false;
 }
 
 bool resume_skip(struct resume *resume, struct bytes *data)
@@ -49,14 +49,14 @@ bool resume_skip(struct resume *resume, struct bytes *data)
     resume->node_silent_since_ms = 0;
     compare(resume, (struct bytes){data->data, repeated});
     *data = (struct bytes){data->data + repeated, data->length - repeated};
-    if (data->length > 0 && !resume->is_astray)
+    if (data->length > 0 && !resume->has_diverged)
         remember(resume, *data);
-    return !resume->is_astray;
+    return !resume->has_diverged;
 }
 
 bool resume_has_caught_up(const struct resume *resume)
 {
-    return !resume->is_astray && resume->read_bytes == resume->shown_bytes;
+    return !resume->has_diverged && resume->read_bytes == resume->shown_bytes;
 }
 
 bool resume_is_worth_retrying(struct resume *resume, const struct error *error, int64_t now_ms)

@@ -12,7 +12,7 @@ struct resume {
     uint64_t shown_bytes, read_bytes;
     uint64_t shown_digest, read_digest;
     char opening[1024]; /* of what was shown: it tells at once what the digests tell only at the end */
-    bool is_astray;
+    bool has_diverged;
     int64_t node_silent_since_ms;
 };
 

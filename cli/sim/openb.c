@@ -8,22 +8,22 @@
 
 enum { COLUMNS_MAX = 10 };
 
-struct column {
+struct openb_column {
     const char *name;
     double most; /* 0 for text */
     bool optional;
     bool is_time; /* its cells are optional, but a timed trace needs the column */
 };
 
-struct row {
+struct openb_row {
     const char *texts[COLUMNS_MAX]; /* "" where a column is absent */
     double numbers[COLUMNS_MAX];    /* -1 where an optional one is empty */
 };
 
-struct reader {
+struct openb_reader {
     struct trace *trace;
-    const struct column *columns;
-    bool (*take)(struct reader *reader, const struct row *row, struct error *error);
+    const struct openb_column *columns;
+    bool (*take)(struct openb_reader *reader, const struct openb_row *row, struct error *error);
     bool timed;
     guint width; /* of the header; 0 before it */
     int places[COLUMNS_MAX];
@@ -46,7 +46,7 @@ static GPtrArray *split(const char *line)
     return cells;
 }
 
-static bool take_header(struct reader *reader, const GPtrArray *cells, struct error *error)
+static bool take_header(struct openb_reader *reader, const GPtrArray *cells, struct error *error)
 {
     reader->width = cells->len;
     for (int column = 0; reader->columns[column].name; column++) {
@@ -69,12 +69,13 @@ static bool take_header(struct reader *reader, const GPtrArray *cells, struct er
     return true;
 }
 
-static bool read_row(const struct reader *reader, const GPtrArray *cells, struct row *row, struct error *error)
+static bool read_row(const struct openb_reader *reader, const GPtrArray *cells, struct openb_row *row,
+                     struct error *error)
 {
     if (cells->len != reader->width)
         return error_invalid(error, NULL, "it has %u cells, and the header %u", cells->len, reader->width);
     for (int at = 0; reader->columns[at].name; at++) {
-        const struct column *column = &reader->columns[at];
+        const struct openb_column *column = &reader->columns[at];
         row->texts[at] = reader->places[at] < 0 ? "" : cells->pdata[reader->places[at]];
         row->numbers[at] = -1;
         if (column->most == 0 || (column->optional && !row->texts[at][0]))
@@ -90,11 +91,11 @@ static bool read_row(const struct reader *reader, const GPtrArray *cells, struct
 
 static bool take_line(void *context, char *line, struct error *error)
 {
-    struct reader *reader = context;
+    struct openb_reader *reader = context;
     if (line[strspn(line, ",\" ")] == '\0')
         return true; /* a spreadsheet's empty row */
     g_autoptr(GPtrArray) cells = split(line);
-    struct row row;
+    struct openb_row row;
     if (reader->width == 0)
         return take_header(reader, cells, error);
     return read_row(reader, cells, &row, error) && reader->take(reader, &row, error);
@@ -102,14 +103,14 @@ static bool take_line(void *context, char *line, struct error *error)
 
 enum { NODE_NAME, NODE_CPU, NODE_MEMORY, NODE_GPUS, NODE_MODEL };
 
-static const struct column NODE_COLUMNS[] = {{"sn"},
-                                             {"cpu_milli", RESOURCE_AMOUNT_MAX},
-                                             {"memory_mib", RESOURCE_AMOUNT_MAX},
-                                             {"gpu", GPU_DEVICES_MAX},
-                                             {"model", .optional = true},
-                                             {0}};
+static const struct openb_column NODE_COLUMNS[] = {{"sn"},
+                                                   {"cpu_milli", RESOURCE_AMOUNT_MAX},
+                                                   {"memory_mib", RESOURCE_AMOUNT_MAX},
+                                                   {"gpu", GPU_DEVICES_MAX},
+                                                   {"model", .optional = true},
+                                                   {0}};
 
-static bool take_node(struct reader *reader, const struct row *row, struct error *error)
+static bool take_node(struct openb_reader *reader, const struct openb_row *row, struct error *error)
 {
     struct trace_node node = {trace_keep(reader->trace, row->texts[NODE_NAME]),
                               trace_keep(reader->trace, row->texts[NODE_MODEL]), (int64_t)row->numbers[NODE_CPU],
@@ -122,7 +123,8 @@ static bool take_node(struct reader *reader, const struct row *row, struct error
 bool trace_read_openb_nodes(struct trace *trace, struct bytes text, struct error *error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    return trace_each_line(text, take_line, &(struct reader){trace, NODE_COLUMNS, take_node, .names = names}, error);
+    return trace_each_line(text, take_line, &(struct openb_reader){trace, NODE_COLUMNS, take_node, .names = names},
+                           error);
 }
 
 enum {
@@ -138,7 +140,7 @@ enum {
     POD_DELETED
 };
 
-static const struct column POD_COLUMNS[] = {
+static const struct openb_column POD_COLUMNS[] = {
     {"name"},
     {"cpu_milli", RESOURCE_AMOUNT_MAX},
     {"memory_mib", RESOURCE_AMOUNT_MAX},
@@ -152,7 +154,7 @@ static const struct column POD_COLUMNS[] = {
     {0},
 };
 
-static int find_flaw(const struct reader *reader, const double *numbers)
+static int find_flaw(const struct openb_reader *reader, const double *numbers)
 {
     if (numbers[POD_CPU] == 0)
         return FLAW_NO_SIZE;
@@ -162,7 +164,7 @@ static int find_flaw(const struct reader *reader, const double *numbers)
     return reader->timed && !ran ? FLAW_NEVER_RAN : -1;
 }
 
-static bool take_pod(struct reader *reader, const struct row *row, struct error *error)
+static bool take_pod(struct openb_reader *reader, const struct openb_row *row, struct error *error)
 {
     const double *numbers = row->numbers;
     if (numbers[POD_GPUS] > 1 && numbers[POD_GPU_SHARE] != GPU_WHOLE)
@@ -189,5 +191,5 @@ static bool take_pod(struct reader *reader, const struct row *row, struct error 
 
 bool trace_read_openb_pods(struct trace *trace, struct bytes text, bool timed, struct error *error)
 {
-    return trace_each_line(text, take_line, &(struct reader){trace, POD_COLUMNS, take_pod, timed}, error);
+    return trace_each_line(text, take_line, &(struct openb_reader){trace, POD_COLUMNS, take_pod, timed}, error);
 }

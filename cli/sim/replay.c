@@ -9,42 +9,43 @@ enum { EPOCH_MS = 1000, PROGRESS_STEP = 256 };
 
 static const struct retention KEEP_NOTHING = {0, 0};
 
-struct running {
+struct replay_attempt {
     struct heap_link link;
     struct attempt *attempt;
     int64_t ends_at_ms;
 };
 
-struct engine {
+struct replay_engine {
     struct replay *replay;
     const struct replay_config *config;
     struct model *model;
     struct scheduler *scheduler;
     struct model_observer observer;
-    struct running *running; /* one for each job of the trace */
+    struct replay_attempt *running; /* one for each job of the trace */
     struct heap endings;
     GArray *submitted; /* the place in the trace of each job, by its counter less 1 */
 };
 
-static const struct trace_job *job_at(const struct engine *engine, size_t at)
+static const struct trace_job *job_at(const struct replay_engine *engine, size_t at)
 {
     return &g_array_index(engine->replay->trace->jobs, struct trace_job, at);
 }
 
 static bool ends_before(const struct heap_link *one, const struct heap_link *other)
 {
-    const struct running *first = (const struct running *)one, *second = (const struct running *)other;
+    const struct replay_attempt *first = (const struct replay_attempt *)one,
+                                *second = (const struct replay_attempt *)other;
     return first->ends_at_ms != second->ends_at_ms ? first->ends_at_ms < second->ends_at_ms : first < second;
 }
 
-static size_t place_of(const struct engine *engine, const struct job *job)
+static size_t place_of(const struct replay_engine *engine, const struct job *job)
 {
     return g_array_index(engine->submitted, size_t, job->id.counter - 1);
 }
 
-static void end_at(struct engine *engine, struct attempt *attempt, int64_t at_ms)
+static void end_at(struct replay_engine *engine, struct attempt *attempt, int64_t at_ms)
 {
-    struct running *running = &engine->running[place_of(engine, attempt->task->job)];
+    struct replay_attempt *running = &engine->running[place_of(engine, attempt->task->job)];
     running->attempt = attempt;
     running->ends_at_ms = at_ms;
     heap_place(&engine->endings, &running->link, ends_before);
@@ -52,7 +53,7 @@ static void end_at(struct engine *engine, struct attempt *attempt, int64_t at_ms
 
 static void attempt_began(void *context, struct attempt *attempt)
 {
-    struct engine *engine = context;
+    struct replay_engine *engine = context;
     size_t at = place_of(engine, attempt->task->job);
     if (engine->config->fills)
         engine->replay->outcomes[at].start_ms = engine->replay->outcomes[at].end_ms = 0;
@@ -62,19 +63,19 @@ static void attempt_began(void *context, struct attempt *attempt)
 
 static void attempt_stopping(void *context, struct attempt *attempt)
 {
-    struct engine *engine = context;
+    struct replay_engine *engine = context;
     end_at(engine, attempt, engine->model->now_ms);
 }
 
-static int64_t next_end_ms(const struct engine *engine)
+static int64_t next_end_ms(const struct replay_engine *engine)
 {
-    const struct running *first = (const struct running *)heap_first(&engine->endings);
+    const struct replay_attempt *first = (const struct replay_attempt *)heap_first(&engine->endings);
     return first ? first->ends_at_ms : NEVER;
 }
 
-static void end_next(struct engine *engine)
+static void end_next(struct replay_engine *engine)
 {
-    struct running *running = (struct running *)heap_first(&engine->endings);
+    struct replay_attempt *running = (struct replay_attempt *)heap_first(&engine->endings);
     heap_remove(&engine->endings, &running->link, ends_before);
     struct attempt *attempt = running->attempt;
     struct replay_outcome *outcome = &engine->replay->outcomes[place_of(engine, attempt->task->job)];
@@ -99,7 +100,7 @@ static void add_node(struct model *model, const struct trace_node *node)
         model, &(struct heartbeat){node->name, &resources, true, &label, node->model != NULL, .sequence = -1}, NEVER);
 }
 
-static struct replay_rule rule_for(const struct engine *engine, const char *user)
+static struct replay_rule rule_for(const struct replay_engine *engine, const char *user)
 {
     for (size_t at = 0; at < engine->config->rule_count; at++)
         if (g_pattern_match_simple(engine->config->rules[at].users, user))
@@ -108,7 +109,7 @@ static struct replay_rule rule_for(const struct engine *engine, const char *user
 }
 
 /* NULL for a job larger than any node can be, which never runs. */
-static struct job *submit(struct engine *engine, size_t at)
+static struct job *submit(struct replay_engine *engine, size_t at)
 {
     const struct trace_job *job = job_at(engine, at);
     struct replay_rule rule = rule_for(engine, job->user);
@@ -140,7 +141,7 @@ static void discard(void *context G_GNUC_UNUSED, const struct record *record G_G
 }
 
 /* Runs the scheduler until it has nothing more to do at this instant. */
-static void settle(struct engine *engine)
+static void settle(struct replay_engine *engine)
 {
     struct model *model = engine->model;
     while (scheduler_next_due_ms(engine->scheduler) <= model->now_ms) {
@@ -152,7 +153,7 @@ static void settle(struct engine *engine)
     changes_take(model, discard, NULL);
 }
 
-static void sample(const struct engine *engine, int64_t at_ms)
+static void sample(const struct replay_engine *engine, int64_t at_ms)
 {
     const struct queue *root = engine->model->root;
     const int64_t *used = root->all.of[HOLDING_USED].amount;
@@ -160,7 +161,7 @@ static void sample(const struct engine *engine, int64_t at_ms)
     g_array_append_val(engine->replay->samples, state);
 }
 
-static void explain_stuck(const struct engine *engine)
+static void explain_stuck(const struct replay_engine *engine)
 {
     struct job_walk walk = job_walk_before(engine->model, UINT64_MAX);
     struct job *job;
@@ -172,7 +173,7 @@ static void explain_stuck(const struct engine *engine)
                             scheduler_why(engine->scheduler, job).message);
 }
 
-static void play_in_time(struct engine *engine)
+static void play_in_time(struct replay_engine *engine)
 {
     size_t count = engine->replay->trace->jobs->len, next = 0;
     while (next < count || engine->model->root->unfinished_jobs > 0) {
@@ -193,7 +194,7 @@ static void play_in_time(struct engine *engine)
     explain_stuck(engine);
 }
 
-static void play_filling(struct engine *engine)
+static void play_filling(struct replay_engine *engine)
 {
     int64_t offered = 0;
     sample(engine, 0);
@@ -217,7 +218,7 @@ static gint compare_submission(gconstpointer one, gconstpointer other)
     return (first > second) - (first < second);
 }
 
-static bool check_queues(const struct engine *engine, struct error *error)
+static bool check_queues(const struct replay_engine *engine, struct error *error)
 {
     for (size_t at = 0; at < engine->replay->trace->jobs->len; at++) {
         const char *user = job_at(engine, at)->user;
@@ -233,7 +234,7 @@ bool replay_run(struct replay *replay, struct model *model, struct trace *trace,
                 struct error *error)
 {
     *replay = (struct replay){trace, config->fills};
-    struct engine engine = {replay, config, model};
+    struct replay_engine engine = {replay, config, model};
     if (!check_queues(&engine, error))
         return false;
     g_array_sort(trace->jobs, compare_submission);
@@ -244,7 +245,7 @@ bool replay_run(struct replay *replay, struct model *model, struct trace *trace,
     replay->samples = g_array_new(FALSE, FALSE, sizeof(struct replay_sample));
 
     engine.scheduler = scheduler_create(model, NULL);
-    engine.running = g_new0(struct running, trace->jobs->len);
+    engine.running = g_new0(struct replay_attempt, trace->jobs->len);
     engine.submitted = g_array_new(FALSE, FALSE, sizeof(size_t));
     engine.observer =
         (struct model_observer){&engine, .attempt_began = attempt_began, .attempt_stopping = attempt_stopping};

@@ -73,7 +73,7 @@ static void write_use(GString *out, const struct replay *replay, const struct su
     plot_write(out, &waiting);
 }
 
-static void write_waits(GString *out, const struct replay *replay, const struct group *all)
+static void write_waits(GString *out, const struct replay *replay, const struct summary_group *all)
 {
     double longest_ms = (double)MAX(all->longest_wait_ms, 1), ran = (double)MAX(all->jobs - all->unplaced, 1);
     struct plot plot = {"Jobs that waited no longer than this, in percent", .y_most = 100, .lines = {{"jobs"}}};
@@ -96,7 +96,7 @@ static void write_groups(GString *out, const char *title, const GArray *groups, 
                            title,
                            timed ? "<th>Core-hours<th>GPU-hours<th>Mean wait<th>Longest wait<th>Bounded slowdown" : "");
     for (guint at = 0; at < groups->len; at++) {
-        const struct group *group = &g_array_index(groups, struct group, at);
+        const struct summary_group *group = &g_array_index(groups, struct summary_group, at);
         char mean[UNITS_TEXT_SIZE], longest[UNITS_TEXT_SIZE];
         write_escaped(g_string_append(out, "<tr><td>"), group->name);
         g_string_append_printf(out, "<td>%" PRIu64 "<td>%" PRIu64 "<td>%" PRIu64, group->jobs, group->unplaced,

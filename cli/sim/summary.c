@@ -14,7 +14,7 @@ int64_t summary_wait_ms(const struct trace_job *job, const struct replay_outcome
 }
 
 /* The means are sums until finish(). */
-static void count(struct group *group, const struct trace_job *job, const struct replay_outcome *outcome)
+static void count(struct summary_group *group, const struct trace_job *job, const struct replay_outcome *outcome)
 {
     group->jobs++;
     group->evictions += outcome->evictions;
@@ -31,7 +31,7 @@ static void count(struct group *group, const struct trace_job *job, const struct
     group->gpu_hours += hours * (double)job->gpu_milli / 1000;
 }
 
-static void finish(struct group *group)
+static void finish(struct summary_group *group)
 {
     double ran = (double)MAX(group->jobs - group->unplaced, 1);
     group->mean_wait_ms /= ran;
@@ -40,7 +40,7 @@ static void finish(struct group *group)
 
 static gint compare_use(gconstpointer one, gconstpointer other)
 {
-    const struct group *first = one, *second = other;
+    const struct summary_group *first = one, *second = other;
     if (first->cpu_hours != second->cpu_hours)
         return first->cpu_hours > second->cpu_hours ? -1 : 1;
     return strcmp(first->name, second->name);
@@ -48,20 +48,20 @@ static gint compare_use(gconstpointer one, gconstpointer other)
 
 static GArray *group_by(const struct replay *replay, bool by_user)
 {
-    GArray *groups = g_array_new(FALSE, TRUE, sizeof(struct group));
+    GArray *groups = g_array_new(FALSE, TRUE, sizeof(struct summary_group));
     g_autoptr(GHashTable) places = g_hash_table_new(text_hash, g_str_equal);
     for (guint at = 0; at < replay->trace->jobs->len; at++) {
         const struct trace_job *job = &g_array_index(replay->trace->jobs, struct trace_job, at);
         const char *name = by_user ? job->user : replay->outcomes[at].queue;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, name));
         if (place == 0) {
-            place = g_array_append_vals(groups, &(struct group){name}, 1)->len;
+            place = g_array_append_vals(groups, &(struct summary_group){name}, 1)->len;
             g_hash_table_insert(places, (gpointer)name, GUINT_TO_POINTER(place));
         }
-        count(&g_array_index(groups, struct group, place - 1), job, &replay->outcomes[at]);
+        count(&g_array_index(groups, struct summary_group, place - 1), job, &replay->outcomes[at]);
     }
     for (guint at = 0; at < groups->len; at++)
-        finish(&g_array_index(groups, struct group, at));
+        finish(&g_array_index(groups, struct summary_group, at));
     g_array_sort(groups, compare_use);
     return groups;
 }

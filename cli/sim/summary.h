@@ -4,7 +4,7 @@
 #include "cli/sim/replay.h"
 
 /* Waits and slowdowns are over the jobs that ran. A job's wait is all its time that was not its last run. */
-struct group {
+struct summary_group {
     const char *name;
     uint64_t jobs, unplaced, evictions;
     double mean_wait_ms, cpu_hours, gpu_hours;
@@ -13,7 +13,7 @@ struct group {
 };
 
 struct summary {
-    struct group all;
+    struct summary_group all;
     GArray *queues, *users; /* of group, those that used most first */
     int64_t span_ms;
     /* From 0 to 1: over the whole span, or at the end of a filling. */

@@ -12,7 +12,7 @@ enum { JOB, SUBMIT, RUN = 3, CPUS_GIVEN, CPUS_ASKED = 7, TIME_ASKED, STATUS = 10
 /* 2 is a part that will be continued, 3 the last part of a job that completed, and 4 the last of one that failed. */
 enum { PART_STATUS_LEAST = 2, PART_STATUS_MOST = 4 };
 
-static const struct field {
+static const struct swf_field {
     int at;
     const char *what;
     double most;
@@ -26,13 +26,13 @@ static const struct field {
 };
 
 /* A job as the log has it. Times are in seconds. */
-struct row {
+struct swf_row {
     const char *name, *user;
     double number, submit, run, cpus, limit;
     bool is_part, has_summary;
 };
 
-struct reader {
+struct swf_reader {
     struct trace *trace;
     GArray *rows;
     GHashTable *parts; /* from a job's number to the index of the one row that holds all of its parts */
@@ -40,16 +40,16 @@ struct reader {
     bool has_names;    /* a row of column names has been skipped */
 };
 
-static struct row *find_parts(const struct reader *reader, double number)
+static struct swf_row *find_parts(const struct swf_reader *reader, double number)
 {
     gpointer index;
     if (!g_hash_table_lookup_extended(reader->parts, &number, NULL, &index))
         return NULL;
-    return &g_array_index(reader->rows, struct row, GPOINTER_TO_UINT(index));
+    return &g_array_index(reader->rows, struct swf_row, GPOINTER_TO_UINT(index));
 }
 
 /* Often only the first part has a submit time. */
-static void add_part(struct row *parts, const struct row *part)
+static void add_part(struct swf_row *parts, const struct swf_row *part)
 {
     if (part->submit >= 0 && (parts->submit < 0 || part->submit < parts->submit))
         parts->submit = part->submit;
@@ -58,10 +58,10 @@ static void add_part(struct row *parts, const struct row *part)
     parts->limit = fmax(parts->limit, part->limit);
 }
 
-static void add_row(struct reader *reader, char **words, const double *numbers)
+static void add_row(struct swf_reader *reader, char **words, const double *numbers)
 {
     double status = g_ascii_strtod(words[STATUS], NULL);
-    struct row row = {
+    struct swf_row row = {
         .name = g_string_chunk_insert(reader->trace->texts, words[JOB]),
         .user = trace_keep(reader->trace, strcmp(words[USER], "-1") == 0 ? "unknown" : words[USER]),
         .number = numbers[JOB],
@@ -71,7 +71,7 @@ static void add_row(struct reader *reader, char **words, const double *numbers)
         .limit = numbers[TIME_ASKED],
         .is_part = status >= PART_STATUS_LEAST && status <= PART_STATUS_MOST,
     };
-    struct row *parts = row.is_part ? find_parts(reader, row.number) : NULL;
+    struct swf_row *parts = row.is_part ? find_parts(reader, row.number) : NULL;
     if (parts) {
         add_part(parts, &row);
         return;
@@ -95,7 +95,7 @@ static bool has_a_number(char **words, int count)
 
 /* A row of names comes first, and again wherever two logs were joined. Other text is refused, so that a file of another
  * format does not pass for an empty log. */
-static bool names_columns(const struct reader *reader, char **words, int count)
+static bool names_columns(const struct swf_reader *reader, char **words, int count)
 {
     bool is_first = !reader->width && !reader->has_names;
     return (is_first || count >= FIELD_COUNT) && !has_a_number(words, MIN(count, FIELD_COUNT));
@@ -103,7 +103,7 @@ static bool names_columns(const struct reader *reader, char **words, int count)
 
 static bool take_line(void *context, char *line, struct error *error)
 {
-    struct reader *reader = context;
+    struct swf_reader *reader = context;
     if (line[0] == ';')
         return true;
     char *words[FIELD_COUNT], *rest;
@@ -123,14 +123,14 @@ static bool take_line(void *context, char *line, struct error *error)
         return error_invalid(error, NULL, "this job has %d fields, and the first has %d", count, reader->width);
     reader->width = count;
     double numbers[FIELD_COUNT];
-    for (const struct field *field = NUMBERS; field < NUMBERS + G_N_ELEMENTS(NUMBERS); field++)
+    for (const struct swf_field *field = NUMBERS; field < NUMBERS + G_N_ELEMENTS(NUMBERS); field++)
         if (!trace_number(words[field->at], field->what, field->most, &numbers[field->at], error))
             return false;
     add_row(reader, words, numbers);
     return true;
 }
 
-static void add_job(struct trace *trace, const struct row *row)
+static void add_job(struct trace *trace, const struct swf_row *row)
 {
     if (row->run <= 0 || row->cpus < 0.001 || row->submit < 0) {
         trace->unusable[row->run <= 0 ? FLAW_NEVER_RAN : row->cpus < 0.001 ? FLAW_NO_SIZE : FLAW_NO_SUBMIT_TIME]++;
@@ -148,16 +148,16 @@ static void add_job(struct trace *trace, const struct row *row)
 }
 
 /* A summary may come before its parts or after them, so no job is added until all of the log is read. */
-static void add_jobs(const struct reader *reader)
+static void add_jobs(const struct swf_reader *reader)
 {
     for (guint at = 0; at < reader->rows->len; at++) {
-        const struct row *row = &g_array_index(reader->rows, struct row, at);
-        struct row *parts = row->is_part ? NULL : find_parts(reader, row->number);
+        const struct swf_row *row = &g_array_index(reader->rows, struct swf_row, at);
+        struct swf_row *parts = row->is_part ? NULL : find_parts(reader, row->number);
         if (parts)
             parts->has_summary = true;
     }
     for (guint at = 0; at < reader->rows->len; at++) {
-        const struct row *row = &g_array_index(reader->rows, struct row, at);
+        const struct swf_row *row = &g_array_index(reader->rows, struct swf_row, at);
         if (!row->has_summary)
             add_job(reader->trace, row);
     }
@@ -165,9 +165,9 @@ static void add_jobs(const struct reader *reader)
 
 bool trace_read_swf(struct trace *trace, struct bytes text, struct error *error)
 {
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct swf_row));
     g_autoptr(GHashTable) parts = g_hash_table_new_full(g_double_hash, g_double_equal, g_free, NULL);
-    struct reader reader = {trace, rows, parts};
+    struct swf_reader reader = {trace, rows, parts};
     if (!trace_each_line(text, take_line, &reader, error))
         return false;
     add_jobs(&reader);

@@ -116,7 +116,7 @@ void cell_all_resources(GString *out, const cJSON *value)
     write_resources(out, value, true);
 }
 
-void cell_tally(GString *out, const cJSON *value)
+void cell_counts(GString *out, const cJSON *value)
 {
     size_t start = out->len;
     JSON_EACH(count, cJSON_IsObject(value) ? value : NULL) {

@@ -13,7 +13,7 @@ cell_writer cell_age;           /* "3d4h", since a time or until it */
 cell_writer cell_time;          /* "2026-03-01 14:02:11 CET (5m ago)" */
 cell_writer cell_resources;     /* "cpu=2,memory=4Gi", without those that are 0 */
 cell_writer cell_all_resources; /* with them, for a setting in which 0 differs from none */
-cell_writer cell_tally;         /* "2 running, 1 failed", without those that are 0 */
+cell_writer cell_counts;        /* "2 running, 1 failed", without those that are 0 */
 cell_writer cell_command;       /* as a shell would take it */
 cell_writer cell_outcome;       /* of an attempt that has ended: "exit code 3", "time limit, signal KILL" */
 cell_writer cell_elapsed;       /* from an attempt's start to its end, or to now */

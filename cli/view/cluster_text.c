@@ -90,7 +90,7 @@ static void identity(GString *out, const cJSON *cluster)
 
 static void tally_or_none(GString *out, const cJSON *counts)
 {
-    cell_tally(out, counts);
+    cell_counts(out, counts);
     g_string_append(out, out->len ? "" : "none");
 }
 

@@ -77,7 +77,7 @@ const struct column job_text_job[] = {
     {"Name", "name"},
     {"State", NULL, job_state, COLUMN_STATE},
     {"Reason", "reason"},
-    {"Tasks", "tasks", cell_tally},
+    {"Tasks", "tasks", cell_counts},
     {"Rollout", "rollout", rollout},
     {"Rerun of", "rerun_of"},
     {"Kind", "kind"},
@@ -169,7 +169,7 @@ const struct column job_text_attempts[] = {
 const struct column job_text_why[] = {
     {"Waits for", "reason"},
     {"Because", "message"},
-    {"Nodes", "nodes", cell_tally},
+    {"Nodes", "nodes", cell_counts},
     {"Should start", "estimated_start", cell_time},
     {0},
 };
@@ -180,7 +180,7 @@ void job_text_note_end(const cJSON *job)
     if (json_get(job, "reason"))
         g_strdelimit(g_string_append(detail, json_get_text(job, "reason", ""))->str, "_", ' ');
     else if (json_get_integer(job, "count", 1) > 1)
-        cell_tally(detail, json_get(job, "tasks"));
+        cell_counts(detail, json_get(job, "tasks"));
     const char *state = json_get_text(job, "state", "");
     terminal_note("berth: job %s %s%s%s%s", json_get_text(job, "id", ""), g_str_equal(state, "cancelled") ? "was " : "",
                   state, detail->len ? ": " : "", detail->str);

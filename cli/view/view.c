@@ -96,7 +96,7 @@ bool view_named(struct invocation *invocation, const char *collection, const str
     return item != NULL;
 }
 
-bool view_change(struct invocation *invocation, const struct change *change, struct error *error)
+bool view_change(struct invocation *invocation, const struct view_change *change, struct error *error)
 {
     for (char **name = invocation->operands; *name; name++) {
         g_autofree char *path = remote_path(change->collection, *name, change->rest);

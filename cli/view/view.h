@@ -29,7 +29,7 @@ bool view_named(struct invocation *invocation, const char *collection, const str
                 struct error *error);
 
 /* A request to make of each member of a collection that the operands name. */
-struct change {
+struct view_change {
     const char *method, *collection;
     const char *done; /* such as "Deleted" */
     const char *rest; /* of the path, after the name */
@@ -37,7 +37,7 @@ struct change {
 };
 
 /* Stops at the first that is refused. */
-bool view_change(struct invocation *invocation, const struct change *change, struct error *error);
+bool view_change(struct invocation *invocation, const struct view_change *change, struct error *error);
 
 /* One line of data, made printable. */
 void view_line(const char *format, ...) G_GNUC_PRINTF(1, 2);

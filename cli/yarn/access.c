@@ -14,7 +14,7 @@ static bool is_everyone(const cJSON *users)
 }
 
 /* A space in front says that there are no users, unless it only indents a line of its own. */
-static char **split_users_from_groups(const struct entry *list)
+static char **split_users_from_groups(const struct yarn_property *list)
 {
     size_t indent = strspn(list->raw_text, " \t\n");
     bool has_no_users = indent > 0 && !memchr(list->raw_text, '\n', indent);
@@ -30,7 +30,8 @@ static void add_once(cJSON *users, GHashTable *seen, const char *user)
         cJSON_AddItemToArray(users, cJSON_CreateString(user));
 }
 
-const cJSON *access_import(struct outcome *outcome, cJSON *queue, const struct entry *list, const cJSON *granted)
+const cJSON *access_import(struct import_result *result, cJSON *queue, const struct yarn_property *list,
+                           const cJSON *granted)
 {
     if (!list)
         return granted ? granted : &EVERYONE;
@@ -38,9 +39,9 @@ const cJSON *access_import(struct outcome *outcome, cJSON *queue, const struct e
     g_auto(GStrv) names = g_strsplit(parts[0], ",", -1);
     bool is_open = g_str_equal(parts[0], "*") || g_str_equal(parts[1], "*");
     if (!is_open && parts[1][0])
-        outcome_drop(outcome, list, "Berth has no groups; name the users of %s", parts[1]);
+        result_drop(result, list, "Berth has no groups; name the users of %s", parts[1]);
     if (!is_open && is_everyone(granted))
-        outcome_warn(outcome, list, "it keeps nobody out, since a queue above lets everyone in");
+        result_warn(result, list, "it keeps nobody out, since a queue above lets everyone in");
 
     cJSON *users = cJSON_AddArrayToObject(queue, "submitters");
     g_autoptr(GHashTable) seen = g_hash_table_new(text_hash, g_str_equal);
@@ -54,7 +55,7 @@ const cJSON *access_import(struct outcome *outcome, cJSON *queue, const struct e
         if (text_is_name(g_strstrip(*name), TEXT_NAME_MARKS))
             add_once(users, seen, *name);
         else if (**name)
-            outcome_drop(outcome, list, "\"%s\" cannot be a user's name", *name);
+            result_drop(result, list, "\"%s\" cannot be a user's name", *name);
     }
     return users;
 }

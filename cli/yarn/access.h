@@ -5,4 +5,5 @@
 
 /* Sets the queue's `submitters` to those of the list and those that the ancestors grant, and returns them. Without a
  * `list` it sets nothing, and returns `granted`. At the root, `granted` is NULL. */
-const cJSON *access_import(struct outcome *outcome, cJSON *queue, const struct entry *list, const cJSON *granted);
+const cJSON *access_import(struct import_result *result, cJSON *queue, const struct yarn_property *list,
+                           const cJSON *granted);

@@ -3,22 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-struct kept {
-    struct entry entry;
-    const struct kept *overridden_by;
+struct stored_property {
+    struct yarn_property property;
+    const struct stored_property *overridden_by;
     bool is_taken;
 };
 
-struct entries {
+struct yarn_properties {
     GTree *by_key;
-    GPtrArray *all; /* of struct kept */
+    GPtrArray *all; /* of struct stored_property */
     GStringChunk *texts;
 };
 
-/* The first whose pattern matches an entry's name explains why it is dropped. */
-static const struct excuse {
+/* The first whose pattern matches a property's name explains why it is dropped. */
+static const struct drop_reason {
     const char *pattern, *reason;
-} excuses[] = {
+} DROP_REASONS[] = {
     {"*AMShare*", "Berth has no application masters"},
     {"*am-resource*", "Berth has no application masters"},
     {"aclAdminister*", "only admins change queues, or other users' jobs"},
@@ -45,78 +45,78 @@ static int compare_keys(gconstpointer one, gconstpointer other)
     return strcmp(one, other);
 }
 
-struct entries *entries_create(void)
+struct yarn_properties *properties_create(void)
 {
-    struct entries *entries = g_new(struct entries, 1);
-    *entries =
-        (struct entries){g_tree_new(compare_keys), g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(64)};
-    return entries;
+    struct yarn_properties *properties = g_new(struct yarn_properties, 1);
+    *properties = (struct yarn_properties){g_tree_new(compare_keys), g_ptr_array_new_with_free_func(g_free),
+                                           g_string_chunk_new(64)};
+    return properties;
 }
 
-static void drop(struct outcome *outcome, const struct kept *kept)
+static void drop(struct import_result *result, const struct stored_property *stored)
 {
-    const struct kept *next = kept->overridden_by;
+    const struct stored_property *next = stored->overridden_by;
     if (next && next->is_taken) {
-        if (!g_str_equal(next->entry.raw_text, kept->entry.raw_text))
-            outcome_drop(outcome, &kept->entry, "line %d sets it again", next->entry.line);
+        if (!g_str_equal(next->property.raw_text, stored->property.raw_text))
+            result_drop(result, &stored->property, "line %d sets it again", next->property.line);
         return;
     }
-    const struct excuse *excuse = excuses;
-    while (!g_pattern_match_simple(excuse->pattern, kept->entry.name))
-        excuse++;
-    outcome_drop(outcome, &kept->entry, "%s", excuse->reason);
+    const struct drop_reason *match = DROP_REASONS;
+    while (!g_pattern_match_simple(match->pattern, stored->property.name))
+        match++;
+    result_drop(result, &stored->property, "%s", match->reason);
 }
 
-void entries_finish(struct entries *entries, struct outcome *outcome, bool blank_is_unset)
+void properties_finish(struct yarn_properties *properties, struct import_result *result, bool blank_is_unset)
 {
-    /* Backwards, so that an entry is known to have been taken before the one that it overrides is judged. */
-    for (guint index = entries->all->len; index-- > 0;) {
-        struct kept *kept = entries->all->pdata[index];
-        if (!kept->is_taken && (kept->entry.text[0] || !blank_is_unset))
-            drop(outcome, kept);
-        kept->is_taken |= kept->overridden_by && kept->overridden_by->is_taken;
+    /* Backwards, so that a property is known to have been taken before the one that it overrides is judged. */
+    for (guint index = properties->all->len; index-- > 0;) {
+        struct stored_property *stored = properties->all->pdata[index];
+        if (!stored->is_taken && (stored->property.text[0] || !blank_is_unset))
+            drop(result, stored);
+        stored->is_taken |= stored->overridden_by && stored->overridden_by->is_taken;
     }
-    g_tree_unref(entries->by_key);
-    g_ptr_array_unref(entries->all);
-    g_string_chunk_free(entries->texts);
-    g_free(entries);
+    g_tree_unref(properties->by_key);
+    g_ptr_array_unref(properties->all);
+    g_string_chunk_free(properties->texts);
+    g_free(properties);
 }
 
-void entries_add(struct entries *entries, const char *key, struct entry entry)
+void properties_add(struct yarn_properties *properties, const char *key, struct yarn_property property)
 {
-    struct kept *kept = g_new0(struct kept, 1);
-    kept->entry = entry;
-    kept->entry.name = g_string_chunk_insert(entries->texts, entry.name);
-    kept->entry.raw_text = g_string_chunk_insert(entries->texts, entry.raw_text);
-    kept->entry.text = g_strstrip(g_string_chunk_insert(entries->texts, entry.raw_text));
-    g_ptr_array_add(entries->all, kept);
+    struct stored_property *stored = g_new0(struct stored_property, 1);
+    stored->property = property;
+    stored->property.name = g_string_chunk_insert(properties->texts, property.name);
+    stored->property.raw_text = g_string_chunk_insert(properties->texts, property.raw_text);
+    stored->property.text = g_strstrip(g_string_chunk_insert(properties->texts, property.raw_text));
+    g_ptr_array_add(properties->all, stored);
     if (!key)
         return;
-    struct kept *earlier = g_tree_lookup(entries->by_key, key);
+    struct stored_property *earlier = g_tree_lookup(properties->by_key, key);
     if (earlier)
-        earlier->overridden_by = kept;
-    g_tree_insert(entries->by_key, g_string_chunk_insert(entries->texts, key), kept);
+        earlier->overridden_by = stored;
+    g_tree_insert(properties->by_key, g_string_chunk_insert(properties->texts, key), stored);
 }
 
-const struct entry *entries_take_even_blank(struct entries *entries, const char *key)
+const struct yarn_property *properties_take_even_blank(struct yarn_properties *properties, const char *key)
 {
-    struct kept *kept = g_tree_lookup(entries->by_key, key);
-    if (!kept)
+    struct stored_property *stored = g_tree_lookup(properties->by_key, key);
+    if (!stored)
         return NULL;
-    kept->is_taken = true;
-    return &kept->entry;
+    stored->is_taken = true;
+    return &stored->property;
 }
 
-const struct entry *entries_take(struct entries *entries, const char *key)
+const struct yarn_property *properties_take(struct yarn_properties *properties, const char *key)
 {
-    const struct entry *entry = entries_take_even_blank(entries, key);
-    return entry && entry->text[0] ? entry : NULL;
+    const struct yarn_property *property = properties_take_even_blank(properties, key);
+    return property && property->text[0] ? property : NULL;
 }
 
-GPtrArray *entries_keys(const struct entries *entries, const char *prefix)
+GPtrArray *properties_keys(const struct yarn_properties *properties, const char *prefix)
 {
     GPtrArray *keys = g_ptr_array_new();
-    GTreeNode *node = g_tree_lower_bound(entries->by_key, prefix);
+    GTreeNode *node = g_tree_lower_bound(properties->by_key, prefix);
     for (; node && g_str_has_prefix(g_tree_node_key(node), prefix); node = g_tree_node_next(node))
         g_ptr_array_add(keys, g_tree_node_key(node));
     return keys;
@@ -131,44 +131,49 @@ static bool parse_number(const char *text, double *number)
            isfinite(*number);
 }
 
-static double read_number(struct outcome *outcome, const struct entry *entry, double least, double most, bool is_whole)
+static double read_number(struct import_result *result, const struct yarn_property *property, double least, double most,
+                          bool is_whole)
 {
     double number;
-    if (!parse_number(entry->text, &number) || (is_whole && number != floor(number)))
-        outcome_refuse(outcome, entry, "expected a %snumber, but got \"%.64s\"", is_whole ? "whole " : "", entry->text);
+    if (!parse_number(property->text, &number) || (is_whole && number != floor(number)))
+        result_refuse(result, property, "expected a %snumber, but got \"%.64s\"", is_whole ? "whole " : "",
+                      property->text);
     else if (number < least || number > most)
-        outcome_refuse(outcome, entry, "expected at %s %.15g, but got %.64s", number < least ? "least" : "most",
-                       number < least ? least : most, entry->text);
+        result_refuse(result, property, "expected at %s %.15g, but got %.64s", number < least ? "least" : "most",
+                      number < least ? least : most, property->text);
     else
         return number;
     return NAN;
 }
 
-double entry_number(struct outcome *outcome, const struct entry *entry, double least, double most, double otherwise)
+double property_number(struct import_result *result, const struct yarn_property *property, double least, double most,
+                       double otherwise)
 {
-    double number = entry ? read_number(outcome, entry, least, most, false) : NAN;
+    double number = property ? read_number(result, property, least, most, false) : NAN;
     return isnan(number) ? otherwise : number;
 }
 
-double entry_whole(struct outcome *outcome, const struct entry *entry, double least, double most, double otherwise)
+double property_whole(struct import_result *result, const struct yarn_property *property, double least, double most,
+                      double otherwise)
 {
-    double number = entry ? read_number(outcome, entry, least, most, true) : NAN;
+    double number = property ? read_number(result, property, least, most, true) : NAN;
     return isnan(number) ? otherwise : number;
 }
 
-int entry_word(struct outcome *outcome, const struct entry *entry, const char *const *words, int otherwise)
+int property_word(struct import_result *result, const struct yarn_property *property, const char *const *words,
+                  int otherwise)
 {
-    if (!entry)
+    if (!property)
         return otherwise;
     for (int index = 0; words[index]; index++)
-        if (g_ascii_strcasecmp(entry->text, words[index]) == 0)
+        if (g_ascii_strcasecmp(property->text, words[index]) == 0)
             return index;
     g_autofree char *list = g_strjoinv(", ", (char **)words);
-    outcome_refuse(outcome, entry, "expected one of %s, but got \"%.64s\"", list, entry->text);
+    result_refuse(result, property, "expected one of %s, but got \"%.64s\"", list, property->text);
     return otherwise;
 }
 
-bool entry_bool(struct outcome *outcome, const struct entry *entry, bool otherwise)
+bool property_bool(struct import_result *result, const struct yarn_property *property, bool otherwise)
 {
-    return entry_word(outcome, entry, (const char *const[]){"false", "true", NULL}, otherwise);
+    return property_word(result, property, (const char *const[]){"false", "true", NULL}, otherwise);
 }

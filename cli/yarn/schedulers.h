@@ -5,7 +5,7 @@
 #include "cli/yarn/xml.h"
 
 /* An element, as what a note or a refusal is about. */
-#define ENTRY_OF(element) (&(const struct entry){.name = (element)->name, .line = (element)->line})
+#define PROPERTY_OF(element) (&(const struct yarn_property){.name = (element)->name, .line = (element)->line})
 
-void fair_import(struct outcome *outcome, const struct xml_element *allocations);
-void capacity_import(struct outcome *outcome, const struct xml_element *configuration);
+void fair_import(struct import_result *result, const struct xml_element *allocations);
+void capacity_import(struct import_result *result, const struct xml_element *configuration);

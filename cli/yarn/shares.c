@@ -5,70 +5,72 @@
 #include "service/model/queue/queue.h"
 
 /* Where every resource is meant, memory stands for them, as it does by default in YARN. */
-static const struct portion *portion_of(const GArray *siblings, guint index, const char *resource)
+static const struct yarn_quantity *quantity_of(const GArray *siblings, guint index, const char *resource)
 {
-    const struct portions *capacity = &g_array_index(siblings, struct sibling, index).capacity;
-    return portions_find(capacity, resource[0] ? resource : "memory");
+    const struct yarn_quantities *capacity = &g_array_index(siblings, struct sibling, index).capacity;
+    return quantities_find(capacity, resource[0] ? resource : "memory");
 }
 
 /* By unit. */
 static void add_up(const GArray *siblings, const char *resource, double totals[3])
 {
     for (guint index = 0; index < siblings->len; index++) {
-        const struct portion *portion = portion_of(siblings, index, resource);
-        if (portion)
-            totals[portion->unit] += portion->amount;
+        const struct yarn_quantity *quantity = quantity_of(siblings, index, resource);
+        if (quantity)
+            totals[quantity->unit] += quantity->amount;
     }
 }
 
 /* Weights share what amounts and percentages leave. What an amount leaves of a percentage cannot be known here. */
-static double part_by_weight(double weight, const struct portion *whole, const char *resource, const GArray *siblings)
+static double part_by_weight(double weight, const struct yarn_quantity *whole, const char *resource,
+                             const GArray *siblings)
 {
     double totals[3] = {0};
     add_up(siblings, resource, totals);
-    double left = whole->amount * (1 - totals[PORTION_PERCENT] / 100);
-    if (whole->unit == PORTION_ABSOLUTE)
-        left -= totals[PORTION_ABSOLUTE];
-    return weight > 0 ? fmax(left, 0) * (weight / totals[PORTION_WEIGHT]) : 0;
+    double left = whole->amount * (1 - totals[QUANTITY_PERCENT] / 100);
+    if (whole->unit == QUANTITY_ABSOLUTE)
+        left -= totals[QUANTITY_ABSOLUTE];
+    return weight > 0 ? fmax(left, 0) * (weight / totals[QUANTITY_WEIGHT]) : 0;
 }
 
-struct portions shares_resolve(const struct portions *capacity, const struct portions *parent, const GArray *siblings)
+struct yarn_quantities shares_resolve(const struct yarn_quantities *capacity, const struct yarn_quantities *parent,
+                                      const GArray *siblings)
 {
-    const struct portions *named = portions_find(capacity, "") ? parent : capacity;
-    struct portions resolved = {0};
+    const struct yarn_quantities *named = quantities_find(capacity, "") ? parent : capacity;
+    struct yarn_quantities resolved = {0};
     for (size_t index = 0; index < named->count; index++) {
-        struct portion portion = named->of[index];
-        const struct portion *own = portions_find(capacity, portion.resource);
-        const struct portion *whole = portions_find(parent, portion.resource);
-        if (own->unit != PORTION_ABSOLUTE) {
+        struct yarn_quantity quantity = named->of[index];
+        const struct yarn_quantity *own = quantities_find(capacity, quantity.resource);
+        const struct yarn_quantity *whole = quantities_find(parent, quantity.resource);
+        if (own->unit != QUANTITY_ABSOLUTE) {
             if (!whole)
                 continue;
-            portion.amount = own->unit == PORTION_PERCENT
-                                 ? whole->amount * own->amount / 100
-                                 : part_by_weight(own->amount, whole, portion.resource, siblings);
-            portion.unit = whole->unit;
+            quantity.amount = own->unit == QUANTITY_PERCENT
+                                  ? whole->amount * own->amount / 100
+                                  : part_by_weight(own->amount, whole, quantity.resource, siblings);
+            quantity.unit = whole->unit;
         }
-        resolved.of[resolved.count++] = portion;
+        resolved.of[resolved.count++] = quantity;
     }
     return resolved;
 }
 
-void shares_put_weights(struct outcome *outcome, const GArray *siblings, const struct entry *list)
+void shares_put_weights(struct import_result *result, const GArray *siblings, const struct yarn_property *list)
 {
     double totals[3] = {0};
     add_up(siblings, "", totals);
-    if (totals[PORTION_ABSOLUTE] > 0 && totals[PORTION_PERCENT] + totals[PORTION_WEIGHT] > 0) {
-        outcome_drop(outcome, list,
-                     "amounts cannot be weighed against shares of an unknown whole: these queues get equal weights, "
-                     "and their shares are of all of the parent");
+    if (totals[QUANTITY_ABSOLUTE] > 0 && totals[QUANTITY_PERCENT] + totals[QUANTITY_WEIGHT] > 0) {
+        result_drop(result, list,
+                    "amounts cannot be weighed against shares of an unknown whole: these queues get equal weights, "
+                    "and their shares are of all of the parent");
         return;
     }
     for (guint index = 0; index < siblings->len; index++) {
         const struct sibling *sibling = &g_array_index(siblings, struct sibling, index);
-        const struct portion *portion = portion_of(siblings, index, "");
-        double weight = (portion ? portion : sibling->capacity.of)->amount;
-        if (portion && portion->unit == PORTION_WEIGHT && totals[PORTION_PERCENT] > 0)
-            weight = part_by_weight(weight, &(struct portion){"", 100, PORTION_PERCENT}, "", siblings);
+        const struct yarn_quantity *quantity = quantity_of(siblings, index, "");
+        double weight = (quantity ? quantity : sibling->capacity.of)->amount;
+        if (quantity && quantity->unit == QUANTITY_WEIGHT && totals[QUANTITY_PERCENT] > 0)
+            weight = part_by_weight(weight, &(struct yarn_quantity){"", 100, QUANTITY_PERCENT}, "", siblings);
         cJSON_AddNumberToObject(sibling->queue, "weight", fmin(weight, QUEUE_RATIO_MAX));
     }
 }
@@ -77,8 +79,8 @@ double shares_total_percent(const GArray *siblings)
 {
     double total = 0;
     for (guint index = 0; index < siblings->len; index++) {
-        const struct portion *all = portions_find(&g_array_index(siblings, struct sibling, index).capacity, "");
-        if (!all || all->unit != PORTION_PERCENT)
+        const struct yarn_quantity *all = quantities_find(&g_array_index(siblings, struct sibling, index).capacity, "");
+        if (!all || all->unit != QUANTITY_PERCENT)
             return -1;
         total += all->amount;
     }

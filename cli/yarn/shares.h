@@ -6,14 +6,15 @@
 /* One of the children of a queue. */
 struct sibling {
     cJSON *queue;
-    const struct entry *origin; /* of its capacity, or NULL */
-    struct portions capacity;   /* as it is written */
+    const struct yarn_property *origin; /* of its capacity, or NULL */
+    struct yarn_quantities capacity;    /* as it is written */
 };
 
 /* `capacity` with each percentage and weight replaced by that part of `parent`. `siblings`, of struct sibling, are
  * those that a weight is compared with; it may be NULL where there are no weights. */
-struct portions shares_resolve(const struct portions *capacity, const struct portions *parent, const GArray *siblings);
-/* Sets each sibling's `weight`. `list` is the entry that names them. */
-void shares_put_weights(struct outcome *outcome, const GArray *siblings, const struct entry *list);
+struct yarn_quantities shares_resolve(const struct yarn_quantities *capacity, const struct yarn_quantities *parent,
+                                      const GArray *siblings);
+/* Sets each sibling's `weight`. `list` is the property that names them. */
+void shares_put_weights(struct import_result *result, const GArray *siblings, const struct yarn_property *list);
 /* The sum of the capacities, if each is one percentage; otherwise negative. */
 double shares_total_percent(const GArray *siblings);

@@ -5,7 +5,7 @@
 
 enum { DEPTH_MAX = 64 };
 
-struct reader {
+struct xml_reader {
     XML_Parser parser;
     struct xml_element *root, *open;
     int depth;
@@ -23,7 +23,7 @@ void xml_free(struct xml_element *element)
     g_free(element);
 }
 
-static void object(struct reader *reader, const char *objection)
+static void object(struct xml_reader *reader, const char *objection)
 {
     reader->objection = objection;
     XML_StopParser(reader->parser, false);
@@ -31,7 +31,7 @@ static void object(struct reader *reader, const char *objection)
 
 static void open_element(void *context, const char *name, const char **attributes)
 {
-    struct reader *reader = context;
+    struct xml_reader *reader = context;
     struct xml_element *element = g_new(struct xml_element, 1);
     *element = (struct xml_element){
         .name = g_strdup(name),
@@ -52,14 +52,14 @@ static void open_element(void *context, const char *name, const char **attribute
 
 static void close_element(void *context, G_GNUC_UNUSED const char *name)
 {
-    struct reader *reader = context;
+    struct xml_reader *reader = context;
     reader->open = reader->open->parent;
     reader->depth--;
 }
 
 static void add_text(void *context, const char *text, int length)
 {
-    const struct reader *reader = context;
+    const struct xml_reader *reader = context;
     g_string_append_len(reader->open->text, text, length);
 }
 
@@ -84,7 +84,7 @@ static const char *marked_encoding(const char *bytes, int length)
     return is_wide ? "UTF-16" : NULL;
 }
 
-static void explain(const struct reader *reader, struct error *error)
+static void explain(const struct xml_reader *reader, struct error *error)
 {
     enum XML_Error cause = XML_GetErrorCode(reader->parser);
     if (reader->objection)
@@ -107,7 +107,7 @@ static void explain(const struct reader *reader, struct error *error)
 
 struct xml_element *xml_parse(const char *bytes, int length, struct error *error)
 {
-    struct reader reader = {XML_ParserCreate(marked_encoding(bytes, length))};
+    struct xml_reader reader = {XML_ParserCreate(marked_encoding(bytes, length))};
     if (!reader.parser)
         g_error("out of memory");
     XML_SetUserData(reader.parser, &reader);

@@ -6,7 +6,6 @@
 #include "api/handler/query.h"
 #include "api/metrics/trend.h"
 #include "api/request/request.h"
-#include "api/routes/tables.h"
 #include "base/json/write.h"
 #include "service/model/task/reservation.h"
 
@@ -39,7 +38,7 @@ static bool get_cluster(struct call *call)
 
 static bool get_trend(struct call *call)
 {
-    const struct trend *trend = flight_of(call)->api->trend;
+    const struct trend *trend = api_request_of(call)->api->trend;
     call->answer = json_object();
     json_put(call->answer, "interval", json_thousandths(TREND_INTERVAL_MS));
     cJSON *samples = json_put(call->answer, "samples", json_array());
@@ -54,9 +53,9 @@ static bool get_trend(struct call *call)
 }
 
 /* The trend belongs to the replica, which a plain handler cannot reach. */
-static void serve_trend(struct flight *flight)
+static void serve_trend(struct api_request *request)
 {
-    flight_read(flight, get_trend, flight_send);
+    api_request_read(request, get_trend, api_request_send);
 }
 
 static bool get_caller(struct call *call)

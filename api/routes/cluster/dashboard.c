@@ -3,7 +3,6 @@
 
 #include "api/embedded.h"
 #include "api/request/request.h"
-#include "api/routes/tables.h"
 
 /* Only our own files may run or style the page, it may call only this server, and no string may become markup. */
 static const char POLICY[] = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -34,30 +33,30 @@ static const char *content_type_of(const char *path)
     return "application/octet-stream";
 }
 
-static void send_file(struct flight *flight, const char *path)
+static void send_file(struct api_request *request, const char *path)
 {
     for (const struct embedded_file *file = dashboard_files; file->path; file++) {
         if (strcmp(file->path, path) == 0) {
-            flight_send_answer(
-                flight, &(struct exchange_answer){200, content_type_of(path), file->content, .more_headers = HEADERS});
+            api_request_send_answer(
+                request, &(struct exchange_answer){200, content_type_of(path), file->content, .more_headers = HEADERS});
             return;
         }
     }
     struct error error;
     error_set(&error, ERROR_NOT_FOUND, "the dashboard has no such file; it starts at /");
-    flight_fail(flight, &error);
+    api_request_fail(request, &error);
 }
 
-static void serve_page(struct flight *flight)
+static void serve_page(struct api_request *request)
 {
-    send_file(flight, "index.html");
+    send_file(request, "index.html");
 }
 
-static void serve_file(struct flight *flight)
+static void serve_file(struct api_request *request)
 {
-    const char *const *parts = flight->target.parameters;
+    const char *const *parts = request->uri.parameters;
     g_autofree char *path = g_strjoin("/", parts[0], parts[1], NULL);
-    send_file(flight, path);
+    send_file(request, path);
 }
 
 const struct route dashboard_routes[] = {

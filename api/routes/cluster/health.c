@@ -1,30 +1,29 @@
 /* What probes and Prometheus ask. These answer at once, from memory, and need no token. */
 #include "api/metrics/metrics.h"
 #include "api/request/request.h"
-#include "api/routes/tables.h"
 #include "service/replica/replica.h"
 
-static void serve_health(struct flight *flight)
+static void serve_health(struct api_request *request)
 {
     static const char well[] = "{\"status\":\"ok\"}\n";
-    flight_send_json(flight, 200, (struct bytes){well, sizeof well - 1});
+    api_request_send_json(request, 200, (struct bytes){well, sizeof well - 1});
 }
 
-static void serve_readiness(struct flight *flight)
+static void serve_readiness(struct api_request *request)
 {
     struct error why;
-    if (replica_ready(flight->api->replica, &why))
-        serve_health(flight);
+    if (replica_ready(request->api->replica, &why))
+        serve_health(request);
     else
-        flight_fail(flight, &why);
+        api_request_fail(request, &why);
 }
 
-static void serve_metrics(struct flight *flight)
+static void serve_metrics(struct api_request *request)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    metrics_write(flight->api, text);
-    flight_send_answer(flight,
-                       &(struct exchange_answer){200, "text/plain; version=0.0.4; charset=utf-8", bytes_of(text)});
+    metrics_write(request->api, text);
+    api_request_send_answer(request,
+                            &(struct exchange_answer){200, "text/plain; version=0.0.4; charset=utf-8", bytes_of(text)});
 }
 
 const struct route health_routes[] = {

@@ -5,7 +5,6 @@
 #include "api/embedded.h"
 #include "api/fields/fields.h"
 #include "api/request/request.h"
-#include "api/routes/tables.h"
 #include "base/json/write.h"
 #include "service/model/job/job.h"
 #include "service/model/node/node.h"
@@ -45,12 +44,12 @@ GString *openapi_document(void)
     return text;
 }
 
-static void serve_description(struct flight *flight)
+static void serve_description(struct api_request *request)
 {
     static GString *document;
     if (!document)
         document = openapi_document();
-    flight_send_json(flight, 200, bytes_of(document));
+    api_request_send_json(request, 200, bytes_of(document));
 }
 
 const struct route openapi_routes[] = {

@@ -3,7 +3,6 @@
 #include "api/handler/query.h"
 #include "api/request/request.h"
 #include "api/routes/bodies.h"
-#include "api/routes/tables.h"
 #include "base/clock.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
@@ -95,12 +94,12 @@ static bool create_token(struct call *call)
 }
 
 /* The answer is an object, and the secret is plain letters and digits. */
-static void send_with_secret(struct flight *flight)
+static void send_with_secret(struct api_request *request)
 {
-    const struct secret *secret = flight->state;
+    const struct secret *secret = request->state;
     g_autofree char *field = g_strdup_printf("\"token\":\"%s\",", secret->token);
-    g_string_insert(flight->answer, 1, field);
-    flight_send(flight);
+    g_string_insert(request->answer, 1, field);
+    api_request_send(request);
 }
 
 static void free_secret(void *secret)
@@ -109,14 +108,14 @@ static void free_secret(void *secret)
     g_free(secret);
 }
 
-static void serve_creation(struct flight *flight)
+static void serve_creation(struct api_request *request)
 {
-    struct secret *secret = flight->state = g_new(struct secret, 1);
-    flight->free_state = free_secret;
+    struct secret *secret = request->state = g_new(struct secret, 1);
+    request->free_state = free_secret;
     secret->token = auth_make_token();
     auth_hash((struct bytes){secret->token, strlen(secret->token)}, secret->hash);
-    flight->call.supplement = (struct bytes){(const char *)secret->hash, sizeof secret->hash};
-    flight_write(flight, send_with_secret);
+    request->call.supplement = (struct bytes){(const char *)secret->hash, sizeof secret->hash};
+    api_request_write(request, send_with_secret);
 }
 
 static bool list_tokens(struct call *call)

@@ -3,23 +3,23 @@
 #include "api/routes/bodies.h"
 #include "base/json/write.h"
 
-struct item {
+struct after_item {
     const char *job;
     int64_t index; /* -1 when absent */
     enum dependency_condition on;
 };
 
 const struct json_field dependency_fields[] = {
-    {"job", json_read_text, JSON_AT(struct item, job)},
-    {"index", json_read_integer, JSON_AT(struct item, index), .most = INT32_MAX},
-    {"on", json_read_choice, JSON_AT(struct item, on), .detail = DEPENDENCY_CONDITION_NAMES},
+    {"job", json_read_text, JSON_AT(struct after_item, job)},
+    {"index", json_read_integer, JSON_AT(struct after_item, index), .most = INT32_MAX},
+    {"on", json_read_choice, JSON_AT(struct after_item, on), .detail = DEPENDENCY_CONDITION_NAMES},
     {NULL},
 };
 
 static bool read_item(const cJSON *object, struct model *model, size_t position, struct dependency *dependency,
                       struct error *error)
 {
-    struct item item = {.index = -1};
+    struct after_item item = {.index = -1};
     if (!cJSON_IsObject(object))
         return json_refuse(object, error, "{\"job\": ID}, or {\"index\": N} for an earlier job of the same array");
     if (!json_read_fields(object, dependency_fields, &item, error))

@@ -1,10 +1,10 @@
 /* PATCH /v1/jobs/{id}. A service's `env` and `resources` are merged into those that it has. */
 #include "api/fields/amounts.h"
 #include "api/handler/lookup.h"
+#include "api/handler/route.h"
 #include "api/routes/jobs/admission.h"
 #include "api/routes/jobs/fields.h"
 #include "api/routes/jobs/view.h"
-#include "api/routes/tables.h"
 #include "base/units.h"
 #include "service/model/user/quota.h"
 

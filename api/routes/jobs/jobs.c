@@ -1,8 +1,8 @@
 /* The routes of one job. */
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
+#include "api/handler/route.h"
 #include "api/routes/jobs/view.h"
-#include "api/routes/tables.h"
 
 static bool has_ended(const struct job *job)
 {
@@ -15,7 +15,7 @@ static bool get_job(struct call *call)
     const struct job *job = lookup_job(call);
     if (!job || !query_duration(call, "wait", &wait_ms))
         return false;
-    if (has_ended(job) || !call_hold(call, job->id, wait_ms))
+    if (has_ended(job) || !call_wait(call, job->id, wait_ms))
         call->answer = job_view_json(call, job);
     return true;
 }

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "api/handler/query.h"
+#include "api/handler/route.h"
 #include "api/routes/jobs/view.h"
-#include "api/routes/tables.h"
 
 #define UNFINISHED_STATES (1U << JOB_PENDING | 1U << JOB_RUNNING)
 
@@ -11,7 +11,7 @@
 enum { SORTED_JOBS_MAX = 50000 };
 
 /* NULL, or no bit in `states`, lets every job pass. */
-struct filter {
+struct job_filter {
     unsigned states;
     const char *queue, *user, *name, *search;
     GPtrArray *labels; /* each is a name and, if any value will not do, a value; as a GStrv */
@@ -42,7 +42,7 @@ static bool mentions(const struct call *call, const struct job *job, const char 
            strcasestr(id_format(job->id, id), text);
 }
 
-static bool passes(const struct call *call, const struct filter *filter, const struct job *job)
+static bool passes(const struct call *call, const struct job_filter *filter, const struct job *job)
 {
     return (!filter->user || strcmp(job->account->user, filter->user) == 0) &&
            (!filter->queue || is_in_subtree(job->account->queue->path, filter->queue)) &&
@@ -60,7 +60,7 @@ static const char *read_subtree(const struct call *call)
     return g_str_has_prefix(path, "root.") ? path + strlen("root.") : path;
 }
 
-static bool read_filter(struct call *call, struct filter *filter)
+static bool read_filter(struct call *call, struct job_filter *filter)
 {
     filter->queue = read_subtree(call);
     filter->user = call_query(call, "user");
@@ -77,7 +77,7 @@ static bool read_filter(struct call *call, struct filter *filter)
 }
 
 /* Returns whether there is room to go on. */
-static bool offer(struct page *page, const struct filter *filter, const struct job *job)
+static bool offer(struct page *page, const struct job_filter *filter, const struct job *job)
 {
     if (!passes(page->call, filter, job))
         return true;
@@ -94,7 +94,7 @@ static int newest_first(gconstpointer one, gconstpointer other)
 }
 
 /* Takes the array, which may hold a job twice. */
-static void offer_these(struct page *page, const struct filter *filter, GPtrArray *jobs, uint64_t before)
+static void offer_these(struct page *page, const struct job_filter *filter, GPtrArray *jobs, uint64_t before)
 {
     g_ptr_array_sort(jobs, newest_first);
     for (guint index = 0; index < jobs->len; index++) {
@@ -132,7 +132,7 @@ static GPtrArray *running_jobs(const struct model *model)
     return jobs;
 }
 
-static void offer_all(struct page *page, const struct filter *filter, uint64_t before)
+static void offer_all(struct page *page, const struct job_filter *filter, uint64_t before)
 {
     /* Most kept jobs have ended, and the usual list is of those that have not: it stops once it has seen them all. */
     bool only_unfinished = filter->states && !(filter->states & ~UNFINISHED_STATES);
@@ -145,7 +145,7 @@ static void offer_all(struct page *page, const struct filter *filter, uint64_t b
 static bool list_jobs(struct call *call)
 {
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    struct filter filter = {.labels = labels};
+    struct job_filter filter = {.labels = labels};
     struct page page;
     int64_t before = INT64_MAX;
     if (!read_filter(call, &filter) || !page_read(call, &page) || !page_read_number(&page, INT64_MAX, &before))

@@ -2,7 +2,6 @@
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
 #include "api/logs/relay.h"
-#include "api/routes/tables.h"
 #include "base/output_frame.h"
 #include "base/text.h"
 #include "service/model/node/node.h"
@@ -10,39 +9,40 @@
 
 static const char *const STREAMS[] = {"both", "stdout", "stderr", NULL};
 
-struct wish {
+struct log_query {
     struct id job;
     uint32_t index;
     int64_t number; /* -1 for the newest */
-    struct log_message offer;
+    struct log_message fetch;
 
-    bool is_to_come;
+    bool is_not_started;
     char attempt[ID_TEXT_SIZE], node[TEXT_NAME_MAX + 1]; /* empty while there is nothing to read */
 };
 
-static bool read_cursor(struct call *call, struct log_message *offer)
+static bool read_cursor(struct call *call, struct log_message *fetch)
 {
-    offer->cursor = call_query(call, "cursor");
-    if (offer->cursor && !offer->in_frames)
+    fetch->cursor = call_query(call, "cursor");
+    if (fetch->cursor && !fetch->in_frames)
         return error_invalid(call->error, "cursor", "a cursor needs frames=true");
-    return !offer->cursor || output_frame_is_cursor(offer->cursor) ||
-           error_invalid(call->error, "cursor", "expected the cursor of a frame, but got \"%.64s\"", offer->cursor);
+    return !fetch->cursor || output_frame_is_cursor(fetch->cursor) ||
+           error_invalid(call->error, "cursor", "expected the cursor of a frame, but got \"%.64s\"", fetch->cursor);
 }
 
-static bool read_query(struct call *call, struct wish *wish)
+static bool read_query(struct call *call, struct log_query *query)
 {
     int stream = 0;
-    *wish = (struct wish){.number = -1, .offer = {LOG_OFFER, .node = wish->node, .attempt = wish->attempt, .tail = -1}};
+    *query = (struct log_query){.number = -1,
+                                .fetch = {LOG_FETCH, .node = query->node, .attempt = query->attempt, .tail = -1}};
     if (!query_choice(call, "stream", STREAMS, &stream))
         return false;
-    wish->offer.stream = STREAMS[stream];
-    return query_integer(call, "attempt", 0, INT32_MAX, &wish->number) &&
-           query_integer(call, "tail", 0, INT32_MAX, &wish->offer.tail) &&
-           query_bool(call, "follow", &wish->offer.follow) && query_bool(call, "frames", &wish->offer.in_frames) &&
-           read_cursor(call, &wish->offer);
+    query->fetch.stream = STREAMS[stream];
+    return query_integer(call, "attempt", 0, INT32_MAX, &query->number) &&
+           query_integer(call, "tail", 0, INT32_MAX, &query->fetch.tail) &&
+           query_bool(call, "follow", &query->fetch.follow) && query_bool(call, "frames", &query->fetch.in_frames) &&
+           read_cursor(call, &query->fetch);
 }
 
-static const struct attempt *wished_attempt(const struct task *task, int64_t number)
+static const struct attempt *find_numbered(const struct task *task, int64_t number)
 {
     const struct attempt *attempt = task ? task->attempt : NULL;
     while (attempt && number >= 0 && attempt->number != number)
@@ -52,19 +52,19 @@ static const struct attempt *wished_attempt(const struct task *task, int64_t num
 
 static bool was_forgotten(const struct task *task, int64_t number)
 {
-    return task && task->attempt && number >= 0 && number < task->attempt->number && !wished_attempt(task, number);
+    return task && task->attempt && number >= 0 && number < task->attempt->number && !find_numbered(task, number);
 }
 
-static bool is_to_come(const struct job *job, const struct wish *wish)
+static bool is_not_started(const struct job *job, const struct log_query *query)
 {
-    const struct task *task = task_find(job, wish->index);
-    const struct attempt *attempt = wished_attempt(task, wish->number);
+    const struct task *task = task_find(job, query->index);
+    const struct attempt *attempt = find_numbered(task, query->number);
     if (attempt)
         return attempt->node && !attempt->started_at_ms;
-    return task_state(job, wish->index) < TASK_SUCCEEDED && !was_forgotten(task, wish->number);
+    return task_state(job, query->index) < TASK_SUCCEEDED && !was_forgotten(task, query->number);
 }
 
-static bool locate(struct call *call, const struct attempt *attempt, struct wish *wish)
+static bool locate(struct call *call, const struct attempt *attempt, struct log_query *query)
 {
     const struct node *node = node_find(call->model, attempt->node_name);
     if (!node)
@@ -72,31 +72,31 @@ static bool locate(struct call *call, const struct attempt *attempt, struct wish
     if (node->lost)
         return error_set_code(call->error, ERROR_UNAVAILABLE, "node_unreachable",
                               "the logs are on %s, which is lost; check its agent", node->name);
-    id_format(attempt->id, wish->attempt);
-    g_strlcpy(wish->node, node->name, sizeof wish->node);
+    id_format(attempt->id, query->attempt);
+    g_strlcpy(query->node, node->name, sizeof query->node);
     return true;
 }
 
 static bool find_logs(struct call *call, const struct job *job, uint32_t index)
 {
-    struct wish *wish = flight_of(call)->state;
-    if (!lookup_check_owner(call, job, "read its logs") || !read_query(call, wish))
+    struct log_query *query = api_request_of(call)->state;
+    if (!lookup_check_owner(call, job, "read its logs") || !read_query(call, query))
         return false;
-    wish->job = job->id;
-    wish->index = index;
-    wish->is_to_come = is_to_come(job, wish);
+    query->job = job->id;
+    query->index = index;
+    query->is_not_started = is_not_started(job, query);
 
     const struct task *task = task_find(job, index);
-    const struct attempt *attempt = wished_attempt(task, wish->number);
-    if (wish->is_to_come && wish->offer.follow)
+    const struct attempt *attempt = find_numbered(task, query->number);
+    if (query->is_not_started && query->fetch.follow)
         return call->waited_ms < INT64_MAX ||
                error_set(call->error, ERROR_UNAVAILABLE, "this replica is stopping; ask again");
     if (attempt)
-        return wish->is_to_come || locate(call, attempt, wish);
-    if (was_forgotten(task, wish->number))
+        return query->is_not_started || locate(call, attempt, query);
+    if (was_forgotten(task, query->number))
         return error_set(call->error, ERROR_GONE, "only a task's last %d attempts are kept", TASK_ATTEMPTS_KEPT);
-    return wish->number < 0 || error_set(call->error, ERROR_NOT_FOUND, "the task has had %u attempts, numbered from 0",
-                                         task && task->attempt ? task->attempt->number + 1 : 0);
+    return query->number < 0 || error_set(call->error, ERROR_NOT_FOUND, "the task has had %u attempts, numbered from 0",
+                                          task && task->attempt ? task->attempt->number + 1 : 0);
 }
 
 static bool find_job_logs(struct call *call)
@@ -112,36 +112,36 @@ static bool find_task_logs(struct call *call)
     return job && find_logs(call, job, index);
 }
 
-static bool has_come(struct flight *flight)
+static bool has_started(struct api_request *request)
 {
-    const struct wish *wish = flight->state;
-    const struct job *job = job_find(flight->call.model, wish->job);
-    return !job || wish->index >= job->settings.count || !is_to_come(job, wish);
+    const struct log_query *query = request->state;
+    const struct job *job = job_find(request->call.model, query->job);
+    return !job || query->index >= job->settings.count || !is_not_started(job, query);
 }
 
-static void look(struct flight *flight);
+static void find_attempt(struct api_request *request);
 
-static void fetch(struct flight *flight)
+static void read_or_wait(struct api_request *request)
 {
-    const struct wish *wish = flight->state;
-    if (wish->is_to_come && wish->offer.follow)
-        flight_hold(flight, hold_key_of_job(wish->job), NEVER, has_come, look);
-    else if (wish->node[0])
-        readers_start(flight, &wish->offer);
+    const struct log_query *query = request->state;
+    if (query->is_not_started && query->fetch.follow)
+        api_request_wait(request, long_poll_key_of_job(query->job), NEVER, has_started, find_attempt);
+    else if (query->node[0])
+        readers_start(request, &query->fetch);
     else
-        readers_send_nothing(flight, &wish->offer);
+        readers_send_nothing(request, &query->fetch);
 }
 
-static void look(struct flight *flight)
+static void find_attempt(struct api_request *request)
 {
-    flight_read(flight, flight->route->handle, fetch);
+    api_request_read(request, request->route->handle, read_or_wait);
 }
 
-static void serve_logs(struct flight *flight)
+static void serve_logs(struct api_request *request)
 {
-    flight->state = g_new(struct wish, 1);
-    flight->free_state = g_free;
-    look(flight);
+    request->state = g_new(struct log_query, 1);
+    request->free_state = g_free;
+    find_attempt(request);
 }
 
 const struct route log_routes[] = {

@@ -4,9 +4,9 @@
 #include "api/fields/amounts.h"
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
+#include "api/handler/route.h"
 #include "api/routes/jobs/submission.h"
 #include "api/routes/jobs/view.h"
-#include "api/routes/tables.h"
 #include "base/json/write.h"
 #include "service/model/user/idempotency.h"
 

@@ -3,8 +3,8 @@
 #include "api/fields/ports.h"
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
+#include "api/handler/route.h"
 #include "api/routes/jobs/view.h"
-#include "api/routes/tables.h"
 #include "base/json/write.h"
 
 static cJSON *integer_unless(int64_t number, int64_t none)

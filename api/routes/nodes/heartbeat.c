@@ -7,7 +7,6 @@
 #include "api/request/request.h"
 #include "api/routes/nodes/orders.h"
 #include "api/routes/nodes/report.h"
-#include "api/routes/tables.h"
 #include "base/json/write.h"
 #include "service/replica/replica.h"
 
@@ -21,24 +20,25 @@ static void free_report(void *report)
     g_free(report);
 }
 
-/* Read once, for as long as the flight lasts. */
-static const struct report *report_of(struct flight *flight)
+/* Read once, for as long as the request lasts. */
+static const struct report *report_of(struct api_request *request)
 {
-    if (flight->state)
-        return flight->state;
+    if (request->state)
+        return request->state;
     struct report *report = g_new(struct report, 1);
-    if (!report_read(&flight->call, report)) {
+    if (!report_read(&request->call, report)) {
         free_report(report);
         return NULL;
     }
-    flight->free_state = free_report;
-    return flight->state = report;
+    request->free_state = free_report;
+    return request->state = report;
 }
 
 /* Prepares the call. NULL when memory alone cannot be answered from, for whatever reason. */
-static const struct report *report_from_memory(struct flight *flight, struct error *error)
+static const struct report *report_from_memory(struct api_request *request, struct error *error)
 {
-    return replica_ready(flight->api->replica, NULL) && flight_prepare(flight, error) ? report_of(flight) : NULL;
+    return replica_ready(request->api->replica, NULL) && api_request_prepare(request, error) ? report_of(request)
+                                                                                             : NULL;
 }
 
 static enum standing standing_of(struct model *model, const struct report *report)
@@ -53,25 +53,25 @@ static enum standing standing_of(struct model *model, const struct report *repor
 }
 
 /* The node will not act on a hurried answer, so that is given no reads. */
-static bool has_reads(const struct flight *flight)
+static bool has_reads(const struct api_request *request)
 {
-    return !flight->is_hurried && logs_are_wanted(flight->api->logs, flight->target.parameters[0]);
+    return !request->must_not_wait && logs_are_wanted(request->api->logs, request->uri.parameters[0]);
 }
 
-static void send_no_orders(struct flight *flight)
+static void send_no_orders(struct api_request *request)
 {
-    GString *text = flight->api->no_orders;
+    GString *text = request->api->no_orders;
     if (text->len == 0) {
-        g_autoptr(cJSON) answer = orders_json(&flight->call, &(struct orders){0});
+        g_autoptr(cJSON) answer = orders_json(&request->call, &(struct orders){0});
         json_print(text, answer);
         g_string_append_c(text, '\n');
     }
-    flight_send_json(flight, 200, bytes_of(text));
+    api_request_send_json(request, 200, bytes_of(text));
 }
 
 static bool give_orders(struct call *call)
 {
-    const struct report *report = report_of(flight_of(call));
+    const struct report *report = report_of(api_request_of(call));
     if (!report)
         return false;
     struct node *node = node_find(call->model, report->beat.name);
@@ -81,51 +81,51 @@ static bool give_orders(struct call *call)
     struct orders orders = heartbeat_orders(call->model, node, &report->beat);
     call->answer = orders_json(call, &orders);
     orders_release(&orders);
-    if (has_reads(flight_of(call)))
-        json_put(call->answer, "logs", logs_take_wanted(flight_of(call)->api->logs, node->name));
+    if (has_reads(api_request_of(call)))
+        json_put(call->answer, "logs", logs_take_wanted(api_request_of(call)->api->logs, node->name));
     return true;
 }
 
-static void answer(struct flight *flight)
+static void answer(struct api_request *request)
 {
     struct error error;
-    const struct report *report = report_from_memory(flight, &error);
-    if (report && standing_of(flight->call.model, report) == NO_ORDERS && !has_reads(flight))
-        send_no_orders(flight);
+    const struct report *report = report_from_memory(request, &error);
+    if (report && standing_of(request->call.model, report) == NO_ORDERS && !has_reads(request))
+        send_no_orders(request);
     else
-        flight_read(flight, give_orders, flight_send);
+        api_request_read(request, give_orders, api_request_send);
 }
 
-static bool has_news(struct flight *flight)
+static bool has_news(struct api_request *request)
 {
-    return standing_of(flight->call.model, flight->state) == ORDERS_NEW || has_reads(flight);
+    return standing_of(request->call.model, request->state) == ORDERS_NEW || has_reads(request);
 }
 
 /* Of two heartbeats of one node, only the newer may be held. */
-static void hurry_older(struct flight *flight, hold_key key)
+static void hurry_older(struct api_request *request, long_poll_key key)
 {
-    for (struct hold *hold = NULL; (hold = holds_next(flight->api->holds, key, hold));) {
-        struct flight *other = flight_of_hold(hold);
-        if (strcmp(other->call.parameters[0], flight->call.parameters[0]) != 0)
+    for (struct long_poll *long_poll = NULL; (long_poll = long_polls_next(request->api->long_polls, key, long_poll));) {
+        struct api_request *other = api_request_of_long_poll(long_poll);
+        if (strcmp(other->call.parameters[0], request->call.parameters[0]) != 0)
             continue;
-        if (other->arrived_us > flight->arrived_us)
-            flight->is_hurried = true;
+        if (other->arrived_us > request->arrived_us)
+            request->must_not_wait = true;
         else
-            flight_hurry(other);
+            api_request_stop_waiting(other);
         return;
     }
 }
 
-static void hold_or_answer(struct flight *flight)
+static void hold_or_answer(struct api_request *request)
 {
-    hold_key key = hold_key_of_node(flight->target.parameters[0]);
+    long_poll_key key = long_poll_key_of_node(request->uri.parameters[0]);
     struct error error;
-    const struct report *report = report_from_memory(flight, &error);
+    const struct report *report = report_from_memory(request, &error);
     if (report) {
-        hurry_older(flight, key);
-        flight_hold(flight, key, report->wait_ms, has_news, answer);
+        hurry_older(request, key);
+        api_request_wait(request, key, report->wait_ms, has_news, answer);
     } else {
-        answer(flight);
+        answer(request);
     }
 }
 
@@ -136,33 +136,33 @@ static bool apply_report(struct call *call)
     struct node *node = report_read(call, &report) ? report_apply(call, &report) : NULL;
     report_release(&report);
     if (node)
-        replica_heard(flight_of(call)->api->replica, node);
+        replica_heard(api_request_of(call)->api->replica, node);
     return node != NULL;
 }
 
 /* A refusal is left to the leader, because this replica may be behind. */
-static struct node *confirm(struct flight *flight)
+static struct node *confirm(struct api_request *request)
 {
     struct error error;
-    const struct report *report = report_from_memory(flight, &error);
-    return report ? heartbeat_confirm(flight->call.model, &report->beat) : NULL;
+    const struct report *report = report_from_memory(request, &error);
+    return report ? heartbeat_confirm(request->call.model, &report->beat) : NULL;
 }
 
 /* A node's other connections carry logs, which any user can ask for, so they earn no rank. */
-static void serve_heartbeat(struct flight *flight)
+static void serve_heartbeat(struct api_request *request)
 {
-    exchange_rank(flight->exchange, CROWD_NODE);
-    struct node *node = confirm(flight);
+    exchange_set_peer(request->exchange, PEER_NODE);
+    struct node *node = confirm(request);
     if (!node) {
-        flight_write(flight, hold_or_answer);
+        api_request_write(request, hold_or_answer);
         return;
     }
-    replica_heard(flight->api->replica, node);
-    const struct report *report = flight->state;
-    if (report->wait_ms > 0 || holds_count(flight->api->holds) > 0 || has_reads(flight))
-        hold_or_answer(flight);
+    replica_heard(request->api->replica, node);
+    const struct report *report = request->state;
+    if (report->wait_ms > 0 || long_polls_count(request->api->long_polls) > 0 || has_reads(request))
+        hold_or_answer(request);
     else
-        send_no_orders(flight);
+        send_no_orders(request);
 }
 
 const struct route heartbeat_routes[] = {

@@ -5,7 +5,7 @@
 #include "api/fields/fields.h"
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
-#include "api/routes/tables.h"
+#include "api/handler/route.h"
 #include "base/json/write.h"
 
 static cJSON *labels_json(const struct labels *labels)

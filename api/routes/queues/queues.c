@@ -1,8 +1,8 @@
 /* The routes of queues. */
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
+#include "api/handler/route.h"
 #include "api/routes/queues/view.h"
-#include "api/routes/tables.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/text.h"

@@ -1,11 +1,11 @@
 /* GET /v1/usage. */
+#include "api/handler/route.h"
 #include "service/model/task/usage.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "api/handler/query.h"
-#include "api/routes/tables.h"
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "base/units.h"

@@ -3,10 +3,10 @@
 
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
+#include "api/handler/route.h"
 #include "api/routes/bodies.h"
 #include "api/routes/schedules/firing.h"
 #include "api/routes/schedules/jobs.h"
-#include "api/routes/tables.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/text.h"

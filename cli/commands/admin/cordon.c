@@ -2,7 +2,7 @@
 
 static bool cordon(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct change){"POST", "nodes", "Cordoned", "/cordon"}, error);
+    return view_change(invocation, &(struct view_change){"POST", "nodes", "Cordoned", "/cordon"}, error);
 }
 
 const struct command command_cordon = {
@@ -16,7 +16,7 @@ const struct command command_cordon = {
 
 static bool uncordon(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct change){"POST", "nodes", "Uncordoned", "/uncordon"}, error);
+    return view_change(invocation, &(struct view_change){"POST", "nodes", "Uncordoned", "/uncordon"}, error);
 }
 
 const struct command command_uncordon = {

@@ -8,7 +8,7 @@ static cJSON *get_node(struct invocation *invocation, const char *name, struct e
     g_autofree char *path = remote_path("nodes", name, NULL);
     for (bool is_away = false;;) {
         cJSON *node = remote_get(invocation, path, error);
-        if (node || !remote_outwait(error, &is_away))
+        if (node || !remote_wait_to_retry(error, &is_away))
             return node;
     }
 }
@@ -36,8 +36,8 @@ static bool await_drained(struct invocation *invocation, const char *name, struc
 static bool drain(struct invocation *invocation, struct error *error)
 {
     g_autoptr(cJSON) body = cJSON_CreateObject();
-    if (!fields_apply(invocation, body, error) ||
-        !view_change(invocation, &(struct change){"POST", "nodes", "Draining", "/drain", body}, error))
+    if (!body_apply_flags(invocation, body, error) ||
+        !view_change(invocation, &(struct view_change){"POST", "nodes", "Draining", "/drain", body}, error))
         return false;
     for (char **name = invocation->operands; *name && invocation_switch(invocation, "wait"); name++)
         if (!await_drained(invocation, *name, error))
@@ -56,7 +56,7 @@ const struct command command_drain = {
     .flags =
         (const struct flag[]){
             {"deadline", "DURATION", "Stop what still runs after this long; 0 stops it now", "deadline",
-             fields_duration},
+             encode_duration},
             {"wait", NULL, "Return only when they are empty"},
             {0},
         },

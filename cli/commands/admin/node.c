@@ -39,8 +39,9 @@ static const struct flag_group setting_flags = {"Node settings", .fields = {&NOD
 
 static bool set_node(struct invocation *invocation, struct error *error)
 {
-    g_autoptr(cJSON) changes = fields_changes(invocation, error);
-    return changes && view_change(invocation, &(struct change){"PATCH", "nodes", "Updated", .body = changes}, error);
+    g_autoptr(cJSON) changes = body_of_changes(invocation, error);
+    return changes &&
+           view_change(invocation, &(struct view_change){"PATCH", "nodes", "Updated", .body = changes}, error);
 }
 
 const struct command command_node_set = {
@@ -55,7 +56,7 @@ const struct command command_node_set = {
 
 static bool delete_node(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct change){"DELETE", "nodes", "Deleted"}, error);
+    return view_change(invocation, &(struct view_change){"DELETE", "nodes", "Deleted"}, error);
 }
 
 const struct command command_node_delete = {

@@ -58,12 +58,12 @@ static const struct flag_group setting_flags = {"Queue settings", .fields = {&QU
 static bool set_queue(struct invocation *invocation, struct error *error)
 {
     g_autoptr(cJSON) settings = cJSON_CreateObject();
-    if (!fields_apply(invocation, settings, error))
+    if (!body_apply_flags(invocation, settings, error))
         return false;
-    if (view_change(invocation, &(struct change){"PATCH", "queues", "Updated", .body = settings}, error))
+    if (view_change(invocation, &(struct view_change){"PATCH", "queues", "Updated", .body = settings}, error))
         return true;
     return error->kind == ERROR_NOT_FOUND &&
-           view_change(invocation, &(struct change){"PUT", "queues", "Created", .body = settings}, error);
+           view_change(invocation, &(struct view_change){"PUT", "queues", "Created", .body = settings}, error);
 }
 
 const struct command command_queue_set = {
@@ -81,7 +81,7 @@ const struct command command_queue_set = {
 
 static bool delete_queue(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct change){"DELETE", "queues", "Deleted"}, error);
+    return view_change(invocation, &(struct view_change){"DELETE", "queues", "Deleted"}, error);
 }
 
 const struct command command_queue_delete = {

@@ -15,7 +15,7 @@ static cJSON *rounded(double number)
     return json_thousandths(llround(number * 1000));
 }
 
-static cJSON *group_json(const struct group *group, bool timed)
+static cJSON *group_json(const struct summary_group *group, bool timed)
 {
     cJSON *json = json_object();
     json_put(json, "name", json_text(group->name));
@@ -37,7 +37,7 @@ static cJSON *groups_json(const GArray *groups, guint most, bool timed)
 {
     cJSON *list = json_array();
     for (guint at = 0; at < MIN(groups->len, most); at++)
-        json_append(list, group_json(&g_array_index(groups, struct group, at), timed));
+        json_append(list, group_json(&g_array_index(groups, struct summary_group, at), timed));
     return list;
 }
 

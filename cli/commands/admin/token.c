@@ -42,9 +42,10 @@ const struct command command_token = {
 
 static bool create_token(struct invocation *invocation, struct error *error)
 {
-    g_autoptr(cJSON) request = fields_object_of("user", cJSON_CreateString(invocation->operands[0]));
-    g_autoptr(cJSON) token =
-        fields_apply(invocation, request, error) ? remote_send(invocation, "POST", "/v1/tokens", request, error) : NULL;
+    g_autoptr(cJSON) request = encode_object_of("user", cJSON_CreateString(invocation->operands[0]));
+    g_autoptr(cJSON) token = body_apply_flags(invocation, request, error)
+                                 ? remote_send(invocation, "POST", "/v1/tokens", request, error)
+                                 : NULL;
     if (!token || view_json(invocation, token))
         return token != NULL;
     view_line("%s", json_get_text(token, "token", ""));
@@ -65,7 +66,7 @@ const struct command command_token_create = {
              .choices = (const char *const[]){"user", "reader", "node", "admin", NULL}},
             {"queue", "QUEUE", "For its jobs that name none", "queue"},
             {"expires-in", "DURATION", "How long it works, such as 90d (default: until it is revoked)", "expires_in",
-             fields_duration},
+             encode_duration},
             {0},
         },
     .groups = {&view_flags, &remote_flags},
@@ -74,7 +75,7 @@ const struct command command_token_create = {
 
 static bool revoke_token(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct change){"DELETE", "tokens", "Revoked"}, error);
+    return view_change(invocation, &(struct view_change){"DELETE", "tokens", "Revoked"}, error);
 }
 
 const struct command command_token_revoke = {
@@ -115,7 +116,7 @@ static bool resume_tokens(struct invocation *invocation, struct error *error)
     if (all == (invocation->operands[0] != NULL))
         return invocation_misuse(error, "name the tokens by their ids, or else give --all");
     return all ? resume_all(invocation, error)
-               : view_change(invocation, &(struct change){"POST", "tokens", "Resumed", "/resume"}, error);
+               : view_change(invocation, &(struct view_change){"POST", "tokens", "Resumed", "/resume"}, error);
 }
 
 const struct command command_token_resume = {

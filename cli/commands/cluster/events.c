@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A stream of server-sent events, read line by line. */
-struct reader {
+struct event_reader {
     const struct invocation *invocation;
     GString *unread;
     char *kind, *id; /* of the event being read */
@@ -12,7 +12,7 @@ struct reader {
     bool was_heard, is_away;
 };
 
-static void show_event(const struct reader *reader, const char *data)
+static void show_event(const struct event_reader *reader, const char *data)
 {
     g_autoptr(cJSON) event = cJSON_Parse(data);
     const char *wanted = invocation_text(reader->invocation, "kind"), *kind = reader->kind ? reader->kind : "";
@@ -27,14 +27,14 @@ static void show_event(const struct reader *reader, const char *data)
     if (json_get(event, "node"))
         g_string_append_printf(detail, " on %s", json_get_text(event, "node", ""));
     cell_outcome(outcome, event);
-    cell_tally(outcome, json_get(event, "tasks"));
+    cell_counts(outcome, json_get(event, "tasks"));
     if (outcome->len)
         g_string_append_printf(detail, " (%s)", outcome->str);
     view_line("%s  %-4s  %s  %s%s", clock, kind, json_get_text(event, "id", json_get_text(event, "name", "")),
               json_get_text(event, "state", json_get_text(event, "message", "")), detail->str);
 }
 
-static void read_line(struct reader *reader, char *line)
+static void read_line(struct event_reader *reader, char *line)
 {
     char *value = strchr(g_strchomp(line), ':');
     if (!line[0]) {
@@ -56,7 +56,7 @@ static void read_line(struct reader *reader, char *line)
 
 static bool receive(void *context, struct bytes data)
 {
-    struct reader *reader = context;
+    struct event_reader *reader = context;
     reader->was_heard = true;
     reader->is_away = false;
     char *line = g_string_append_len(reader->unread, data.data, (gssize)data.length)->str;
@@ -69,7 +69,7 @@ static bool receive(void *context, struct bytes data)
 }
 
 /* Returns whether to connect again. */
-static bool read_stream(struct reader *reader, struct error *error)
+static bool read_stream(struct event_reader *reader, struct error *error)
 {
     g_autofree char *header = reader->last_id ? g_strconcat("Last-Event-ID: ", reader->last_id, NULL) : NULL;
     struct client_request request = {
@@ -91,7 +91,7 @@ static bool follow_events(struct invocation *invocation, struct error *error)
     if (!remote_client(invocation, error))
         return false;
     g_autoptr(GString) unread = g_string_new(NULL);
-    struct reader reader = {invocation, unread};
+    struct event_reader reader = {invocation, unread};
     while (read_stream(&reader, error))
         g_usleep(REMOTE_RETRY_MS * G_TIME_SPAN_MILLISECOND);
     g_free(reader.kind);

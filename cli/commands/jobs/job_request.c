@@ -25,11 +25,11 @@ static cJSON *encode_constraint(const char *text, struct error *error)
         return NULL;
     }
     const char *operand = rest + (rest[1] == '=' ? 2 : 1);
-    cJSON *value = rest[0] == '<' ? fields_number(operand, error) : fields_list(operand, error);
+    cJSON *value = rest[0] == '<' ? encode_number(operand, error) : encode_list(operand, error);
     if (!value)
         return NULL;
     g_autofree char *label = g_strndup(text, length);
-    cJSON *constraint = fields_object_of("label", cJSON_CreateString(label));
+    cJSON *constraint = encode_object_of("label", cJSON_CreateString(label));
     cJSON_AddItemToObject(constraint, key, value);
     return array_of(constraint);
 }
@@ -41,7 +41,7 @@ static cJSON *encode_after(const char *text, struct error *error)
     g_auto(GStrv) jobs = g_strsplit_set(text, ",\n", -1);
     for (char **job = jobs; *job; job++) {
         g_auto(GStrv) parts = g_strsplit(g_strstrip(*job), ":", 2);
-        cJSON *after = fields_object_of("job", cJSON_CreateString(parts[0] ? parts[0] : ""));
+        cJSON *after = encode_object_of("job", cJSON_CreateString(parts[0] ? parts[0] : ""));
         if (parts[0] && parts[1])
             cJSON_AddStringToObject(after, "on", parts[1]);
         cJSON_AddItemToArray(list, after);
@@ -60,7 +60,7 @@ const struct flag_group job_request_flags = {
         {"memory", "SIZE", "For each task, such as 8Gi; it is killed past that", "resources.memory", .letter = 'm'},
         {"disk", "SIZE", "For each task", "resources.disk"},
         {"gpu", "N", "For each task: whole devices, or a share of one such as 0.25", "resources.gpu", .letter = 'g'},
-        {"resources", "NAME=AMOUNT,...", "Any resources, such as fpga=1", "resources", fields_resources,
+        {"resources", "NAME=AMOUNT,...", "Any resources, such as fpga=1", "resources", encode_resources,
          .repeats = true},
         {"queue", "QUEUE", "The queue to wait in", "queue", .from_environment = true},
         {"user", "NAME", "As an admin, submit for another user, without your environment", "user"},
@@ -121,13 +121,13 @@ static bool set_directory(cJSON *job, const char *wanted, struct error *error)
 static bool add_flags(const struct invocation *invocation, cJSON *job, struct error *error)
 {
     const char *directory = invocation_text(invocation, "cwd");
-    return fields_apply(invocation, job, error) && (!directory || set_directory(job, directory, error));
+    return body_apply_flags(invocation, job, error) && (!directory || set_directory(job, directory, error));
 }
 
 /* Takes `command`. */
 static cJSON *make_job(const struct invocation *invocation, cJSON *command, const char *name, struct error *error)
 {
-    g_autoptr(cJSON) job = fields_object_of("command", command);
+    g_autoptr(cJSON) job = encode_object_of("command", command);
     if (name && g_utf8_validate(name, -1, NULL))
         cJSON_AddStringToObject(job, "name", name);
     if (!invocation_switch(invocation, "clean-env"))

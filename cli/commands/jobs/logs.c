@@ -10,7 +10,7 @@
 
 #define HEADING "==> %s <=="
 
-struct copy {
+struct log_copy {
     bool follows, is_filtered;
     struct terminal_filter filter;
     GString *kept; /* for --json */
@@ -22,7 +22,7 @@ struct copy {
 
 static bool copy_out(void *context, struct bytes data)
 {
-    struct copy *copy = context;
+    struct log_copy *copy = context;
     copy->is_away = false;
     if (copy->kept) {
         g_string_append_len(copy->kept, data.data, (gssize)data.length);
@@ -38,7 +38,7 @@ static bool copy_out(void *context, struct bytes data)
     return !copy->write_failure;
 }
 
-static void note_missing(struct copy *copy)
+static void note_missing(struct log_copy *copy)
 {
     if (copy->download.missing_bytes > copy->noted_bytes)
         terminal_note("berth: %" PRId64 " bytes of the output are missing%s: " DOWNLOAD_WHY_MISSING,
@@ -49,12 +49,12 @@ static void note_missing(struct copy *copy)
 /* A follower may never see the end, so it is told at once. Others are told last, where they will look. */
 static void take_missing(void *context, int64_t byte_count G_GNUC_UNUSED)
 {
-    struct copy *copy = context;
+    struct log_copy *copy = context;
     if (copy->follows)
         note_missing(copy);
 }
 
-static bool read_logs(struct invocation *invocation, const char *path, struct copy *copy, struct error *error)
+static bool read_logs(struct invocation *invocation, const char *path, struct log_copy *copy, struct error *error)
 {
     struct client_request request = download_request(&copy->download, path);
     g_autoptr(cJSON) answer = remote_call(invocation, &request, error);
@@ -64,7 +64,7 @@ static bool read_logs(struct invocation *invocation, const char *path, struct co
 }
 
 /* Goes on after a read that failed with `error`. Until it has begun, only a follower waits, and only for the server. */
-static bool read_on(struct invocation *invocation, const char *path, struct copy *copy, struct error *error)
+static bool read_on(struct invocation *invocation, const char *path, struct log_copy *copy, struct error *error)
 {
     if (!copy->download.has_begun && (!copy->follows || g_str_equal(error->code, "node_unreachable")))
         return false;
@@ -81,7 +81,7 @@ static bool read_on(struct invocation *invocation, const char *path, struct copy
 
 /* Every read names the attempt that was the newest of `task`, as a later one may begin meanwhile. A task that has had
  * none may never have one, so its first read names none. */
-static bool copy_logs(struct invocation *invocation, const cJSON *task, struct copy *copy, struct error *error)
+static bool copy_logs(struct invocation *invocation, const cJSON *task, struct log_copy *copy, struct error *error)
 {
     g_autofree char *route = remote_path("tasks", json_get_text(task, "id", ""), "/logs");
     g_autoptr(GString) path = g_string_new(route);
@@ -95,7 +95,7 @@ static bool copy_logs(struct invocation *invocation, const cJSON *task, struct c
            read_on(invocation, pinned_path->str, copy, error);
 }
 
-static void show_json(struct invocation *invocation, const char *id, const struct copy *copy)
+static void show_json(struct invocation *invocation, const char *id, const struct log_copy *copy)
 {
     g_autofree char *text = g_utf8_make_valid(copy->kept->str, (gssize)copy->kept->len);
     g_autoptr(cJSON) answer = json_object();
@@ -114,9 +114,9 @@ static bool show_task(struct invocation *invocation, const char *id, struct erro
     if (g_str_equal(json_get_text(task, "state", ""), "pending") && !job_text_last_attempt(task))
         terminal_note("%s has not started; `berth why %s` says why.", id, json_get_text(task, "job", ""));
     g_autoptr(GString) kept = invocation_switch(invocation, "json") ? g_string_new(NULL) : NULL;
-    struct copy copy = {.follows = invocation_switch(invocation, "follow"),
-                        .is_filtered = isatty(STDOUT_FILENO) && !invocation_switch(invocation, "raw"),
-                        .kept = kept};
+    struct log_copy copy = {.follows = invocation_switch(invocation, "follow"),
+                            .is_filtered = isatty(STDOUT_FILENO) && !invocation_switch(invocation, "raw"),
+                            .kept = kept};
     download_init(&copy.download, (struct download_listener){copy_out, take_missing, &copy});
     bool copied = copy_logs(invocation, task, &copy, error);
     if (copy.is_filtered && !kept && terminal_has_colour(stdout))

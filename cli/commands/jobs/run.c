@@ -33,14 +33,14 @@ static bool find_status(struct invocation *invocation, const cJSON *job, struct 
     return failed != NULL;
 }
 
-struct submission {
+struct run_submission {
     struct client *client;
     atomic_int signals;
 };
 
 static void on_signal(void *context)
 {
-    struct submission *submission = context;
+    struct run_submission *submission = context;
     if (submission->signals++ > 0)
         client_interrupt(submission->client);
 }
@@ -48,7 +48,7 @@ static void on_signal(void *context)
 /* A job cannot be cancelled before its id is known, so a first signal is kept until then. A second gives up. */
 static cJSON *submit(struct invocation *invocation, const cJSON *request, struct error *error)
 {
-    struct submission submission = {remote_client(invocation, error)};
+    struct run_submission submission = {remote_client(invocation, error)};
     if (!submission.client)
         return NULL;
     signals_on_stop(on_signal, &submission);

@@ -132,7 +132,7 @@ const struct command command_schedule_set = {
 
 static bool delete_schedule(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct change){"DELETE", "schedules", "Deleted"}, error);
+    return view_change(invocation, &(struct view_change){"DELETE", "schedules", "Deleted"}, error);
 }
 
 const struct command command_schedule_delete = {

@@ -21,8 +21,8 @@ static bool update(struct invocation *invocation, struct error *error)
     cJSON *command = has_command ? job_request_words(invocation->operands + 1, error) : NULL;
     if (has_command && !command)
         return false;
-    g_autoptr(cJSON) changes = command ? fields_object_of("command", command) : fields_changes(invocation, error);
-    return changes && (!command || fields_apply(invocation, changes, error)) &&
+    g_autoptr(cJSON) changes = command ? encode_object_of("command", command) : body_of_changes(invocation, error);
+    return changes && (!command || body_apply_flags(invocation, changes, error)) &&
            send_changes(invocation, changes, error);
 }
 
@@ -32,7 +32,7 @@ static const struct flag_group change_flags = {
         {"cpu", "CORES", "For a service: each task's", "resources.cpu", .letter = 'c'},
         {"memory", "SIZE", "For a service: each task's", "resources.memory", .letter = 'm'},
         {"gpu", "N", "For a service: each task's", "resources.gpu", .letter = 'g'},
-        {"resources", "NAME=AMOUNT,...", "For a service: any resources", "resources", fields_resources,
+        {"resources", "NAME=AMOUNT,...", "For a service: any resources", "resources", encode_resources,
          .repeats = true},
         {0},
     },
@@ -52,8 +52,8 @@ const struct command command_update = {
 
 static bool scale(struct invocation *invocation, struct error *error)
 {
-    cJSON *count = fields_number(invocation->operands[1], error);
-    g_autoptr(cJSON) changes = count ? fields_object_of("count", count) : NULL;
+    cJSON *count = encode_number(invocation->operands[1], error);
+    g_autoptr(cJSON) changes = count ? encode_object_of("count", count) : NULL;
     return changes && send_changes(invocation, changes, error);
 }
 

@@ -17,7 +17,7 @@ static cJSON *await_job(struct invocation *invocation, const char *id, int64_t d
         g_autoptr(cJSON) job = remote_get(invocation, path, error);
         if (clock_monotonic_ms() >= deadline_ms || (job && remote_job_has_ended(job)))
             return g_steal_pointer(&job);
-        if (!job && !(was_heard && remote_outwait(error, &is_away)))
+        if (!job && !(was_heard && remote_wait_to_retry(error, &is_away)))
             return NULL;
         was_heard = true;
         is_away = !job;

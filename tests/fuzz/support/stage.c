@@ -23,14 +23,14 @@ static bool post_heartbeat(struct call *call)
     return node != NULL;
 }
 
-static const struct route *find_route(struct target *target, const char *method, struct error *error)
+static const struct route *find_route(struct uri *uri, const char *method, struct error *error)
 {
     static const struct route heartbeat[] = {{"POST", "/v1/nodes/{name}/heartbeat", ROUTE_NODES, post_heartbeat},
                                              {NULL}};
     static const struct route *const own_tables[] = {heartbeat, NULL};
-    const struct route *route = target_route(target, method, own_tables, error);
-    route = route ? route : target_route(target, method, route_tables, error);
-    return route && !route->serve && target_check_query(target, route, error) ? route : NULL;
+    const struct route *route = uri_route(uri, method, own_tables, error);
+    route = route ? route : uri_route(uri, method, route_tables, error);
+    return route && !route->serve && uri_check_query(uri, route, error) ? route : NULL;
 }
 
 static void handle(const struct route *route, struct call *call)
@@ -53,8 +53,8 @@ static void handle(const struct route *route, struct call *call)
 static void request(const struct stage *stage, const char *who, const char *method, const char *path, const char *text)
 {
     struct error error;
-    struct target target = {0};
-    const struct route *route = target_parse(&target, path, &error) ? find_route(&target, method, &error) : NULL;
+    struct uri uri = {0};
+    const struct route *route = uri_parse(&uri, path, &error) ? find_route(&uri, method, &error) : NULL;
     g_autoptr(cJSON) body = route ? json_parse(text, strlen(text), &error) : NULL;
     bool is_admin = g_str_has_prefix(who, "admin");
     struct call call = {
@@ -66,17 +66,17 @@ static void request(const struct stage *stage, const char *who, const char *meth
         .cluster_id = "c1",
         .replica_id = "r1",
         .caller = {.user = is_admin ? "admin" : "ann", .is_admin = is_admin},
-        .query = target.query,
+        .query = uri.query,
         .idempotency_key = g_str_has_suffix(who, "!") ? who : NULL,
         .body = body,
         .status = 200,
         .error = &error,
         .waited_ms = INT64_MAX,
     };
-    memcpy(call.parameters, target.parameters, sizeof call.parameters);
+    memcpy(call.parameters, uri.parameters, sizeof call.parameters);
     if (body)
         handle(route, &call);
-    target_release(&target);
+    uri_release(&uri);
 }
 
 static void play_line(struct stage *stage, const char *line)

@@ -3,7 +3,7 @@
 #include "support/replicas.h"
 #include "support/wait.h"
 
-TestSuite(holds, .timeout = 120);
+TestSuite(long_polls, .timeout = 120);
 
 static struct reply *wait_for(const struct test_server *server, const char *job)
 {
@@ -27,7 +27,7 @@ static const char *state_in(struct reply *reply)
     return json_get_text(reply_wait(reply)->json, "state", "");
 }
 
-Test(holds, a_wait_on_either_replica_ends_with_the_job_and_not_before)
+Test(long_polls, a_wait_on_either_replica_ends_with_the_job_and_not_before)
 {
     struct replicas replicas = replicas_start();
     const char *job = server_submit(replicas.follower, "{'command': 'true'}");
@@ -39,7 +39,7 @@ Test(holds, a_wait_on_either_replica_ends_with_the_job_and_not_before)
     replicas_stop(&replicas);
 }
 
-Test(holds, a_wait_whose_time_is_up_shows_the_job_as_it_is)
+Test(long_polls, a_wait_whose_time_is_up_shows_the_job_as_it_is)
 {
     struct test_server *server = test_server_start(NULL);
     const char *job = server_submit(server, "{'command': 'true'}");
@@ -49,7 +49,7 @@ Test(holds, a_wait_whose_time_is_up_shows_the_job_as_it_is)
     test_server_stop(server);
 }
 
-Test(holds, a_client_that_leaves_is_held_no_longer)
+Test(long_polls, a_client_that_leaves_is_held_no_longer)
 {
     struct test_server *server = test_server_start(NULL);
     reply_abandon(wait_for(server, server_submit(server, "{'command': 'true'}")));
@@ -57,7 +57,7 @@ Test(holds, a_client_that_leaves_is_held_no_longer)
     test_server_stop(server);
 }
 
-Test(holds, a_heartbeat_held_by_a_follower_is_released_by_a_start_and_by_a_stop)
+Test(long_polls, a_heartbeat_held_by_a_follower_is_released_by_a_start_and_by_a_stop)
 {
     struct replicas replicas = replicas_start();
     struct reply *beat = hold_beat(replicas.follower, ", 'resources': {'cpu': 1}");
@@ -73,7 +73,7 @@ Test(holds, a_heartbeat_held_by_a_follower_is_released_by_a_start_and_by_a_stop)
     cr_assert_neq(reply_wait(beat)->status, 0);
 }
 
-Test(holds, only_an_accepted_heartbeat_of_the_same_node_releases_a_held_one)
+Test(long_polls, only_an_accepted_heartbeat_of_the_same_node_releases_a_held_one)
 {
     struct test_server *server = test_server_start(NULL);
     struct reply *held = hold_beat(server, ", 'resources': {'cpu': 1}, 'session': 'a', 'seq': 5");
@@ -89,7 +89,7 @@ Test(holds, only_an_accepted_heartbeat_of_the_same_node_releases_a_held_one)
     test_server_stop(server);
 }
 
-Test(holds, deleting_a_node_tells_its_held_heartbeat_to_register_again)
+Test(long_polls, deleting_a_node_tells_its_held_heartbeat_to_register_again)
 {
     struct test_server *server = test_server_start(NULL);
     struct reply *held = hold_beat(server, ", 'resources': {'cpu': 1}");
@@ -98,7 +98,7 @@ Test(holds, deleting_a_node_tells_its_held_heartbeat_to_register_again)
     test_server_stop(server);
 }
 
-Test(holds, what_a_follower_holds_outlasts_the_leader)
+Test(long_polls, what_a_follower_holds_outlasts_the_leader)
 {
     struct replicas replicas = replicas_start();
     const char *job = server_submit(replicas.leader, "{'command': 'true'}");
@@ -109,7 +109,7 @@ Test(holds, what_a_follower_holds_outlasts_the_leader)
     test_server_stop(replicas.follower);
 }
 
-Test(holds, what_a_deposed_leader_holds_is_answered_from_the_new_state)
+Test(long_polls, what_a_deposed_leader_holds_is_answered_from_the_new_state)
 {
     struct replicas replicas = replicas_start();
     const char *job = server_submit(replicas.leader, "{'command': 'true'}");
@@ -121,7 +121,7 @@ Test(holds, what_a_deposed_leader_holds_is_answered_from_the_new_state)
     replicas_stop(&replicas);
 }
 
-Test(holds, sigterm_gives_everything_that_is_held_a_true_answer)
+Test(long_polls, sigterm_gives_everything_that_is_held_a_true_answer)
 {
     struct test_server *server = test_server_start(NULL);
     const char *job = server_submit(server, "{'command': 'true', 'held': true}");
@@ -137,7 +137,7 @@ Test(holds, sigterm_gives_everything_that_is_held_a_true_answer)
     cr_assert(reply_wait(events)->is_whole);
 }
 
-Test(holds, without_redis_even_a_quiet_heartbeat_is_503)
+Test(long_polls, without_redis_even_a_quiet_heartbeat_is_503)
 {
     struct redis *redis = redis_start(NULL);
     struct test_server *server = test_server_start(WORDS("--redis", redis->url));

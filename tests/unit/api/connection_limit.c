@@ -2,56 +2,56 @@
 
 #include "api/http/connection_limit.h"
 
-TestSuite(crowd, .timeout = 120);
+TestSuite(connection_limit, .timeout = 120);
 
-static struct crowd crowd;
-static struct crowd_member members[8], newcomer;
+static struct connection_limit limit;
+static struct connection_slot slots[8], newcomer;
 
-/* Fills a crowd with members of these ranks, oldest first: s for a stranger, c for a client, n for a node. */
-static void fill(const char *ranks)
+/* Fills the limit with connections of these peers, oldest first: s for a stranger, c for a client, n for a node. */
+static void fill(const char *peers)
 {
-    crowd_init(&crowd, strlen(ranks));
-    for (size_t i = 0; ranks[i]; i++) {
-        cr_assert_null(crowd_join(&crowd, &members[i]));
-        crowd_promote(&crowd, &members[i],
-                      ranks[i] == 's'   ? CROWD_STRANGER
-                      : ranks[i] == 'c' ? CROWD_CLIENT
-                                        : CROWD_NODE);
+    connection_limit_init(&limit, strlen(peers));
+    for (size_t i = 0; peers[i]; i++) {
+        cr_assert_null(connection_limit_add(&limit, &slots[i]));
+        connection_limit_touch(&limit, &slots[i],
+                               peers[i] == 's'   ? PEER_STRANGER
+                               : peers[i] == 'c' ? PEER_CLIENT
+                                                 : PEER_NODE);
     }
 }
 
-Test(crowd, a_flood_of_strangers_displaces_the_oldest_stranger)
+Test(connection_limit, a_flood_of_strangers_displaces_the_oldest_stranger)
 {
     fill("ncss");
-    cr_assert_eq(crowd_join(&crowd, &newcomer), &members[2]);
-    cr_assert_eq(crowd_size(&crowd), 4);
+    cr_assert_eq(connection_limit_add(&limit, &newcomer), &slots[2]);
+    cr_assert_eq(connection_limit_count(&limit), 4);
 }
 
-Test(crowd, many_clients_do_not_displace_one_who_has_just_arrived)
+Test(connection_limit, many_clients_do_not_displace_one_who_has_just_arrived)
 {
     fill("nscc");
-    cr_assert_eq(crowd_join(&crowd, &newcomer), &members[2]);
+    cr_assert_eq(connection_limit_add(&limit, &newcomer), &slots[2]);
 }
 
-Test(crowd, a_request_puts_its_connection_last_in_line)
+Test(connection_limit, a_request_puts_its_connection_last_in_line)
 {
     fill("ccc");
-    crowd_promote(&crowd, &members[0], CROWD_CLIENT);
-    cr_assert_eq(crowd_join(&crowd, &newcomer), &members[1]);
+    connection_limit_touch(&limit, &slots[0], PEER_CLIENT);
+    cr_assert_eq(connection_limit_add(&limit, &newcomer), &slots[1]);
 }
 
-Test(crowd, nodes_are_never_displaced)
+Test(connection_limit, nodes_are_never_displaced)
 {
     fill("nnn");
-    cr_assert_null(crowd_join(&crowd, &newcomer));
+    cr_assert_null(connection_limit_add(&limit, &newcomer));
 }
 
-Test(crowd, a_displaced_member_stays_out)
+Test(connection_limit, a_displaced_connection_stays_out)
 {
     fill("ss");
-    struct crowd_member *displaced = crowd_join(&crowd, &newcomer);
-    crowd_promote(&crowd, displaced, CROWD_NODE);
-    crowd_leave(&crowd, displaced);
-    cr_assert_eq(crowd_size(&crowd), 2);
-    cr_assert_eq(crowd.counts[CROWD_NODE], 0);
+    struct connection_slot *displaced = connection_limit_add(&limit, &newcomer);
+    connection_limit_touch(&limit, displaced, PEER_NODE);
+    connection_limit_remove(&limit, displaced);
+    cr_assert_eq(connection_limit_count(&limit), 2);
+    cr_assert_eq(limit.counts[PEER_NODE], 0);
 }

@@ -70,9 +70,9 @@ Test(history, a_load_that_skips_commits_leaves_every_reader_behind)
 {
     history_cursor cursor = history_end(history);
     history_restart(history, model, 10);
-    cr_assert(history_holds(history, cursor));
+    cr_assert(history_contains(history, cursor));
     history_restart(history, model, 12);
-    cr_assert_not(history_holds(history, cursor));
+    cr_assert_not(history_contains(history, cursor));
     cr_assert_eq(events_after("12"), 0);
 }
 
@@ -81,7 +81,7 @@ Test(history, only_the_newest_events_are_kept)
     history_cursor cursor = history_end(history);
     note(11, HISTORY_EVENTS + 2);
     history_publish(history);
-    cr_assert_not(history_holds(history, cursor));
+    cr_assert_not(history_contains(history, cursor));
     cr_assert_eq(events_after("11-0"), -1);
     cr_assert_eq(events_after("11-1"), HISTORY_EVENTS);
 }
