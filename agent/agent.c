@@ -1,8 +1,8 @@
 #include "agent/agent.h"
 
-#include "agent/directory.h"
-#include "agent/machine.h"
-#include "agent/pulse.h"
+#include "agent/heartbeat/heartbeat_sender.h"
+#include "agent/machine/directory.h"
+#include "agent/machine/machine.h"
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "base/log.h"

@@ -1,6 +1,6 @@
 #include "agent/keeper/desk.h"
 
-#include "agent/program.h"
+#include "agent/machine/program.h"
 #include "base/clock.h"
 
 /* Whoever pressed Ctrl-C is waiting. */

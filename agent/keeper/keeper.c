@@ -1,12 +1,12 @@
 #include "agent/keeper/keeper.h"
 
-#include "agent/directory.h"
 #include "agent/keeper/cgroup.h"
 #include "agent/keeper/desk.h"
 #include "agent/keeper/retention.h"
 #include "agent/keeper/room.h"
 #include "agent/keeper/upgrade.h"
 #include "agent/keeper/workspace.h"
+#include "agent/machine/directory.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/readiness.h"

@@ -1,10 +1,10 @@
 #include "agent/keeper/supervisor.h"
 
-#include "agent/directory.h"
 #include "agent/keeper/cgroup.h"
 #include "agent/keeper/health.h"
 #include "agent/keeper/strays.h"
 #include "agent/keeper/workspace.h"
+#include "agent/machine/directory.h"
 #include "base/clock.h"
 #include "base/log.h"
 

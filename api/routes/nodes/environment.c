@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "api/fields/ports.h"
-#include "base/gang_hosts.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "protocol/gang_hosts.h"
 
 #define THREADS_VARIABLE "OMP_NUM_THREADS"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/gang_hosts.h"
 #include "base/json/write.h"
+#include "protocol/gang_hosts.h"
 
 /* The most that all the orders of one gang on one node spend on the variable. Past it, the node makes its own. */
 enum { REPEATED_BYTES_MAX = 1 << 20 };

@@ -1,6 +1,6 @@
 /* The real agent, with the real server. */
-#include "agent/directory.h"
-#include "agent/identity.h"
+#include "agent/heartbeat/identity.h"
+#include "agent/machine/directory.h"
 #include "integration/agent/shell.h"
 #include "support/certificate.h"
 #include "support/folder.h"

@@ -1,5 +1,5 @@
 /* What the keeper remembers when its agent, or it itself, goes away. */
-#include "agent/identity.h"
+#include "agent/heartbeat/identity.h"
 #include "agent/keeper/roster.h"
 #include "integration/agent/bench.h"
 #include "integration/agent/shell.h"

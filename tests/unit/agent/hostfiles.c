@@ -1,4 +1,4 @@
-#include "agent/hostfiles.h"
+#include "agent/attempts/hostfiles.h"
 #include "support/folder.h"
 #include "support/server.h"
 

@@ -1,4 +1,4 @@
-#include "agent/machine.h"
+#include "agent/machine/machine.h"
 
 #include <criterion/criterion.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "agent/pulse.h"
+#include "agent/heartbeat/heartbeat_sender.h"
 
 #include "base/clock.h"
 #include "base/json/read.h"

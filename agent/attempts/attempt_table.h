@@ -3,8 +3,8 @@
  * truth, and tells it anew to each agent. */
 #pragma once
 
-#include "agent/accounts.h"
-#include "agent/keeper_link.h"
+#include "agent/accounts/accounts.h"
+#include "agent/channel/keeper_link.h"
 
 #include <cJSON.h>
 

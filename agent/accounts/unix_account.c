@@ -1,4 +1,4 @@
-#include "agent/account_lookup.h"
+#include "agent/accounts/unix_account.h"
 
 #include <errno.h>
 #include <grp.h>

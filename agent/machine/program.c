@@ -1,4 +1,4 @@
-#include "agent/program.h"
+#include "agent/machine/program.h"
 
 #include <glib.h>
 #include <stdint.h>

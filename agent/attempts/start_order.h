@@ -1,7 +1,7 @@
 /* Turns the server's order to start an attempt into the keeper's. */
 #pragma once
 
-#include "agent/accounts.h"
+#include "agent/accounts/accounts.h"
 #include "protocol/task_spec.h"
 
 #include <cJSON.h>

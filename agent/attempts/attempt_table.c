@@ -1,7 +1,7 @@
-#include "agent/holdings.h"
+#include "agent/attempts/attempt_table.h"
 
-#include "agent/hostfiles.h"
-#include "agent/start_order.h"
+#include "agent/attempts/hostfiles.h"
+#include "agent/attempts/start_order.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/list.h"

@@ -1,4 +1,4 @@
-#include "agent/directory.h"
+#include "agent/machine/directory.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * tasks. Times are by the monotonic clock. */
 #pragma once
 
-#include "agent/account_lookup.h"
+#include "agent/accounts/unix_account.h"
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
-#include "agent/hostfiles.h"
+#include "agent/attempts/hostfiles.h"
 
-#include "agent/directory.h"
-#include "base/gang_hosts.h"
+#include "agent/machine/directory.h"
 #include "base/json/read.h"
 #include "base/text.h"
+#include "protocol/gang_hosts.h"
 
 #include <errno.h>
 #include <sys/stat.h>

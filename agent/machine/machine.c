@@ -1,6 +1,6 @@
-#include "agent/machine.h"
+#include "agent/machine/machine.h"
 
-#include "agent/gpus.h"
+#include "agent/machine/gpus.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
-#include "agent/keeper_link.h"
+#include "agent/channel/keeper_link.h"
 
-#include "agent/directory.h"
-#include "agent/program.h"
+#include "agent/machine/directory.h"
+#include "agent/machine/program.h"
 #include "base/clock.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "agent/accounts.h"
+#include "agent/accounts/accounts.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "agent/uploads.h"
+#include "agent/heartbeat/log_sender.h"
 
 #include "agent/logs/files.h"
 #include "agent/logs/reader.h"

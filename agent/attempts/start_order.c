@@ -1,4 +1,4 @@
-#include "agent/start_order.h"
+#include "agent/attempts/start_order.h"
 
 #include "base/json/read.h"
 #include "base/units.h"

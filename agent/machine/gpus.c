@@ -1,4 +1,4 @@
-#include "agent/gpus.h"
+#include "agent/machine/gpus.h"
 
 #include "base/log.h"
 

@@ -1,4 +1,4 @@
-#include "agent/identity.h"
+#include "agent/heartbeat/identity.h"
 
 #define GROUP "agent"
 

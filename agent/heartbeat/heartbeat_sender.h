@@ -5,9 +5,9 @@
  * orders. Only the answer to the newest is obeyed. */
 #pragma once
 
-#include "agent/holdings.h"
-#include "agent/identity.h"
-#include "agent/uploads.h"
+#include "agent/attempts/attempt_table.h"
+#include "agent/heartbeat/identity.h"
+#include "agent/heartbeat/log_sender.h"
 #include "base/readiness.h"
 
 /* All borrowed. */

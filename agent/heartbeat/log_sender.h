@@ -1,8 +1,8 @@
 /* Answers the server's reads of logs, each with a run of chunks that are posted one at a time. */
 #pragma once
 
-#include "agent/holdings.h"
-#include "agent/keeper_link.h"
+#include "agent/attempts/attempt_table.h"
+#include "agent/channel/keeper_link.h"
 #include "base/client/client.h"
 
 struct uploads;
