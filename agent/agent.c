@@ -23,9 +23,9 @@ struct agent {
     cJSON *description;
     struct identity identity;
     struct keeper_link keeper;
-    struct holdings *holdings;
-    struct uploads *uploads;
-    struct pulse *pulse;
+    struct attempt_table *attempts;
+    struct log_sender *logs;
+    struct heartbeat_sender *heartbeats;
 };
 
 static bool check_config(const struct agent *agent, const struct agent_config *config, struct error *error)
@@ -50,8 +50,8 @@ static char *choose_data_dir(const struct agent_config *config, const char *name
 static void take_message(void *context, const struct message *message)
 {
     struct agent *agent = context;
-    holdings_take_message(agent->holdings, message);
-    uploads_take_message(agent->uploads, message);
+    attempt_table_take_message(agent->attempts, message);
+    log_sender_take_message(agent->logs, message);
 }
 
 static void take_messages(struct agent *agent)
@@ -65,13 +65,13 @@ static bool connect_keeper(struct agent *agent, struct error *error)
     if (!keeper_link_open(&agent->keeper, agent->is_development, take_message, agent, error))
         return false;
     take_messages(agent);
-    holdings_tidy(agent->holdings);
+    attempt_table_tidy(agent->attempts);
     return true;
 }
 
 static void announce(const struct agent *agent)
 {
-    const struct account *common = accounts_common(agent->accounts);
+    const struct unix_account *common = accounts_common(agent->accounts);
     log_info("node %s runs tasks as %s, limits their memory %s, and keeps their logs in %s", agent->name,
              common ? common->name : "their own users", agent->keeper.has_cgroup ? "with cgroup v2" : "by sampling",
              agent->data_dir);
@@ -98,16 +98,16 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
     int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : UNITS_BYTES_MAX;
     json_put(agent->description, "only_users", json_texts(accounts_only_users(agent->accounts)));
     agent->keeper.data_dir = agent->data_dir;
-    agent->holdings = holdings_new(&agent->keeper, agent->accounts, log_cap_bytes);
-    agent->uploads = uploads_new(agent->client, &agent->keeper, agent->holdings, agent->name);
-    agent->pulse = pulse_new((struct pulse_parts){.client = agent->client,
-                                                  .node = agent->name,
-                                                  .description = agent->description,
-                                                  .identity = &agent->identity,
-                                                  .joins_any_cluster = agent->is_development,
-                                                  .holdings = agent->holdings,
-                                                  .uploads = agent->uploads,
-                                                  .readiness = config->readiness});
+    agent->attempts = attempt_table_new(&agent->keeper, agent->accounts, log_cap_bytes);
+    agent->logs = log_sender_new(agent->client, &agent->keeper, agent->attempts, agent->name);
+    agent->heartbeats = heartbeat_sender_new((struct heartbeat_sender_parts){.client = agent->client,
+                                                                             .node = agent->name,
+                                                                             .description = agent->description,
+                                                                             .identity = &agent->identity,
+                                                                             .joins_any_cluster = agent->is_development,
+                                                                             .attempts = agent->attempts,
+                                                                             .logs = agent->logs,
+                                                                             .readiness = config->readiness});
     return connect_keeper(agent, error);
 }
 
@@ -132,9 +132,9 @@ struct agent *agent_open(const struct agent_config *config, struct error *error)
 static bool reconnect_keeper(struct agent *agent, struct error *error)
 {
     keeper_link_close(&agent->keeper, 0);
-    pulse_overtake(agent->pulse);
-    holdings_clear(agent->holdings);
-    uploads_ask_again(agent->uploads);
+    heartbeat_sender_supersede(agent->heartbeats);
+    attempt_table_clear(agent->attempts);
+    log_sender_ask_again(agent->logs);
     return connect_keeper(agent, error);
 }
 
@@ -151,7 +151,7 @@ static bool listen_to_keeper(struct agent *agent, struct error *error)
 /* The agent chooses the moment, because only it knows that no start is on its way to the keeper. */
 static bool upgrade_idle_keeper(struct agent *agent, struct error *error)
 {
-    if (holdings_live_count(agent->holdings) > 0 || !keeper_link_order_upgrade(&agent->keeper))
+    if (attempt_table_live_count(agent->attempts) > 0 || !keeper_link_order_upgrade(&agent->keeper))
         return true;
     log_info("the node is empty, so its keeper is upgraded to this agent's program");
     return reconnect_keeper(agent, error);
@@ -163,17 +163,17 @@ bool agent_run(struct agent *agent, struct error *error)
         if (!upgrade_idle_keeper(agent, error))
             return false;
         int64_t now_ms = clock_monotonic_ms();
-        if (!pulse_take_answers(agent->pulse, now_ms, error))
+        if (!heartbeat_sender_take_answers(agent->heartbeats, now_ms, error))
             return false;
-        int64_t start_due_ms = holdings_advance(agent->holdings, now_ms);
-        int64_t upload_due_ms = uploads_advance(agent->uploads, now_ms);
+        int64_t start_due_ms = attempt_table_advance(agent->attempts, now_ms);
+        int64_t log_due_ms = log_sender_advance(agent->logs, now_ms);
         channel_flush(agent->keeper.channel);
-        int64_t pulse_due_ms = pulse_advance(agent->pulse, now_ms);
+        int64_t heartbeat_due_ms = heartbeat_sender_advance(agent->heartbeats, now_ms);
 
         enum { KEEPER, ACCOUNTS, COUNT };
         struct pollfd fds[COUNT] = {
             [KEEPER] = channel_pollfd(agent->keeper.channel), [ACCOUNTS] = {accounts_fd(agent->accounts), POLLIN}};
-        int64_t due_ms = MIN(start_due_ms, MIN(upload_due_ms, pulse_due_ms));
+        int64_t due_ms = MIN(start_due_ms, MIN(log_due_ms, heartbeat_due_ms));
         if (!client_wait(agent->client, fds, COUNT, MAX(due_ms - now_ms, 0)))
             return true;
         if ((fds[KEEPER].revents & ~POLLOUT) && !listen_to_keeper(agent, error))
@@ -191,7 +191,7 @@ static int64_t patience_for_keeper_ms(const struct agent *agent)
 {
     if (agent->is_development)
         return STOPPING_KEEPER_PATIENCE_MS;
-    return agent->holdings && holdings_live_count(agent->holdings) == 0 ? IDLE_KEEPER_PATIENCE_MS : 0;
+    return agent->attempts && attempt_table_live_count(agent->attempts) == 0 ? IDLE_KEEPER_PATIENCE_MS : 0;
 }
 
 void agent_close(struct agent *agent)
@@ -199,9 +199,9 @@ void agent_close(struct agent *agent)
     if (!agent)
         return;
     keeper_link_close(&agent->keeper, patience_for_keeper_ms(agent));
-    pulse_free(agent->pulse);
-    uploads_free(agent->uploads);
-    holdings_free(agent->holdings);
+    heartbeat_sender_free(agent->heartbeats);
+    log_sender_free(agent->logs);
+    attempt_table_free(agent->attempts);
     identity_clear(&agent->identity);
     cJSON_Delete(agent->description);
     accounts_free(agent->accounts);

@@ -15,83 +15,83 @@ enum {
 };
 
 /* What the threads share with the agent. It is counted by reference, as a thread that hangs may outlive the rest. */
-struct doorbell {
+struct lookup_notifier {
     int fd; /* an eventfd */
     atomic_int thread_count;
 };
 
 /* Counted by reference too. Until `is_done`, `account` and `error` are the thread's. */
-struct lookup {
-    struct doorbell *doorbell;
+struct account_lookup {
+    struct lookup_notifier *notifier;
     char *user;
-    struct account *account;
+    struct unix_account *account;
     struct error error;
     atomic_bool is_done;
 };
 
-struct cached {
-    struct lookup *lookup;
+struct cached_lookup {
+    struct account_lookup *lookup;
     enum { CACHED_PENDING, CACHED_ANSWERED, CACHED_TIMED_OUT } state;
     int64_t until_ms; /* the end of the wait while it is pending, and then of its life */
 };
 
 struct accounts {
-    struct account *common;
+    struct unix_account *common;
     const char *only_users[3];
-    struct doorbell *doorbell; /* NULL with a common account */
-    GHashTable *by_user;       /* of cached */
+    struct lookup_notifier *notifier; /* NULL with a common account */
+    GHashTable *by_user;              /* of cached */
 };
 
-static void clear_doorbell(void *pointer)
+static void clear_notifier(void *pointer)
 {
-    const struct doorbell *doorbell = pointer;
-    close(doorbell->fd);
+    const struct lookup_notifier *notifier = pointer;
+    close(notifier->fd);
 }
 
-static struct doorbell *doorbell_new(struct error *error)
+static struct lookup_notifier *notifier_new(struct error *error)
 {
     int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (fd < 0) {
         error_system(error, "cannot prepare to look up accounts");
         return NULL;
     }
-    struct doorbell *doorbell = g_atomic_rc_box_new0(struct doorbell);
-    doorbell->fd = fd;
-    return doorbell;
+    struct lookup_notifier *notifier = g_atomic_rc_box_new0(struct lookup_notifier);
+    notifier->fd = fd;
+    return notifier;
 }
 
 static void clear_lookup(void *pointer)
 {
-    struct lookup *lookup = pointer;
-    g_atomic_rc_box_release_full(lookup->doorbell, clear_doorbell);
+    struct account_lookup *lookup = pointer;
+    g_atomic_rc_box_release_full(lookup->notifier, clear_notifier);
     g_free(lookup->user);
-    account_free(lookup->account);
+    unix_account_free(lookup->account);
 }
 
-static void end_lookup(struct lookup *lookup)
+static void end_lookup(struct account_lookup *lookup)
 {
     lookup->is_done = true;
-    lookup->doorbell->thread_count--;
-    eventfd_write(lookup->doorbell->fd, 1);
+    lookup->notifier->thread_count--;
+    eventfd_write(lookup->notifier->fd, 1);
     g_atomic_rc_box_release_full(lookup, clear_lookup);
 }
 
 static void *look_up(void *pointer)
 {
-    struct lookup *lookup = pointer;
-    lookup->account = account_look_up(lookup->user, &lookup->error);
+    struct account_lookup *lookup = pointer;
+    lookup->account = unix_account_look_up(lookup->user, &lookup->error);
     end_lookup(lookup);
     return NULL;
 }
 
-static struct lookup *start_lookup(struct doorbell *doorbell, const char *user)
+static struct account_lookup *start_lookup(struct lookup_notifier *notifier, const char *user)
 {
-    struct lookup *lookup = g_atomic_rc_box_new0(struct lookup);
-    lookup->doorbell = g_atomic_rc_box_acquire(doorbell);
+    struct account_lookup *lookup = g_atomic_rc_box_new0(struct account_lookup);
+    lookup->notifier = g_atomic_rc_box_acquire(notifier);
     lookup->user = g_strdup(user);
-    struct lookup *of_thread = g_atomic_rc_box_acquire(lookup);
+    struct account_lookup *of_thread = g_atomic_rc_box_acquire(lookup);
     GThread *thread =
-        ++doorbell->thread_count <= THREADS_MAX ? g_thread_try_new("berth-lookup", look_up, of_thread, NULL) : NULL;
+        ++notifier->thread_count <= THREADS_MAX ? g_thread_try_new("berth-lookup", look_up, of_thread, NULL) : NULL;
     if (thread) {
         g_thread_unref(thread);
     } else {
@@ -103,15 +103,15 @@ static struct lookup *start_lookup(struct doorbell *doorbell, const char *user)
 
 static void free_cached(void *pointer)
 {
-    struct cached *cached = pointer;
+    struct cached_lookup *cached = pointer;
     g_atomic_rc_box_release_full(cached->lookup, clear_lookup);
     g_free(cached);
 }
 
-static struct account *find_run_as(const char *name, struct error *error)
+static struct unix_account *find_run_as(const char *name, struct error *error)
 {
     struct error cause;
-    struct account *account = account_look_up(name, &cause);
+    struct unix_account *account = unix_account_look_up(name, &cause);
     if (account && (account->is_own || geteuid() == 0))
         return account;
     if (account)
@@ -120,7 +120,7 @@ static struct account *find_run_as(const char *name, struct error *error)
         error_invalid(error, "run-as", "%s", cause.message);
     else
         *error = cause;
-    account_free(account);
+    unix_account_free(account);
     return NULL;
 }
 
@@ -130,10 +130,10 @@ struct accounts *accounts_new(const char *run_as, bool is_development, struct er
     if (run_as)
         accounts.common = find_run_as(run_as, error);
     else if (is_development || geteuid() != 0)
-        accounts.common = account_look_up_own();
+        accounts.common = unix_account_look_up_own();
     else
-        accounts.doorbell = doorbell_new(error);
-    if (!accounts.common && !accounts.doorbell)
+        accounts.notifier = notifier_new(error);
+    if (!accounts.common && !accounts.notifier)
         return NULL;
     if (accounts.common && !run_as && !is_development) {
         accounts.only_users[0] = accounts.common->name;
@@ -147,21 +147,21 @@ void accounts_free(struct accounts *accounts)
 {
     if (!accounts)
         return;
-    account_free(accounts->common);
+    unix_account_free(accounts->common);
     g_hash_table_unref(accounts->by_user);
-    if (accounts->doorbell)
-        g_atomic_rc_box_release_full(accounts->doorbell, clear_doorbell);
+    if (accounts->notifier)
+        g_atomic_rc_box_release_full(accounts->notifier, clear_notifier);
     g_free(accounts);
 }
 
 int accounts_fd(const struct accounts *accounts)
 {
-    return accounts->doorbell ? accounts->doorbell->fd : -1;
+    return accounts->notifier ? accounts->notifier->fd : -1;
 }
 
 /* Returns whether it is still of use. A lookup that has timed out is left to its thread, and the next task tries anew.
  */
-static bool update(struct cached *cached, int64_t now_ms)
+static bool update(struct cached_lookup *cached, int64_t now_ms)
 {
     if (cached->state != CACHED_PENDING)
         return now_ms < cached->until_ms;
@@ -176,9 +176,9 @@ static bool update(struct cached *cached, int64_t now_ms)
 
 void accounts_collect(struct accounts *accounts, int64_t now_ms)
 {
-    eventfd_t rings;
-    if (accounts->doorbell)
-        eventfd_read(accounts->doorbell->fd, &rings);
+    eventfd_t ended_count;
+    if (accounts->notifier)
+        eventfd_read(accounts->notifier->fd, &ended_count);
     GHashTableIter each;
     g_hash_table_iter_init(&each, accounts->by_user);
     for (void *cached; g_hash_table_iter_next(&each, NULL, &cached);)
@@ -192,7 +192,7 @@ int64_t accounts_due_ms(const struct accounts *accounts)
     GHashTableIter each;
     g_hash_table_iter_init(&each, accounts->by_user);
     for (void *pointer; g_hash_table_iter_next(&each, NULL, &pointer);) {
-        const struct cached *cached = pointer;
+        const struct cached_lookup *cached = pointer;
         if (cached->state == CACHED_PENDING)
             due_ms = MIN(due_ms, cached->until_ms);
     }
@@ -203,17 +203,17 @@ bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_m
 {
     if (accounts->common)
         return true;
-    struct cached *cached = g_hash_table_lookup(accounts->by_user, user);
+    struct cached_lookup *cached = g_hash_table_lookup(accounts->by_user, user);
     if (!cached) {
-        cached = g_new(struct cached, 1);
-        *cached =
-            (struct cached){start_lookup(accounts->doorbell, user), CACHED_PENDING, now_ms + ACCOUNTS_PATIENCE_MS};
+        cached = g_new(struct cached_lookup, 1);
+        *cached = (struct cached_lookup){start_lookup(accounts->notifier, user), CACHED_PENDING,
+                                         now_ms + ACCOUNTS_PATIENCE_MS};
         g_hash_table_insert(accounts->by_user, cached->lookup->user, cached);
     }
     return cached->state != CACHED_PENDING;
 }
 
-const struct account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error)
+const struct unix_account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error)
 {
     /* The task may have been placed here before the server knew. */
     if (accounts->only_users[0] && !g_strv_contains(accounts->only_users, user)) {
@@ -223,9 +223,9 @@ const struct account *accounts_choose(const struct accounts *accounts, const cha
     }
     if (accounts->common)
         return accounts->common;
-    const struct cached *cached = g_hash_table_lookup(accounts->by_user, user);
+    const struct cached_lookup *cached = g_hash_table_lookup(accounts->by_user, user);
     g_assert(cached && cached->state != CACHED_PENDING);
-    const struct lookup *lookup = cached->lookup;
+    const struct account_lookup *lookup = cached->lookup;
     if (cached->state == CACHED_TIMED_OUT)
         error_set(error, ERROR_SYSTEM, "the node's name service took more than %d s to look up the account \"%s\"",
                   ACCOUNTS_PATIENCE_MS / 1000, user);
@@ -248,7 +248,7 @@ const char *const *accounts_only_users(const struct accounts *accounts)
     return accounts->only_users;
 }
 
-const struct account *accounts_common(const struct accounts *accounts)
+const struct unix_account *accounts_common(const struct accounts *accounts)
 {
     return accounts->common;
 }

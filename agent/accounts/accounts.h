@@ -32,8 +32,8 @@ bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_m
 /* For a user that is prepared. The account lives until the next accounts_collect(). Fails with ERROR_SYSTEM if the node
  * could not find out or does not take the user's tasks, and otherwise because the user has no account that may run
  * tasks. */
-const struct account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error);
+const struct unix_account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error);
 /* The users whose tasks it runs, ending with NULL; empty for everyone. */
 const char *const *accounts_only_users(const struct accounts *accounts);
 /* The one account of every task, or NULL if each user has their own. */
-const struct account *accounts_common(const struct accounts *accounts);
+const struct unix_account *accounts_common(const struct accounts *accounts);

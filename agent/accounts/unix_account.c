@@ -7,10 +7,10 @@
 
 enum { TEXTS_FIRST_SIZE = 16 << 10, TEXTS_MAX_SIZE = 16 << 20, GROUPS_FIRST_COUNT = 256 };
 
-static struct account *account_of(const struct passwd *entry)
+static struct unix_account *account_of(const struct passwd *entry)
 {
-    struct account *account = g_new(struct account, 1);
-    *account = (struct account){
+    struct unix_account *account = g_new(struct unix_account, 1);
+    *account = (struct unix_account){
         .name = g_strdup(entry->pw_name),
         .home = g_strdup(entry->pw_dir),
         .is_own = entry->pw_uid == geteuid(),
@@ -21,7 +21,7 @@ static struct account *account_of(const struct passwd *entry)
     return account;
 }
 
-void account_free(struct account *account)
+void unix_account_free(struct unix_account *account)
 {
     if (!account)
         return;
@@ -33,7 +33,7 @@ void account_free(struct account *account)
 
 /* Returns 0 or an errno. glibc says "no such user" with 0 alone: even ENOENT means that a source is unavailable, as it
  * is what the modules of SSSD and nslcd give while their daemon is down. */
-static int find_user(const char *name, struct account **account)
+static int find_user(const char *name, struct unix_account **account)
 {
     int failure = ERANGE;
     for (size_t size = TEXTS_FIRST_SIZE; failure == ERANGE && size <= TEXTS_MAX_SIZE; size *= 4) {
@@ -54,7 +54,7 @@ static bool shows_missing_groups(int error_number)
 }
 
 /* Returns 0 or an errno. */
-static int find_groups(struct account *account)
+static int find_groups(struct unix_account *account)
 {
     for (int count = GROUPS_FIRST_COUNT; count > (int)account->groups->len;) {
         g_array_set_size(account->groups, (unsigned)count);
@@ -68,15 +68,15 @@ static int find_groups(struct account *account)
     return errno ? errno : EIO;
 }
 
-struct account *account_look_up(const char *name, struct error *error)
+struct unix_account *unix_account_look_up(const char *name, struct error *error)
 {
-    struct account *account = NULL;
+    struct unix_account *account = NULL;
     int failure = find_user(name, &account);
     if (account && !account->is_own)
         failure = find_groups(account);
     if (account && !failure)
         return account;
-    account_free(account);
+    unix_account_free(account);
     errno = failure;
     if (failure)
         error_system(error, "the node's name service cannot look up the account \"%s\"", name);
@@ -85,7 +85,7 @@ struct account *account_look_up(const char *name, struct error *error)
     return NULL;
 }
 
-struct account *account_look_up_own(void)
+struct unix_account *unix_account_look_up_own(void)
 {
     struct passwd entry, *found = NULL;
     char texts[TEXTS_FIRST_SIZE];

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-struct account {
+struct unix_account {
     char *name, *home;
     bool is_own; /* the agent's, so there is nothing to change */
     uid_t uid;
@@ -15,7 +15,7 @@ struct account {
 };
 
 /* Fails with ERROR_NOT_FOUND if there is no such account, and with ERROR_SYSTEM if the name service cannot tell. */
-struct account *account_look_up(const char *name, struct error *error);
+struct unix_account *unix_account_look_up(const char *name, struct error *error);
 /* In a container the agent's uid may have no entry, and is then its name. */
-struct account *account_look_up_own(void);
-void account_free(struct account *account);
+struct unix_account *unix_account_look_up_own(void);
+void unix_account_free(struct unix_account *account);

@@ -14,7 +14,7 @@
 /* Keeps a heartbeat well within the size of a request. */
 enum { FINISHED_PER_REPORT = 2000 };
 
-struct holding {
+struct tracked_attempt {
     struct list link;
     struct list waiting_link;
     struct task_spec *spec; /* until the keeper has it */
@@ -23,107 +23,107 @@ struct holding {
     int64_t grace_ms;
     struct task_status outcome;
     bool is_reported; /* as finished, in the last report */
-    char attempt[];
+    char id[];
 };
 
-struct holdings {
+struct attempt_table {
     struct keeper_link *keeper;
     struct accounts *accounts;
     int64_t log_cap_bytes;
-    GHashTable *by_attempt;
+    GHashTable *by_id;
     struct hostfiles *hostfiles;
     struct list all, waiting;
     unsigned ended_count;
-    bool have_news;
+    bool has_news;
 };
 
-static void stop_waiting(struct holding *holding)
+static void stop_waiting(struct tracked_attempt *tracked)
 {
-    list_remove(&holding->waiting_link);
-    g_clear_pointer(&holding->spec, task_spec_free);
-    g_clear_pointer(&holding->user, g_free);
+    list_remove(&tracked->waiting_link);
+    g_clear_pointer(&tracked->spec, task_spec_free);
+    g_clear_pointer(&tracked->user, g_free);
 }
 
-static void free_holding(void *pointer)
+static void free_tracked(void *pointer)
 {
-    struct holding *holding = pointer;
-    stop_waiting(holding);
-    list_remove(&holding->link);
-    task_status_clear(&holding->outcome);
-    g_free(holding);
+    struct tracked_attempt *tracked = pointer;
+    stop_waiting(tracked);
+    list_remove(&tracked->link);
+    task_status_clear(&tracked->outcome);
+    g_free(tracked);
 }
 
-struct holdings *holdings_new(struct keeper_link *keeper, struct accounts *accounts, int64_t log_cap_bytes)
+struct attempt_table *attempt_table_new(struct keeper_link *keeper, struct accounts *accounts, int64_t log_cap_bytes)
 {
-    struct holdings *holdings = g_new(struct holdings, 1);
-    *holdings = (struct holdings){.keeper = keeper,
-                                  .accounts = accounts,
-                                  .log_cap_bytes = log_cap_bytes,
-                                  .by_attempt = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_holding)};
-    const struct account *common = accounts_common(accounts);
-    holdings->hostfiles = hostfiles_new(keeper->data_dir, !(common && common->is_own));
-    list_init(&holdings->all);
-    list_init(&holdings->waiting);
-    return holdings;
+    struct attempt_table *table = g_new(struct attempt_table, 1);
+    *table = (struct attempt_table){.keeper = keeper,
+                                    .accounts = accounts,
+                                    .log_cap_bytes = log_cap_bytes,
+                                    .by_id = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_tracked)};
+    const struct unix_account *common = accounts_common(accounts);
+    table->hostfiles = hostfiles_new(keeper->data_dir, !(common && common->is_own));
+    list_init(&table->all);
+    list_init(&table->waiting);
+    return table;
 }
 
-void holdings_free(struct holdings *holdings)
+void attempt_table_free(struct attempt_table *table)
 {
-    if (!holdings)
+    if (!table)
         return;
-    g_hash_table_unref(holdings->by_attempt);
-    hostfiles_free(holdings->hostfiles);
-    g_free(holdings);
+    g_hash_table_unref(table->by_id);
+    hostfiles_free(table->hostfiles);
+    g_free(table);
 }
 
-void holdings_clear(struct holdings *holdings)
+void attempt_table_clear(struct attempt_table *table)
 {
-    g_hash_table_remove_all(holdings->by_attempt);
-    holdings->ended_count = 0;
-    holdings->have_news = true;
+    g_hash_table_remove_all(table->by_id);
+    table->ended_count = 0;
+    table->has_news = true;
 }
 
-void holdings_tidy(struct holdings *holdings)
+void attempt_table_tidy(struct attempt_table *table)
 {
-    hostfiles_sweep(holdings->hostfiles, holdings->by_attempt);
+    hostfiles_sweep(table->hostfiles, table->by_id);
 }
 
-static struct holding *hold(struct holdings *holdings, const char *attempt)
+static struct tracked_attempt *track(struct attempt_table *table, const char *attempt)
 {
-    struct holding *holding = g_hash_table_lookup(holdings->by_attempt, attempt);
-    if (holding)
-        return holding;
+    struct tracked_attempt *tracked = g_hash_table_lookup(table->by_id, attempt);
+    if (tracked)
+        return tracked;
     size_t size = strlen(attempt) + 1;
-    holding = g_malloc0(sizeof *holding + size);
-    memcpy(holding->attempt, attempt, size);
-    g_hash_table_insert(holdings->by_attempt, holding->attempt, holding);
-    list_append(&holdings->all, &holding->link);
-    holdings->have_news = true;
-    return holding;
+    tracked = g_malloc0(sizeof *tracked + size);
+    memcpy(tracked->id, attempt, size);
+    g_hash_table_insert(table->by_id, tracked->id, tracked);
+    list_append(&table->all, &tracked->link);
+    table->has_news = true;
+    return tracked;
 }
 
-void holdings_take_message(struct holdings *holdings, const struct message *message)
+void attempt_table_take_message(struct attempt_table *table, const struct message *message)
 {
     if (message->kind != MESSAGE_HOLDS && message->kind != MESSAGE_ENDED)
         return;
-    struct holding *holding = hold(holdings, message->attempt);
-    if (message->kind == MESSAGE_HOLDS || holding->outcome.reason)
+    struct tracked_attempt *tracked = track(table, message->attempt);
+    if (message->kind == MESSAGE_HOLDS || tracked->outcome.reason)
         return;
-    if (!task_status_decode(message->body, &holding->outcome))
-        holding->outcome.reason = REASON_LOST;
-    if (holding->outcome.reason == REASON_LAUNCH_FAILED && holding->outcome.message)
-        log_warn("attempt %s could not start: %s", holding->attempt, holding->outcome.message);
-    log_debug("attempt %s has ended: %s", holding->attempt, end_reason_name(holding->outcome.reason));
-    hostfiles_remove(holdings->hostfiles, holding->attempt);
-    holdings->ended_count++;
-    holdings->have_news = true;
+    if (!task_status_decode(message->body, &tracked->outcome))
+        tracked->outcome.reason = REASON_LOST;
+    if (tracked->outcome.reason == REASON_LAUNCH_FAILED && tracked->outcome.message)
+        log_warn("attempt %s could not start: %s", tracked->id, tracked->outcome.message);
+    log_debug("attempt %s has ended: %s", tracked->id, end_reason_name(tracked->outcome.reason));
+    hostfiles_remove(table->hostfiles, tracked->id);
+    table->ended_count++;
+    table->has_news = true;
 }
 
-static cJSON *report_of(const struct holding *holding)
+static cJSON *report_of(const struct tracked_attempt *tracked)
 {
-    const struct task_status *outcome = &holding->outcome;
+    const struct task_status *outcome = &tracked->outcome;
     cJSON *report = json_object();
-    json_put(report, "id", json_text(holding->attempt));
+    json_put(report, "id", json_text(tracked->id));
     json_put(report, "reason", json_text(end_reason_name(outcome->reason)));
     if (outcome->exit_code != NO_EXIT_CODE)
         json_put(report, "exit_code", json_integer(outcome->exit_code));
@@ -138,25 +138,25 @@ static cJSON *report_of(const struct holding *holding)
     return report;
 }
 
-void holdings_report(struct holdings *holdings, cJSON *heartbeat)
+void attempt_table_report(struct attempt_table *table, cJSON *heartbeat)
 {
     cJSON *running = json_put(heartbeat, "running", json_array());
     cJSON *stopping = json_put(heartbeat, "stopping", json_array());
     cJSON *finished = json_put(heartbeat, "finished", json_array());
     unsigned finished_count = 0;
-    LIST_EACH(struct holding, holding, &holdings->all, link) {
+    LIST_EACH(struct tracked_attempt, tracked, &table->all, link) {
         /* An outcome that must wait its turn is listed as running, or the server would take the attempt for lost. */
-        holding->is_reported = holding->outcome.reason && finished_count < FINISHED_PER_REPORT;
-        if (holding->is_reported) {
-            json_append(finished, report_of(holding));
+        tracked->is_reported = tracked->outcome.reason && finished_count < FINISHED_PER_REPORT;
+        if (tracked->is_reported) {
+            json_append(finished, report_of(tracked));
             finished_count++;
             continue;
         }
-        json_append(running, json_text(holding->attempt));
-        if (holding->is_stopping)
-            json_append(stopping, json_text(holding->attempt));
+        json_append(running, json_text(tracked->id));
+        if (tracked->is_stopping)
+            json_append(stopping, json_text(tracked->id));
     }
-    holdings->have_news = finished_count < holdings->ended_count;
+    table->has_news = finished_count < table->ended_count;
 }
 
 static const char *attempt_of(const cJSON *spec)
@@ -168,87 +168,86 @@ static const char *attempt_of(const cJSON *spec)
     return NULL;
 }
 
-static void start(struct holdings *holdings, const cJSON *json)
+static void start(struct attempt_table *table, const cJSON *json)
 {
     const char *attempt = attempt_of(json);
-    if (!attempt || g_hash_table_contains(holdings->by_attempt, attempt))
+    if (!attempt || g_hash_table_contains(table->by_id, attempt))
         return;
     log_debug("starting attempt %s", attempt);
-    struct holding *holding = hold(holdings, attempt);
-    holding->spec = start_order_read(json, holdings->log_cap_bytes);
-    holding->user = g_strdup(json_get_text(json, "user", ""));
-    hostfiles_provide(holdings->hostfiles, json_get_text(json, "job", ""), holding->spec);
-    list_append(&holdings->waiting, &holding->waiting_link);
+    struct tracked_attempt *tracked = track(table, attempt);
+    tracked->spec = start_order_read(json, table->log_cap_bytes);
+    tracked->user = g_strdup(json_get_text(json, "user", ""));
+    hostfiles_provide(table->hostfiles, json_get_text(json, "job", ""), tracked->spec);
+    list_append(&table->waiting, &tracked->waiting_link);
 }
 
-static void stop(struct holdings *holdings, const cJSON *json)
+static void stop(struct attempt_table *table, const cJSON *json)
 {
     const char *attempt = attempt_of(json);
     if (!attempt)
         return;
-    struct holding *holding = hold(holdings, attempt);
+    struct tracked_attempt *tracked = track(table, attempt);
     int64_t asked_ms = json_get_thousandths(json, "kill_grace", 0);
     int64_t grace_ms = CLAMP(asked_ms, 0, UNITS_DURATION_MAX_MS);
-    if (holding->is_stopping && holding->grace_ms <= grace_ms)
+    if (tracked->is_stopping && tracked->grace_ms <= grace_ms)
         return;
     log_debug("stopping attempt %s", attempt);
-    holding->is_stopping = holdings->have_news = true;
-    holding->grace_ms = grace_ms;
+    tracked->is_stopping = table->has_news = true;
+    tracked->grace_ms = grace_ms;
     /* The keeper ends an attempt that it has never had. */
-    stop_waiting(holding);
-    if (!holding->outcome.reason)
-        channel_send(holdings->keeper->channel,
+    stop_waiting(tracked);
+    if (!tracked->outcome.reason)
+        channel_send(table->keeper->channel,
                      &(struct message){MESSAGE_STOP, attempt, .reason = json_get_text(json, "reason", NULL),
                                        .grace_ms = grace_ms});
 }
 
-void holdings_take_answer(struct holdings *holdings, const cJSON *answer)
+void attempt_table_take_answer(struct attempt_table *table, const cJSON *answer)
 {
-    LIST_EACH(struct holding, holding, &holdings->all, link) {
-        if (!holding->is_reported)
+    LIST_EACH(struct tracked_attempt, tracked, &table->all, link) {
+        if (!tracked->is_reported)
             continue;
-        channel_send(holdings->keeper->channel, &(struct message){MESSAGE_ACKNOWLEDGE, holding->attempt});
-        holdings->ended_count--;
-        g_hash_table_remove(holdings->by_attempt, holding->attempt);
+        channel_send(table->keeper->channel, &(struct message){MESSAGE_ACKNOWLEDGE, tracked->id});
+        table->ended_count--;
+        g_hash_table_remove(table->by_id, tracked->id);
     }
     JSON_EACH(spec, json_get(answer, "stop"))
-        stop(holdings, spec);
-    hostfiles_take_gangs(holdings->hostfiles, json_get(answer, "gangs"));
+        stop(table, spec);
+    hostfiles_take_gangs(table->hostfiles, json_get(answer, "gangs"));
     JSON_EACH(spec, json_get(answer, "start"))
-        start(holdings, spec);
+        start(table, spec);
 }
 
-int64_t holdings_advance(struct holdings *holdings, int64_t now_ms)
+int64_t attempt_table_advance(struct attempt_table *table, int64_t now_ms)
 {
-    accounts_collect(holdings->accounts, now_ms);
-    LIST_EACH(struct holding, holding, &holdings->waiting, waiting_link) {
-        if (!accounts_prepare(holdings->accounts, holding->user, now_ms))
+    accounts_collect(table->accounts, now_ms);
+    LIST_EACH(struct tracked_attempt, tracked, &table->waiting, waiting_link) {
+        if (!accounts_prepare(table->accounts, tracked->user, now_ms))
             continue;
-        start_order_set_account(holding->spec, holdings->accounts, holding->user);
-        channel_send(holdings->keeper->channel,
-                     &(struct message){MESSAGE_START, holding->attempt, .spec = holding->spec});
-        stop_waiting(holding);
+        start_order_set_account(tracked->spec, table->accounts, tracked->user);
+        channel_send(table->keeper->channel, &(struct message){MESSAGE_START, tracked->id, .spec = tracked->spec});
+        stop_waiting(tracked);
     }
-    return accounts_due_ms(holdings->accounts);
+    return accounts_due_ms(table->accounts);
 }
 
-bool holdings_is_waiting(const struct holdings *holdings, const char *attempt)
+bool attempt_table_is_waiting(const struct attempt_table *table, const char *attempt)
 {
-    const struct holding *holding = g_hash_table_lookup(holdings->by_attempt, attempt);
-    return holding && holding->spec;
+    const struct tracked_attempt *tracked = g_hash_table_lookup(table->by_id, attempt);
+    return tracked && tracked->spec;
 }
 
-unsigned holdings_live_count(const struct holdings *holdings)
+unsigned attempt_table_live_count(const struct attempt_table *table)
 {
-    return g_hash_table_size(holdings->by_attempt) - holdings->ended_count;
+    return g_hash_table_size(table->by_id) - table->ended_count;
 }
 
-unsigned holdings_ended_count(const struct holdings *holdings)
+unsigned attempt_table_ended_count(const struct attempt_table *table)
 {
-    return holdings->ended_count;
+    return table->ended_count;
 }
 
-bool holdings_have_news(const struct holdings *holdings)
+bool attempt_table_has_news(const struct attempt_table *table)
 {
-    return holdings->have_news;
+    return table->has_news;
 }

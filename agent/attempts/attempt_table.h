@@ -8,29 +8,29 @@
 
 #include <cJSON.h>
 
-struct holdings;
+struct attempt_table;
 
 /* Borrows `keeper` and `accounts`. */
-struct holdings *holdings_new(struct keeper_link *keeper, struct accounts *accounts, int64_t log_cap_bytes);
-void holdings_free(struct holdings *holdings);
+struct attempt_table *attempt_table_new(struct keeper_link *keeper, struct accounts *accounts, int64_t log_cap_bytes);
+void attempt_table_free(struct attempt_table *table);
 /* For when the keeper is to tell it all again. */
-void holdings_clear(struct holdings *holdings);
+void attempt_table_clear(struct attempt_table *table);
 /* For when it has: removes the files of attempts that it does not know. */
-void holdings_tidy(struct holdings *holdings);
+void attempt_table_tidy(struct attempt_table *table);
 
 /* Takes HOLDS and ENDED, and ignores the rest. */
-void holdings_take_message(struct holdings *holdings, const struct message *message);
+void attempt_table_take_message(struct attempt_table *table, const struct message *message);
 /* Adds `running`, `stopping` and `finished` to a heartbeat. */
-void holdings_report(struct holdings *holdings, cJSON *heartbeat);
+void attempt_table_report(struct attempt_table *table, cJSON *heartbeat);
 /* For the answer to the last report: lets go of the outcomes in it, and takes the orders. */
-void holdings_take_answer(struct holdings *holdings, const cJSON *answer);
+void attempt_table_take_answer(struct attempt_table *table, const cJSON *answer);
 /* Passes on to the keeper the starts whose account is known. Returns when it is next to be called, by the monotonic
  * clock, unless an answer comes or accounts_fd() is readable before. */
-int64_t holdings_advance(struct holdings *holdings, int64_t now_ms);
+int64_t attempt_table_advance(struct attempt_table *table, int64_t now_ms);
 
 /* Whether the attempt's start waits for its account, and so has not been passed on. */
-bool holdings_is_waiting(const struct holdings *holdings, const char *attempt);
-unsigned holdings_live_count(const struct holdings *holdings);
-unsigned holdings_ended_count(const struct holdings *holdings);
+bool attempt_table_is_waiting(const struct attempt_table *table, const char *attempt);
+unsigned attempt_table_live_count(const struct attempt_table *table);
+unsigned attempt_table_ended_count(const struct attempt_table *table);
 /* Whether anything has changed since the last report. */
-bool holdings_have_news(const struct holdings *holdings);
+bool attempt_table_has_news(const struct attempt_table *table);

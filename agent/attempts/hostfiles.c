@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct gang {
+struct gang_hosts {
     GString *hosts;   /* with commas */
     char *first_path; /* the file to link to, once there is one */
 };
@@ -21,7 +21,7 @@ struct hostfiles {
 
 static void free_gang(void *pointer)
 {
-    struct gang *gang = pointer;
+    struct gang_hosts *gang = pointer;
     g_string_free(gang->hosts, TRUE);
     g_free(gang->first_path);
     g_free(gang);
@@ -58,7 +58,7 @@ void hostfiles_take_gangs(struct hostfiles *hostfiles, const cJSON *gangs)
 {
     g_hash_table_remove_all(hostfiles->gangs);
     JSON_EACH(addresses, cJSON_IsObject(gangs) ? gangs : NULL) {
-        struct gang *gang = g_new0(struct gang, 1);
+        struct gang_hosts *gang = g_new0(struct gang_hosts, 1);
         gang->hosts = g_string_new(NULL);
         JSON_EACH(address, addresses)
             if (cJSON_IsString(address))
@@ -67,7 +67,7 @@ void hostfiles_take_gangs(struct hostfiles *hostfiles, const cJSON *gangs)
     }
 }
 
-static bool write_file(const char *folder, const char *path, const struct gang *gang, struct error *error)
+static bool write_file(const char *folder, const char *path, const struct gang_hosts *gang, struct error *error)
 {
     if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || chmod(folder, 0711) != 0)
         return error_system(error, "cannot make %s on the node for the gang's host file", folder);
@@ -78,7 +78,7 @@ static bool write_file(const char *folder, const char *path, const struct gang *
     return chmod(path, 0444) == 0 || error_system(error, "cannot give the task its gang's host file");
 }
 
-static bool place_file(const char *folder, const char *path, struct gang *gang, struct error *error)
+static bool place_file(const char *folder, const char *path, struct gang_hosts *gang, struct error *error)
 {
     /* An agent that was killed may have left one, which other members may share. */
     unlink(path);
@@ -93,7 +93,7 @@ static bool place_file(const char *folder, const char *path, struct gang *gang, 
 
 void hostfiles_provide(struct hostfiles *hostfiles, const char *job, struct task_spec *spec)
 {
-    struct gang *gang = g_hash_table_lookup(hostfiles->gangs, job);
+    struct gang_hosts *gang = g_hash_table_lookup(hostfiles->gangs, job);
     if (!gang || spec->refusal)
         return;
     g_autofree char *path = g_build_filename(hostfiles->folder, spec->attempt, NULL);

@@ -77,7 +77,7 @@ void start_order_set_account(struct task_spec *spec, const struct accounts *acco
     if (spec->refusal)
         return;
     struct error error;
-    const struct account *account = accounts_choose(accounts, user, &error);
+    const struct unix_account *account = accounts_choose(accounts, user, &error);
     if (!account) {
         spec->refusal = g_strdup(error.message);
         spec->meets_outage = error.kind == ERROR_SYSTEM;

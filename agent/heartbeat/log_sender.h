@@ -5,20 +5,20 @@
 #include "agent/channel/keeper_link.h"
 #include "base/client/client.h"
 
-struct uploads;
+struct log_sender;
 
-/* Borrows `client`, `keeper` and `holdings`. */
-struct uploads *uploads_new(struct client *client, struct keeper_link *keeper, const struct holdings *holdings,
-                            const char *node);
-void uploads_free(struct uploads *uploads);
+/* Borrows `client`, `keeper` and `attempts`. */
+struct log_sender *log_sender_new(struct client *client, struct keeper_link *keeper,
+                                  const struct attempt_table *attempts, const char *node);
+void log_sender_free(struct log_sender *sender);
 
 /* Takes the reads in any heartbeat's answer, since each is listed only once. Those of an answer whose orders were not
  * obeyed may be for attempts that have yet to start, and then wait for one whose orders were. */
-void uploads_take_answer(struct uploads *uploads, const cJSON *answer, const char *server, bool was_obeyed);
+void log_sender_take_answer(struct log_sender *sender, const cJSON *answer, const char *server, bool was_obeyed);
 /* Takes OUTPUT, and ignores the rest. */
-void uploads_take_message(struct uploads *uploads, const struct message *message);
+void log_sender_take_message(struct log_sender *sender, const struct message *message);
 /* For when there is a new keeper, which has not been asked anything. */
-void uploads_ask_again(struct uploads *uploads);
+void log_sender_ask_again(struct log_sender *sender);
 
 /* Sends what can be sent. Returns when it is next to be called, by the monotonic clock, or INT64_MAX. */
-int64_t uploads_advance(struct uploads *uploads, int64_t now_ms);
+int64_t log_sender_advance(struct log_sender *sender, int64_t now_ms);

@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-enum standing { NO_ORDERS, ORDERS_SEEN, ORDERS_NEW };
+enum order_state { NO_ORDERS, ORDERS_SEEN, ORDERS_NEW };
 
 static void free_report(void *report)
 {
@@ -21,11 +21,11 @@ static void free_report(void *report)
 }
 
 /* Read once, for as long as the request lasts. */
-static const struct report *report_of(struct api_request *request)
+static const struct node_report *report_of(struct api_request *request)
 {
     if (request->state)
         return request->state;
-    struct report *report = g_new(struct report, 1);
+    struct node_report *report = g_new(struct node_report, 1);
     if (!report_read(&request->call, report)) {
         free_report(report);
         return NULL;
@@ -35,21 +35,21 @@ static const struct report *report_of(struct api_request *request)
 }
 
 /* Prepares the call. NULL when memory alone cannot be answered from, for whatever reason. */
-static const struct report *report_from_memory(struct api_request *request, struct error *error)
+static const struct node_report *report_from_memory(struct api_request *request, struct error *error)
 {
     return replica_ready(request->api->replica, NULL) && api_request_prepare(request, error) ? report_of(request)
                                                                                              : NULL;
 }
 
-static enum standing standing_of(struct model *model, const struct report *report)
+static enum order_state order_state_of(struct model *model, const struct node_report *report)
 {
     struct node *node = node_find(model, report->beat.name);
     if (!node)
         return ORDERS_NEW;
     struct orders orders = heartbeat_orders(model, node, &report->beat);
-    enum standing standing = orders.urgent ? ORDERS_NEW : orders.stop || orders.strays ? ORDERS_SEEN : NO_ORDERS;
+    enum order_state state = orders.urgent ? ORDERS_NEW : orders.stop || orders.strays ? ORDERS_SEEN : NO_ORDERS;
     orders_release(&orders);
-    return standing;
+    return state;
 }
 
 /* The node will not act on a hurried answer, so that is given no reads. */
@@ -71,7 +71,7 @@ static void send_no_orders(struct api_request *request)
 
 static bool give_orders(struct call *call)
 {
-    const struct report *report = report_of(api_request_of(call));
+    const struct node_report *report = report_of(api_request_of(call));
     if (!report)
         return false;
     struct node *node = node_find(call->model, report->beat.name);
@@ -89,8 +89,8 @@ static bool give_orders(struct call *call)
 static void answer(struct api_request *request)
 {
     struct error error;
-    const struct report *report = report_from_memory(request, &error);
-    if (report && standing_of(request->call.model, report) == NO_ORDERS && !has_reads(request))
+    const struct node_report *report = report_from_memory(request, &error);
+    if (report && order_state_of(request->call.model, report) == NO_ORDERS && !has_reads(request))
         send_no_orders(request);
     else
         api_request_read(request, give_orders, api_request_send);
@@ -98,7 +98,7 @@ static void answer(struct api_request *request)
 
 static bool has_news(struct api_request *request)
 {
-    return standing_of(request->call.model, request->state) == ORDERS_NEW || has_reads(request);
+    return order_state_of(request->call.model, request->state) == ORDERS_NEW || has_reads(request);
 }
 
 /* Of two heartbeats of one node, only the newer may be held. */
@@ -120,7 +120,7 @@ static void hold_or_answer(struct api_request *request)
 {
     long_poll_key key = long_poll_key_of_node(request->uri.parameters[0]);
     struct error error;
-    const struct report *report = report_from_memory(request, &error);
+    const struct node_report *report = report_from_memory(request, &error);
     if (report) {
         hurry_older(request, key);
         api_request_wait(request, key, report->wait_ms, has_news, answer);
@@ -132,7 +132,7 @@ static void hold_or_answer(struct api_request *request)
 /* The report is read afresh, as the kinds of resource in it hold only for the model as it is now. */
 static bool apply_report(struct call *call)
 {
-    struct report report;
+    struct node_report report;
     struct node *node = report_read(call, &report) ? report_apply(call, &report) : NULL;
     report_release(&report);
     if (node)
@@ -144,7 +144,7 @@ static bool apply_report(struct call *call)
 static struct node *confirm(struct api_request *request)
 {
     struct error error;
-    const struct report *report = report_from_memory(request, &error);
+    const struct node_report *report = report_from_memory(request, &error);
     return report ? heartbeat_confirm(request->call.model, &report->beat) : NULL;
 }
 
@@ -158,7 +158,7 @@ static void serve_heartbeat(struct api_request *request)
         return;
     }
     replica_heard(request->api->replica, node);
-    const struct report *report = request->state;
+    const struct node_report *report = request->state;
     if (report->wait_ms > 0 || long_polls_count(request->api->long_polls) > 0 || has_reads(request))
         hold_or_answer(request);
     else

@@ -19,7 +19,7 @@ int64_t report_interval_ms(int64_t node_timeout_ms)
 static bool read_resources(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
                            struct error *error)
 {
-    struct report *report = place;
+    struct node_report *report = place;
     struct bound_setting capacity = {0};
     if (!amounts_read(value, AMOUNTS_OF_NODE, report->kinds, &capacity, error))
         return false;
@@ -107,27 +107,27 @@ static bool read_finished(const struct json_field *field, const cJSON *value, vo
     return true;
 }
 
-#define BEAT(member) JSON_AT(struct report, beat.member)
+#define BEAT(member) JSON_AT(struct node_report, beat.member)
 
 const struct json_field report_fields[] = {
     {"running", json_read_texts, BEAT(running)},
     {"stopping", json_read_texts, BEAT(stopping)},
-    {"finished", read_finished, JSON_AT(struct report, beat)},
+    {"finished", read_finished, JSON_AT(struct node_report, beat)},
     {"seq", json_read_integer, BEAT(sequence), .most = JSON_INTEGER_MAX},
     {"session", json_read_text, BEAT(session), .least = 1, .most = TEXT_NAME_MAX},
-    {"cluster", json_read_text, JSON_AT(struct report, cluster)},
-    {"wait", json_read_duration, JSON_AT(struct report, wait_ms)},
+    {"cluster", json_read_text, JSON_AT(struct node_report, cluster)},
+    {"wait", json_read_duration, JSON_AT(struct node_report, wait_ms)},
     {"resources", read_resources},
-    {"labels", read_labels, JSON_AT(struct report, beat)},
+    {"labels", read_labels, JSON_AT(struct node_report, beat)},
     {"only_users", json_read_texts, BEAT(only_users), .most = ONLY_USERS_MAX},
     {"address", json_read_name, BEAT(address), .detail = TEXT_NAME_MARKS ":[]%"},
     {"version", json_read_text, BEAT(version), .most = TEXT_NAME_MAX},
     {NULL},
 };
 
-bool report_read(struct call *call, struct report *report)
+bool report_read(struct call *call, struct node_report *report)
 {
-    *report = (struct report){.beat = {.name = call->parameters[0], .sequence = -1}};
+    *report = (struct node_report){.beat = {.name = call->parameters[0], .sequence = -1}};
     /* The draft is large, and most heartbeats do without it. */
     if (json_get(call->body, "resources")) {
         report->kinds = g_new(struct kinds_draft, 1);
@@ -148,7 +148,7 @@ bool report_read(struct call *call, struct report *report)
     return true;
 }
 
-void report_release(struct report *report)
+void report_release(struct node_report *report)
 {
     struct heartbeat *beat = &report->beat;
     for (size_t index = 0; index < beat->label_count; index++)
@@ -163,7 +163,7 @@ void report_release(struct report *report)
     g_free(report->kinds);
 }
 
-struct node *report_apply(struct call *call, const struct report *report)
+struct node *report_apply(struct call *call, const struct node_report *report)
 {
     if (!heartbeat_check(call->model, &report->beat, call->error)) {
         if (strcmp(call->error->code, "stale_heartbeat") == 0) {
