@@ -1,15 +1,15 @@
 #include "service/scheduler/observe.h"
 
 #include "service/scheduler/order/blocked.h"
+#include "service/scheduler/order/classify.h"
 #include "service/scheduler/order/soft_limit.h"
 #include "service/scheduler/placement/place.h"
 #include "service/scheduler/reservation/holder.h"
-#include "service/scheduler/state.h"
 
 static struct scheduler *note_change(void *context)
 {
     struct scheduler *scheduler = context;
-    scheduler->changed = scheduler->cycle_wanted = scheduler->shares_stale = true;
+    scheduler->changed = scheduler->cycle_wanted = scheduler->cluster.shares_stale = true;
     return scheduler;
 }
 
@@ -17,7 +17,7 @@ static struct scheduler *note_change(void *context)
 static struct scheduler *note_outlook(void *context)
 {
     struct scheduler *scheduler = note_change(context);
-    scheduler->outlook_version++;
+    scheduler->cluster.outlook_version++;
     return scheduler;
 }
 
@@ -26,17 +26,17 @@ static void job_changed(void *context, struct job *job)
     struct scheduler *scheduler = note_change(context);
     if (job->run && job->settings.priority < job->scheduling.priority)
         LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
-            node_table_take_in(&scheduler->nodes, attempt);
-    classify_job(scheduler, job);
+            node_table_take_in(&scheduler->cluster.nodes, attempt);
+    classify_job(&scheduler->order, job);
     job->scheduling.priority = job->settings.priority;
     soft_limit_follow(job->account);
     if (job->run && !job->is_running)
-        blocked_wake_above(scheduler, job->account);
+        blocked_wake_above(&scheduler->order, job->account);
 }
 
 static void attempt_began(void *context, struct attempt *attempt)
 {
-    struct node_table *nodes = &note_outlook(context)->nodes;
+    struct node_table *nodes = &note_outlook(context)->cluster.nodes;
     node_table_refresh(nodes, attempt->node, NODE_TIGHTENED);
     node_table_take_in(nodes, attempt);
     place_count_attempt(attempt, 1);
@@ -45,43 +45,43 @@ static void attempt_began(void *context, struct attempt *attempt)
 static void attempt_ended(void *context, struct attempt *attempt)
 {
     struct scheduler *scheduler = note_outlook(context);
-    node_table_refresh(&scheduler->nodes, attempt->node, NODE_GAINED);
+    node_table_refresh(&scheduler->cluster.nodes, attempt->node, NODE_GAINED);
     place_count_attempt(attempt, -1);
-    blocked_wake_above(scheduler, attempt->task->job->account);
+    blocked_wake_above(&scheduler->order, attempt->task->job->account);
 }
 
 /* It may now end before a reservation's start, and a preemptor no longer has to wait for it under a limit. */
 static void attempt_stopping(void *context, struct attempt *attempt)
 {
     struct scheduler *scheduler = note_outlook(context);
-    node_table_take_in(&scheduler->nodes, attempt);
-    blocked_wake_backfill_candidates(scheduler);
-    if (!list_is_empty(&scheduler->model->reservations))
-        blocked_wake_above(scheduler, attempt->task->job->account);
+    node_table_take_in(&scheduler->cluster.nodes, attempt);
+    blocked_wake_backfill_candidates(&scheduler->order);
+    if (!list_is_empty(&scheduler->cluster.model->reservations))
+        blocked_wake_above(&scheduler->order, attempt->task->job->account);
 }
 
 static void node_changed(void *context, struct node *node)
 {
-    node_table_update(&note_outlook(context)->nodes, node);
+    node_table_update(&note_outlook(context)->cluster.nodes, node);
 }
 
 static void node_removed(void *context, struct node *node)
 {
     struct scheduler *scheduler = note_outlook(context);
-    node_table_remove(&scheduler->nodes, node);
-    blocked_wake_backfill_candidates(scheduler);
+    node_table_remove(&scheduler->cluster.nodes, node);
+    blocked_wake_backfill_candidates(&scheduler->order);
 }
 
 static void queue_changed(void *context, struct queue *queue)
 {
     if (!queue->order_group)
         order_add_queue(queue);
-    classify_follow_settings(note_outlook(context), queue);
+    classify_follow_settings(&note_outlook(context)->order, queue);
 }
 
 static void queue_removed(void *context, struct queue *queue)
 {
-    classify_remove_leaf(note_outlook(context), queue);
+    classify_remove_leaf(&note_outlook(context)->order, queue);
     LIST_EACH(struct account, account, &queue->accounts, link)
         order_remove(account->order_group);
     order_remove(queue->order_group);
@@ -97,12 +97,12 @@ static void reservation_changed(void *context, struct reservation *reservation, 
     struct scheduler *scheduler = note_outlook(context);
     bool eased = reservation->tasks < before;
     /* A new preemption can ease things for the others on its node too: they need not wait for its victims. */
-    node_table_refresh(&scheduler->nodes, reservation->node,
+    node_table_refresh(&scheduler->cluster.nodes, reservation->node,
                        eased || reservation->kind == RESERVATION_PREEMPTION ? NODE_GAINED : NODE_TIGHTENED);
     if (reservation->kind == RESERVATION_WAITING)
-        holders_update(scheduler, reservation->job);
+        holders_update(&scheduler->cluster, reservation->job);
     if (eased)
-        blocked_wake_above(scheduler, reservation->job->account);
+        blocked_wake_above(&scheduler->order, reservation->job->account);
 }
 
 static void add_queues(struct scheduler *scheduler, struct queue *queue)
@@ -114,7 +114,7 @@ static void add_queues(struct scheduler *scheduler, struct queue *queue)
 
 void observe_begin(struct scheduler *scheduler)
 {
-    struct model *model = scheduler->model;
+    struct model *model = scheduler->cluster.model;
     add_queues(scheduler, model->root);
     for (GTreeNode *entry = g_tree_node_first(model->nodes); entry; entry = g_tree_node_next(entry))
         node_changed(scheduler, g_tree_node_value(entry));
@@ -155,5 +155,5 @@ static void remove_queues(struct scheduler *scheduler, struct queue *queue)
 void observe_end(struct scheduler *scheduler)
 {
     list_remove(&scheduler->observer.link);
-    remove_queues(scheduler, scheduler->model->root);
+    remove_queues(scheduler, scheduler->cluster.model->root);
 }

@@ -1,7 +1,7 @@
 /* Keeps the scheduler's indexes in step with the model. */
 #pragma once
 
-struct scheduler;
+#include "service/scheduler/state.h"
 
 /* Indexes all that the model holds, and follows it from then on. */
 void observe_begin(struct scheduler *scheduler);

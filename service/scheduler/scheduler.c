@@ -4,29 +4,27 @@
 #include "service/scheduler/scheduler.h"
 
 #include "service/model/record/record.h"
+#include "service/scheduler/explain/dry_run.h"
+#include "service/scheduler/explain/why.h"
 #include "service/scheduler/observe.h"
 #include "service/scheduler/order/blocked.h"
+#include "service/scheduler/order/classify.h"
+#include "service/scheduler/order/fair_share.h"
 #include "service/scheduler/placement/place.h"
 #include "service/scheduler/preemption/preempt.h"
 #include "service/scheduler/reservation/expire.h"
 #include "service/scheduler/reservation/reserve.h"
-#include "service/scheduler/state.h"
 
 enum { WORK_PER_MS = 100000, ROUND_WORK = 2 * WORK_PER_MS, CYCLE_REST_FACTOR = 4 };
 
 struct scheduler *scheduler_create(struct model *model, const struct search_workers *workers)
 {
     struct scheduler *scheduler = g_new0(struct scheduler, 1);
-    scheduler->model = model;
-    scheduler->workers = workers ? *workers : (struct search_workers){0};
-    scheduler->scorer = scorer_create();
-    scheduler->set_aside = g_ptr_array_new();
     scheduler->next_cycle_ms = NEVER;
-    scheduler->bounds_version = UINT64_MAX;
-    node_table_init(&scheduler->nodes);
-    classify_init(scheduler);
-    blocked_init(scheduler);
-    holders_init(scheduler);
+    cluster_init(&scheduler->cluster, model, workers);
+    order_init(&scheduler->order, &scheduler->cluster);
+    classify_init(&scheduler->order);
+    blocked_init(&scheduler->order);
     observe_begin(scheduler);
     return scheduler;
 }
@@ -36,31 +34,31 @@ void scheduler_destroy(struct scheduler *scheduler)
     if (!scheduler)
         return;
     observe_end(scheduler);
-    holders_release(scheduler);
-    blocked_release(scheduler);
-    classify_release(scheduler);
-    node_table_release(&scheduler->nodes);
-    scorer_destroy(scheduler->scorer, scheduler->model);
-    g_ptr_array_unref(scheduler->set_aside);
+    blocked_release(&scheduler->order);
+    classify_release(&scheduler->order);
+    order_release(&scheduler->order);
+    cluster_release(&scheduler->cluster);
     g_free(scheduler);
 }
 
-void scheduler_prepare(struct scheduler *scheduler)
+/* Brings up to date all that searches read, without deciding anything. */
+static void prepare(struct scheduler *scheduler)
 {
-    struct model *model = scheduler->model;
+    struct model *model = scheduler->cluster.model;
     queue_bounds_refresh(model);
-    if (scheduler->bounds_version != model->bounds_version) {
-        scheduler->bounds_version = model->bounds_version;
-        scheduler->capacity = model->capacity;
-        scheduler->kinds_present = resources_present(&model->capacity);
-        classify_renew_keys(scheduler);
-        order_renew_all(scheduler);
-        blocked_wake_all_limited(scheduler);
-        blocked_wake_backfill_candidates(scheduler);
+    if (scheduler->order.bounds_version != model->bounds_version) {
+        scheduler->order.bounds_version = model->bounds_version;
+        scheduler->order.capacity = model->capacity;
+        scheduler->order.kinds_present = resources_present(&model->capacity);
+        classify_renew_keys(&scheduler->order);
+        order_renew_all(&scheduler->order);
+        blocked_wake_all_limited(&scheduler->order);
+        blocked_wake_backfill_candidates(&scheduler->order);
     }
-    blocked_wake_for_gains(scheduler);
+    blocked_wake_for_gains(&scheduler->order);
     if (!scheduler->has_led)
-        scheduler->histogram_version = scorer_refresh(scheduler->scorer, model, &scheduler->nodes, false);
+        scheduler->cluster.histogram_version =
+            scorer_refresh(scheduler->cluster.scorer, model, &scheduler->cluster.nodes, false);
 }
 
 static int64_t next_cycle_ms(const struct scheduler *scheduler)
@@ -70,11 +68,11 @@ static int64_t next_cycle_ms(const struct scheduler *scheduler)
 
 static void activate_those_that_may(struct scheduler *scheduler, enum order_pass pass)
 {
-    LIST_EACH(struct job_class, job_class, &scheduler->all_classes, in_all) {
+    LIST_EACH(struct job_class, job_class, &scheduler->order.all_classes, in_all) {
         bool may = pass == PASS_PREEMPT
                        ? job_class->key.may_preempt
                        : job_class->key.may_reserve && job_class->key.account->queue->order_group->holders == 0;
-        scheduler->work += may ? 10 : 1;
+        scheduler->cluster.work += may ? 10 : 1;
         if (may)
             order_activate(&job_class->entry, pass);
     }
@@ -85,20 +83,20 @@ static bool advance_cycle(struct scheduler *scheduler, size_t most_changes)
 {
     switch (scheduler->cycle) {
     case CYCLE_IDLE:
-        if (next_cycle_ms(scheduler) > scheduler->model->now_ms)
+        if (next_cycle_ms(scheduler) > scheduler->cluster.model->now_ms)
             return false;
         scheduler->cycle_wanted = false;
         scheduler->next_cycle_ms = NEVER;
-        expire_reservations(scheduler);
+        expire_reservations(&scheduler->cluster, &scheduler->next_cycle_ms);
         activate_those_that_may(scheduler, PASS_PREEMPT);
         scheduler->cycle = CYCLE_EVICTING;
         break;
     case CYCLE_EVICTING:
-        if (!preempt_next(scheduler, most_changes))
+        if (!preempt_next(&scheduler->order, most_changes))
             scheduler->cycle = CYCLE_OVERDUE;
         break;
     case CYCLE_OVERDUE: {
-        enum overdue_result result = reserve_overdue(scheduler);
+        enum overdue_result result = reserve_overdue(&scheduler->order, &scheduler->next_cycle_ms);
         if (result == OVERDUE_NONE)
             activate_those_that_may(scheduler, PASS_RESERVE);
         if (result != OVERDUE_RESERVED)
@@ -106,7 +104,7 @@ static bool advance_cycle(struct scheduler *scheduler, size_t most_changes)
         break;
     }
     case CYCLE_RESERVING:
-        if (!reserve_next(scheduler))
+        if (!reserve_next(&scheduler->order))
             scheduler->cycle = CYCLE_IDLE;
         break;
     }
@@ -115,13 +113,13 @@ static bool advance_cycle(struct scheduler *scheduler, size_t most_changes)
 
 static bool advance_cycle_paced(struct scheduler *scheduler, size_t most_changes)
 {
-    uint64_t before = scheduler->work;
+    uint64_t before = scheduler->cluster.work;
     if (!advance_cycle(scheduler, most_changes))
         return false;
-    scheduler->cycle_work += scheduler->work - before;
+    scheduler->cycle_work += scheduler->cluster.work - before;
     if (scheduler->cycle == CYCLE_IDLE) {
         int64_t rest_ms = (int64_t)(scheduler->cycle_work * CYCLE_REST_FACTOR / WORK_PER_MS);
-        scheduler->cycle_allowed_at_ms = scheduler->model->now_ms + rest_ms;
+        scheduler->cycle_allowed_at_ms = scheduler->cluster.model->now_ms + rest_ms;
         scheduler->cycle_work = 0;
     }
     return true;
@@ -129,26 +127,28 @@ static bool advance_cycle_paced(struct scheduler *scheduler, size_t most_changes
 
 static bool take_step(struct scheduler *scheduler, size_t most_changes)
 {
-    if (classify_next_review_ms(scheduler) <= scheduler->model->now_ms) {
-        classify_review_next(scheduler);
-        scheduler->work += 30;
+    if (classify_next_review_ms(&scheduler->order) <= scheduler->cluster.model->now_ms) {
+        classify_review_next(&scheduler->order);
+        scheduler->cycle_wanted = true;
+        scheduler->cluster.work += 30;
         return true;
     }
-    blocked_wake_for_gains(scheduler);
-    return place_next(scheduler) || place_backfill(scheduler) || advance_cycle_paced(scheduler, most_changes);
+    blocked_wake_for_gains(&scheduler->order);
+    return place_next(&scheduler->order) || place_backfill(&scheduler->order) ||
+           advance_cycle_paced(scheduler, most_changes);
 }
 
 void scheduler_round(struct scheduler *scheduler, size_t most_changes)
 {
-    uint64_t work_ends = scheduler->work + ROUND_WORK;
-    scheduler_prepare(scheduler);
-    scheduler->histogram_version =
-        scorer_refresh(scheduler->scorer, scheduler->model, &scheduler->nodes, !scheduler->has_led);
+    uint64_t work_ends = scheduler->cluster.work + ROUND_WORK;
+    prepare(scheduler);
+    scheduler->cluster.histogram_version = scorer_refresh(scheduler->cluster.scorer, scheduler->cluster.model,
+                                                          &scheduler->cluster.nodes, !scheduler->has_led);
     scheduler->has_led = true;
     bool more = true;
-    while (more && changes_count(scheduler->model) < most_changes) {
+    while (more && changes_count(scheduler->cluster.model) < most_changes) {
         more = take_step(scheduler, most_changes);
-        if (scheduler->work >= work_ends)
+        if (scheduler->cluster.work >= work_ends)
             break;
     }
     scheduler->changed = more;
@@ -157,6 +157,28 @@ void scheduler_round(struct scheduler *scheduler, size_t most_changes)
 int64_t scheduler_next_due_ms(const struct scheduler *scheduler)
 {
     if (scheduler->changed)
-        return scheduler->model->now_ms;
-    return MIN(classify_next_review_ms(scheduler), next_cycle_ms(scheduler));
+        return scheduler->cluster.model->now_ms;
+    return MIN(classify_next_review_ms(&scheduler->order), next_cycle_ms(scheduler));
+}
+
+struct resources scheduler_fair_share(struct scheduler *scheduler, const struct queue *queue)
+{
+    prepare(scheduler);
+    fair_share_refresh(&scheduler->cluster);
+    return queue->order_group ? queue->order_group->fair_share : (struct resources){0};
+}
+
+struct why scheduler_why(struct scheduler *scheduler, struct job *job)
+{
+    prepare(scheduler);
+    struct candidate_cache *cache = candidates_create_private(job);
+    struct why why = why_explain(&scheduler->cluster, job, cache, 0);
+    candidates_release(scheduler->cluster.model, cache);
+    return why;
+}
+
+struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count)
+{
+    prepare(scheduler);
+    return dry_run_jobs(&scheduler->cluster, specs, count);
 }

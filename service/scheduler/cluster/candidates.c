@@ -1,6 +1,6 @@
 #include "service/scheduler/cluster/candidates.h"
 
-#include "service/scheduler/state.h"
+#include "service/scheduler/feasibility/rules.h"
 
 enum {
     /* With more changes than this to catch up on, a fresh scan is quicker. */
@@ -93,10 +93,10 @@ static void insert(struct candidate_list *list, uint32_t slot)
         g_array_insert_vals(list->candidates, at, &(struct candidate){.slot = slot}, 1);
 }
 
-static void take_in_loosened(struct scheduler *scheduler, const struct candidate_cache *cache,
-                             struct candidate_list *list, bool scarce)
+static void take_in_loosened(struct cluster *cluster, const struct candidate_cache *cache, struct candidate_list *list,
+                             bool scarce)
 {
-    const struct node_table *nodes = &scheduler->nodes;
+    const struct node_table *nodes = &cluster->nodes;
     int seen = 0;
     for (struct list *link = nodes->loosened.previous; link != &nodes->loosened; link = link->previous) {
         const struct node_entry *entry = CONTAINER_OF(link, struct node_entry, by_loosening);
@@ -111,7 +111,7 @@ static void take_in_loosened(struct scheduler *scheduler, const struct candidate
             rules_check_request(cache->request, entry->node) == REFUSAL_NONE)
             insert(list, entry->slot);
     }
-    scheduler->work += (uint64_t)seen;
+    cluster->work += (uint64_t)seen;
 }
 
 static bool spread_admits(const struct node_table *nodes, const struct candidate_cache *cache, uint32_t slot)
@@ -141,10 +141,10 @@ static void drop_unfit(const struct node_table *nodes, const struct candidate_ca
         g_array_set_size(list->candidates, kept);
 }
 
-static void extend(struct scheduler *scheduler, const struct candidate_cache *cache, struct candidate_list *list,
+static void extend(struct cluster *cluster, const struct candidate_cache *cache, struct candidate_list *list,
                    bool scarce, guint wanted)
 {
-    struct node_table *nodes = &scheduler->nodes;
+    struct node_table *nodes = &cluster->nodes;
     const struct request *request = cache->request;
     const uint64_t *matches = NULL;
     while (list->candidates->len < wanted && list->cursor < nodes->slots) {
@@ -159,7 +159,7 @@ static void extend(struct scheduler *scheduler, const struct candidate_cache *ca
             if (nodes->restricted_count > 0)
                 bits = node_table_taking_user(nodes, cache->user, word, bits);
         }
-        scheduler->work += bits != 0;
+        cluster->work += bits != 0;
         list->cursor = MIN(word * 64 + 64, nodes->slots);
         BITS_EACH(bit, bits ? bits & node_table_fitting(nodes, request, word) : 0) {
             uint32_t slot = word * 64 + (uint32_t)bit;
@@ -173,52 +173,52 @@ static void extend(struct scheduler *scheduler, const struct candidate_cache *ca
     }
 }
 
-static guint most_candidates(const struct scheduler *scheduler, bool scarce)
+static guint most_candidates(const struct cluster *cluster, bool scarce)
 {
-    if (scarce && scheduler->model->capacity.amount[RESOURCE_GPU] > 0)
+    if (scarce && cluster->model->capacity.amount[RESOURCE_GPU] > 0)
         return GPU_CANDIDATES;
-    return MAX(PLAIN_CANDIDATES_LEAST, PLAIN_CANDIDATES_TIMES_NODES / MAX(scheduler->nodes.node_count, 1));
+    return MAX(PLAIN_CANDIDATES_LEAST, PLAIN_CANDIDATES_TIMES_NODES / MAX(cluster->nodes.node_count, 1));
 }
 
-static void refresh(struct scheduler *scheduler, const struct candidate_cache *cache, struct candidate_list *list,
+static void refresh(struct cluster *cluster, const struct candidate_cache *cache, struct candidate_list *list,
                     bool scarce, bool in_full)
 {
-    const struct node_table *nodes = &scheduler->nodes;
+    const struct node_table *nodes = &cluster->nodes;
     if (!list->candidates || list->epoch != nodes->epoch)
         start_over(nodes, list);
     else
-        take_in_loosened(scheduler, cache, list, scarce);
+        take_in_loosened(cluster, cache, list, scarce);
     list->looked_at = nodes->clock;
-    guint most = most_candidates(scheduler, scarce);
-    scheduler->work += list->candidates->len / 4 + 1;
+    guint most = most_candidates(cluster, scarce);
+    cluster->work += list->candidates->len / 4 + 1;
     drop_unfit(nodes, cache, list, most);
-    extend(scheduler, cache, list, scarce, in_full ? most : 1);
+    extend(cluster, cache, list, scarce, in_full ? most : 1);
 }
 
 struct scoring {
-    const struct scheduler *scheduler;
+    const struct cluster *cluster;
     const struct request *request;
     struct candidate *candidates;
     guint count;
     unsigned parts;
 };
 
-static bool is_scored(const struct scheduler *scheduler, const struct candidate *candidate)
+static bool is_scored(const struct cluster *cluster, const struct candidate *candidate)
 {
-    return candidate->scored_version == scheduler->nodes.versions[candidate->slot] &&
-           candidate->histogram_version == scheduler->histogram_version;
+    return candidate->scored_version == cluster->nodes.versions[candidate->slot] &&
+           candidate->histogram_version == cluster->histogram_version;
 }
 
 static void score_range(const struct scoring *scoring, guint first, guint end, struct score_memo *memo)
 {
-    const struct scheduler *scheduler = scoring->scheduler;
+    const struct cluster *cluster = scoring->cluster;
     for (struct candidate *candidate = scoring->candidates + first; candidate < scoring->candidates + end;
          candidate++) {
-        if (is_scored(scheduler, candidate))
+        if (is_scored(cluster, candidate))
             continue;
-        candidate->score = scorer_score(scheduler->scorer, &scheduler->nodes, candidate->slot, scoring->request, memo);
-        candidate->scored_version = scheduler->nodes.versions[candidate->slot];
-        candidate->histogram_version = scheduler->histogram_version;
+        candidate->score = scorer_score(cluster->scorer, &cluster->nodes, candidate->slot, scoring->request, memo);
+        candidate->scored_version = cluster->nodes.versions[candidate->slot];
+        candidate->histogram_version = cluster->histogram_version;
     }
 }
 
@@ -229,38 +229,38 @@ static void score_part(void *argument, unsigned part)
     score_range(scoring, scoring->count * part / scoring->parts, scoring->count * (part + 1) / scoring->parts, &memo);
 }
 
-static struct placement choose(struct scheduler *scheduler, const struct request *request,
+static struct placement choose(struct cluster *cluster, const struct request *request,
                                const struct candidate_list *list)
 {
-    struct scoring scoring = {scheduler, request, items_of(list), list->candidates->len, 1};
+    struct scoring scoring = {cluster, request, items_of(list), list->candidates->len, 1};
     guint unscored = 0;
     for (guint at = 0; at < scoring.count; at++)
-        unscored += !is_scored(scheduler, &scoring.candidates[at]);
-    scheduler->work += (uint64_t)unscored * 20;
+        unscored += !is_scored(cluster, &scoring.candidates[at]);
+    cluster->work += (uint64_t)unscored * 20;
     if (unscored < MEMO_FROM) {
         score_range(&scoring, 0, scoring.count, NULL);
     } else {
-        scoring.parts = unscored < SHARED_FROM ? 1 : cluster_worker_count(scheduler);
-        cluster_run_in_parts(scheduler, score_part, &scoring, scoring.parts);
+        scoring.parts = unscored < SHARED_FROM ? 1 : cluster_worker_count(cluster);
+        cluster_run_in_parts(cluster, score_part, &scoring, scoring.parts);
     }
 
     const struct candidate *best = scoring.candidates;
     for (const struct candidate *candidate = best + 1; candidate < scoring.candidates + scoring.count; candidate++)
         if (score_is_better(&candidate->score, &best->score))
             best = candidate;
-    return (struct placement){scheduler->nodes.entries[best->slot]->node, best->score.gpus};
+    return (struct placement){cluster->nodes.entries[best->slot]->node, best->score.gpus};
 }
 
-bool candidates_find(struct scheduler *scheduler, struct candidate_cache *cache, struct placement *placement)
+bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, struct placement *placement)
 {
     for (int at = cache->request->asked & RESOURCES_SCARCE ? CANDIDATES_SCARCE : CANDIDATES_PLAIN; at < CANDIDATE_LISTS;
          at++) {
         struct candidate_list *list = &cache->lists[at];
-        refresh(scheduler, cache, list, at == CANDIDATES_SCARCE, placement != NULL);
+        refresh(cluster, cache, list, at == CANDIDATES_SCARCE, placement != NULL);
         if (list->candidates->len == 0)
             continue;
         if (placement)
-            *placement = choose(scheduler, cache->request, list);
+            *placement = choose(cluster, cache->request, list);
         return true;
     }
     return false;

@@ -5,10 +5,8 @@
  * tried again only on the nodes that changed, and the candidates are always the same as a fresh scan would give. */
 #pragma once
 
-#include "service/scheduler/cluster/score.h"
-#include "service/scheduler/feasibility/rules.h"
-
-struct scheduler;
+#include "service/scheduler/cluster/cluster.h"
+#include "service/scheduler/feasibility/spread.h"
 
 /* Nodes without GPUs or custom resources come first: a task there can strand none. */
 enum { CANDIDATES_PLAIN, CANDIDATES_SCARCE, CANDIDATE_LISTS };
@@ -46,4 +44,4 @@ void candidates_release(struct model *model, struct candidate_cache *cache);
 void candidates_forget(struct candidate_cache *cache);
 
 /* Finds the best candidate, or with `spot` NULL only whether there is one. */
-bool candidates_find(struct scheduler *scheduler, struct candidate_cache *cache, struct placement *placement);
+bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, struct placement *placement);

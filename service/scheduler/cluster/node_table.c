@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "service/scheduler/cluster/occupancy.h"
 #include "service/scheduler/cluster/vector.h"
+#include "service/scheduler/feasibility/room.h"
 
 void node_table_init(struct node_table *nodes)
 {

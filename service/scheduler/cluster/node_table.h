@@ -3,8 +3,8 @@
 #pragma once
 
 #include "service/model/job/histogram.h"
+#include "service/scheduler/cluster/occupancy.h"
 #include "service/scheduler/feasibility/label_index.h"
-#include "service/scheduler/feasibility/room.h"
 
 enum node_set {
     NODES_AVAILABLE, /* takes tasks */

@@ -4,7 +4,9 @@
  * made exact again whenever the node is priced. */
 #pragma once
 
-#include "service/scheduler/preemption/victims.h"
+#include "service/model/job/job.h"
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
 struct occupancy {
     int32_t lowest_priority[2]; /* by tier; INT32_MAX for none */
@@ -17,5 +19,8 @@ struct occupancy {
 void occupancy_recount(struct occupancy *occupancy, const struct node *node);
 void occupancy_take_in(struct occupancy *occupancy, const struct attempt *attempt);
 
-/* Sets a cost that no choice of victims on the slot is below. False if there can be no such choice. */
-bool occupancy_bound(const struct victim_search *search, uint32_t slot, struct victim_cost *bound);
+/* Whether the attempt's room is on its way to being free. */
+static inline bool attempt_is_vacating(const struct attempt *attempt)
+{
+    return attempt->doomed || attempt->stop_reason != REASON_NONE;
+}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "service/scheduler/cluster/vector.h"
+#include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/feasibility/rules.h"
 
 enum {

@@ -1,26 +1,26 @@
-/* A dry run is a plan that is never carried out. */
+#include "service/scheduler/explain/dry_run.h"
+
 #include "service/scheduler/explain/why.h"
-#include "service/scheduler/limits/limits.h"
 #include "service/scheduler/placement/node_search.h"
 #include "service/scheduler/preemption/preempt.h"
-#include "service/scheduler/state.h"
+#include "service/scheduler/reservation/room_left.h"
 
 static bool plan_next(struct plan *plan, struct job *job, struct candidate_cache *cache, enum reservation_access access)
 {
-    struct reservation_view view = reservation_view_of(plan->scheduler, job, access);
-    if (room_left_check_limits(plan->scheduler, &view).reason || !node_search_step(plan, &view, job, cache))
+    struct reservation_view view = reservation_view_of(plan->cluster, job, access);
+    if (room_left_check_limits(plan->cluster, &view).type || !node_search_step(plan, &view, job, cache))
         return false;
     plan_start_job(plan, job);
     return true;
 }
 
 /* Fair shares follow demand, which has to include the job. */
-static void add_demand(struct scheduler *scheduler, const struct job *job, int64_t tasks)
+static void add_demand(struct cluster *cluster, const struct job *job, int64_t tasks)
 {
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent)
         BITS_EACH(kind, job->request->asked)
             queue->waiting[kind] += (wide_amount)job->request->resources.amount[kind] * tasks;
-    scheduler->shares_stale = true;
+    cluster->shares_stale = true;
 }
 
 static uint32_t plan_job(struct plan *plan, struct job *job, struct candidate_cache *cache, uint32_t most)
@@ -32,9 +32,9 @@ static uint32_t plan_job(struct plan *plan, struct job *job, struct candidate_ca
     if (planned == wanted || job->account->queue->inherited.preempt_after_ms == NEVER)
         return planned;
 
-    add_demand(plan->scheduler, job, job->ready - planned);
+    add_demand(plan->cluster, job, job->ready - planned);
     uint32_t served = preempt_plan(plan, job, cache->spread, wanted - planned, SIZE_MAX);
-    add_demand(plan->scheduler, job, -(int64_t)(job->ready - planned));
+    add_demand(plan->cluster, job, -(int64_t)(job->ready - planned));
     if (served > 0)
         plan_start_job(plan, job);
     return planned + served;
@@ -64,29 +64,29 @@ static void report(struct dry_run *run, const struct plan *plan, guint first, si
 }
 
 /* A submission adds to the request histogram before any of it is placed, so its nodes are scored with it. */
-static struct scorer *foresee_scorer(struct scheduler *scheduler, const GPtrArray *jobs)
+static struct scorer *foresee_scorer(struct cluster *cluster, const GPtrArray *jobs)
 {
-    struct request_histogram histogram = *scheduler->model->histogram;
+    struct request_histogram histogram = *cluster->model->histogram;
     for (guint at = 0; at < jobs->len; at++) {
         const struct job *job = jobs->pdata[at];
         request_histogram_count_in_copy(&histogram, job->request, job->settings.count);
     }
-    return scorer_foresee(scheduler->scorer, scheduler->model, &histogram, &scheduler->nodes);
+    return scorer_foresee(cluster->scorer, cluster->model, &histogram, &cluster->nodes);
 }
 
-struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_spec *specs, size_t count)
+struct dry_run dry_run_jobs(struct cluster *cluster, const struct job_spec *specs, size_t count)
 {
-    struct model *model = scheduler->model;
+    struct model *model = cluster->model;
     struct dry_run run = {.placements = g_array_new(FALSE, FALSE, sizeof(struct dry_placement)),
                           .evictions = g_array_new(FALSE, FALSE, sizeof(struct dry_eviction)),
                           .why.estimated_start_ms = NEVER};
-    scheduler_prepare(scheduler);
+
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     for (size_t at = 0; at < count; at++)
         g_ptr_array_add(jobs, job_create(model, &specs[at]));
-    struct scorer *usual = scheduler->scorer, *foreseen = foresee_scorer(scheduler, jobs);
-    scheduler->scorer = foreseen ? foreseen : usual;
-    struct plan plan = plan_begin(scheduler);
+    struct scorer *usual = cluster->scorer, *foreseen = foresee_scorer(cluster, jobs);
+    cluster->scorer = foreseen ? foreseen : usual;
+    struct plan plan = plan_begin(cluster);
     for (size_t at = 0; at < count && !run.truncated; at++) {
         struct job *job = jobs->pdata[at];
         struct candidate_cache *cache = candidates_create_private(job);
@@ -95,19 +95,13 @@ struct dry_run scheduler_dry_run(struct scheduler *scheduler, const struct job_s
         report(&run, &plan, first, at);
         run.truncated = run.placements->len >= DRY_RUN_PLACEMENTS_MAX && (planned < job->ready || at + 1 < count);
         if (!run.why.reason && !run.truncated && planned < job->pending)
-            run.why = explain(scheduler, job, cache, planned);
+            run.why = why_explain(cluster, job, cache, planned);
         candidates_release(model, cache);
     }
     plan_end(&plan);
-    scheduler->scorer = usual;
+    cluster->scorer = usual;
     scorer_destroy(foreseen, model);
     for (guint at = 0; at < jobs->len; at++)
         job_free(model, jobs->pdata[at]);
     return run;
-}
-
-void dry_run_release(struct dry_run *run)
-{
-    g_clear_pointer(&run->placements, g_array_unref);
-    g_clear_pointer(&run->evictions, g_array_unref);
 }

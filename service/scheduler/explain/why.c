@@ -3,30 +3,14 @@
 #include "base/units.h"
 #include "service/model/job/dependency.h"
 #include "service/model/task/suspect.h"
-#include "service/scheduler/feasibility/avoidance.h"
+#include "service/scheduler/feasibility/rules.h"
+#include "service/scheduler/order/job_class.h"
 #include "service/scheduler/placement/node_search.h"
 #include "service/scheduler/reservation/holder.h"
 #include "service/scheduler/reservation/room_left.h"
-#include "service/scheduler/state.h"
-
-const char *const WHY_REASON_NAMES[] = {"",
-                                        "held",
-                                        "dependency",
-                                        "backoff",
-                                        "max_parallel",
-                                        "max_running_jobs",
-                                        "queue_max",
-                                        "production_quota",
-                                        "user_limit",
-                                        "preempting",
-                                        "no_nodes",
-                                        "no_fit",
-                                        "resources",
-                                        "scheduling",
-                                        NULL};
 
 struct why_inquiry {
-    struct scheduler *scheduler;
+    struct cluster *cluster;
     struct job *job;
     struct candidate_cache *cache;
     uint32_t planned;
@@ -38,9 +22,9 @@ struct why_inquiry {
 static uint32_t *counter_for(struct why_inquiry *inquiry, const struct node *node)
 {
     struct node_tally *tally = &inquiry->why.nodes;
-    const struct node_table *nodes = &inquiry->scheduler->nodes;
+    const struct node_table *nodes = &inquiry->cluster->nodes;
     const struct request *request = inquiry->job->request;
-    const struct model *model = inquiry->scheduler->model;
+    const struct model *model = inquiry->cluster->model;
     if (!node_table_has(nodes, NODES_AVAILABLE, node->slot))
         return &tally->unavailable;
     if (job_class_excludes(model, inquiry->job, node))
@@ -61,13 +45,13 @@ static uint32_t *counter_for(struct why_inquiry *inquiry, const struct node *nod
         return &tally->unoffered;
     uint64_t gpus;
     bool reserved =
-        !list_is_empty(&node->reservations) && !room_left_admits(inquiry->scheduler, &inquiry->view, node, &gpus);
+        !list_is_empty(&node->reservations) && !room_left_admits(inquiry->cluster, &inquiry->view, node, &gpus);
     return reserved ? &tally->reserved : &tally->fits;
 }
 
 static void count_nodes(struct why_inquiry *inquiry)
 {
-    const struct node_table *nodes = &inquiry->scheduler->nodes;
+    const struct node_table *nodes = &inquiry->cluster->nodes;
     const struct request *request = inquiry->job->request;
     inquiry->why.nodes.total = nodes->node_count;
     if (request->unoffered_count > 0)
@@ -84,7 +68,7 @@ static const char *plural(int64_t count)
 
 static void say_amount(const struct why_inquiry *inquiry, unsigned kind, int64_t amount)
 {
-    resources_describe(inquiry->message, &inquiry->scheduler->model->kinds, kind, amount);
+    resources_describe(inquiry->message, &inquiry->cluster->model->kinds, kind, amount);
 }
 
 static void say_need(const struct why_inquiry *inquiry)
@@ -128,7 +112,7 @@ static void say_nodes(const struct why_inquiry *inquiry)
     say_count(inquiry, &joint, tally->limit, "at the job's limit", "");
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         say_count(inquiry, &joint, tally->insufficient[kind], "with too little ",
-                  inquiry->scheduler->model->kinds.name[kind]);
+                  inquiry->cluster->model->kinds.name[kind]);
     say_count(inquiry, &joint, tally->unoffered, "with too little ", tally->unoffered_name);
     say_count(inquiry, &joint, tally->reserved, "reserved for other jobs", "");
     say_count(inquiry, &joint, tally->fits, "with room for a task", "");
@@ -169,7 +153,7 @@ static enum why_reason explain_backoff(struct why_inquiry *inquiry)
     else
         g_string_printf(inquiry->message, "an attempt %s, and its task is tried again in %s",
                         job_is_service(job) ? "ended soon after it began" : "failed",
-                        units_format_duration(retry_at_ms - inquiry->scheduler->model->now_ms, text));
+                        units_format_duration(retry_at_ms - inquiry->cluster->model->now_ms, text));
     return WHY_BACKOFF;
 }
 
@@ -182,7 +166,7 @@ static enum why_reason explain_unready(struct why_inquiry *inquiry)
         return WHY_HELD;
     }
     if (job_awaits(job)) {
-        dependency_explain(inquiry->scheduler->model, job, inquiry->message);
+        dependency_explain(inquiry->cluster->model, job, inquiry->message);
         return WHY_DEPENDENCY;
     }
     if (job->run && (job_count_past_backoff(job) == 0 || job->settings.gang))
@@ -193,19 +177,26 @@ static enum why_reason explain_unready(struct why_inquiry *inquiry)
     return WHY_MAX_PARALLEL;
 }
 
+static const enum why_reason REASON_OF_LIMIT[] = {
+    [LIMIT_RUNNING_JOBS] = WHY_MAX_RUNNING_JOBS,
+    [LIMIT_QUEUE_MAX] = WHY_QUEUE_MAX,
+    [LIMIT_PRODUCTION_QUOTA] = WHY_PRODUCTION_QUOTA,
+    [LIMIT_USER_CAP] = WHY_USER_LIMIT,
+};
+
 static enum why_reason explain_obstacle(const struct why_inquiry *inquiry, const struct obstacle *obstacle)
 {
     GString *message = inquiry->message;
     if (obstacle->account)
         g_string_printf(message, "user '%s' in ", obstacle->account->user);
-    g_string_append_printf(message, "%squeue '%s' ", obstacle->reason == WHY_PRODUCTION_QUOTA ? "production in " : "",
+    g_string_append_printf(message, "%squeue '%s' ", obstacle->type == LIMIT_PRODUCTION_QUOTA ? "production in " : "",
                            obstacle->queue->path);
-    if (obstacle->reason == WHY_MAX_RUNNING_JOBS) {
+    if (obstacle->type == LIMIT_RUNNING_JOBS) {
         g_string_append_printf(message, "runs %" G_GINT64_FORMAT " job%s, and max_running_jobs is %" G_GINT64_FORMAT,
                                obstacle->used, plural(obstacle->used), obstacle->bound);
-        return obstacle->reason;
+        return REASON_OF_LIMIT[obstacle->type];
     }
-    g_string_append(message, obstacle->reason == WHY_PRODUCTION_QUOTA ? "is guaranteed " : "may use ");
+    g_string_append(message, obstacle->type == LIMIT_PRODUCTION_QUOTA ? "is guaranteed " : "may use ");
     say_amount(inquiry, obstacle->kind, obstacle->bound);
     g_string_append(message, " and uses ");
     say_amount(inquiry, obstacle->kind, obstacle->used);
@@ -217,13 +208,13 @@ static enum why_reason explain_obstacle(const struct why_inquiry *inquiry, const
     g_string_append(message, "; the job needs ");
     say_amount(inquiry, obstacle->kind,
                inquiry->job->request->resources.amount[obstacle->kind] * job_step(inquiry->job));
-    return obstacle->reason;
+    return REASON_OF_LIMIT[obstacle->type];
 }
 
 static enum why_reason explain_preempting(struct why_inquiry *inquiry)
 {
     enum { NAMED_MAX = 5 };
-    const struct model *model = inquiry->scheduler->model;
+    const struct model *model = inquiry->cluster->model;
     g_autoptr(GHashTable) victims = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     int64_t free_at_ms = model->now_ms;
@@ -258,7 +249,7 @@ static bool any_node_is_available(const struct node_table *nodes)
 
 static enum why_reason explain_room(struct why_inquiry *inquiry)
 {
-    const struct node_table *nodes = &inquiry->scheduler->nodes;
+    const struct node_table *nodes = &inquiry->cluster->nodes;
     if (!any_node_is_available(nodes)) {
         if (nodes->node_count == 0)
             g_string_append(inquiry->message, "the cluster has no nodes; start `berth agent` on a machine");
@@ -268,7 +259,7 @@ static enum why_reason explain_room(struct why_inquiry *inquiry)
                             nodes->node_count, plural(nodes->node_count));
         return WHY_NO_NODES;
     }
-    bool could_host = cluster_could_host(inquiry->scheduler, inquiry->job);
+    bool could_host = cluster_could_host(inquiry->cluster, inquiry->job);
     g_string_append(inquiry->message,
                     could_host ? "there is no room now for " : "even if empty, the ready nodes would not hold ");
     say_need(inquiry);
@@ -280,7 +271,7 @@ static bool has_room(struct why_inquiry *inquiry)
 {
     if (!inquiry->job->settings.gang || inquiry->why.nodes.fits == 0)
         return inquiry->why.nodes.fits > 0;
-    struct plan plan = plan_begin(inquiry->scheduler);
+    struct plan plan = plan_begin(inquiry->cluster);
     bool fits = node_search_step(&plan, &inquiry->view, inquiry->job, inquiry->cache);
     plan_end(&plan);
     return fits;
@@ -288,15 +279,14 @@ static bool has_room(struct why_inquiry *inquiry)
 
 static void mention_reservation(struct why_inquiry *inquiry)
 {
-    struct reservation_holder *holder = holder_of(inquiry->scheduler, inquiry->job);
+    struct reservation_holder *holder = holder_of(inquiry->cluster, inquiry->job);
     if (!holder)
         return;
     const struct list *reservations = &inquiry->job->run->reservations;
     g_string_append_printf(inquiry->message, "; room is being kept for it on %s%s",
                            CONTAINER_OF(reservations->next, struct reservation, of_job)->node->name,
                            reservations->next == reservations->previous ? "" : " and other nodes");
-    inquiry->why.estimated_start_ms =
-        MAX(holder_start_ms(inquiry->scheduler, holder), inquiry->scheduler->model->now_ms);
+    inquiry->why.estimated_start_ms = MAX(holder_start_ms(inquiry->cluster, holder), inquiry->cluster->model->now_ms);
 }
 
 static enum why_reason find_reason(struct why_inquiry *inquiry)
@@ -309,40 +299,27 @@ static enum why_reason find_reason(struct why_inquiry *inquiry)
     if (job->ready <= inquiry->planned)
         return explain_unready(inquiry);
 
-    struct obstacle obstacle = room_left_check_limits(inquiry->scheduler, &inquiry->view);
-    if (!obstacle.reason && has_room(inquiry)) {
+    struct obstacle obstacle = room_left_check_limits(inquiry->cluster, &inquiry->view);
+    if (!obstacle.type && has_room(inquiry)) {
         g_string_append(inquiry->message, "it fits, and is about to be placed");
-        inquiry->why.estimated_start_ms = inquiry->scheduler->model->now_ms;
+        inquiry->why.estimated_start_ms = inquiry->cluster->model->now_ms;
         return WHY_SCHEDULING;
     }
-    if (!obstacle.reason && inquiry->view.preempted_for > 0)
+    if (!obstacle.type && inquiry->view.preempted_for > 0)
         return explain_preempting(inquiry);
-    enum why_reason reason = obstacle.reason ? explain_obstacle(inquiry, &obstacle) : explain_room(inquiry);
+    enum why_reason reason = obstacle.type ? explain_obstacle(inquiry, &obstacle) : explain_room(inquiry);
     mention_reservation(inquiry);
     return reason;
 }
 
-struct why explain(struct scheduler *scheduler, struct job *job, struct candidate_cache *cache, uint32_t planned)
+struct why why_explain(struct cluster *cluster, struct job *job, struct candidate_cache *cache, uint32_t planned)
 {
     g_autoptr(GString) message = g_string_new(NULL);
-    struct why_inquiry inquiry = {scheduler,
-                                  job,
-                                  cache,
-                                  planned,
-                                  reservation_view_of(scheduler, job, ACCESS_BACKFILL),
-                                  {.estimated_start_ms = NEVER},
-                                  message};
+    struct why_inquiry inquiry = {
+        cluster, job, cache, planned, reservation_view_of(cluster, job, ACCESS_BACKFILL), {.estimated_start_ms = NEVER},
+        message};
     count_nodes(&inquiry);
     inquiry.why.reason = find_reason(&inquiry);
     g_strlcpy(inquiry.why.message, message->str, sizeof inquiry.why.message);
     return inquiry.why;
-}
-
-struct why scheduler_why(struct scheduler *scheduler, struct job *job)
-{
-    scheduler_prepare(scheduler);
-    struct candidate_cache *cache = candidates_create_private(job);
-    struct why why = explain(scheduler, job, cache, 0);
-    candidates_release(scheduler->model, cache);
-    return why;
 }

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "service/model/task/suspect.h"
-#include "service/scheduler/order/classify.h"
 
 enum { FAILED = 1, FAILED_LAST = 2, FAILED_TO_LAUNCH = 4 };
 
@@ -45,17 +44,9 @@ void failures_release(struct failures *failures)
     g_clear_pointer(&failures->nodes, g_hash_table_unref);
 }
 
-bool job_class_avoids_nodes(const struct job *job)
+enum avoidance failures_avoidance(const struct failures *failures, const struct model *model, const struct job *job,
+                                  const struct node *node)
 {
-    const struct job_class *job_class = job->scheduling.job_class;
-    return job_class && job_class->key.only && (job_class->failures.nodes || suspect_any_is_bad(job));
-}
-
-enum avoidance job_class_avoidance(const struct model *model, const struct job *job, const struct node *node)
-{
-    if (!job_class_avoids_nodes(job))
-        return AVOIDANCE_NONE;
-    const struct failures *failures = &job->scheduling.job_class->failures;
     unsigned marks = marks_on(failures, node->name);
     if (((marks & FAILED_TO_LAUNCH) && failures->excluded_until_ms > model->now_ms) ||
         suspect_is_barred(model, job, node))

@@ -23,11 +23,5 @@ struct failures {
 struct failures failures_find(const struct job *job);
 void failures_release(struct failures *failures);
 
-/* These read the failures from the job's lane. A job that is in none has none. */
-bool job_class_avoids_nodes(const struct job *job);
-enum avoidance job_class_avoidance(const struct model *model, const struct job *job, const struct node *node);
-
-static inline bool job_class_excludes(const struct model *model, const struct job *job, const struct node *node)
-{
-    return job->run && job_class_avoidance(model, job, node) == AVOIDANCE_EXCLUDED;
-}
+enum avoidance failures_avoidance(const struct failures *failures, const struct model *model, const struct job *job,
+                                  const struct node *node);

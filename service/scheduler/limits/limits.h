@@ -1,11 +1,13 @@
 /* The hard limits above a job: each queue's `max` and `max_running_jobs`, the production quota, and the user's cap. */
 #pragma once
 
-#include "service/scheduler/reservation/view.h"
-#include "service/scheduler/scheduler.h"
+#include "service/model/job/job.h"
+#include "service/scheduler/cluster/cluster.h"
+
+enum limit_type { LIMIT_NONE, LIMIT_RUNNING_JOBS, LIMIT_QUEUE_MAX, LIMIT_PRODUCTION_QUOTA, LIMIT_USER_CAP };
 
 struct limit {
-    enum why_reason reason;
+    enum limit_type type;
     struct queue *queue;
     struct account *account; /* NULL unless it is a user's */
     const struct held_resources *holdings;
@@ -21,7 +23,7 @@ struct limits {
     struct resources factor_cap;
 };
 
-void limits_of(const struct scheduler *scheduler, const struct job *job, struct limits *limits);
+void limits_of(const struct cluster *cluster, const struct job *job, struct limits *limits);
 
 /* The first kind in which `usage` and so many more tasks would pass the limit, or -1. */
 int limit_exceeded(const struct limit *limit, const struct resources *usage, const struct request *request,
@@ -29,12 +31,12 @@ int limit_exceeded(const struct limit *limit, const struct resources *usage, con
 /* Whether what the job holds counts towards the limit. */
 bool limit_counts(const struct limit *limit, const struct job *job);
 /* Visits the live attempts that count towards it. */
-void limit_each_attempt(struct scheduler *scheduler, const struct limit *limit,
+void limit_each_attempt(struct cluster *cluster, const struct limit *limit,
                         void (*visit)(void *context, struct attempt *attempt), void *context);
 
-/* What stops a job. `reason` is WHY_NOTHING_WAITS when no limit does. */
+/* What stops a job. `type` is LIMIT_NONE when no limit does. */
 struct obstacle {
-    enum why_reason reason;
+    enum limit_type type;
     struct queue *queue;
     struct account *account;
     unsigned kind;
@@ -42,11 +44,8 @@ struct obstacle {
 };
 
 struct obstacle limits_check_running_jobs(const struct job *job);
-/* For the job's next task or gang. */
-struct obstacle room_left_check_limits(struct scheduler *scheduler, const struct reservation_view *view);
-
 /* The amount that user limits are reckoned from: the leaf's `min`, or the cluster where that names none. */
-int64_t limits_user_base(const struct scheduler *scheduler, const struct queue *leaf, unsigned kind);
+int64_t limits_user_base(const struct cluster *cluster, const struct queue *leaf, unsigned kind);
 
 /* Products of weights and percentages are nudged up by this, so that 10 * 0.7 is not below 7. */
 #define LIMIT_TOLERANCE (1 + 1e-9)

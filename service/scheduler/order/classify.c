@@ -5,7 +5,6 @@
 #include "service/model/task/reservation.h"
 #include "service/model/task/suspect.h"
 #include "service/scheduler/order/blocked.h"
-#include "service/scheduler/state.h"
 
 static guint hash_key(gconstpointer pointer)
 {
@@ -21,33 +20,22 @@ static gboolean keys_equal(gconstpointer one, gconstpointer other)
     return memcmp(one, other, sizeof(struct job_class_key)) == 0;
 }
 
-bool job_class_goes_before(const struct heap_link *one, const struct heap_link *other)
-{
-    const struct job *first = CONTAINER_OF(one, struct job, scheduling.in_class);
-    const struct job *second = CONTAINER_OF(other, struct job, scheduling.in_class);
-    if (first->scheduling.priority != second->scheduling.priority)
-        return first->scheduling.priority > second->scheduling.priority;
-    if (first->scheduling.share != second->scheduling.share)
-        return first->scheduling.share < second->scheduling.share;
-    return first->id.counter < second->id.counter;
-}
-
 static bool reviewed_before(const struct heap_link *one, const struct heap_link *other)
 {
     return CONTAINER_OF(one, struct job, scheduling.by_review)->scheduling.review_at_ms <
            CONTAINER_OF(other, struct job, scheduling.by_review)->scheduling.review_at_ms;
 }
 
-void classify_init(struct scheduler *scheduler)
+void classify_init(struct order *order)
 {
-    scheduler->classes = g_hash_table_new(hash_key, keys_equal);
-    list_init(&scheduler->all_classes);
+    order->classes = g_hash_table_new(hash_key, keys_equal);
+    list_init(&order->all_classes);
 }
 
-void classify_release(struct scheduler *scheduler)
+void classify_release(struct order *order)
 {
-    g_hash_table_unref(scheduler->classes);
-    heap_release(&scheduler->reviews);
+    g_hash_table_unref(order->classes);
+    heap_release(&order->reviews);
 }
 
 /* Whether the time has come; if not, the job is reviewed then. */
@@ -93,7 +81,7 @@ static bool shares_between_jobs(const struct class_settings *settings)
     return settings->policy != POLICY_FIFO && settings->share_between == SHARE_BETWEEN_JOBS;
 }
 
-static void renew_key(struct scheduler *scheduler, struct job_class *job_class)
+static void renew_key(struct order *order, struct job_class *job_class)
 {
     const struct job *first = job_class_first(job_class);
     const struct account *account = job_class->key.account;
@@ -101,13 +89,12 @@ static void renew_key(struct scheduler *scheduler, struct job_class *job_class)
     job_class->entry.key.oldest = first->id.counter;
     if (shares_between_jobs(&account->queue->order_group->settings))
         share_key_measure(&job_class->entry.key, account->queue->settings.policy, &job_class->key.request->resources,
-                          first->scheduling.share, job_class->key.request->asked, &scheduler->capacity,
-                          account->weight);
+                          first->scheduling.share, job_class->key.request->asked, &order->capacity, account->weight);
     order_reposition(&job_class->entry);
-    blocked_reposition(scheduler, job_class);
+    blocked_reposition(order, job_class);
 }
 
-static struct job_class *open_class(struct scheduler *scheduler, const struct job_class_key *key)
+static struct job_class *open_class(struct order *order, const struct job_class_key *key)
 {
     struct order_group *leaf = key->account->queue->order_group;
     struct job_class *job_class = g_new0(struct job_class, 1);
@@ -115,75 +102,75 @@ static struct job_class *open_class(struct scheduler *scheduler, const struct jo
     job_class->entry.parent = shares_between_users(&leaf->settings) ? order_group_of(key->account) : leaf;
     job_class->key = *key;
     job_class->cache = candidates_acquire(key->request);
-    g_hash_table_insert(scheduler->classes, &job_class->key, job_class);
+    g_hash_table_insert(order->classes, &job_class->key, job_class);
     list_append(&leaf->classes, &job_class->in_leaf);
-    list_append(&scheduler->all_classes, &job_class->in_all);
+    list_append(&order->all_classes, &job_class->in_all);
     order_count_class(key->account, key->request, 1);
     return job_class;
 }
 
-static void close_class(struct scheduler *scheduler, struct job_class *job_class)
+static void close_class(struct order *order, struct job_class *job_class)
 {
-    blocked_forget(scheduler, job_class);
+    blocked_forget(order, job_class);
     for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
         order_deactivate(&job_class->entry, pass);
     order_count_class(job_class->key.account, job_class->key.request, -1);
-    g_hash_table_remove(scheduler->classes, &job_class->key);
+    g_hash_table_remove(order->classes, &job_class->key);
     list_remove(&job_class->in_leaf);
     list_remove(&job_class->in_all);
-    candidates_release(scheduler->model, job_class->own_cache);
-    candidates_release(scheduler->model, job_class->user_cache);
-    candidates_release(scheduler->model, job_class->cache);
+    candidates_release(order->cluster->model, job_class->own_cache);
+    candidates_release(order->cluster->model, job_class->user_cache);
+    candidates_release(order->cluster->model, job_class->cache);
     failures_release(&job_class->failures);
     heap_release(&job_class->jobs);
     g_free(job_class);
 }
 
-static void leave(struct scheduler *scheduler, struct job *job, struct job_class *job_class)
+static void leave(struct order *order, struct job *job, struct job_class *job_class)
 {
     heap_remove(&job_class->jobs, &job->scheduling.in_class, job_class_goes_before);
     if (job_class->jobs.count == 0)
-        close_class(scheduler, job_class);
+        close_class(order, job_class);
     else
-        renew_key(scheduler, job_class);
+        renew_key(order, job_class);
 }
 
-static void remove_job(struct scheduler *scheduler, struct job *job)
+static void remove_job(struct order *order, struct job *job)
 {
     if (!job->scheduling.job_class)
         return;
-    leave(scheduler, job, g_steal_pointer(&job->scheduling.job_class));
-    heap_remove(&scheduler->reviews, &job->scheduling.by_review, reviewed_before);
+    leave(order, job, g_steal_pointer(&job->scheduling.job_class));
+    heap_remove(&order->reviews, &job->scheduling.by_review, reviewed_before);
     order_count_job(job, false);
 }
 
-static void set_review(struct scheduler *scheduler, struct job *job, int64_t review_at_ms)
+static void set_review(struct order *order, struct job *job, int64_t review_at_ms)
 {
     if (review_at_ms == NEVER) {
-        heap_remove(&scheduler->reviews, &job->scheduling.by_review, reviewed_before);
+        heap_remove(&order->reviews, &job->scheduling.by_review, reviewed_before);
     } else if (review_at_ms != job->scheduling.review_at_ms || !heap_holds(&job->scheduling.by_review)) {
         job->scheduling.review_at_ms = review_at_ms;
-        heap_place(&scheduler->reviews, &job->scheduling.by_review, reviewed_before);
+        heap_place(&order->reviews, &job->scheduling.by_review, reviewed_before);
     }
 }
 
-static void add_job(struct scheduler *scheduler, struct job *job)
+static void add_job(struct order *order, struct job *job)
 {
     int64_t review_at_ms;
     struct failures failures = failures_find(job);
-    struct job_class_key key = key_of(scheduler->model, job, &failures, &review_at_ms);
-    set_review(scheduler, job, review_at_ms);
+    struct job_class_key key = key_of(order->cluster->model, job, &failures, &review_at_ms);
+    set_review(order, job, review_at_ms);
 
     struct job_class *old = job->scheduling.job_class, *job_class = old;
     if (!old || !keys_equal(&old->key, &key))
-        job_class = g_hash_table_lookup(scheduler->classes, &key);
+        job_class = g_hash_table_lookup(order->classes, &key);
     bool is_new = !job_class;
     if (is_new)
-        job_class = open_class(scheduler, &key); /* before the old one closes, so that their shape survives */
+        job_class = open_class(order, &key); /* before the old one closes, so that their shape survives */
     if (!old)
         order_count_job(job, true);
     else if (old != job_class)
-        leave(scheduler, job, old);
+        leave(order, job, old);
 
     /* The jobs of a lane ask for the same, so their shares are in proportion to their live tasks. */
     bool by_share = shares_between_jobs(&job->account->queue->order_group->settings);
@@ -193,69 +180,68 @@ static void add_job(struct scheduler *scheduler, struct job *job)
     job->scheduling.priority = job->settings.priority;
     job->scheduling.share = by_share ? job_live(job) : 0;
     heap_place(&job_class->jobs, &job->scheduling.in_class, job_class_goes_before);
-    renew_key(scheduler, job_class);
+    renew_key(order, job_class);
     if (is_new || key.only)
-        blocked_wake(scheduler, job_class);
+        blocked_wake(order, job_class);
 }
 
-void classify_job(struct scheduler *scheduler, struct job *job)
+void classify_job(struct order *order, struct job *job)
 {
     if (job->ready > 0 && job->account->queue->order_group)
-        add_job(scheduler, job);
+        add_job(order, job);
     else
-        remove_job(scheduler, job);
-    order_renew(scheduler, job->account);
+        remove_job(order, job);
+    order_renew(order, job->account);
 }
 
-static void remove_all_jobs(struct scheduler *scheduler, const struct queue *leaf, GPtrArray *jobs)
+static void remove_all_jobs(struct order *order, const struct queue *leaf, GPtrArray *jobs)
 {
     while (!list_is_empty(&leaf->order_group->classes)) {
         const struct job_class *job_class = CONTAINER_OF(leaf->order_group->classes.next, struct job_class, in_leaf);
         struct job *last =
             CONTAINER_OF(job_class->jobs.links[job_class->jobs.count - 1], struct job, scheduling.in_class);
-        remove_job(scheduler, last);
+        remove_job(order, last);
         if (jobs)
             g_ptr_array_add(jobs, last);
     }
 }
 
-void classify_remove_leaf(struct scheduler *scheduler, const struct queue *leaf)
+void classify_remove_leaf(struct order *order, const struct queue *leaf)
 {
-    remove_all_jobs(scheduler, leaf, NULL);
+    remove_all_jobs(order, leaf, NULL);
 }
 
-void classify_follow_settings(struct scheduler *scheduler, struct queue *queue)
+void classify_follow_settings(struct order *order, struct queue *queue)
 {
     struct class_settings *settings = &queue->order_group->settings;
     struct class_settings wanted = {queue->settings.policy, queue->settings.share_between,
                                     queue->inherited.preempt_after_ms, queue->inherited.reserve_after_ms};
     if (memcmp(settings, &wanted, sizeof wanted) != 0) {
         g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-        remove_all_jobs(scheduler, queue, jobs);
+        remove_all_jobs(order, queue, jobs);
         *settings = wanted;
         for (guint at = jobs->len; at-- > 0;)
-            classify_job(scheduler, jobs->pdata[at]);
+            classify_job(order, jobs->pdata[at]);
     }
     LIST_EACH(struct queue, child, &queue->children, sibling)
         if (child->order_group)
-            classify_follow_settings(scheduler, child);
+            classify_follow_settings(order, child);
 }
 
-void classify_renew_keys(struct scheduler *scheduler)
+void classify_renew_keys(struct order *order)
 {
-    LIST_EACH(struct job_class, job_class, &scheduler->all_classes, in_all)
+    LIST_EACH(struct job_class, job_class, &order->all_classes, in_all)
         if (shares_between_jobs(&job_class->key.account->queue->order_group->settings))
-            renew_key(scheduler, job_class);
+            renew_key(order, job_class);
 }
 
-int64_t classify_next_review_ms(const struct scheduler *scheduler)
+int64_t classify_next_review_ms(const struct order *order)
 {
-    const struct heap_link *first = heap_first(&scheduler->reviews);
+    const struct heap_link *first = heap_first(&order->reviews);
     return first ? CONTAINER_OF(first, struct job, scheduling.by_review)->scheduling.review_at_ms : NEVER;
 }
 
-void classify_review_next(struct scheduler *scheduler)
+void classify_review_next(struct order *order)
 {
-    classify_job(scheduler, CONTAINER_OF(heap_first(&scheduler->reviews), struct job, scheduling.by_review));
-    scheduler->cycle_wanted = true;
+    classify_job(order, CONTAINER_OF(heap_first(&order->reviews), struct job, scheduling.by_review));
 }

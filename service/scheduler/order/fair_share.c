@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "service/scheduler/state.h"
+#include "service/scheduler/order/tree.h"
 
 /* At level R a child takes weight * R, held between `least` and `most`. */
 struct share_claimant {
@@ -79,7 +79,7 @@ static void divide(const struct queue *parent, unsigned kind, GArray *claimants)
     }
 }
 
-static void divide_below(struct scheduler *scheduler, const struct queue *parent, GArray *claimants)
+static void divide_below(struct cluster *cluster, const struct queue *parent, GArray *claimants)
 {
     if (list_is_empty(&parent->children))
         return;
@@ -87,29 +87,22 @@ static void divide_below(struct scheduler *scheduler, const struct queue *parent
         child->order_group->fair_share = (struct resources){0};
     BITS_EACH(kind, resources_present(&parent->order_group->fair_share)) {
         divide(parent, kind, claimants);
-        scheduler->work += 20 * (uint64_t)claimants->len;
+        cluster->work += 20 * (uint64_t)claimants->len;
     }
     LIST_EACH(struct queue, child, &parent->children, sibling)
-        divide_below(scheduler, child, claimants);
+        divide_below(cluster, child, claimants);
 }
 
-void fair_share_refresh(struct scheduler *scheduler)
+void fair_share_refresh(struct cluster *cluster)
 {
-    if (!scheduler->shares_stale)
+    if (!cluster->shares_stale)
         return;
-    const struct queue *root = scheduler->model->root;
-    root->order_group->fair_share = scheduler->model->capacity;
+    const struct queue *root = cluster->model->root;
+    root->order_group->fair_share = cluster->model->capacity;
     BITS_EACH(kind, root->max.named)
         root->order_group->fair_share.amount[kind] =
             MIN(root->order_group->fair_share.amount[kind], root->max.amounts.amount[kind]);
     g_autoptr(GArray) claimants = g_array_new(FALSE, FALSE, sizeof(struct share_claimant));
-    divide_below(scheduler, root, claimants);
-    scheduler->shares_stale = false;
-}
-
-struct resources scheduler_fair_share(struct scheduler *scheduler, const struct queue *queue)
-{
-    scheduler_prepare(scheduler);
-    fair_share_refresh(scheduler);
-    return queue->order_group ? queue->order_group->fair_share : (struct resources){0};
+    divide_below(cluster, root, claimants);
+    cluster->shares_stale = false;
 }

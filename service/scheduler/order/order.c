@@ -1,8 +1,6 @@
 #include "service/scheduler/order/order.h"
 
 #include "service/scheduler/limits/guarantee.h"
-#include "service/scheduler/order/classify.h"
-#include "service/scheduler/state.h"
 
 static struct order_entry *entry_of(const struct heap_link *link)
 {
@@ -38,6 +36,16 @@ static bool job_is_older(const struct heap_link *one, const struct heap_link *ot
 {
     return CONTAINER_OF(one, struct job, scheduling.by_age)->id.counter <
            CONTAINER_OF(other, struct job, scheduling.by_age)->id.counter;
+}
+
+void order_init(struct order *order, struct cluster *cluster)
+{
+    *order = (struct order){.cluster = cluster, .bounds_version = UINT64_MAX, .set_aside = g_ptr_array_new()};
+}
+
+void order_release(struct order *order)
+{
+    g_ptr_array_unref(order->set_aside);
 }
 
 static struct order_group *create(struct order_group *parent, struct queue *queue, struct account *account)
@@ -117,12 +125,12 @@ static bool has_child_queues(const struct order_group *group)
     return !group->account && !list_is_empty(&group->queue->children);
 }
 
-static void measure(const struct scheduler *scheduler, const struct order_group *group, resource_set kinds,
+static void measure(const struct order *order, const struct order_group *group, resource_set kinds,
                     struct share_key *key)
 {
     const struct account *account = group->account;
     share_key_measure(key, group->entry.parent->queue->settings.policy,
-                      &(account ? &account->all : &group->queue->all)->of[HOLDING_USED], 1, kinds, &scheduler->capacity,
+                      &(account ? &account->all : &group->queue->all)->of[HOLDING_USED], 1, kinds, &order->capacity,
                       account ? account->weight : group->queue->settings.weight);
 }
 
@@ -142,7 +150,7 @@ void order_reposition(struct order_entry *entry)
             heap_place(&entry->parent->active[pass], &entry->links[pass].link, entry_goes_before);
 }
 
-static void renew(const struct scheduler *scheduler, struct order_group *group)
+static void renew(const struct order *order, struct order_group *group)
 {
     struct order_group *parent = group->entry.parent;
     uint64_t oldest = oldest_waiting(group);
@@ -154,11 +162,11 @@ static void renew(const struct scheduler *scheduler, struct order_group *group)
             heap_place(&parent->by_age, &group->in_age, group_is_older);
     }
 
-    group->measured = scheduler->kinds_present;
+    group->measured = order->kinds_present;
     BITS_EACH(kind, has_child_queues(group) ? group->measured : 0)
         if (group->classes_asking[kind] < group->class_count)
             group->measured &= ~RESOURCE_BIT(kind);
-    measure(scheduler, group, group->measured, &group->entry.key);
+    measure(order, group, group->measured, &group->entry.key);
     order_reposition(&group->entry);
 
     if (group->account)
@@ -169,12 +177,12 @@ static void renew(const struct scheduler *scheduler, struct order_group *group)
             heap_place(&parent->below_guarantee[pass], &group->in_below_guarantee[pass].link, further_below_guarantee);
 }
 
-void order_renew(struct scheduler *scheduler, const struct account *account)
+void order_renew(struct order *order, const struct account *account)
 {
     for (struct order_group *group = account->order_group ? account->order_group : account->queue->order_group;
          group && group->entry.parent; group = group->entry.parent) {
-        renew(scheduler, group);
-        scheduler->work += 5;
+        renew(order, group);
+        order->cluster->work += 5;
     }
 }
 
@@ -186,22 +194,22 @@ static void reconsider(struct order_group *group, enum order_pass pass)
                    further_below_guarantee);
 }
 
-static void renew_below(struct scheduler *scheduler, struct queue *queue)
+static void renew_below(struct order *order, struct queue *queue)
 {
     LIST_EACH(struct account, account, &queue->accounts, link)
         if (account->order_group)
-            renew(scheduler, account->order_group);
+            renew(order, account->order_group);
     LIST_EACH(struct queue, child, &queue->children, sibling) {
-        renew_below(scheduler, child);
-        renew(scheduler, child->order_group);
+        renew_below(order, child);
+        renew(order, child->order_group);
         for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
             reconsider(child->order_group, pass);
     }
 }
 
-void order_renew_all(struct scheduler *scheduler)
+void order_renew_all(struct order *order)
 {
-    renew_below(scheduler, scheduler->model->root);
+    renew_below(order, order->cluster->model->root);
 }
 
 void order_reconsider_guarantees(const struct account *account)
@@ -224,7 +232,7 @@ void order_activate(struct order_entry *job_class, enum order_pass pass)
 /* A walk reads a heap in order by setting its first items aside, and puts them back before it returns. Branches whose
  * lanes have all gone to sleep are taken out as the walk finds them. */
 struct order_walk {
-    struct scheduler *scheduler;
+    struct order *order;
     enum order_pass pass;
     order_probe *probe;
     void *context;
@@ -235,12 +243,12 @@ static void set_aside(struct order_walk *walk, struct heap *heap, heap_order *be
 {
     struct heap_link *first = heap_first(heap);
     heap_remove(heap, first, before);
-    g_ptr_array_add(walk->scheduler->set_aside, first);
+    g_ptr_array_add(walk->order->set_aside, first);
 }
 
 static void put_back(struct order_walk *walk, guint from, struct heap *heap, heap_order *before)
 {
-    GPtrArray *aside = walk->scheduler->set_aside;
+    GPtrArray *aside = walk->order->set_aside;
     while (aside->len > from)
         heap_place(heap, g_ptr_array_steal_index(aside, aside->len - 1), before);
 }
@@ -250,7 +258,7 @@ static struct job_class *first_in(struct order_walk *walk, struct order_group *g
 /* With `covered_by`, only tasks that this queue or one below it covers are looked at. */
 static struct job_class *first_of(struct order_walk *walk, struct order_entry *entry, const struct queue *covered_by)
 {
-    walk->scheduler->work += 5;
+    walk->order->cluster->work += 5;
     if (!entry->is_class) {
         struct job_class *job_class = first_in(walk, (struct order_group *)entry, covered_by);
         if (((struct order_group *)entry)->active[walk->pass].count == 0)
@@ -260,7 +268,7 @@ static struct job_class *first_of(struct order_walk *walk, struct order_entry *e
     struct job_class *job_class = (struct job_class *)entry;
     if (covered_by && !guarantee_covers_next(job_class_first(job_class), covered_by))
         return NULL;
-    enum probe_result result = walk->probe(walk->scheduler, job_class, walk->context);
+    enum probe_result result = walk->probe(walk->order, job_class, walk->context);
     if (result == PROBE_NO)
         order_deactivate(entry, walk->pass);
     walk->passed_over += result == PROBE_NOT_YET;
@@ -270,7 +278,7 @@ static struct job_class *first_of(struct order_walk *walk, struct order_entry *e
 static struct job_class *first_covered(struct order_walk *walk, struct order_group *group)
 {
     struct heap *below_guarantee = &group->below_guarantee[walk->pass];
-    guint aside = walk->scheduler->set_aside->len;
+    guint aside = walk->order->set_aside->len;
     struct job_class *job_class = NULL;
     while (!job_class && below_guarantee->count > 0) {
         struct heap_link *link = heap_first(below_guarantee);
@@ -293,11 +301,11 @@ static const struct share_key *key_with(const struct order_walk *walk, const str
     const struct order_group *group = (const struct order_group *)entry;
     if (entry->is_class || !has_child_queues(group))
         return &entry->key;
-    resource_set kinds = walk->scheduler->kinds_present & next->key.request->asked;
+    resource_set kinds = walk->order->kinds_present & next->key.request->asked;
     if (kinds == group->measured)
         return &entry->key;
     *exact = entry->key;
-    measure(walk->scheduler, group, kinds, exact);
+    measure(walk->order, group, kinds, exact);
     return exact;
 }
 
@@ -305,7 +313,7 @@ static struct job_class *first_by_share(struct order_walk *walk, struct order_gr
                                         const struct queue *covered_by)
 {
     struct heap *active = &group->active[walk->pass];
-    guint aside = walk->scheduler->set_aside->len;
+    guint aside = walk->order->set_aside->len;
     struct job_class *best = NULL;
     struct share_key best_key = {0}, exact;
     while (active->count > 0) {
@@ -335,8 +343,8 @@ static struct job_class *first_in(struct order_walk *walk, struct order_group *g
     return job_class ? job_class : first_by_share(walk, group, covered_by);
 }
 
-struct job_class *order_next(struct scheduler *scheduler, enum order_pass pass, order_probe *probe, void *context)
+struct job_class *order_next(struct order *order, enum order_pass pass, order_probe *probe, void *context)
 {
-    struct order_walk walk = {scheduler, pass, probe, context, 0};
-    return first_in(&walk, scheduler->model->root->order_group, NULL);
+    struct order_walk walk = {order, pass, probe, context, 0};
+    return first_in(&walk, order->cluster->model->root->order_group, NULL);
 }

@@ -5,61 +5,29 @@
 #pragma once
 
 #include "service/model/job/job.h"
-#include "service/scheduler/order/share.h"
+#include "service/scheduler/order/job_class.h"
 
-struct scheduler;
+struct order {
+    struct cluster *cluster;
+    uint64_t bounds_version;    /* the model's, when every key was last renewed */
+    struct resources capacity;  /* as of then: every cached share is of this one total */
+    resource_set kinds_present; /* those of which the cluster has any */
+    GPtrArray *set_aside;       /* scratch of order_next() */
 
-enum order_pass { PASS_PLACE, PASS_PREEMPT, PASS_RESERVE, PASS_COUNT };
+    /* Kept by classify.h. */
+    GHashTable *classes; /* by key */
+    struct list all_classes;
+    struct heap reviews; /* of jobs, by when the passing of time next changes their class */
 
-struct order_link {
-    struct heap_link link;
-    uint32_t pass;
+    /* Kept by blocked.h. */
+    struct list blocked_caches;      /* the candidate caches with classes that wait for room */
+    struct list backfill_candidates; /* the classes that waiting reservations or barred nodes keep out */
+    struct heap backfill;            /* those of them that have not been tried since */
+    uint64_t spread_epoch;           /* the node table's, when the classes with a `limit` were last counted */
 };
 
-/* A child's standing in its parent's order: the first member of a branch and of a lane. */
-struct order_entry {
-    struct order_group *parent;
-    bool is_class;
-    /* Exact, except for a queue with children. Its shares depend on its next task, so the cached ones count only what
-     * all of its waiting tasks ask for, and are a lower bound. */
-    struct share_key key;
-    struct order_link links[PASS_COUNT];
-};
-
-/* A queue, or one user in a leaf. */
-struct order_group {
-    struct order_entry entry;
-    struct queue *queue;
-    struct account *account; /* NULL for a queue */
-    struct heap active[PASS_COUNT];
-
-    /* The child queues that may have a covered task. One that has none leaves until something changes that. */
-    struct heap below_guarantee[PASS_COUNT];
-    struct order_link in_below_guarantee[PASS_COUNT];
-    double ratio;
-
-    struct heap by_age; /* a user's waiting jobs, or the child branches that have some */
-    struct heap_link in_age;
-    uint32_t class_count, classes_asking[RESOURCE_KINDS_MAX]; /* in the subtree */
-    resource_set measured;                                    /* the kinds that the key counts */
-
-    struct list blocked; /* the lanes that wait for a limit of this branch */
-    struct list classes; /* of a leaf */
-    struct resources fair_share;
-
-    bool has_tasks; /* of a user: with live or ready tasks */
-
-    /* Of a leaf. */
-    struct class_settings {
-        enum queue_policy policy;
-        enum share_between share_between;
-        int64_t preempt_after_ms, reserve_after_ms;
-    } settings; /* the settings by which its jobs were put in lanes */
-    double active_weight;
-    uint64_t active_weight_version;
-    uint32_t holders;
-    bool overdue_went_last; /* its last waiting reservation was for an overdue job */
-};
+void order_init(struct order *order, struct cluster *cluster);
+void order_release(struct order *order);
 
 struct order_group *order_add_queue(struct queue *queue);
 /* The account's branch, which is made when first needed. */
@@ -71,9 +39,9 @@ void order_remove(struct order_group *group);
 void order_count_job(struct job *job, bool waits);
 void order_count_class(const struct account *account, const struct request *request, int classes);
 /* After a change to the usage or the waiting jobs of one user, renews the keys from there to the root. */
-void order_renew(struct scheduler *scheduler, const struct account *account);
+void order_renew(struct order *order, const struct account *account);
 /* After the cluster's size or any setting has changed, renews the keys of all branches. */
-void order_renew_all(struct scheduler *scheduler);
+void order_renew_all(struct order *order);
 /* After usage has fallen: the queues above the account may cover tasks again. */
 void order_reconsider_guarantees(const struct account *account);
 
@@ -88,9 +56,8 @@ enum probe_result {
     PROBE_NOT_YET, /* it is passed over, and stays awake */
 };
 
-struct job_class;
 /* Must not change the tree. */
-typedef enum probe_result order_probe(struct scheduler *scheduler, struct job_class *job_class, void *context);
+typedef enum probe_result order_probe(struct order *order, struct job_class *job_class, void *context);
 
 /* The first lane in the order whose first job the probe accepts, or NULL. */
-struct job_class *order_next(struct scheduler *scheduler, enum order_pass pass, order_probe *probe, void *context);
+struct job_class *order_next(struct order *order, enum order_pass pass, order_probe *probe, void *context);

@@ -1,7 +1,6 @@
 #include "service/scheduler/order/soft_limit.h"
 
 #include "service/scheduler/limits/limits.h"
-#include "service/scheduler/state.h"
 
 static bool has_tasks(const struct account *account)
 {
@@ -18,31 +17,32 @@ void soft_limit_follow(struct account *account)
 }
 
 /* Summed afresh rather than kept as a running total, in which rounding errors would build up. */
-static double active_weight(struct scheduler *scheduler, const struct queue *leaf)
+static double active_weight(struct order *order, const struct queue *leaf)
 {
     struct order_group *group = leaf->order_group;
-    if (group->active_weight_version != scheduler->bounds_version) {
+    if (group->active_weight_version != order->bounds_version) {
         group->active_weight = 0;
         LIST_EACH(struct account, account, &leaf->accounts, link) {
             group->active_weight += has_tasks(account) ? account->weight : 0;
-            scheduler->work++;
+            order->cluster->work++;
         }
-        group->active_weight_version = scheduler->bounds_version;
+        group->active_weight_version = order->bounds_version;
     }
     return group->active_weight;
 }
 
-bool soft_limit_allows(struct scheduler *scheduler, const struct job *job)
+bool soft_limit_allows(struct order *order, const struct job *job)
 {
     const struct account *account = job->account;
     const struct queue *leaf = account->queue;
     if (!leaf->settings.user_limit.present)
         return true;
-    double weights = active_weight(scheduler, leaf);
+    double weights = active_weight(order, leaf);
     double part = MAX(weights > 0 ? 1 / weights : 0, leaf->settings.user_limit.min_percent / 100);
     BITS_EACH(kind, job->request->asked) {
         int64_t asked = job->request->resources.amount[kind] * job_step(job);
-        int64_t pool = MAX(limits_user_base(scheduler, leaf, kind), leaf->all.of[HOLDING_USED].amount[kind] + asked);
+        int64_t pool =
+            MAX(limits_user_base(order->cluster, leaf, kind), leaf->all.of[HOLDING_USED].amount[kind] + asked);
         if ((double)(account->all.of[HOLDING_USED].amount[kind] + asked) >
             account->weight * (double)pool * part * LIMIT_TOLERANCE)
             return false;

@@ -9,11 +9,8 @@
 
 /* `shape` is a private one if the job has a `limit` and any task, live or planned. With `spot` NULL it only says
  * whether there is room. */
-bool node_search_task(struct scheduler *scheduler, const struct reservation_view *view, struct candidate_cache *cache,
+bool node_search_task(struct cluster *cluster, const struct reservation_view *view, struct candidate_cache *cache,
                       struct placement *placement);
 /* Adds the next task or the whole gang to the plan, or nothing. Counts what it adds into the shape's spread. */
 bool node_search_step(struct plan *plan, const struct reservation_view *view, struct job *job,
                       struct candidate_cache *cache);
-
-/* Whether the available nodes would hold the next task or gang if they were empty. */
-bool cluster_could_host(struct scheduler *scheduler, const struct job *job);

@@ -2,11 +2,10 @@
 
 #include "service/model/job/totals.h"
 #include "service/scheduler/reservation/holder.h"
-#include "service/scheduler/state.h"
 
-struct plan plan_begin(struct scheduler *scheduler)
+struct plan plan_begin(struct cluster *cluster)
 {
-    return (struct plan){scheduler, g_array_new(FALSE, FALSE, sizeof(struct plan_step)), 0};
+    return (struct plan){cluster, g_array_new(FALSE, FALSE, sizeof(struct plan_step)), 0};
 }
 
 static void doom_one(struct attempt *attempt, bool doomed)
@@ -55,15 +54,15 @@ static void enact(struct plan *plan, struct plan_step *step, int sign)
         break;
     }
     if (step->node)
-        node_table_refresh(&plan->scheduler->nodes, step->node, sign > 0 ? NODE_TIGHTENED : NODE_LOOSENED);
-    plan->scheduler->work += 5;
+        node_table_refresh(&plan->cluster->nodes, step->node, sign > 0 ? NODE_TIGHTENED : NODE_LOOSENED);
+    plan->cluster->work += 5;
 }
 
 /* A step must not move the starts that later steps are judged by, so they are worked out before the first. */
 static void add(struct plan *plan, struct plan_step step)
 {
     if (plan->in_force == 0)
-        holders_fix_starts(plan->scheduler);
+        holders_fix_starts(plan->cluster);
     g_array_append_val(plan->steps, step);
     enact(plan, plan_step(plan, plan->in_force++), 1);
 }
@@ -83,7 +82,7 @@ void plan_claim(struct plan *plan, struct job *job, struct node *node, enum rese
 void plan_move_claim(struct plan *plan, struct plan_step *step, struct node *node)
 {
     list_remove(&step->claim->on_node);
-    node_table_refresh(&plan->scheduler->nodes, step->node, NODE_LOOSENED);
+    node_table_refresh(&plan->cluster->nodes, step->node, NODE_LOOSENED);
     step->node = step->claim->node = node;
     enact(plan, step, 1);
 }
@@ -97,10 +96,10 @@ void plan_evict(struct plan *plan, struct attempt *victim, enum eviction_ground 
 {
     add(plan, (struct plan_step){STEP_EVICT, .victim = victim, .ground = ground});
     const struct job *job = victim->task->job;
-    node_table_take_in(&plan->scheduler->nodes, victim);
+    node_table_take_in(&plan->cluster->nodes, victim);
     if (job->settings.gang)
         LIST_EACH(struct attempt, member, &job->run->attempts, of_job)
-            node_table_take_in(&plan->scheduler->nodes, member);
+            node_table_take_in(&plan->cluster->nodes, member);
 }
 
 void plan_start_job(struct plan *plan, struct job *job)

@@ -5,8 +5,7 @@
 
 #include "service/model/task/reservation.h"
 #include "service/model/task/task.h"
-
-struct scheduler;
+#include "service/scheduler/cluster/cluster.h"
 
 enum step_kind { STEP_PLACE, STEP_CLAIM, STEP_CHARGE, STEP_EVICT, STEP_START_JOB };
 
@@ -22,12 +21,12 @@ struct plan_step {
 };
 
 struct plan {
-    struct scheduler *scheduler;
+    struct cluster *cluster;
     GArray *steps;
     guint in_force;
 };
 
-struct plan plan_begin(struct scheduler *scheduler);
+struct plan plan_begin(struct cluster *cluster);
 void plan_place(struct plan *plan, struct job *job, struct node *node, uint64_t gpus);
 /* Holds room on the node for one task. The job's totals are the caller's to charge, with plan_charge(). */
 void plan_claim(struct plan *plan, struct job *job, struct node *node, enum reservation_kind kind);
@@ -51,10 +50,4 @@ void plan_end(struct plan *plan);
 static inline struct plan_step *plan_step(const struct plan *plan, guint at)
 {
     return &g_array_index(plan->steps, struct plan_step, at);
-}
-
-/* Whether the attempt's room is on its way to being free. */
-static inline bool plan_is_vacating(const struct attempt *attempt)
-{
-    return attempt->doomed || attempt->stop_reason != REASON_NONE;
 }

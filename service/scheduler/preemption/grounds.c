@@ -1,8 +1,8 @@
 #include "service/scheduler/preemption/grounds.h"
 
 #include "service/scheduler/limits/guarantee.h"
+#include "service/scheduler/order/tree.h"
 #include "service/scheduler/reservation/holder.h"
-#include "service/scheduler/state.h"
 
 struct evicted_leaf {
     const struct queue *leaf;
@@ -92,22 +92,22 @@ static bool is_outranked(const struct job *victim, const struct job *job)
            victim->settings.priority < job->settings.priority;
 }
 
-bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *grounds)
+bool grounds_may_apply(struct cluster *cluster, const struct grounds *grounds)
 {
     const struct job *job = grounds->job;
-    if (grounds->tier && preemptible_cpu(scheduler->model->root) > 0)
+    if (grounds->tier && preemptible_cpu(cluster->model->root) > 0)
         return true;
     for (const struct queue *queue = job->account->queue; queue->parent; queue = queue->parent)
         if ((grounds->guarantee | grounds->fair_share) >> queue->parent->depth & 1 &&
             preemptible_cpu(queue->parent) > preemptible_cpu(queue))
             return true;
     LIST_EACH(struct job_run, run, &job->account->busy_jobs, busy) {
-        scheduler->work++;
+        cluster->work++;
         if (grounds->priority && is_outranked(run->job, job))
             return true;
     }
-    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link) {
-        scheduler->work += 10;
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link) {
+        cluster->work += 10;
         if (grounds_against_holder(grounds, holder->job))
             return true;
     }

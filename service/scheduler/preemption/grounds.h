@@ -2,8 +2,7 @@
 #pragma once
 
 #include "service/model/job/job.h"
-
-struct scheduler;
+#include "service/scheduler/cluster/cluster.h"
 
 /* What a job's next task or gang may invoke. It depends on usage, so it is found anew for each. */
 struct grounds {
@@ -30,7 +29,7 @@ void grounds_measure_path(struct path_usage *path, const struct job *job);
 /* `tasks` is how many more the job's usage would rise by. Fair shares must be current. */
 struct grounds grounds_of(const struct job *job, const struct path_usage *path, uint32_t tasks);
 /* Whether anything runs or is reserved that the grounds might apply to. Cheap, and never wrongly false. */
-bool grounds_may_apply(struct scheduler *scheduler, const struct grounds *grounds);
+bool grounds_may_apply(struct cluster *cluster, const struct grounds *grounds);
 /* The ground for evicting a task of `victim` now, or -1. Threads may ask at once. */
 int grounds_against(const struct grounds *grounds, const struct job *victim, const struct request *request,
                     const struct evicted *evicted);

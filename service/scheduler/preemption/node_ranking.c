@@ -1,8 +1,7 @@
 #include "service/scheduler/preemption/node_ranking.h"
 
-#include "service/scheduler/cluster/occupancy.h"
-#include "service/scheduler/feasibility/avoidance.h"
-#include "service/scheduler/state.h"
+#include "service/scheduler/feasibility/room.h"
+#include "service/scheduler/order/job_class.h"
 
 /* Parts are small, so that a worker with a slow core or crowded nodes does not keep the others waiting. */
 enum { MISSES_BEFORE_PRICING_ALL = 64, NODES_A_PART = 128 };
@@ -46,7 +45,7 @@ static bool costs_less(const struct heap_link *one, const struct heap_link *othe
 
 static struct node *node_of(const struct node_ranking *ranking, const struct ranked_node *ranked)
 {
-    return ranking->search.scheduler->nodes.entries[ranked->slot]->node;
+    return ranking->search.cluster->nodes.entries[ranked->slot]->node;
 }
 
 static void price(const struct node_ranking *ranking, struct ranked_node *ranked, GArray *chosen, GArray *scratch)
@@ -54,18 +53,18 @@ static void price(const struct node_ranking *ranking, struct ranked_node *ranked
     const struct victim_search *search = &ranking->search;
     const struct node *node = node_of(ranking, ranked);
     struct node_room empty = room_when_empty(node);
-    occupancy_recount(&search->scheduler->nodes.occupancies[ranked->slot], node);
+    occupancy_recount(&search->cluster->nodes.occupancies[ranked->slot], node);
     ranked->possible = room_lacks(&empty, search->job->request) < 0 &&
                        spread_headroom(ranking->spread, node) >= search->together &&
                        (search->together == 1 || room_copies(&empty, search->job->request) >= search->together) &&
-                       !job_class_excludes(search->scheduler->model, search->job, node) &&
+                       !job_class_excludes(search->cluster->model, search->job, node) &&
                        victims_choose(search, node, chosen, scratch, &ranked->cost);
 }
 
 static void price_here(struct node_ranking *ranking, struct ranked_node *ranked)
 {
     price(ranking, ranked, ranking->chosen, ranking->scratch);
-    ranking->search.scheduler->work += node_ranking_work_to_price(node_of(ranking, ranked));
+    ranking->search.cluster->work += node_ranking_work_to_price(node_of(ranking, ranked));
 }
 
 static void price_part(void *argument, unsigned part)
@@ -91,21 +90,47 @@ static void fill_heap(struct node_ranking *ranking)
 
 static void price_all(struct node_ranking *ranking)
 {
-    struct scheduler *scheduler = ranking->search.scheduler;
+    struct cluster *cluster = ranking->search.cluster;
     guint count = ranking->ranked_nodes->len;
-    ranking->parts = cluster_worker_count(scheduler) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
-    cluster_run_in_parts(scheduler, price_part, ranking, ranking->parts);
-    scheduler->work += 20 * (uint64_t)count +
-                       10 * (uint64_t)scheduler->model->root->live_tasks * count / MAX(scheduler->nodes.node_count, 1);
+    ranking->parts = cluster_worker_count(cluster) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
+    cluster_run_in_parts(cluster, price_part, ranking, ranking->parts);
+    cluster->work += 20 * (uint64_t)count +
+                     10 * (uint64_t)cluster->model->root->live_tasks * count / MAX(cluster->nodes.node_count, 1);
     ranking->is_priced = true;
     fill_heap(ranking);
+}
+
+static int32_t lowest_evictable(const struct grounds *grounds, const struct occupancy *occupancy)
+{
+    const struct job_settings *own = &grounds->job->settings;
+    int32_t lowest = occupancy->lowest_priority[own->tier];
+    if (!grounds->priority || lowest >= own->priority)
+        lowest = INT32_MAX;
+    if (grounds->tier || grounds->guarantee || grounds->fair_share)
+        lowest = MIN(lowest, occupancy->lowest_priority[TIER_PREEMPTIBLE]);
+    return lowest;
+}
+
+/* Sets a cost that no choice of victims on the slot is below. False if there can be no such choice. */
+static bool bound_cost(const struct victim_search *search, uint32_t slot, struct victim_cost *bound)
+{
+    const struct node_table *nodes = &search->cluster->nodes;
+    const struct occupancy *occupancy = &nodes->occupancies[slot];
+    if (occupancy->vacating || search->short_limits || node_table_fits(nodes, search->job->request, slot)) {
+        *bound = (struct victim_cost){.top_priority = INT64_MIN};
+        return true;
+    }
+    int64_t ran_ms = search->cluster->model->now_ms - occupancy->latest_ms;
+    *bound = (struct victim_cost){lowest_evictable(&search->grounds, occupancy), 1,
+                                  victim_work(ran_ms, occupancy->least_cpu)};
+    return bound->top_priority != INT32_MAX;
 }
 
 /* Stops after `most`. */
 static void list_nodes(struct node_ranking *ranking, guint most)
 {
-    struct scheduler *scheduler = ranking->search.scheduler;
-    struct node_table *nodes = &scheduler->nodes;
+    struct cluster *cluster = ranking->search.cluster;
+    struct node_table *nodes = &cluster->nodes;
     const uint64_t *matches = node_table_match(nodes, ranking->search.job->request, ranking->search.job->account->user);
     g_array_set_size(ranking->ranked_nodes, MIN(nodes->node_count, most + 64));
     struct ranked_node *ranked_nodes = (struct ranked_node *)(void *)ranking->ranked_nodes->data;
@@ -113,8 +138,8 @@ static void list_nodes(struct node_ranking *ranking, guint most)
     for (uint32_t word = 0; word < nodes->words && count < most; word++) {
         BITS_EACH(bit, nodes->sets[NODES_AVAILABLE][word] & matches[word]) {
             ranked_nodes[count] = (struct ranked_node){.slot = word * 64 + (uint32_t)bit, .possible = true};
-            count += occupancy_bound(&ranking->search, ranked_nodes[count].slot, &ranked_nodes[count].cost);
-            scheduler->work++;
+            count += bound_cost(&ranking->search, ranked_nodes[count].slot, &ranked_nodes[count].cost);
+            cluster->work++;
         }
     }
     g_array_set_size(ranking->ranked_nodes, count);
@@ -123,7 +148,7 @@ static void list_nodes(struct node_ranking *ranking, guint most)
 struct node *node_ranking_cheapest(struct node_ranking *ranking)
 {
     if (!ranking->is_current) {
-        list_nodes(ranking, ranking->search.scheduler->nodes.node_count);
+        list_nodes(ranking, ranking->search.cluster->nodes.node_count);
         fill_heap(ranking);
         ranking->is_current = true;
         ranking->is_priced = false;

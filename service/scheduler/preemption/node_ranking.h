@@ -5,7 +5,7 @@
  * loose, the workers price all the nodes together. */
 #pragma once
 
-#include "service/scheduler/feasibility/rules.h"
+#include "service/scheduler/feasibility/spread.h"
 #include "service/scheduler/preemption/victims.h"
 
 struct node_ranking {

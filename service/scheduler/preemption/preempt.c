@@ -2,11 +2,10 @@
 
 #include "base/log.h"
 #include "service/model/record/record.h"
-#include "service/scheduler/order/classify.h"
 #include "service/scheduler/order/fair_share.h"
 #include "service/scheduler/preemption/node_ranking.h"
 #include "service/scheduler/preemption/reprieve.h"
-#include "service/scheduler/state.h"
+#include "service/scheduler/reservation/holder.h"
 
 enum { AWAITED_UNDER_LIMITS_MAX = 256 };
 
@@ -26,7 +25,7 @@ static void plan_choice(struct plan *plan, struct node_ranking *ranking, struct 
 static bool plan_task(struct plan *plan, struct node_ranking *ranking, struct job *job, uint32_t tasks)
 {
     struct grounds grounds = grounds_of(job, &ranking->before, ranking->served + tasks);
-    bool possible = victim_search_begin(&ranking->search, plan->scheduler, grounds, tasks);
+    bool possible = victim_search_begin(&ranking->search, plan->cluster, grounds, tasks);
     ranking->is_current &= !ranking->search.short_limits;
     struct node *node = possible ? node_ranking_cheapest(ranking) : NULL;
     if (node)
@@ -76,7 +75,7 @@ static bool plan_costs_more(const struct plan *plan, guint first, const GArray *
     g_autoptr(GArray) victims = g_array_new(FALSE, FALSE, sizeof(struct victim));
     for (guint at = first; at < plan->steps->len; at++) {
         if (plan_step(plan, at)->victim) {
-            struct victim victim = victim_of(plan_step(plan, at)->victim, plan->scheduler->model->now_ms);
+            struct victim victim = victim_of(plan_step(plan, at)->victim, plan->cluster->model->now_ms);
             g_array_append_val(victims, victim);
         }
     }
@@ -90,8 +89,7 @@ static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spr
 {
     struct node_ranking whole;
     node_ranking_begin(&whole, job, spread);
-    bool possible =
-        victim_search_begin(&whole.search, plan->scheduler, grounds_of(job, &whole.before, members), members);
+    bool possible = victim_search_begin(&whole.search, plan->cluster, grounds_of(job, &whole.before, members), members);
     whole.search.together = members;
     struct node *node = possible ? node_ranking_cheapest(&whole) : NULL;
     guint first = plan->steps->len;
@@ -109,7 +107,7 @@ static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spr
 
 uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
 {
-    fair_share_refresh(plan->scheduler);
+    fair_share_refresh(plan->cluster);
     return job->settings.gang && wanted > 1 ? plan_gang(plan, job, spread, wanted)
                                             : plan_one_by_one(plan, job, spread, wanted, most_steps);
 }
@@ -129,27 +127,28 @@ static struct spread *spread_with_reservations(const struct job *job)
     return spread;
 }
 
-static bool any_node_would_do(struct scheduler *scheduler, const struct job *job, struct spread *spread)
+static bool any_node_would_do(struct cluster *cluster, const struct job *job, struct spread *spread)
 {
     struct node_ranking ranking;
     node_ranking_begin(&ranking, job, spread);
-    bool would = victim_search_begin(&ranking.search, scheduler, grounds_of(job, &ranking.before, 1), 1) &&
+    bool would = victim_search_begin(&ranking.search, cluster, grounds_of(job, &ranking.before, 1), 1) &&
                  node_ranking_finds_any(&ranking);
     victim_search_end(&ranking.search);
     node_ranking_end(&ranking);
     return would;
 }
 
-static enum probe_result probe(struct scheduler *scheduler, struct job_class *job_class, void *unused G_GNUC_UNUSED)
+static enum probe_result probe(struct order *order, struct job_class *job_class, void *unused G_GNUC_UNUSED)
 {
+    struct cluster *cluster = order->cluster;
     struct job *job = job_class_first(job_class);
     if (unserved(job) == 0)
         return PROBE_NO;
-    fair_share_refresh(scheduler);
+    fair_share_refresh(cluster);
     g_autoptr(spread_t) spread = spread_with_reservations(job);
     if (!job->settings.gang)
-        return any_node_would_do(scheduler, job, spread) ? PROBE_YES : PROBE_NO;
-    struct plan plan = plan_begin(scheduler);
+        return any_node_would_do(cluster, job, spread) ? PROBE_YES : PROBE_NO;
+    struct plan plan = plan_begin(cluster);
     uint32_t served = preempt_plan(&plan, job, spread, unserved(job), SIZE_MAX);
     plan_end(&plan);
     return served ? PROBE_YES : PROBE_NO;
@@ -163,25 +162,25 @@ static void await_under_limit(void *context, struct attempt *attempt)
 }
 
 /* Where a limit is what lacks room, the job waits for attempts on other nodes too. */
-static void await_limits(struct scheduler *scheduler, struct reservation *reservation)
+static void await_limits(struct cluster *cluster, struct reservation *reservation)
 {
     const struct job *job = reservation->job;
     g_autoptr(GPtrArray) stopping = g_ptr_array_new();
     struct limits limits;
-    limits_of(scheduler, job, &limits);
+    limits_of(cluster, job, &limits);
     for (const struct limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
         struct resources usage = limit->holdings->of[HOLDING_USED];
         resources_add(&usage, &limit->holdings->of[HOLDING_PREEMPTION], 1);
         if (limit_exceeded(limit, &usage, job->request, 0) >= 0)
-            limit_each_attempt(scheduler, limit, await_under_limit, stopping);
+            limit_each_attempt(cluster, limit, await_under_limit, stopping);
     }
     for (guint at = 0; at < stopping->len; at++)
-        reservation_await(scheduler->model, reservation, stopping->pdata[at]);
+        reservation_await(cluster->model, reservation, stopping->pdata[at]);
 }
 
-static void carry_out(struct scheduler *scheduler, struct job *job, const struct plan *plan)
+static void carry_out(struct cluster *cluster, struct job *job, const struct plan *plan)
 {
-    struct model *model = scheduler->model;
+    struct model *model = cluster->model;
     char id[ID_TEXT_SIZE], victim_id[ID_TEXT_SIZE];
     for (guint at = 0; at < plan->steps->len; at++) {
         const struct plan_step *step = plan_step(plan, at);
@@ -191,10 +190,7 @@ static void carry_out(struct scheduler *scheduler, struct job *job, const struct
                   EVICTION_GROUND_NAMES[step->ground]);
         attempt_evict(model, step->victim, step->ground, job->account->queue->inherited.max_grace_ms);
     }
-    if (job->run)
-        LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
-            if (reservation->kind == RESERVATION_WAITING)
-                reservation_release(model, reservation, reservation->tasks);
+    holder_release_reservations(model, job, false);
 
     struct reservation *reservation = NULL;
     for (guint at = 0; at < plan->steps->len; at++) {
@@ -208,22 +204,23 @@ static void carry_out(struct scheduler *scheduler, struct job *job, const struct
                 reservation_await(model, reservation, attempt);
     }
     if (reservation)
-        await_limits(scheduler, reservation);
+        await_limits(cluster, reservation);
 }
 
-bool preempt_next(struct scheduler *scheduler, size_t most_changes)
+bool preempt_next(struct order *order, size_t most_changes)
 {
-    struct job_class *job_class = order_next(scheduler, PASS_PREEMPT, probe, NULL);
+    struct cluster *cluster = order->cluster;
+    struct job_class *job_class = order_next(order, PASS_PREEMPT, probe, NULL);
     if (!job_class)
         return false;
     struct job *job = job_class_first(job_class);
     g_autoptr(spread_t) spread = spread_with_reservations(job);
-    struct plan plan = plan_begin(scheduler);
-    size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(scheduler->model));
+    struct plan plan = plan_begin(cluster);
+    size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(cluster->model));
     uint32_t served = preempt_plan(&plan, job, spread, unserved(job), room_in_commit);
     plan_take_back(&plan);
     if (served)
-        carry_out(scheduler, job, &plan);
+        carry_out(cluster, job, &plan);
     else
         order_deactivate(&job_class->entry, PASS_PREEMPT);
     /* The job has moved to a lane of its own, and keeps its turn until all of its tasks are served. */

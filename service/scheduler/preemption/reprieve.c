@@ -1,8 +1,8 @@
 #include "service/scheduler/preemption/reprieve.h"
 
-#include "service/scheduler/feasibility/avoidance.h"
+#include "service/scheduler/feasibility/rules.h"
+#include "service/scheduler/order/job_class.h"
 #include "service/scheduler/preemption/node_ranking.h"
-#include "service/scheduler/state.h"
 
 struct claim_move {
     struct plan_step *step;
@@ -43,7 +43,7 @@ static bool has_planned_claim(const struct node *node, const struct job *job)
 
 static bool holds(const struct reprieve *reprieve, const struct node *node, uint32_t more_tasks)
 {
-    reprieve->plan->scheduler->work += node_ranking_work_to_price(node);
+    reprieve->plan->cluster->work += node_ranking_work_to_price(node);
     return victims_suffice_on(node, reprieve->job->request, more_tasks);
 }
 
@@ -52,8 +52,8 @@ static bool note_if_surplus(struct reprieve *reprieve, struct node *node)
     const struct job *job = reprieve->job;
     /* Without a claim, it may be a claim on a neighbour that has used up its `limit`, and that one could move here. */
     if ((spread_headroom(reprieve->spread, node) > 0 || !has_planned_claim(node, job)) && node_takes_tasks(node) &&
-        rules_check_job(job, node) == REFUSAL_NONE &&
-        !job_class_excludes(reprieve->plan->scheduler->model, job, node) && holds(reprieve, node, 1))
+        rules_check_job(job, node) == REFUSAL_NONE && !job_class_excludes(reprieve->plan->cluster->model, job, node) &&
+        holds(reprieve, node, 1))
         g_ptr_array_add(reprieve->with_surplus, node);
     return true;
 }
@@ -137,7 +137,7 @@ void reprieve_needless_victims(struct plan *plan, guint first, const struct job 
     g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct claim_move));
     struct reprieve reprieve = {plan,          first, first, job, spread, last_step, .with_surplus = with_surplus,
                                 .moves = moves};
-    limits_of(plan->scheduler, job, &reprieve.limits);
+    limits_of(plan->cluster, job, &reprieve.limits);
     for (guint at = first; at < plan->steps->len; at++)
         if (plan_step(plan, at)->kind == STEP_EVICT)
             each_node(&reprieve, plan_step(plan, at)->victim, note_if_surplus);

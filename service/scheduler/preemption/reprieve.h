@@ -2,7 +2,7 @@
  * large victim that a later task needs can make those of an earlier one spare, on its own node or on another. */
 #pragma once
 
-#include "service/scheduler/feasibility/rules.h"
+#include "service/scheduler/feasibility/spread.h"
 #include "service/scheduler/placement/plan.h"
 
 /* The steps from `first` on are the job's, and in force; `last_step` is the size of its last charge. Claims may move

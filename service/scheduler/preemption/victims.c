@@ -1,8 +1,7 @@
 #include "service/scheduler/preemption/victims.h"
 
-#include "service/scheduler/placement/plan.h"
 #include "service/scheduler/reservation/holder.h"
-#include "service/scheduler/state.h"
+#include "service/scheduler/reservation/view.h"
 
 bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other)
 {
@@ -38,10 +37,10 @@ struct victim victim_of(struct attempt *attempt, int64_t now_ms)
 static void consider(const struct victim_search *search, GArray *victims, struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
-    if (plan_is_vacating(attempt) || !grounds_against_attempt(&search->grounds, attempt) ||
+    if (attempt_is_vacating(attempt) || !grounds_against_attempt(&search->grounds, attempt) ||
         (job->settings.gang && is_listed(victims, victims->len, attempt)))
         return;
-    struct victim victim = victim_of(attempt, search->scheduler->model->now_ms);
+    struct victim victim = victim_of(attempt, search->cluster->model->now_ms);
     g_array_append_val(victims, victim);
 }
 
@@ -89,7 +88,7 @@ static struct node_room room_once_vacated(const struct node *node)
 {
     struct node_room room = room_now(node);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-        if (plan_is_vacating(attempt))
+        if (attempt_is_vacating(attempt))
             room_give(&room, attempt->request, attempt->gpus, 1);
     return room;
 }
@@ -266,7 +265,7 @@ static bool choose_among(struct eviction_trial *trial, GArray *candidates, GArra
 static bool may_have_without_victims(struct eviction_trial *trial)
 {
     const struct victim_search *search = trial->search;
-    struct reservation_view view = reservation_view_of(search->scheduler, search->job, ACCESS_PLAIN);
+    struct reservation_view view = reservation_view_of(search->cluster, search->job, ACCESS_PLAIN);
     LIST_EACH(struct reservation, reservation, &trial->node->reservations, on_node)
         if (reservation->kind == RESERVATION_WAITING && reservation->number < view.seniority &&
             !grounds_against_holder(&search->grounds, reservation->job))
@@ -316,7 +315,7 @@ static bool find_relief(struct victim_search *search)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct victim));
     BITS_EACH(at, search->short_limits)
-        limit_each_attempt(search->scheduler, &search->limits.items[at], gather,
+        limit_each_attempt(search->cluster, &search->limits.items[at], gather,
                            &(struct relief_search){search, candidates, (int)at});
     search->relief = g_array_new(FALSE, FALSE, sizeof(struct victim));
     struct eviction_trial trial;
@@ -329,23 +328,22 @@ static bool find_relief(struct victim_search *search)
 
 static bool keeps_holders(const struct victim_search *search, const struct limit *limit, struct resources usage)
 {
-    uint64_t seniority = reservation_view_of(search->scheduler, search->job, ACCESS_PLAIN).seniority;
-    LIST_EACH(struct reservation_holder, holder, &search->scheduler->all_holders, link)
+    uint64_t seniority = reservation_view_of(search->cluster, search->job, ACCESS_PLAIN).seniority;
+    LIST_EACH(struct reservation_holder, holder, &search->cluster->all_holders, link)
         if (holder->number < seniority && limit_counts(limit, holder->job) &&
             !grounds_against_holder(&search->grounds, holder->job))
             resources_add(&usage, &holder->job->request->resources, job_step(holder->job));
     return limit_exceeded(limit, &usage, search->job->request, search->tasks) >= 0;
 }
 
-bool victim_search_begin(struct victim_search *search, struct scheduler *scheduler, struct grounds grounds,
-                         uint32_t tasks)
+bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks)
 {
     const struct job *job = grounds.job;
-    *search = (struct victim_search){scheduler, job, tasks, .together = 1, .grounds = grounds};
-    scheduler->work += 30;
-    if (limits_check_running_jobs(job).reason || !grounds_may_apply(scheduler, &search->grounds))
+    *search = (struct victim_search){cluster, job, tasks, .together = 1, .grounds = grounds};
+    cluster->work += 30;
+    if (limits_check_running_jobs(job).type || !grounds_may_apply(cluster, &search->grounds))
         return false;
-    limits_of(scheduler, job, &search->limits);
+    limits_of(cluster, job, &search->limits);
     for (int at = 0; at < search->limits.count; at++) {
         const struct limit *limit = &search->limits.items[at];
         struct resources usage = grounds_usage(limit->holdings);

@@ -1,7 +1,6 @@
 /* The cheapest set of victims that makes room on one node. Read-only, so threads share the nodes. */
 #pragma once
 
-#include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/limits/limits.h"
 #include "service/scheduler/preemption/grounds.h"
 
@@ -33,7 +32,7 @@ bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *
 
 /* What is the same on every node. It points into itself, so it cannot be copied. */
 struct victim_search {
-    struct scheduler *scheduler;
+    struct cluster *cluster;
     const struct job *job;
     uint32_t tasks;    /* that the limits must have room for */
     uint32_t together; /* that the node must have room for: 1, unless the caller raises it */
@@ -45,8 +44,7 @@ struct victim_search {
 };
 
 /* False if the job has no ground, or if no evictions could get it under its limits. Call hunt_end() either way. */
-bool victim_search_begin(struct victim_search *search, struct scheduler *scheduler, struct grounds grounds,
-                         uint32_t tasks);
+bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks);
 void victim_search_end(struct victim_search *search);
 
 /* Sets `chosen` to victims of which none is spare, in an order in which each has a ground. There are none where the

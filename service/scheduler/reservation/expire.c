@@ -3,7 +3,6 @@
 #include "service/model/task/suspect.h"
 #include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/reservation/reserve.h"
-#include "service/scheduler/state.h"
 
 static bool awaits_a_victim(const struct model *model, const struct job *job)
 {
@@ -23,47 +22,45 @@ static bool node_still_suits(const struct model *model, const struct reservation
 }
 
 /* A gang uses all of its room at once, so no hold runs out while the job has a victim anywhere. */
-static void review_preemption(struct scheduler *scheduler, struct job *job)
+static void review_preemption(struct cluster *cluster, struct job *job, int64_t *next_expiry_ms)
 {
-    struct model *model = scheduler->model;
+    struct model *model = cluster->model;
     bool awaiting = awaits_a_victim(model, job);
     uint32_t needed = job->ready;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job) {
-        scheduler->work += 10;
+        cluster->work += 10;
         if (!awaiting)
             reservation_review_victims(model, reservation);
         bool lasts = (awaiting || reservation->expires_at_ms >= model->now_ms) && node_still_suits(model, reservation);
         uint32_t kept = lasts ? MIN(needed, reservation->tasks) : 0;
         needed -= kept;
         if (kept > 0 && !awaiting && reservation->expires_at_ms != NEVER)
-            scheduler->next_cycle_ms = MIN(scheduler->next_cycle_ms, reservation->expires_at_ms + 1);
+            *next_expiry_ms = MIN(*next_expiry_ms, reservation->expires_at_ms + 1);
         if (kept < reservation->tasks)
             reservation_release(model, reservation, reservation->tasks - kept);
     }
 }
 
-static void review_waiting(struct scheduler *scheduler, const struct reservation_holder *holder)
+static void review_waiting(struct cluster *cluster, const struct reservation_holder *holder)
 {
     struct job *job = holder->job;
     bool lasts = job->ready > 0 && reservation_tasks(job, RESERVATION_WAITING) == job_step(job) &&
                  job->account->queue->inherited.reserve_after_ms != NEVER;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
         lasts = lasts && node_takes_tasks(reservation->node);
-    if (lasts && reserve_still_fits(scheduler, holder))
-        return;
-    LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
-        reservation_release(scheduler->model, reservation, reservation->tasks);
+    if (!lasts || !reserve_still_fits(cluster, holder))
+        holder_release_reservations(cluster->model, job, true);
 }
 
-void expire_reservations(struct scheduler *scheduler)
+void expire_reservations(struct cluster *cluster, int64_t *next_expiry_ms)
 {
     g_autoptr(GPtrArray) preemptors = g_ptr_array_new();
-    LIST_EACH(struct reservation, reservation, &scheduler->model->reservations, in_model)
+    LIST_EACH(struct reservation, reservation, &cluster->model->reservations, in_model)
         if (reservation->kind == RESERVATION_PREEMPTION &&
             reservation->job->run->reservations.next == &reservation->of_job)
             g_ptr_array_add(preemptors, reservation->job);
     for (guint at = 0; at < preemptors->len; at++)
-        review_preemption(scheduler, preemptors->pdata[at]);
-    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link)
-        review_waiting(scheduler, holder);
+        review_preemption(cluster, preemptors->pdata[at], next_expiry_ms);
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+        review_waiting(cluster, holder);
 }

@@ -1,7 +1,7 @@
 /* Ends the reservations that are no longer needed, no longer fit, or have run out. */
 #pragma once
 
-struct scheduler;
+#include "service/scheduler/cluster/cluster.h"
 
-/* Lowers `next_cycle_ms` to the next expiry. */
-void expire_reservations(struct scheduler *scheduler);
+/* Lowers `next_expiry_ms` to when time alone will next end one. */
+void expire_reservations(struct cluster *cluster, int64_t *next_expiry_ms);

@@ -1,34 +1,23 @@
 #include "service/scheduler/reservation/holder.h"
 
-#include "service/scheduler/state.h"
+#include "service/scheduler/order/tree.h"
 
-void holders_init(struct scheduler *scheduler)
+struct reservation_holder *holder_of(const struct cluster *cluster, const struct job *job)
 {
-    scheduler->holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    list_init(&scheduler->all_holders);
+    return reservation_tasks(job, RESERVATION_WAITING) ? g_hash_table_lookup(cluster->holders, job) : NULL;
 }
 
-void holders_release(struct scheduler *scheduler)
-{
-    g_hash_table_unref(scheduler->holders);
-}
-
-struct reservation_holder *holder_of(const struct scheduler *scheduler, const struct job *job)
-{
-    return reservation_tasks(job, RESERVATION_WAITING) ? g_hash_table_lookup(scheduler->holders, job) : NULL;
-}
-
-static void insert_by_age(struct scheduler *scheduler, struct reservation_holder *holder)
+static void insert_by_age(struct cluster *cluster, struct reservation_holder *holder)
 {
     list_remove(&holder->link);
-    struct list *older = scheduler->all_holders.previous;
-    while (older != &scheduler->all_holders &&
+    struct list *older = cluster->all_holders.previous;
+    while (older != &cluster->all_holders &&
            CONTAINER_OF(older, struct reservation_holder, link)->number > holder->number)
         older = older->previous;
     list_append(older->next, &holder->link);
 }
 
-void holders_update(struct scheduler *scheduler, struct job *job)
+void holders_update(struct cluster *cluster, struct job *job)
 {
     uint64_t number = UINT64_MAX;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
@@ -36,38 +25,22 @@ void holders_update(struct scheduler *scheduler, struct job *job)
             number = MIN(number, reservation->number);
 
     struct order_group *leaf = job->account->queue->order_group;
-    struct reservation_holder *holder = g_hash_table_lookup(scheduler->holders, job);
+    struct reservation_holder *holder = g_hash_table_lookup(cluster->holders, job);
     if (leaf)
         leaf->holders += (number != UINT64_MAX) - (holder != NULL);
     if (number == UINT64_MAX) {
         if (holder)
             list_remove(&holder->link);
-        g_hash_table_remove(scheduler->holders, job);
+        g_hash_table_remove(cluster->holders, job);
         return;
     }
     if (!holder) {
         holder = g_new0(struct reservation_holder, 1);
         holder->job = job;
-        g_hash_table_insert(scheduler->holders, job, holder);
+        g_hash_table_insert(cluster->holders, job, holder);
     }
     holder->number = number;
-    insert_by_age(scheduler, holder);
-}
-
-struct reservation_view reservation_view_of(const struct scheduler *scheduler, const struct job *job,
-                                            enum reservation_access access)
-{
-    const struct reservation_holder *holder = holder_of(scheduler, job);
-    const struct job_settings *settings = &job->settings;
-    return (struct reservation_view){
-        .job = job,
-        .access = access,
-        .preempted_for = reservation_tasks(job, RESERVATION_PREEMPTION),
-        .seniority = holder ? holder->number : UINT64_MAX,
-        .ends_at_ms = settings->time_limit_ms == NEVER
-                          ? NEVER
-                          : scheduler->model->now_ms + settings->time_limit_ms + settings->kill_grace_ms,
-    };
+    insert_by_age(cluster, holder);
 }
 
 struct claims holder_claims_on(const struct node *node, uint64_t number)
@@ -79,10 +52,10 @@ struct claims holder_claims_on(const struct node *node, uint64_t number)
     return claims;
 }
 
-struct resources holder_reserved_under(const struct scheduler *scheduler, const struct limit *limit, uint64_t number)
+struct resources holder_reserved_under(const struct cluster *cluster, const struct limit *limit, uint64_t number)
 {
     struct resources reserved = limit->holdings->of[HOLDING_PREEMPTION];
-    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link)
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
         if (holder->number <= number && limit_counts(limit, holder->job))
             resources_add(&reserved, &holder->job->request->resources,
                           reservation_tasks(holder->job, RESERVATION_WAITING));
@@ -125,16 +98,16 @@ int64_t holder_node_free_at_ms(const struct node *node, const struct claims *cla
     return NEVER;
 }
 
-static int64_t limit_free_at_ms(struct scheduler *scheduler, const struct limit *limit,
+static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *limit,
                                 const struct reservation_holder *holder)
 {
     const struct job *job = holder->job;
-    struct resources usage = holder_reserved_under(scheduler, limit, holder->number - 1);
+    struct resources usage = holder_reserved_under(cluster, limit, holder->number - 1);
     resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
     if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
         return 0;
     g_autoptr(GArray) endings = g_array_new(FALSE, FALSE, sizeof(struct attempt_end));
-    limit_each_attempt(scheduler, limit, note_ending, endings);
+    limit_each_attempt(cluster, limit, note_ending, endings);
     g_array_sort(endings, compare_endings);
     for (guint at = 0; at < endings->len; at++) {
         const struct attempt_end *ending = &g_array_index(endings, struct attempt_end, at);
@@ -145,9 +118,9 @@ static int64_t limit_free_at_ms(struct scheduler *scheduler, const struct limit 
     return NEVER;
 }
 
-int64_t holder_start_ms(struct scheduler *scheduler, struct reservation_holder *holder)
+int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *holder)
 {
-    if (holder->start_version == scheduler->outlook_version)
+    if (holder->start_version == cluster->outlook_version)
         return holder->start_ms;
     const struct job *job = holder->job;
     int64_t start_ms = 0;
@@ -157,20 +130,28 @@ int64_t holder_start_ms(struct scheduler *scheduler, struct reservation_holder *
         struct claims claims = holder_claims_on(reservation->node, reservation->number);
         int64_t free_at_ms = holder_node_free_at_ms(reservation->node, &claims, job->request->asked);
         start_ms = MAX(start_ms, free_at_ms);
-        scheduler->work += 20 + 4 * (uint64_t)reservation->node->attempt_count;
+        cluster->work += 20 + 4 * (uint64_t)reservation->node->attempt_count;
     }
     struct limits limits;
-    limits_of(scheduler, job, &limits);
+    limits_of(cluster, job, &limits);
     for (int at = 0; at < limits.count && start_ms != NEVER; at++) {
-        int64_t free_at_ms = limit_free_at_ms(scheduler, &limits.items[at], holder);
+        int64_t free_at_ms = limit_free_at_ms(cluster, &limits.items[at], holder);
         start_ms = MAX(start_ms, free_at_ms);
     }
-    holder->start_version = scheduler->outlook_version;
+    holder->start_version = cluster->outlook_version;
     return holder->start_ms = start_ms;
 }
 
-void holders_fix_starts(struct scheduler *scheduler)
+void holders_fix_starts(struct cluster *cluster)
 {
-    LIST_EACH(struct reservation_holder, holder, &scheduler->all_holders, link)
-        holder_start_ms(scheduler, holder);
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+        holder_start_ms(cluster, holder);
+}
+
+void holder_release_reservations(struct model *model, const struct job *job, bool also_preemption)
+{
+    if (also_preemption || reservation_tasks(job, RESERVATION_WAITING) > 0)
+        LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+            if (also_preemption || reservation->kind == RESERVATION_WAITING)
+                reservation_release(model, reservation, reservation->tasks);
 }

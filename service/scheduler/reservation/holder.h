@@ -1,6 +1,7 @@
 /* The jobs that hold a waiting reservation, and when each can start. */
 #pragma once
 
+#include "service/model/task/reservation.h"
 #include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/limits/limits.h"
 
@@ -12,22 +13,22 @@ struct reservation_holder {
     struct list link; /* oldest first */
 };
 
-void holders_init(struct scheduler *scheduler);
-void holders_release(struct scheduler *scheduler);
 /* After a change to one of the job's waiting reservations. */
-void holders_update(struct scheduler *scheduler, struct job *job);
+void holders_update(struct cluster *cluster, struct job *job);
+/* Ends the job's waiting reservations, and if asked those by preemption too. */
+void holder_release_reservations(struct model *model, const struct job *job, bool also_preemption);
 /* NULL for a job without a waiting reservation. */
-struct reservation_holder *holder_of(const struct scheduler *scheduler, const struct job *job);
+struct reservation_holder *holder_of(const struct cluster *cluster, const struct job *job);
 
 /* The earliest time by which it is sure to fit on its nodes and under its limits, which may be past; or NEVER. */
-int64_t holder_start_ms(struct scheduler *scheduler, struct reservation_holder *holder);
+int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *holder);
 
 /* Works out every start now; none changes until the model does. */
-void holders_fix_starts(struct scheduler *scheduler);
+void holders_fix_starts(struct cluster *cluster);
 
 /* The preemption reservations on the node, and the waiting ones up to that number. */
 struct claims holder_claims_on(const struct node *node, uint64_t number);
 /* When the node is sure to hold the claims, in `kinds`: 0 if it does now, or NEVER. */
 int64_t holder_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds);
 /* What the reservations that the limit counts hold, of the waiters up to that number. */
-struct resources holder_reserved_under(const struct scheduler *scheduler, const struct limit *limit, uint64_t number);
+struct resources holder_reserved_under(const struct cluster *cluster, const struct limit *limit, uint64_t number);

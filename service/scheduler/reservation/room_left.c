@@ -1,7 +1,6 @@
 #include "service/scheduler/reservation/room_left.h"
 
 #include "service/scheduler/reservation/holder.h"
-#include "service/scheduler/state.h"
 
 static bool awaits(const struct reservation *reservation, const struct attempt *attempt)
 {
@@ -36,7 +35,7 @@ static struct node_room room_at(struct node_room room, const struct node *node, 
 }
 
 /* `room` is what the task would leave. */
-static bool leaves_enough(struct scheduler *scheduler, const struct reservation_view *view, const struct node *node,
+static bool leaves_enough(struct cluster *cluster, const struct reservation_view *view, const struct node *node,
                           const struct node_room *room)
 {
     resource_set kinds = view->job->request->asked;
@@ -45,15 +44,15 @@ static bool leaves_enough(struct scheduler *scheduler, const struct reservation_
         if (!reservation_view_yields_to(view, reservation))
             continue;
         struct reservation_holder *holder = view->access == ACCESS_BACKFILL && reservation->kind == RESERVATION_WAITING
-                                                ? holder_of(scheduler, reservation->job)
+                                                ? holder_of(cluster, reservation->job)
                                                 : NULL;
-        int64_t start_ms = holder ? holder_start_ms(scheduler, holder) : NEVER;
+        int64_t start_ms = holder ? holder_start_ms(cluster, holder) : NEVER;
         if (start_ms == NEVER) {
             claims_add(&closed, reservation->job->request, reservation->tasks);
         } else if (view->ends_at_ms > start_ms) {
             struct node_room then = room_at(*room, node, start_ms);
             struct claims claims = holder_claims_on(node, reservation->number);
-            scheduler->work += node->attempt_count;
+            cluster->work += node->attempt_count;
             if (!room_holds(&then, &claims, kinds))
                 return false;
         }
@@ -74,7 +73,7 @@ static int add_equal_devices(const struct node_room *room, uint64_t choices[GPU_
     return total;
 }
 
-bool room_left_admits(struct scheduler *scheduler, const struct reservation_view *view, const struct node *node,
+bool room_left_admits(struct cluster *cluster, const struct reservation_view *view, const struct node *node,
                       uint64_t *gpus)
 {
     const struct request *request = view->job->request;
@@ -89,13 +88,118 @@ bool room_left_admits(struct scheduler *scheduler, const struct reservation_view
         count_victims_of_others(&room, own);
 
     for (int choice = 0; choice < count; choice++) {
-        scheduler->work += 10;
+        cluster->work += 10;
         room_give(&room, request, choices[choice], -1);
-        if (leaves_enough(scheduler, view, node, &room)) {
+        if (leaves_enough(cluster, view, node, &room)) {
             *gpus = choices[choice];
             return true;
         }
         room_give(&room, request, choices[choice], 1);
     }
     return false;
+}
+
+/* What is used, and what the preemption reservations of others still need. */
+static struct resources committed(const struct limit *limit, const struct reservation_view *view)
+{
+    const struct resources *of = limit->holdings->of;
+    struct resources usage = of[HOLDING_USED];
+    int64_t own = MIN(view->preempted_for, job_step(view->job));
+    for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
+        int64_t reserved = of[HOLDING_PREEMPTION].amount[kind];
+        /* One preemptor does not wait for another's victims: the other will have their room. */
+        if (own > 0)
+            reserved -= own * view->job->request->resources.amount[kind] + of[HOLDING_STOPPING].amount[kind];
+        usage.amount[kind] += MAX(reserved, 0);
+    }
+    return usage;
+}
+
+struct usage_at_time {
+    int64_t by_ms;
+    struct resources *usage;
+};
+
+static void release_if_ended(void *context, struct attempt *attempt)
+{
+    const struct usage_at_time *release = context;
+    if (attempt_ends_by_ms(attempt) <= release->by_ms)
+        resources_add(release->usage, &attempt->request->resources, -1);
+}
+
+static void add_reserved(struct resources *usage, const struct reservation_holder *holder)
+{
+    resources_add(usage, &holder->job->request->resources, reservation_tasks(holder->job, RESERVATION_WAITING));
+}
+
+static bool is_in_the_way(const struct limit *limit, const struct reservation_view *view,
+                          const struct reservation_holder *holder)
+{
+    return reservation_view_yields_to_holder(view, holder->number) && limit_counts(limit, holder->job);
+}
+
+/* The first kind in which the job would pass the limit beside `usage` and the waiting reservations, or -1. One of those
+ * that is itself above a `factor` is for a first task, so it leaves its user nothing. */
+static int exceeded_beside(const struct limit *limit, const struct job *job, struct resources usage,
+                           const struct resources *waiting)
+{
+    BITS_EACH(kind, limit->exempts_first_task ? resources_present(waiting) : 0)
+        if (waiting->amount[kind] > limit->amounts->amount[kind])
+            return (int)kind;
+    resources_add(&usage, waiting, 1);
+    return limit_exceeded(limit, &usage, job->request, job_step(job));
+}
+
+/* Whether the task leaves each waiter its share of the limit at its start. `usage` is without the waiters. */
+static bool backfills(struct cluster *cluster, const struct limit *limit, const struct reservation_view *view,
+                      const struct resources *usage)
+{
+    struct resources waiting = {0}, without_start = {0};
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link) {
+        if (!is_in_the_way(limit, view, holder))
+            continue;
+        add_reserved(&waiting, holder);
+        int64_t start_ms = holder_start_ms(cluster, holder);
+        if (start_ms == NEVER) {
+            add_reserved(&without_start, holder);
+        } else if (view->ends_at_ms > start_ms) {
+            struct resources then = *usage;
+            limit_each_attempt(cluster, limit, release_if_ended, &(struct usage_at_time){start_ms, &then});
+            if (exceeded_beside(limit, view->job, then, &waiting) >= 0)
+                return false;
+        }
+    }
+    return exceeded_beside(limit, view->job, *usage, &without_start) < 0;
+}
+
+static struct obstacle check(struct cluster *cluster, const struct limit *limit, const struct reservation_view *view)
+{
+    struct resources usage = committed(limit, view), waiting = {0};
+    if (limit->holdings->of[HOLDING_WAITING].amount[RESOURCE_CPU] > 0)
+        LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+            if (is_in_the_way(limit, view, holder))
+                add_reserved(&waiting, holder);
+
+    int kind = exceeded_beside(limit, view->job, usage, &waiting);
+    if (kind < 0 || (view->access == ACCESS_BACKFILL && backfills(cluster, limit, view, &usage)))
+        return (struct obstacle){0};
+    int64_t used = limit->holdings->of[HOLDING_USED].amount[kind];
+    return (struct obstacle){limit->type,
+                             limit->queue,
+                             limit->account,
+                             (unsigned)kind,
+                             limit->amounts->amount[kind],
+                             used,
+                             usage.amount[kind] + waiting.amount[kind] - used};
+}
+
+struct obstacle room_left_check_limits(struct cluster *cluster, const struct reservation_view *view)
+{
+    struct obstacle obstacle = limits_check_running_jobs(view->job);
+    struct limits limits;
+    limits_of(cluster, view->job, &limits);
+    for (int at = 0; at < limits.count && !obstacle.type; at++)
+        obstacle = check(cluster, &limits.items[at], view);
+    cluster->work += 2 + 5 * (uint64_t)limits.count;
+    return obstacle;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/model/task/reservation.h"
+#include "service/scheduler/cluster/cluster.h"
 
 /* How the waiting reservations of others are treated. */
 enum reservation_access {
@@ -18,9 +19,7 @@ struct reservation_view {
     int64_t ends_at_ms;     /* of a task placed now */
 };
 
-struct scheduler;
-
-struct reservation_view reservation_view_of(const struct scheduler *scheduler, const struct job *job,
+struct reservation_view reservation_view_of(const struct cluster *cluster, const struct job *job,
                                             enum reservation_access access);
 
 static inline bool reservation_view_yields_to_holder(const struct reservation_view *view, uint64_t number)

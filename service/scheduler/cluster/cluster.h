@@ -1,0 +1,41 @@
+/* The cluster as the searches see it. */
+#pragma once
+
+#include "service/scheduler/cluster/score.h"
+#include "service/scheduler/cluster/workers.h"
+
+struct cluster {
+    struct model *model;
+    struct search_workers workers;
+    uint64_t work; /* done so far, in steps of about 10 ns; it stands in for the clock that the scheduler lacks */
+
+    struct node_table nodes;
+    struct scorer *scorer;
+    uint64_t histogram_version; /* as scorer_refresh() last returned it */
+
+    GHashTable *holders;      /* each job with a waiting reservation, to its reservation_holder */
+    struct list all_holders;  /* the same, oldest reservation first */
+    uint64_t outlook_version; /* rises with whatever may move the start of a reservation */
+    bool shares_stale;        /* demand or capacity may have changed since fair shares were worked out */
+};
+
+/* The workers are copied, and may be NULL. */
+void cluster_init(struct cluster *cluster, struct model *model, const struct search_workers *workers);
+void cluster_release(struct cluster *cluster);
+
+/* Whether the available nodes would hold the next task or gang if they were empty. */
+bool cluster_could_host(struct cluster *cluster, const struct job *job);
+
+static inline unsigned cluster_worker_count(const struct cluster *cluster)
+{
+    return cluster->workers.run ? MAX(cluster->workers.count, 1) : 1;
+}
+
+static inline void cluster_run_in_parts(const struct cluster *cluster, void (*work)(void *argument, unsigned part),
+                                        void *argument, unsigned parts)
+{
+    if (parts > 1)
+        cluster->workers.run(cluster->workers.context, work, argument, parts);
+    else
+        work(argument, 0);
+}

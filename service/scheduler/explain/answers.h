@@ -1,0 +1,61 @@
+/* What a why and a dry run answer. */
+#pragma once
+
+#include "service/model/node/node.h"
+#include "service/model/task/task.h"
+
+enum why_reason {
+    WHY_NOTHING_WAITS,
+    WHY_HELD,
+    WHY_DEPENDENCY,
+    WHY_BACKOFF,
+    WHY_MAX_PARALLEL,
+    WHY_MAX_RUNNING_JOBS,
+    WHY_QUEUE_MAX,
+    WHY_PRODUCTION_QUOTA,
+    WHY_USER_LIMIT,
+    WHY_PREEMPTING,
+    WHY_NO_NODES,
+    WHY_NO_FIT,
+    WHY_RESOURCES,
+    WHY_SCHEDULING,
+};
+extern const char *const WHY_REASON_NAMES[]; /* the first is "" */
+
+/* Each node is counted under its first objection. */
+struct node_tally {
+    uint32_t total, unavailable, other_users, cannot_run, dedicated, constraint, limit,
+        insufficient[RESOURCE_KINDS_MAX], reserved, fits;
+    uint32_t unoffered; /* they lack this, like every node */
+    char unoffered_name[RESOURCE_NAME_MAX + 1];
+};
+
+struct why {
+    enum why_reason reason;
+    char message[1024];
+    struct node_tally nodes;
+    int64_t estimated_start_ms; /* NEVER when unknown */
+};
+
+struct dry_placement {
+    size_t job; /* its place among the specs */
+    uint32_t index;
+    struct node *node;
+    uint64_t gpus;
+};
+
+struct dry_eviction {
+    struct attempt *attempt;
+    enum eviction_ground ground;
+};
+
+enum { DRY_RUN_PLACEMENTS_MAX = 10000 };
+
+/* Its pointers last until the model next changes. */
+struct dry_run {
+    GArray *placements, *evictions;
+    bool truncated; /* it stopped at DRY_RUN_PLACEMENTS_MAX */
+    struct why why; /* for the first task that would wait */
+};
+
+void dry_run_release(struct dry_run *run);

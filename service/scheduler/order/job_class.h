@@ -1,0 +1,51 @@
+/* Job classes. */
+#pragma once
+
+#include "service/scheduler/cluster/candidates.h"
+#include "service/scheduler/feasibility/avoidance.h"
+#include "service/scheduler/order/tree.h"
+
+struct job_class_key {
+    struct account *account;
+    struct request *request;
+    struct job *only; /* the one job that may be in it, or NULL */
+    int64_t time_limit_ms;
+    int32_t kill_grace_ms;
+    uint32_t step;
+    uint8_t tier;
+    bool is_running, displaced;
+    bool may_preempt, may_reserve; /* it has waited long enough */
+    bool unused[3];                /* leaves no padding, so that keys compare as bytes */
+};
+
+struct job_class {
+    struct order_entry entry;
+    struct job_class_key key;
+    struct heap jobs;
+    struct candidate_cache *cache;
+    struct candidate_cache *own_cache;  /* for a job with a `limit`; made when first needed */
+    struct candidate_cache *user_cache; /* likewise, once some node names its user */
+    uint64_t users_layout;              /* the fleet's, when that was last looked into */
+    struct list in_blocked, in_leaf, in_all;
+    struct heap_link in_backfill;
+    struct failures failures; /* of its one job */
+    uint64_t hosted_layout;   /* the fleet's, when `can_be_hosted` was found */
+    bool can_be_hosted;
+};
+
+static inline struct job *job_class_first(const struct job_class *job_class)
+{
+    return CONTAINER_OF(heap_first(&job_class->jobs), struct job, scheduling.in_class);
+}
+
+/* By priority, then fewest live tasks where jobs share the leaf, then submission. The links are `in_lane`. */
+heap_order job_class_goes_before;
+
+/* These read the job's failures from its class. A job that is in no class avoids no node. */
+bool job_class_avoids_nodes(const struct job *job);
+enum avoidance job_class_avoidance(const struct model *model, const struct job *job, const struct node *node);
+
+static inline bool job_class_excludes(const struct model *model, const struct job *job, const struct node *node)
+{
+    return job->run && job_class_avoidance(model, job, node) == AVOIDANCE_EXCLUDED;
+}

@@ -1,0 +1,57 @@
+/* The tree. */
+#pragma once
+
+#include "service/model/job/job.h"
+#include "service/scheduler/order/share.h"
+
+enum order_pass { PASS_PLACE, PASS_PREEMPT, PASS_RESERVE, PASS_COUNT };
+
+struct order_link {
+    struct heap_link link;
+    uint32_t pass;
+};
+
+/* A child's standing in its parent's order: the first member of a branch and of a lane. */
+struct order_entry {
+    struct order_group *parent;
+    bool is_class;
+    /* Exact, except for a queue with children. Its shares depend on its next task, so the cached ones count only what
+     * all of its waiting tasks ask for, and are a lower bound. */
+    struct share_key key;
+    struct order_link links[PASS_COUNT];
+};
+
+/* A queue, or one user in a leaf. */
+struct order_group {
+    struct order_entry entry;
+    struct queue *queue;
+    struct account *account; /* NULL for a queue */
+    struct heap active[PASS_COUNT];
+
+    /* The child queues that may have a covered task. One that has none leaves until something changes that. */
+    struct heap below_guarantee[PASS_COUNT];
+    struct order_link in_below_guarantee[PASS_COUNT];
+    double ratio;
+
+    struct heap by_age; /* a user's waiting jobs, or the child branches that have some */
+    struct heap_link in_age;
+    uint32_t class_count, classes_asking[RESOURCE_KINDS_MAX]; /* in the subtree */
+    resource_set measured;                                    /* the kinds that the key counts */
+
+    struct list blocked; /* the lanes that wait for a limit of this branch */
+    struct list classes; /* of a leaf */
+    struct resources fair_share;
+
+    bool has_tasks; /* of a user: with live or ready tasks */
+
+    /* Of a leaf. */
+    struct class_settings {
+        enum queue_policy policy;
+        enum share_between share_between;
+        int64_t preempt_after_ms, reserve_after_ms;
+    } settings; /* the settings by which its jobs were put in lanes */
+    double active_weight;
+    uint64_t active_weight_version;
+    uint32_t holders;
+    bool overdue_went_last; /* its last waiting reservation was for an overdue job */
+};
