@@ -82,18 +82,15 @@ static cJSON *tally_json(const struct resource_kinds *kinds, const struct node_t
 {
     cJSON *object = json_object();
     json_put(object, "total", json_integer(tally->total));
-    put_count(object, "unavailable", tally->unavailable);
-    put_count(object, "other_users", tally->other_users);
-    put_count(object, "cannot_run", tally->cannot_run);
-    put_count(object, "dedicated", tally->dedicated);
-    put_count(object, "constraint", tally->constraint);
-    put_count(object, "limit", tally->limit);
+    for (int rule = 0; rule < REFUSAL_COUNT; rule++)
+        if (NODE_RULES[rule].name)
+            put_count(object, NODE_RULES[rule].name, tally->refused[rule]);
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
         g_autofree char *objection = g_strconcat("insufficient_", kinds->name[kind], NULL);
         put_count(object, objection, tally->insufficient[kind]);
     }
     g_autofree char *unoffered = g_strconcat("insufficient_", tally->unoffered_name, NULL);
-    put_count(object, unoffered, tally->unoffered);
+    put_count(object, unoffered, tally->refused[REFUSAL_UNOFFERED]);
     put_count(object, "reserved", tally->reserved);
     put_count(object, "fits", tally->fits);
     return object;

@@ -1,7 +1,5 @@
 #include "service/scheduler/cluster/candidates.h"
 
-#include "service/scheduler/feasibility/rules.h"
-
 enum {
     /* With more changes than this to catch up on, a fresh scan is quicker. */
     LOOSENED_MAX = 256,
@@ -131,7 +129,8 @@ static void drop_unfit(const struct node_table *nodes, const struct candidate_ca
             break;
         }
         if (candidates[at].checked_version != nodes->versions[slot] &&
-            !(node_table_has(nodes, NODES_OPEN, slot) && node_table_fits(nodes, cache->request, slot)))
+            !(node_table_has(nodes, NODES_OPEN, slot) && node_table_fits(nodes, cache->request, slot) &&
+              node_table_admits(nodes, cache->request, slot)))
             continue;
         candidates[at].checked_version = nodes->versions[slot];
         if (spread_admits(nodes, cache, slot))
@@ -167,7 +166,7 @@ static void extend(struct cluster *cluster, const struct candidate_cache *cache,
                 list->cursor = slot;
                 return;
             }
-            if (spread_admits(nodes, cache, slot))
+            if (node_table_admits(nodes, request, slot) && spread_admits(nodes, cache, slot))
                 g_array_append_vals(list->candidates, &(struct candidate){.slot = slot}, 1);
         }
     }

@@ -27,7 +27,7 @@ bool cluster_could_host(struct cluster *cluster, const struct job *job)
     g_autoptr(spread_t) spread = job->settings.gang && job_live(job) == 0 ? spread_create(job) : NULL;
     int64_t wanted = job_step(job);
     for (uint32_t word = 0; word < nodes->words && wanted > 0; word++) {
-        BITS_EACH(bit, nodes->sets[NODES_AVAILABLE][word] & matches[word]) {
+        BITS_EACH(bit, node_table_feasible(nodes, job->request, matches, word)) {
             const struct node *node = node_table_node(nodes, word, bit);
             struct node_room room = room_when_empty(node);
             int64_t tasks = MIN(room_copies(&room, job->request), spread_headroom(spread, node));

@@ -7,8 +7,9 @@
 
 void node_table_init(struct node_table *nodes)
 {
-    *nodes =
-        (struct node_table){.labels = label_index_create(), .free_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    *nodes = (struct node_table){.labels = label_index_create(),
+                                 .free_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                                 .has_unindexed_rules = !rules_are_all_indexed()};
     list_init(&nodes->loosened);
     list_init(&nodes->gains);
 }

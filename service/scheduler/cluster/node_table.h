@@ -5,6 +5,7 @@
 #include "service/model/job/histogram.h"
 #include "service/scheduler/cluster/occupancy.h"
 #include "service/scheduler/feasibility/label_index.h"
+#include "service/scheduler/feasibility/rules.h"
 
 enum node_set {
     NODES_AVAILABLE, /* takes tasks */
@@ -41,6 +42,7 @@ struct node_table {
     struct occupancy *occupancies;
     struct label_index *labels;
     GArray *free_slots;
+    bool has_unindexed_rules;
 
     uint64_t clock;
     struct list loosened; /* every site, by when something last may have come to fit there */
@@ -62,7 +64,8 @@ void node_table_refresh(struct node_table *nodes, const struct node *node, enum 
 /* After an attempt has begun, been told to stop, been doomed, or had its priority lowered. */
 void node_table_take_in(struct node_table *nodes, const struct attempt *attempt);
 
-/* The slots whose labels suit the request, and that take the user's tasks; valid until the next call. */
+/* The slots that the indexed rules admit for the request, and that take the user's tasks; valid until the next call.
+ * node_table_feasible() completes the answer. */
 const uint64_t *node_table_match(struct node_table *nodes, const struct request *request, const char *user);
 /* Those of `bits`, in one word, that take the user's tasks. The user may be NULL, as for node_takes_user(). */
 uint64_t node_table_taking_user(const struct node_table *nodes, const char *user, uint32_t word, uint64_t bits);
@@ -87,4 +90,21 @@ static inline bool node_table_fits(const struct node_table *nodes, const struct 
 static inline struct node *node_table_node(const struct node_table *nodes, size_t word, uint64_t bit)
 {
     return nodes->entries[word * 64 + bit]->node;
+}
+
+/* For a node that the indexed rules admit: whether the others do. */
+static inline bool node_table_admits(const struct node_table *nodes, const struct request *request, uint32_t slot)
+{
+    return !nodes->has_unindexed_rules || rules_check_request(request, nodes->entries[slot]->node) == REFUSAL_NONE;
+}
+
+/* The available slots of one word that every rule admits. `matches` is from node_table_match(). */
+static inline uint64_t node_table_feasible(const struct node_table *nodes, const struct request *request,
+                                           const uint64_t *matches, uint32_t word)
+{
+    uint64_t bits = nodes->sets[NODES_AVAILABLE][word] & matches[word];
+    BITS_EACH(bit, nodes->has_unindexed_rules ? bits : 0)
+        if (!node_table_admits(nodes, request, word * 64 + (uint32_t)bit))
+            bits &= ~(UINT64_C(1) << bit);
+    return bits;
 }

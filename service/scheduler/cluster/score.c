@@ -6,7 +6,6 @@
 
 #include "service/scheduler/cluster/vector.h"
 #include "service/scheduler/feasibility/room.h"
-#include "service/scheduler/feasibility/rules.h"
 
 enum {
     VECTOR_WIDTH = 8,

@@ -3,6 +3,7 @@
 
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
+#include "service/scheduler/feasibility/rules.h"
 
 enum why_reason {
     WHY_NOTHING_WAITS,
@@ -22,12 +23,10 @@ enum why_reason {
 };
 extern const char *const WHY_REASON_NAMES[]; /* the first is "" */
 
-/* Each node is counted under its first objection. */
+/* Each node is counted once, under the first thing that keeps a task off it. */
 struct node_tally {
-    uint32_t total, unavailable, other_users, cannot_run, dedicated, constraint, limit,
-        insufficient[RESOURCE_KINDS_MAX], reserved, fits;
-    uint32_t unoffered; /* they lack this, like every node */
-    char unoffered_name[RESOURCE_NAME_MAX + 1];
+    uint32_t total, refused[REFUSAL_COUNT], insufficient[RESOURCE_KINDS_MAX], reserved, fits;
+    char unoffered_name[RESOURCE_NAME_MAX + 1]; /* what the nodes under REFUSAL_UNOFFERED lack, like every node */
 };
 
 struct why {

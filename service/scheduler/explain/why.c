@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "service/model/job/dependency.h"
 #include "service/model/task/suspect.h"
-#include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/order/job_class.h"
 #include "service/scheduler/placement/node_search.h"
 #include "service/scheduler/reservation/holder.h"
@@ -26,23 +25,20 @@ static uint32_t *counter_for(struct why_inquiry *inquiry, const struct node *nod
     const struct request *request = inquiry->job->request;
     const struct model *model = inquiry->cluster->model;
     if (!node_table_has(nodes, NODES_AVAILABLE, node->slot))
-        return &tally->unavailable;
+        return &tally->refused[REFUSAL_UNAVAILABLE];
     if (job_class_excludes(model, inquiry->job, node))
-        return suspect_is_barred(model, inquiry->job, node) ? &tally->cannot_run : &tally->unavailable;
+        return suspect_is_barred(model, inquiry->job, node) ? &tally->refused[REFUSAL_CANNOT_RUN]
+                                                            : &tally->refused[REFUSAL_UNAVAILABLE];
     enum refusal refusal = rules_check_job(inquiry->job, node);
-    if (refusal == REFUSAL_USER)
-        return &tally->other_users;
-    if (refusal == REFUSAL_DEDICATED)
-        return &tally->dedicated;
-    if (refusal == REFUSAL_CONSTRAINT)
-        return &tally->constraint;
-    if (refusal == REFUSAL_LIMIT || spread_headroom(inquiry->cache->spread, node) == 0)
-        return &tally->limit;
+    if (refusal != REFUSAL_NONE && refusal != REFUSAL_UNOFFERED)
+        return &tally->refused[refusal];
+    if (spread_headroom(inquiry->cache->spread, node) == 0)
+        return &tally->refused[REFUSAL_LIMIT];
     BITS_EACH(kind, request->asked)
         if (nodes->free[kind][node->slot] < request->resources.amount[kind])
             return &tally->insufficient[kind];
     if (refusal == REFUSAL_UNOFFERED)
-        return &tally->unoffered;
+        return &tally->refused[REFUSAL_UNOFFERED];
     uint64_t gpus;
     bool reserved =
         !list_is_empty(&node->reservations) && !room_left_admits(inquiry->cluster, &inquiry->view, node, &gpus);
@@ -103,17 +99,13 @@ static void say_nodes(const struct why_inquiry *inquiry)
     const struct node_tally *tally = &inquiry->why.nodes;
     const char *joint = "";
     g_string_append_printf(inquiry->message, "; of %u node%s: ", tally->total, plural(tally->total));
-    say_count(inquiry, &joint, tally->unavailable, "unavailable", "");
-    say_count(inquiry, &joint, tally->other_users,
-              "only for other users (an agent that is not root needs --run-as to take everyone's tasks)", "");
-    say_count(inquiry, &joint, tally->cannot_run, "where the job's tasks keep ending with exit code 126 or 127", "");
-    say_count(inquiry, &joint, tally->dedicated, "dedicated to others", "");
-    say_count(inquiry, &joint, tally->constraint, "ruled out by a constraint", "");
-    say_count(inquiry, &joint, tally->limit, "at the job's limit", "");
+    for (int rule = 0; rule < REFUSAL_COUNT; rule++)
+        if (NODE_RULES[rule].words)
+            say_count(inquiry, &joint, tally->refused[rule], NODE_RULES[rule].words, "");
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         say_count(inquiry, &joint, tally->insufficient[kind], "with too little ",
                   inquiry->cluster->model->kinds.name[kind]);
-    say_count(inquiry, &joint, tally->unoffered, "with too little ", tally->unoffered_name);
+    say_count(inquiry, &joint, tally->refused[REFUSAL_UNOFFERED], "with too little ", tally->unoffered_name);
     say_count(inquiry, &joint, tally->reserved, "reserved for other jobs", "");
     say_count(inquiry, &joint, tally->fits, "with room for a task", "");
 }

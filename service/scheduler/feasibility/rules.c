@@ -12,38 +12,74 @@ static bool has_any(const char *const *values, const char *const *wanted)
     return false;
 }
 
-static bool asks_for_dedicated(const struct request *request, const char *const *values)
+static bool is_dedicated_to_others(const struct request *request, const struct node *node)
 {
-    for (uint32_t index = 0; index < request->constraint_count; index++) {
+    const char *const *owners = labels_find(node->labels, LABEL_DEDICATED);
+    for (uint32_t index = 0; owners && index < request->constraint_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
         if (constraint->rule == CONSTRAINT_IN && strcmp(constraint->label, LABEL_DEDICATED) == 0 &&
-            has_any(values, constraint->values))
-            return true;
+            has_any(owners, constraint->values))
+            return false;
     }
-    return false;
+    return owners != NULL;
 }
 
-enum refusal rules_check_request(const struct request *request, const struct node *node)
+static bool breaks_a_constraint(const struct request *request, const struct node *node)
 {
-    const char *const *dedicated = labels_find(node->labels, LABEL_DEDICATED);
-    if (dedicated && !asks_for_dedicated(request, dedicated))
-        return REFUSAL_DEDICATED;
-
-    enum refusal refusal = request->unoffered_count ? REFUSAL_UNOFFERED : REFUSAL_NONE;
     for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
         const char *const *values = labels_find(node->labels, constraint->label);
         if (constraint->rule == CONSTRAINT_LIMIT
                 ? !values
                 : has_any(values, constraint->values) != (constraint->rule == CONSTRAINT_IN))
-            return REFUSAL_CONSTRAINT;
-        if (constraint->rule == CONSTRAINT_LIMIT && constraint->limit == 0)
-            refusal = REFUSAL_LIMIT;
+            return true;
     }
-    return refusal;
+    return false;
+}
+
+static bool has_limit_of_zero(const struct request *request, const struct node *node G_GNUC_UNUSED)
+{
+    for (uint32_t index = 0; index < request->constraint_count; index++)
+        if (request->constraints[index].rule == CONSTRAINT_LIMIT && request->constraints[index].limit == 0)
+            return true;
+    return false;
+}
+
+static bool asks_for_unoffered(const struct request *request, const struct node *node G_GNUC_UNUSED)
+{
+    return request->unoffered_count > 0;
+}
+
+const struct node_rule NODE_RULES[REFUSAL_COUNT] = {
+    [REFUSAL_UNAVAILABLE] = {"unavailable", "unavailable"},
+    [REFUSAL_USER] = {"other_users",
+                      "only for other users (an agent that is not root needs --run-as to take everyone's tasks)"},
+    [REFUSAL_CANNOT_RUN] = {"cannot_run", "where the job's tasks keep ending with exit code 126 or 127"},
+    [REFUSAL_DEDICATED] = {"dedicated", "dedicated to others", is_dedicated_to_others, .is_indexed = true},
+    [REFUSAL_CONSTRAINT] = {"constraint", "ruled out by a constraint", breaks_a_constraint, .is_indexed = true},
+    [REFUSAL_LIMIT] = {"limit", "at the job's limit", has_limit_of_zero, .is_indexed = true},
+    [REFUSAL_UNOFFERED] = {.refuses = asks_for_unoffered, .is_indexed = true},
+};
+
+enum refusal rules_check_request(const struct request *request, const struct node *node)
+{
+    /* Unrolled, the calls through the table are direct, and can be inlined. */
+#pragma GCC unroll 32
+    for (int rule = 0; rule < REFUSAL_COUNT; rule++)
+        if (NODE_RULES[rule].refuses && NODE_RULES[rule].refuses(request, node))
+            return (enum refusal)rule;
+    return REFUSAL_NONE;
 }
 
 enum refusal rules_check_job(const struct job *job, const struct node *node)
 {
     return node_takes_user(node, job->account->user) ? rules_check_request(job->request, node) : REFUSAL_USER;
+}
+
+bool rules_are_all_indexed(void)
+{
+    for (int rule = 0; rule < REFUSAL_COUNT; rule++)
+        if (NODE_RULES[rule].refuses && !NODE_RULES[rule].is_indexed)
+            return false;
+    return true;
 }

@@ -1,7 +1,5 @@
 #include "service/scheduler/order/blocked.h"
 
-#include "service/scheduler/feasibility/rules.h"
-
 /* With more gains than this, waking every shape is quicker than trying each on each. */
 enum { GAINS_TRIED_MAX = 64 };
 

@@ -1,6 +1,5 @@
 #include "service/scheduler/placement/node_search.h"
 
-#include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/order/job_class.h"
 #include "service/scheduler/reservation/room_left.h"
 

@@ -136,7 +136,7 @@ static void list_nodes(struct node_ranking *ranking, guint most)
     struct ranked_node *ranked_nodes = (struct ranked_node *)(void *)ranking->ranked_nodes->data;
     guint count = 0;
     for (uint32_t word = 0; word < nodes->words && count < most; word++) {
-        BITS_EACH(bit, nodes->sets[NODES_AVAILABLE][word] & matches[word]) {
+        BITS_EACH(bit, node_table_feasible(nodes, ranking->search.job->request, matches, word)) {
             ranked_nodes[count] = (struct ranked_node){.slot = word * 64 + (uint32_t)bit, .possible = true};
             count += bound_cost(&ranking->search, ranked_nodes[count].slot, &ranked_nodes[count].cost);
             cluster->work++;

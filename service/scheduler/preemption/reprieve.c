@@ -1,6 +1,5 @@
 #include "service/scheduler/preemption/reprieve.h"
 
-#include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/order/job_class.h"
 #include "service/scheduler/preemption/node_ranking.h"
 

@@ -1,7 +1,6 @@
 #include "service/scheduler/reservation/expire.h"
 
 #include "service/model/task/suspect.h"
-#include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/reservation/reserve.h"
 
 static bool awaits_a_victim(const struct model *model, const struct job *job)

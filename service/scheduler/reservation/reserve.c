@@ -1,7 +1,6 @@
 #include "service/scheduler/reservation/reserve.h"
 
 #include "service/model/task/suspect.h"
-#include "service/scheduler/feasibility/rules.h"
 #include "service/scheduler/order/fair_share.h"
 #include "service/scheduler/reservation/room_left.h"
 
@@ -124,7 +123,7 @@ static GArray *list_options(const struct reservation_search *choice)
     /* A `limit` may rule out any number of the nodes that suit a first member. */
     guint most = choice->spread && job_step(choice->job) > 1 ? G_MAXUINT : NODES_COMPARED + job_step(choice->job);
     for (uint32_t word = 0; word < nodes->words && options->len < most; word++) {
-        BITS_EACH(bit, nodes->sets[NODES_AVAILABLE][word] & matches[word]) {
+        BITS_EACH(bit, node_table_feasible(nodes, choice->job->request, matches, word)) {
             struct reservation_option option = {.node = node_table_node(nodes, word, bit)};
             if (spread_headroom(choice->spread, option.node) > 0 && weigh(choice, &option))
                 g_array_append_val(options, option);

@@ -16,8 +16,9 @@ static bool check_unchanged(struct world *world, const struct model *model, size
 
 static uint32_t count_tallied(const struct node_tally *tally)
 {
-    uint32_t nodes = tally->unavailable + tally->dedicated + tally->constraint + tally->limit + tally->unoffered +
-                     tally->reserved + tally->other_users + tally->cannot_run;
+    uint32_t nodes = tally->reserved;
+    for (int rule = 0; rule < REFUSAL_COUNT; rule++)
+        nodes += tally->refused[rule];
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         nodes += tally->insufficient[kind];
     return nodes + tally->fits;

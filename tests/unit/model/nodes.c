@@ -74,7 +74,7 @@ Test(nodes, a_node_for_some_users_takes_only_theirs_until_it_says_otherwise)
     PLAY("node n1 cpu=8 users=ann,admin", "restart", "submit bobs user=bob", "submit anns", "submit gang gang count=2");
     EXPECT_RUNNING("anns=1 gang=2");
     EXPECT_WHY("bobs", "no_fit");
-    cr_assert_eq(scenario_why("bobs").nodes.other_users, 1);
+    cr_assert_eq(scenario_why("bobs").nodes.refused[REFUSAL_USER], 1);
     PLAY("beat n1");
     EXPECT_RUNNING("anns=1 gang=2");
     PLAY("node n1 cpu=8");

@@ -36,7 +36,7 @@ Test(suspects, a_bar_outlasts_a_restart_binds_only_its_job_and_is_explained)
     PLAY("restart", "fail-over", "submit other count=2");
     EXPECT_RUNNING("job=1 other=2");
     struct why why = scenario_why("job");
-    cr_assert_eq(why.nodes.cannot_run, 1);
+    cr_assert_eq(why.nodes.refused[REFUSAL_CANNOT_RUN], 1);
     cr_assert(strstr(why.message, "126 or 127"), "%s", why.message);
 }
 
@@ -158,7 +158,7 @@ Test(suspects, the_plain_scheduler_agrees_on_histories_full_of_bad_nodes)
         g_autofree char *event = random_event(chance, &jobs);
         cr_assert(world_play(scenario, event), "%s, after:\n%s", scenario->failure, scenario->log->str);
         g_autofree char *newest = g_strdup_printf("j%d", jobs), *stale = g_strdup_printf("cancel j%d; obey", jobs - 3);
-        bars += world_job(scenario, newest) && scenario_why(newest).nodes.cannot_run > 0;
+        bars += world_job(scenario, newest) && scenario_why(newest).nodes.refused[REFUSAL_CANNOT_RUN] > 0;
         if (g_str_has_prefix(event, "submit"))
             world_play(scenario, stale);
     }

@@ -46,7 +46,7 @@ Test(placement, not_in_does_not_open_a_dedicated_node)
 {
     PLAY("node n1 cpu=9 @dedicated=a,b", "submit sly @dedicated!=c", "submit owner @dedicated=b");
     EXPECT_RUNNING("owner=1");
-    cr_assert_eq(scenario_why("sly").nodes.dedicated, 1);
+    cr_assert_eq(scenario_why("sly").nodes.refused[REFUSAL_DEDICATED], 1);
 }
 
 Test(placement, fractions_fill_a_shared_gpu_while_whole_ones_are_in_demand)
