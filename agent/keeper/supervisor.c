@@ -1,9 +1,9 @@
 #include "agent/keeper/supervisor.h"
 
-#include "agent/keeper/cgroup.h"
-#include "agent/keeper/health.h"
-#include "agent/keeper/strays.h"
-#include "agent/keeper/workspace.h"
+#include "agent/keeper/confinement/cgroup.h"
+#include "agent/keeper/data/workspace.h"
+#include "agent/keeper/stages/health.h"
+#include "agent/keeper/stages/orphans.h"
 #include "agent/machine/directory.h"
 #include "base/clock.h"
 #include "base/log.h"

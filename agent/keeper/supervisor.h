@@ -4,7 +4,7 @@
  * ends while a process of it is left, so its resources are truly free when the server hears of it. */
 #pragma once
 
-#include "agent/keeper/roster.h"
+#include "agent/keeper/data/attempt_table.h"
 #include "protocol/task_spec.h"
 
 struct supervisor_listener {

@@ -1,4 +1,4 @@
-#include "agent/keeper/journal.h"
+#include "agent/keeper/data/journal.h"
 #include "base/log.h"
 #include "support/folder.h"
 #include "support/server.h"

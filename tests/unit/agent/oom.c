@@ -1,4 +1,4 @@
-#include "agent/keeper/oom.h"
+#include "agent/keeper/confinement/oom.h"
 #include "support/folder.h"
 #include "support/server.h"
 

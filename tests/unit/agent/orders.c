@@ -1,5 +1,5 @@
 #include "agent/attempts/start_order.h"
-#include "agent/keeper/processes.h"
+#include "agent/keeper/process/processes.h"
 #include "base/json/read.h"
 #include "support/server.h"
 

@@ -1,4 +1,4 @@
-#include "agent/keeper/cgroup.h"
+#include "agent/keeper/confinement/cgroup.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "agent/keeper/meter.h"
+#include "agent/keeper/confinement/memory_sampler.h"
 
-#include "agent/keeper/processes.h"
+#include "agent/keeper/process/processes.h"
 #include "base/clock.h"
 
 #include <sys/resource.h>

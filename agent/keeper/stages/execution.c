@@ -1,9 +1,9 @@
-#include "agent/keeper/execution.h"
+#include "agent/keeper/stages/execution.h"
 
-#include "agent/keeper/cgroup.h"
-#include "agent/keeper/script.h"
-#include "agent/keeper/strays.h"
-#include "agent/keeper/workspace.h"
+#include "agent/keeper/confinement/cgroup.h"
+#include "agent/keeper/data/workspace.h"
+#include "agent/keeper/process/script.h"
+#include "agent/keeper/stages/orphans.h"
 #include "base/units.h"
 
 #include <errno.h>

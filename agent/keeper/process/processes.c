@@ -1,4 +1,4 @@
-#include "agent/keeper/processes.h"
+#include "agent/keeper/process/processes.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * Once so many in a row have failed, the task is stopped as unhealthy. */
 #pragma once
 
-#include "agent/keeper/execution.h"
+#include "agent/keeper/stages/execution.h"
 
 /* Starts a check that is due, and gives up on one that is overdue or no longer wanted: `health.pid` is then 0, and
  * the process is a stray. */

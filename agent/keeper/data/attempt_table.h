@@ -1,8 +1,8 @@
 /* Every attempt that the keeper remembers, backed by the journal. An attempt that is in it is never started again. */
 #pragma once
 
-#include "agent/keeper/journal.h"
-#include "agent/keeper/processes.h"
+#include "agent/keeper/data/journal.h"
+#include "agent/keeper/process/processes.h"
 #include "agent/logs/files.h"
 #include "base/list.h"
 #include "protocol/task_status.h"

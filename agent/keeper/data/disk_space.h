@@ -4,7 +4,7 @@
  * their tasks still run, until the reserve is free again. */
 #pragma once
 
-#include "agent/keeper/roster.h"
+#include "agent/keeper/data/attempt_table.h"
 
 /* A log of this size or less is never cut. */
 enum { ROOM_SMALL_LOG_BYTES = 64 * 1024 };

@@ -2,7 +2,7 @@
  *
  * Records overwrite zeros that were written ahead of them. Syncing one then changes no metadata, which makes it
  * several times faster, and a disk that has just filled up still has room for the ends of the running tasks. */
-#include "agent/keeper/journal.h"
+#include "agent/keeper/data/journal.h"
 
 #include "base/log.h"
 

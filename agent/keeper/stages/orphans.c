@@ -1,6 +1,6 @@
-#include "agent/keeper/strays.h"
+#include "agent/keeper/stages/orphans.h"
 
-#include "agent/keeper/execution.h"
+#include "agent/keeper/stages/execution.h"
 #include "base/clock.h"
 #include "base/log.h"
 

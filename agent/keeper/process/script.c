@@ -1,4 +1,4 @@
-#include "agent/keeper/script.h"
+#include "agent/keeper/process/script.h"
 
 #include <glib.h>
 #include <string.h>

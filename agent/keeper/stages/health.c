@@ -1,4 +1,4 @@
-#include "agent/keeper/health.h"
+#include "agent/keeper/stages/health.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>

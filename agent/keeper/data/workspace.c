@@ -1,4 +1,4 @@
-#include "agent/keeper/workspace.h"
+#include "agent/keeper/data/workspace.h"
 
 #include "agent/logs/files.h"
 #include "base/log.h"

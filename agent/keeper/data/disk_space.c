@@ -1,6 +1,6 @@
-#include "agent/keeper/room.h"
+#include "agent/keeper/data/disk_space.h"
 
-#include "agent/keeper/execution.h"
+#include "agent/keeper/stages/execution.h"
 #include "base/log.h"
 #include "base/units.h"
 

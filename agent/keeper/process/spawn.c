@@ -1,4 +1,4 @@
-#include "agent/keeper/spawner.h"
+#include "agent/keeper/process/spawn.h"
 
 #include <glib.h>
 #include <semaphore.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "agent/keeper/oom.h"
+#include "agent/keeper/confinement/oom.h"
 #include "base/error.h"
 #include "protocol/task_spec.h"
 

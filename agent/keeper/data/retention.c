@@ -1,6 +1,6 @@
-#include "agent/keeper/retention.h"
+#include "agent/keeper/data/retention.h"
 
-#include "agent/keeper/workspace.h"
+#include "agent/keeper/data/workspace.h"
 #include "base/log.h"
 
 /* The keeper does nothing else while it discards. */

@@ -10,11 +10,11 @@
  * that it is given is the one that it ends for. */
 #pragma once
 
-#include "agent/keeper/fresh.h"
-#include "agent/keeper/launch.h"
-#include "agent/keeper/meter.h"
-#include "agent/keeper/oom.h"
-#include "agent/keeper/roster.h"
+#include "agent/keeper/confinement/memory_sampler.h"
+#include "agent/keeper/confinement/oom.h"
+#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/workdir_pool.h"
+#include "agent/keeper/stages/child.h"
 #include "agent/logs/writer.h"
 #include "base/heap.h"
 

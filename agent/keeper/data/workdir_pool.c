@@ -1,6 +1,6 @@
-#include "agent/keeper/fresh.h"
+#include "agent/keeper/data/workdir_pool.h"
 
-#include "agent/keeper/workspace.h"
+#include "agent/keeper/data/workspace.h"
 
 #include <errno.h>
 #include <stdio.h>

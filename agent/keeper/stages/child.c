@@ -1,8 +1,8 @@
-#include "agent/keeper/launch.h"
+#include "agent/keeper/stages/child.h"
 
-#include "agent/keeper/cgroup.h"
-#include "agent/keeper/oom.h"
-#include "agent/keeper/spawner.h"
+#include "agent/keeper/confinement/cgroup.h"
+#include "agent/keeper/confinement/oom.h"
+#include "agent/keeper/process/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
  * spared while all of its attempts are in their grace or draining, and killed otherwise. */
 #pragma once
 
-#include "agent/keeper/roster.h"
+#include "agent/keeper/data/attempt_table.h"
 
 /* How long the killed are waited for. One that is stuck in the kernel must not hold up the node. */
 enum { STRAYS_PATIENCE_MS = 5000 };

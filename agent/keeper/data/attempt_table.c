@@ -1,5 +1,5 @@
 /* Each record holds the whole of an entry, so the last one for an attempt is all that counts. */
-#include "agent/keeper/roster.h"
+#include "agent/keeper/data/attempt_table.h"
 
 #include "base/text.h"
 #include "protocol/task_spec.h"

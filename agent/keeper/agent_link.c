@@ -1,4 +1,4 @@
-#include "agent/keeper/desk.h"
+#include "agent/keeper/agent_link.h"
 
 #include "agent/machine/program.h"
 #include "base/clock.h"
