@@ -4,8 +4,8 @@
 #include "agent/channel/channel.h"
 #include "agent/keeper/supervisor.h"
 
-struct desk {
-    struct roster *roster;
+struct agent_link {
+    struct attempt_table *attempts;
     struct supervisor *supervisor;
     char *cgroup;          /* the subtree in use, or NULL */
     struct channel *agent; /* NULL while there is none */
@@ -15,13 +15,13 @@ struct desk {
     char *upgrade;   /* the program that the keeper is to become, or NULL */
 };
 
-/* What the supervisor is to tell the desk. */
-struct supervisor_listener desk_listener(struct desk *desk);
+/* What the supervisor is to tell the agent. */
+struct supervisor_listener agent_link_listener(struct agent_link *link);
 
 /* Takes `fd`, a connection from an agent, in place of any other. */
-void desk_connect(struct desk *desk, int fd);
-void desk_disconnect(struct desk *desk);
+void agent_link_connect(struct agent_link *link, int fd);
+void agent_link_disconnect(struct agent_link *link);
 
 /* These do nothing while there is no agent. */
-void desk_receive(struct desk *desk);
-void desk_flush(struct desk *desk);
+void agent_link_receive(struct agent_link *link);
+void agent_link_flush(struct agent_link *link);

@@ -29,8 +29,8 @@ enum {
 
 struct keeper {
     int lock_fd, signal_fd, listener_fd;
-    struct desk desk;
-    struct room room;
+    struct agent_link link;
+    struct disk_space disk_space;
     int64_t idle_exit_ms; /* from when being idle ends it */
     int64_t sync_due_ms, sweep_due_ms;
     bool is_journal_failing;
@@ -86,14 +86,14 @@ static bool choose_cgroup(const struct keeper_config *config, char **cgroup, str
 
 static bool open_keeper(struct keeper *keeper, const struct keeper_config *config, struct error *error)
 {
-    struct desk *desk = &keeper->desk;
+    struct agent_link *link = &keeper->link;
     if (!take_signals(keeper, error) || !take_directory(keeper, config->data_dir, error) ||
-        !choose_cgroup(config, &desk->cgroup, error) || !(desk->roster = roster_open("journal", error)) ||
-        !(desk->supervisor = supervisor_new(desk->roster, desk->cgroup, desk_listener(desk), error)) ||
+        !choose_cgroup(config, &link->cgroup, error) || !(link->attempts = attempt_table_open("journal", error)) ||
+        !(link->supervisor = supervisor_new(link->attempts, link->cgroup, agent_link_listener(link), error)) ||
         !listen_for_agent(keeper, error))
         return false;
-    if (desk->cgroup)
-        log_info("the keeper limits memory and CPU with the cgroup %s", desk->cgroup);
+    if (link->cgroup)
+        log_info("the keeper limits memory and CPU with the cgroup %s", link->cgroup);
     else
         log_info("the keeper has no delegated cgroup, so it limits memory by sampling");
     return true;
@@ -103,11 +103,11 @@ static void close_keeper(struct keeper *keeper)
 {
     if (keeper->listener_fd >= 0)
         unlink(CHANNEL_SOCKET_NAME);
-    supervisor_free(keeper->desk.supervisor);
-    roster_close(keeper->desk.roster);
-    channel_free(keeper->desk.agent);
-    g_free(keeper->desk.cgroup);
-    g_free(keeper->desk.upgrade);
+    supervisor_free(keeper->link.supervisor);
+    attempt_table_close(keeper->link.attempts);
+    channel_free(keeper->link.agent);
+    g_free(keeper->link.cgroup);
+    g_free(keeper->link.upgrade);
     const int fds[] = {keeper->listener_fd, keeper->signal_fd, keeper->lock_fd};
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
         if (fds[i] >= 0)
@@ -118,13 +118,13 @@ static void take_signal(struct keeper *keeper)
 {
     struct signalfd_siginfo signals[8];
     ssize_t length = read(keeper->signal_fd, signals, sizeof signals);
-    supervisor_reap(keeper->desk.supervisor);
+    supervisor_reap(keeper->link.supervisor);
     for (ssize_t i = 0; i < length / (ssize_t)sizeof *signals; i++) {
         if (signals[i].ssi_signo != SIGTERM && signals[i].ssi_signo != SIGINT)
             continue;
         log_info("the keeper is stopping its tasks");
-        keeper->desk.is_closing = true;
-        supervisor_stop_all(keeper->desk.supervisor, "the node was shut down", INT64_MAX);
+        keeper->link.is_closing = true;
+        supervisor_stop_all(keeper->link.supervisor, "the node was shut down", INT64_MAX);
     }
 }
 
@@ -133,38 +133,38 @@ static void accept_agent(struct keeper *keeper)
     int fd = accept4(keeper->listener_fd, NULL, NULL, SOCK_CLOEXEC);
     if (fd < 0)
         return;
-    desk_connect(&keeper->desk, fd);
+    agent_link_connect(&keeper->link, fd);
     if (keeper->idle_exit_ms != INT64_MAX)
         keeper->idle_exit_ms = 0;
 }
 
 static void wait_and_listen(struct keeper *keeper, int64_t until_ms)
 {
-    struct desk *desk = &keeper->desk;
+    struct agent_link *link = &keeper->link;
     enum { SIGNALS, OUTPUT, AGENT, LISTENER, COUNT };
     struct pollfd fds[COUNT] = {
         [SIGNALS] = {keeper->signal_fd, POLLIN},
-        [OUTPUT] = {supervisor_output_fd(desk->supervisor), POLLIN},
-        [AGENT] = desk->agent ? channel_pollfd(desk->agent) : (struct pollfd){.fd = -1},
+        [OUTPUT] = {supervisor_output_fd(link->supervisor), POLLIN},
+        [AGENT] = link->agent ? channel_pollfd(link->agent) : (struct pollfd){.fd = -1},
         [LISTENER] = {keeper->listener_fd, POLLIN},
     };
     int64_t timeout_ms = until_ms - clock_monotonic_ms();
     poll(fds, COUNT, (int)CLAMP(timeout_ms, 0, INT_MAX));
-    room_keep(&keeper->room, desk->roster, clock_monotonic_ms());
+    disk_space_check(&keeper->disk_space, link->attempts, clock_monotonic_ms());
     if (fds[OUTPUT].revents)
-        supervisor_take_output(desk->supervisor);
+        supervisor_take_output(link->supervisor);
     /* Exits come before orders, so that a task that ended by itself is not taken for one that was stopped. */
     if (fds[SIGNALS].revents)
         take_signal(keeper);
     if (fds[AGENT].revents & ~POLLOUT)
-        desk_receive(desk);
+        agent_link_receive(link);
     if (fds[LISTENER].revents)
         accept_agent(keeper);
 }
 
 static void keep_journal(struct keeper *keeper, int64_t now_ms)
 {
-    struct journal *journal = keeper->desk.roster->journal;
+    struct journal *journal = keeper->link.attempts->journal;
     struct error error;
     bool is_due = keeper->sync_due_ms <= now_ms;
     bool is_kept = is_due ? journal_sync(journal, &error) : journal_write(journal, &error);
@@ -180,31 +180,31 @@ static void keep_journal(struct keeper *keeper, int64_t now_ms)
 static void sweep(struct keeper *keeper, int64_t now_ms)
 {
     struct error error;
-    retention_sweep(keeper->desk.roster, clock_wall_ms());
-    if (keeper->room.is_exhausted && workspace_is_trash_empty())
-        retention_discard_oldest(keeper->desk.roster, clock_wall_ms());
-    if (!roster_compact(keeper->desk.roster, &error))
+    retention_sweep(keeper->link.attempts, clock_wall_ms());
+    if (keeper->disk_space.is_exhausted && workspace_is_trash_empty())
+        retention_discard_oldest(keeper->link.attempts, clock_wall_ms());
+    if (!attempt_table_compact(keeper->link.attempts, &error))
         log_warn("%s", error.message);
-    supervisor_start_janitor(keeper->desk.supervisor);
+    supervisor_empty_trash(keeper->link.supervisor);
     keeper->sweep_due_ms = now_ms + SWEEP_PERIOD_MS;
 }
 
 static bool is_done(const struct keeper *keeper, int64_t now_ms)
 {
-    const struct desk *desk = &keeper->desk;
-    return list_is_empty(&desk->roster->live) &&
-           (desk->is_closing || desk->upgrade || (!desk->agent && keeper->idle_exit_ms <= now_ms));
+    const struct agent_link *link = &keeper->link;
+    return list_is_empty(&link->attempts->live) &&
+           (link->is_closing || link->upgrade || (!link->agent && keeper->idle_exit_ms <= now_ms));
 }
 
 static void serve(struct keeper *keeper)
 {
     for (;;) {
-        int64_t due_ms = supervisor_advance(keeper->desk.supervisor), now_ms = clock_monotonic_ms();
+        int64_t due_ms = supervisor_advance(keeper->link.supervisor), now_ms = clock_monotonic_ms();
         if (keeper->sweep_due_ms <= now_ms)
             sweep(keeper, now_ms);
         /* The agent hears of no outcome that the death of this process could take back. */
         keep_journal(keeper, now_ms);
-        desk_flush(&keeper->desk);
+        agent_link_flush(&keeper->link);
         if (is_done(keeper, now_ms))
             break;
         if (keeper->idle_exit_ms > now_ms)
@@ -230,7 +230,7 @@ static bool keep(const struct keeper_config *config, char **upgrade, struct erro
         readiness_report(&(struct readiness){0}, NULL);
         serve(&keeper);
     }
-    *upgrade = keeper.desk.is_closing ? NULL : g_steal_pointer(&keeper.desk.upgrade);
+    *upgrade = keeper.link.is_closing ? NULL : g_steal_pointer(&keeper.link.upgrade);
     close_keeper(&keeper);
     return is_open;
 }

@@ -23,7 +23,7 @@ enum {
 };
 
 struct supervisor {
-    struct roster *roster;
+    struct attempt_table *attempts;
     struct host host;
     struct supervisor_listener listener;
 
@@ -36,7 +36,7 @@ struct supervisor {
     GHashTable *sessions;
     GHashTable *strays;
     bool must_settle; /* something may have ended, or left strays */
-    pid_t janitor;
+    pid_t trash_pid;
 };
 
 static struct execution *timed_execution(const struct heap_link *link)
@@ -86,29 +86,30 @@ static void review(struct supervisor *supervisor, struct execution *execution, i
     heap_place(&supervisor->timers, &execution->timer, is_due_sooner);
 }
 
-static void end_inherited(struct roster *roster, const char *cgroup)
+static void end_inherited(struct attempt_table *attempts, const char *cgroup)
 {
     if (cgroup)
-        LIST_EACH(struct entry, entry, &roster->live, link)
-            cgroup_kill(cgroup, entry->attempt);
-    strays_kill_inherited(roster);
-    LIST_EACH(struct entry, entry, &roster->live, link) {
-        log_warn("attempt %s is lost: the last keeper ended before it did", entry->attempt);
+        LIST_EACH(struct attempt_record, record, &attempts->live, link)
+            cgroup_kill(cgroup, record->attempt);
+    strays_kill_inherited(attempts);
+    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
+        log_warn("attempt %s is lost: the last keeper ended before it did", record->attempt);
         if (cgroup)
-            cgroup_remove(cgroup, entry->attempt);
-        entry->has_files = true;
+            cgroup_remove(cgroup, record->attempt);
+        record->has_files = true;
         char *message = g_strdup("the node restarted, or its keeper process was killed");
-        roster_end(roster, entry, (struct task_status){REASON_LOST, NO_EXIT_CODE, .message = message}, clock_wall_ms());
+        attempt_table_end(attempts, record, (struct task_status){REASON_LOST, NO_EXIT_CODE, .message = message},
+                          clock_wall_ms());
     }
 }
 
-struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, struct supervisor_listener listener,
-                                  struct error *error)
+struct supervisor *supervisor_new(struct attempt_table *attempts, const char *cgroup,
+                                  struct supervisor_listener listener, struct error *error)
 {
     struct supervisor *supervisor = g_new(struct supervisor, 1);
     *supervisor = (struct supervisor){
-        .roster = roster,
-        .host = {.directories = fresh_pool_new(),
+        .attempts = attempts,
+        .host = {.directories = workdir_pool_new(),
                  .cgroup = g_strdup(cgroup),
                  .oom_kills = oom_kills_new(OOM_KILLS_PATH),
                  .outlets_fd = epoll_create1(EPOLL_CLOEXEC),
@@ -125,7 +126,7 @@ struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, str
         supervisor_free(supervisor);
         return NULL;
     }
-    end_inherited(roster, cgroup);
+    end_inherited(attempts, cgroup);
     return supervisor;
 }
 
@@ -133,7 +134,7 @@ void supervisor_free(struct supervisor *supervisor)
 {
     if (!supervisor)
         return;
-    fresh_pool_free(supervisor->host.directories);
+    workdir_pool_free(supervisor->host.directories);
     launcher_free(supervisor->host.launcher);
     if (supervisor->host.outlets_fd >= 0)
         close(supervisor->host.outlets_fd);
@@ -154,36 +155,37 @@ static void refuse(struct supervisor *supervisor, struct execution *execution, c
 
 void supervisor_start(struct supervisor *supervisor, struct task_spec *spec)
 {
-    struct entry *entry = roster_add(supervisor->roster, spec->attempt);
-    entry->execution = execution_new(&supervisor->host, entry, spec);
-    entry->trace = process_trace_new((char **)spec->environment->pdata);
-    entry->has_output_file = spec->output != NULL;
-    roster_note(supervisor->roster, entry);
-    list_append(&supervisor->unsynced, &entry->execution->link);
+    struct attempt_record *record = attempt_table_add(supervisor->attempts, spec->attempt);
+    record->execution = execution_new(&supervisor->host, record, spec);
+    record->trace = process_trace_new((char **)spec->environment->pdata);
+    record->has_output_file = spec->output != NULL;
+    attempt_table_save(supervisor->attempts, record);
+    list_append(&supervisor->unsynced, &record->execution->link);
     if (spec->refusal)
-        refuse(supervisor, entry->execution, spec->refusal);
+        refuse(supervisor, record->execution, spec->refusal);
 }
 
-void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, enum end_reason reason, int64_t grace_ms)
+void supervisor_stop(struct supervisor *supervisor, const struct attempt_record *record, enum end_reason reason,
+                     int64_t grace_ms)
 {
     int64_t now_ms = clock_monotonic_ms();
-    execution_stop(entry->execution, reason, NULL, grace_ms, now_ms);
-    review(supervisor, entry->execution, now_ms);
+    execution_stop(record->execution, reason, NULL, grace_ms, now_ms);
+    review(supervisor, record->execution, now_ms);
 }
 
 void supervisor_stop_all(struct supervisor *supervisor, const char *message, int64_t grace_max_ms)
 {
     int64_t now_ms = clock_monotonic_ms();
-    LIST_EACH(struct entry, entry, &supervisor->roster->live, link) {
-        int64_t grace_ms = MIN(entry->execution->spec->kill_grace_ms, grace_max_ms);
-        execution_stop(entry->execution, REASON_LOST, g_strdup(message), grace_ms, now_ms);
-        review(supervisor, entry->execution, now_ms);
+    LIST_EACH(struct attempt_record, record, &supervisor->attempts->live, link) {
+        int64_t grace_ms = MIN(record->execution->spec->kill_grace_ms, grace_max_ms);
+        execution_stop(record->execution, REASON_LOST, g_strdup(message), grace_ms, now_ms);
+        review(supervisor, record->execution, now_ms);
     }
 }
 
-void supervisor_watch(const struct entry *entry)
+void supervisor_watch(const struct attempt_record *record)
 {
-    entry->execution->is_watched = true;
+    record->execution->is_watched = true;
 }
 
 int supervisor_output_fd(const struct supervisor *supervisor)
@@ -200,7 +202,7 @@ void supervisor_take_output(struct supervisor *supervisor)
         struct execution *execution = outlet->execution;
         if (execution_take_output(outlet) && execution->is_watched) {
             execution->is_watched = false;
-            supervisor->listener.on_output(supervisor->listener.context, execution->entry);
+            supervisor->listener.on_output(supervisor->listener.context, execution->record);
         }
     }
 }
@@ -216,8 +218,8 @@ static void take_launch_failures(struct supervisor *supervisor)
 
 static void take_exit(struct supervisor *supervisor, pid_t pid, int status, const struct rusage *usage)
 {
-    if (pid == supervisor->janitor)
-        supervisor->janitor = 0;
+    if (pid == supervisor->trash_pid)
+        supervisor->trash_pid = 0;
     if (status != 0)
         take_launch_failures(supervisor);
     struct execution *execution = execution_of(supervisor, pid);
@@ -249,7 +251,7 @@ static void sync_orders(struct supervisor *supervisor)
     if (list_is_empty(&supervisor->unsynced))
         return;
     struct error error;
-    bool is_synced = workspace_check_room(&error) && journal_sync(supervisor->roster->journal, &error);
+    bool is_synced = workspace_check_space(&error) && journal_sync(supervisor->attempts->journal, &error);
     LIST_EACH(struct execution, execution, &supervisor->unsynced, link) {
         if (is_synced)
             list_append(&supervisor->queued, &execution->link);
@@ -268,8 +270,8 @@ static void launch_slice(struct supervisor *supervisor)
         execution_launch(execution, now_ms);
         if (execution->pid > 0) {
             claim_session(supervisor, execution->pid, execution);
-            process_trace_set_pid(execution->entry->trace, execution->pid);
-            roster_note(supervisor->roster, execution->entry);
+            process_trace_set_pid(execution->record->trace, execution->pid);
+            attempt_table_save(supervisor->attempts, execution->record);
         }
         review(supervisor, execution, now_ms);
     }
@@ -291,21 +293,21 @@ static bool has_started(void *context, pid_t child)
 {
     const struct supervisor *supervisor = context;
     const struct execution *execution = execution_of(supervisor, child);
-    return child == supervisor->janitor ||
+    return child == supervisor->trash_pid ||
            (execution && (execution->is_leader_alive || child == execution->health.pid));
 }
 
 static void finish(struct supervisor *supervisor, struct execution *execution)
 {
-    struct entry *entry = execution->entry;
+    struct attempt_record *record = execution->record;
     bool is_watched = execution->is_watched;
     list_remove(&execution->link);
     heap_remove(&supervisor->timers, &execution->timer, is_due_sooner);
     release_session(supervisor, execution->pid, execution);
-    roster_end(supervisor->roster, entry, execution_finish(execution), clock_wall_ms());
-    supervisor->listener.on_ended(supervisor->listener.context, entry);
+    attempt_table_end(supervisor->attempts, record, execution_finish(execution), clock_wall_ms());
+    supervisor->listener.on_ended(supervisor->listener.context, record);
     if (is_watched)
-        supervisor->listener.on_output(supervisor->listener.context, entry);
+        supervisor->listener.on_output(supervisor->listener.context, record);
 }
 
 /* Ends the attempts of which nothing is left. A stray that has been killed is nobody's, so they all wait for it. */
@@ -314,7 +316,7 @@ static void settle(struct supervisor *supervisor)
     int64_t now_ms = clock_monotonic_ms();
     LIST_EACH(struct execution, execution, &supervisor->ending, link)
         execution->has_strays = false;
-    bool are_dying = strays_sweep(supervisor->strays, supervisor->roster, has_started, supervisor, now_ms);
+    bool are_dying = strays_sweep(supervisor->strays, supervisor->attempts, has_started, supervisor, now_ms);
     LIST_EACH(struct execution, execution, &supervisor->ending, link) {
         if (execution->is_leader_alive)
             continue;
@@ -339,8 +341,8 @@ int64_t supervisor_advance(struct supervisor *supervisor)
     return first ? timed_execution(first)->due_ms : EXECUTION_NEVER;
 }
 
-void supervisor_start_janitor(struct supervisor *supervisor)
+void supervisor_empty_trash(struct supervisor *supervisor)
 {
-    if (supervisor->janitor == 0)
-        supervisor->janitor = workspace_start_janitor();
+    if (supervisor->trash_pid == 0)
+        supervisor->trash_pid = workspace_empty_trash();
 }

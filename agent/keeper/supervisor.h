@@ -8,25 +8,25 @@
 #include "protocol/task_spec.h"
 
 struct supervisor_listener {
-    void (*on_ended)(void *context, const struct entry *entry);
+    void (*on_ended)(void *context, const struct attempt_record *record);
     /* Once for each supervisor_watch(), at the attempt's next output or its end. */
-    void (*on_output)(void *context, const struct entry *entry);
+    void (*on_output)(void *context, const struct attempt_record *record);
     void *context;
 };
 
 struct supervisor;
 
 /* Ends, as lost, the attempts that a former keeper left live. `cgroup` is a subtree to use, or NULL. */
-struct supervisor *supervisor_new(struct roster *roster, const char *cgroup, struct supervisor_listener listener,
-                                  struct error *error);
+struct supervisor *supervisor_new(struct attempt_table *attempts, const char *cgroup,
+                                  struct supervisor_listener listener, struct error *error);
 void supervisor_free(struct supervisor *supervisor);
 
-/* Takes the order, for an attempt that is not in the roster. */
+/* Takes the order, for an attempt that is not in the table. */
 void supervisor_start(struct supervisor *supervisor, struct task_spec *spec);
-/* For a live entry. */
-void supervisor_stop(struct supervisor *supervisor, const struct entry *entry, enum end_reason reason,
+/* For a live record. */
+void supervisor_stop(struct supervisor *supervisor, const struct attempt_record *record, enum end_reason reason,
                      int64_t grace_ms);
-void supervisor_watch(const struct entry *entry);
+void supervisor_watch(const struct attempt_record *record);
 /* Stops every attempt as lost, each with its own grace up to `grace_max_ms`. */
 void supervisor_stop_all(struct supervisor *supervisor, const char *message, int64_t grace_max_ms);
 
@@ -40,4 +40,4 @@ void supervisor_reap(struct supervisor *supervisor);
 int64_t supervisor_advance(struct supervisor *supervisor);
 
 /* Empties the trash in the background. */
-void supervisor_start_janitor(struct supervisor *supervisor);
+void supervisor_empty_trash(struct supervisor *supervisor);

@@ -5,14 +5,14 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct meter {
+struct memory_sampler {
     int64_t limit_bytes; /* 0: none */
     int64_t peak_bytes, peak_estimate_bytes;
     int64_t period_ms, due_ms;
 };
 
-struct meter meter_start(int64_t limit_bytes, int64_t now_ms);
+struct memory_sampler memory_sampler_start(int64_t limit_bytes, int64_t now_ms);
 /* Measures the process and its descendants, and sets when the next sample is due. False if they are over the limit. */
-bool meter_sample(struct meter *meter, pid_t root);
+bool memory_sampler_sample(struct memory_sampler *sampler, pid_t root);
 /* Takes in the kernel's own figure for the largest single process, from wait4(). */
-void meter_finish(struct meter *meter, int64_t largest_process_bytes);
+void memory_sampler_finish(struct memory_sampler *sampler, int64_t largest_process_bytes);

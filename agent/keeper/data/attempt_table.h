@@ -9,12 +9,12 @@
 
 struct execution;
 
-struct entry {
+struct attempt_record {
     struct list link;            /* in `live`, `ended` or `archived` */
     struct execution *execution; /* not stored; NULL once it has ended, and in what a former keeper left */
     struct process_trace *trace; /* owned; how to find its processes until it has ended, if it may have any */
 
-    struct task_status outcome;
+    struct task_status status;
     int64_t ended_at_ms; /* by the wall clock */
     struct log_summary logs;
     bool is_acknowledged, is_archived;
@@ -25,30 +25,31 @@ struct entry {
     char attempt[];
 };
 
-struct roster {
+struct attempt_table {
     struct journal *journal;
     GHashTable *by_attempt;
     struct list live, ended; /* the latter in the order of their ends */
     struct list archived;    /* older ones, acknowledged, that are remembered only for their files */
     size_t archived_count;
-    size_t record_count; /* in the journal, the outdated included */
+    size_t version_count; /* in the journal, the outdated included */
     GString *scratch;
 };
 
-struct roster *roster_open(const char *path, struct error *error);
-void roster_close(struct roster *roster);
+struct attempt_table *attempt_table_open(const char *path, struct error *error);
+void attempt_table_close(struct attempt_table *attempts);
 
-struct entry *roster_find(const struct roster *roster, const char *attempt);
-/* A live entry, not yet noted. */
-struct entry *roster_add(struct roster *roster, const char *attempt);
-/* Adds the entry, as it now is, to the journal. */
-void roster_note(struct roster *roster, const struct entry *entry);
-/* Takes the outcome's message, and notes the entry. */
-void roster_end(struct roster *roster, struct entry *entry, struct task_status outcome, int64_t wall_ms);
+struct attempt_record *attempt_table_find(const struct attempt_table *attempts, const char *attempt);
+/* A live record, not yet noted. */
+struct attempt_record *attempt_table_add(struct attempt_table *attempts, const char *attempt);
+/* Adds the record, as it now is, to the journal. */
+void attempt_table_save(struct attempt_table *attempts, const struct attempt_record *record);
+/* Takes the outcome's message, and notes the record. */
+void attempt_table_end(struct attempt_table *attempts, struct attempt_record *record, struct task_status status,
+                       int64_t wall_ms);
 
 /* Moves it from `ended` to the end of `archived`. The journal does not tell the two apart. */
-void roster_archive(struct roster *roster, struct entry *entry);
-/* The journal keeps the entry until it is compacted, so it may be back after a restart. */
-void roster_forget(struct roster *roster, struct entry *entry);
+void attempt_table_archive(struct attempt_table *attempts, struct attempt_record *record);
+/* The journal keeps the record until it is compacted, so it may be back after a restart. */
+void attempt_table_forget(struct attempt_table *attempts, struct attempt_record *record);
 /* Rewrites the journal if most of it is outdated. */
-bool roster_compact(struct roster *roster, struct error *error);
+bool attempt_table_compact(struct attempt_table *attempts, struct error *error);

@@ -16,54 +16,55 @@ enum {
     WARN_PERIOD_MS = 3600 * 1000,
 };
 
-int64_t room_reserve_bytes(int64_t disk_bytes)
+int64_t disk_space_reserve_bytes(int64_t disk_bytes)
 {
     return MIN(CLAMP(disk_bytes / 20, RESERVE_MIN_BYTES, RESERVE_MAX_BYTES), disk_bytes / 4);
 }
 
 static int compare_largest_first(const void *one, const void *other, void *unused G_GNUC_UNUSED)
 {
-    const struct entry *first = one, *second = other;
+    const struct attempt_record *first = one, *second = other;
     return (first->logs.largest_bytes < second->logs.largest_bytes) -
            (first->logs.largest_bytes > second->logs.largest_bytes);
 }
 
-static void add_candidate(GSequence *candidates, struct entry *entry)
+static void add_candidate(GSequence *candidates, struct attempt_record *record)
 {
-    if (entry->logs.largest_bytes > ROOM_SMALL_LOG_BYTES)
-        g_sequence_insert_sorted(candidates, entry, compare_largest_first, NULL);
+    if (record->logs.largest_bytes > DISK_SPACE_SMALL_LOG_BYTES)
+        g_sequence_insert_sorted(candidates, record, compare_largest_first, NULL);
 }
 
-/* Returns the bytes freed. The entry is a candidate again, unless it cannot be cut. */
-static int64_t cut_candidate(GSequence *candidates, struct entry *entry, int64_t step_bytes)
+/* Returns the bytes freed. The record is a candidate again, unless it cannot be cut. */
+static int64_t cut_candidate(GSequence *candidates, struct attempt_record *record, int64_t step_bytes)
 {
-    int64_t size_bytes = entry->logs.largest_bytes, freed_bytes = 0;
-    struct log_writer reopened, *writer = entry->execution ? &entry->execution->logs : &reopened;
-    if (!entry->execution)
-        log_writer_reopen(writer, LOG_FOLDER_NAME, entry->attempt, &entry->logs);
+    int64_t size_bytes = record->logs.largest_bytes, freed_bytes = 0;
+    struct log_writer reopened, *writer = record->execution ? &record->execution->logs : &reopened;
+    if (!record->execution)
+        log_writer_reopen(writer, LOG_FOLDER_NAME, record->attempt, &record->logs);
     /* After a restart a log may be smaller than the journal says, and then has to wait for its turn. */
-    bool is_smaller = entry->logs.largest_bytes < size_bytes;
+    bool is_smaller = record->logs.largest_bytes < size_bytes;
     if (!is_smaller)
-        freed_bytes = log_writer_cut(writer, MAX(size_bytes - MIN(size_bytes / 2, step_bytes), ROOM_SMALL_LOG_BYTES));
-    if (!entry->execution)
+        freed_bytes =
+            log_writer_cut(writer, MAX(size_bytes - MIN(size_bytes / 2, step_bytes), DISK_SPACE_SMALL_LOG_BYTES));
+    if (!record->execution)
         log_writer_close(writer);
     if (is_smaller || freed_bytes > 0)
-        add_candidate(candidates, entry);
+        add_candidate(candidates, record);
     return freed_bytes;
 }
 
-bool room_cut_logs(struct roster *roster, int64_t wanted_bytes, int64_t step_bytes)
+bool disk_space_cut_logs(struct attempt_table *attempts, int64_t wanted_bytes, int64_t step_bytes)
 {
     g_autoptr(GSequence) candidates = g_sequence_new(NULL);
-    struct list *const lists[] = {&roster->archived, &roster->ended, &roster->live};
+    struct list *const lists[] = {&attempts->archived, &attempts->ended, &attempts->live};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        LIST_EACH(struct entry, entry, lists[i], link)
-            add_candidate(candidates, entry);
+        LIST_EACH(struct attempt_record, record, lists[i], link)
+            add_candidate(candidates, record);
     while (wanted_bytes > 0 && !g_sequence_is_empty(candidates)) {
         GSequenceIter *largest = g_sequence_get_begin_iter(candidates);
-        struct entry *entry = g_sequence_get(largest);
+        struct attempt_record *record = g_sequence_get(largest);
         g_sequence_remove(largest);
-        wanted_bytes -= cut_candidate(candidates, entry, step_bytes);
+        wanted_bytes -= cut_candidate(candidates, record, step_bytes);
     }
     return wanted_bytes <= 0;
 }
@@ -73,24 +74,24 @@ static bool is_short_of_inodes(const struct statvfs *disk)
     return disk->f_favail < MIN(disk->f_files / 100, RESERVE_MAX_INODES);
 }
 
-void room_keep(struct room *room, struct roster *roster, int64_t now_ms)
+void disk_space_check(struct disk_space *space, struct attempt_table *attempts, int64_t now_ms)
 {
-    if (now_ms < room->due_ms && log_writer_total_bytes() < room->due_total_bytes)
+    if (now_ms < space->due_ms && log_writer_total_bytes() < space->due_total_bytes)
         return;
     struct statvfs disk;
     if (statvfs(".", &disk) != 0)
         return;
-    int64_t reserve_bytes = room_reserve_bytes((int64_t)(disk.f_blocks * disk.f_frsize));
+    int64_t reserve_bytes = disk_space_reserve_bytes((int64_t)(disk.f_blocks * disk.f_frsize));
     int64_t lacking_bytes = reserve_bytes - (int64_t)(disk.f_bavail * disk.f_frsize);
     bool is_nearly_full = lacking_bytes > 0;
-    if (is_nearly_full && room->warn_at_ms <= now_ms) {
+    if (is_nearly_full && space->warn_at_ms <= now_ms) {
         char reserve[UNITS_TEXT_SIZE];
         log_warn("less than %s of the disk is free, so the largest logs are cut",
                  units_format_bytes(reserve_bytes, reserve));
-        room->warn_at_ms = now_ms + WARN_PERIOD_MS;
+        space->warn_at_ms = now_ms + WARN_PERIOD_MS;
     }
-    room->is_exhausted =
-        (is_nearly_full && !room_cut_logs(roster, lacking_bytes, reserve_bytes)) || is_short_of_inodes(&disk);
-    room->due_ms = now_ms + (is_nearly_full ? PAUSE_AFTER_CUTS_MS : LOOK_PERIOD_MS);
-    room->due_total_bytes = log_writer_total_bytes() + reserve_bytes / 4;
+    space->is_exhausted =
+        (is_nearly_full && !disk_space_cut_logs(attempts, lacking_bytes, reserve_bytes)) || is_short_of_inodes(&disk);
+    space->due_ms = now_ms + (is_nearly_full ? PAUSE_AFTER_CUTS_MS : LOOK_PERIOD_MS);
+    space->due_total_bytes = log_writer_total_bytes() + reserve_bytes / 4;
 }

@@ -7,10 +7,10 @@
 #include "agent/keeper/data/attempt_table.h"
 
 /* A log of this size or less is never cut. */
-enum { ROOM_SMALL_LOG_BYTES = 64 * 1024 };
+enum { DISK_SPACE_SMALL_LOG_BYTES = 64 * 1024 };
 
 /* Zeroed, it is due to look at the disk. */
-struct room {
+struct disk_space {
     int64_t due_ms;
     int64_t due_total_bytes; /* of log_writer_total_bytes() */
     int64_t warn_at_ms;
@@ -18,10 +18,10 @@ struct room {
 };
 
 /* Call it before output is taken. It looks at the disk only when enough time has passed, or enough output. */
-void room_keep(struct room *room, struct roster *roster, int64_t now_ms);
+void disk_space_check(struct disk_space *space, struct attempt_table *attempts, int64_t now_ms);
 
 /* A twentieth of the disk, from 8 MiB to 1 GiB, but no more than a quarter. */
-int64_t room_reserve_bytes(int64_t disk_bytes);
+int64_t disk_space_reserve_bytes(int64_t disk_bytes);
 /* Cuts logs until it has freed `wanted_bytes`, and returns true, or until none can be cut. A cut takes half of a log,
  * or `step_bytes` if that is less. */
-bool room_cut_logs(struct roster *roster, int64_t wanted_bytes, int64_t step_bytes);
+bool disk_space_cut_logs(struct attempt_table *attempts, int64_t wanted_bytes, int64_t step_bytes);

@@ -14,27 +14,27 @@ struct spare {
     uid_t uid;
 };
 
-struct fresh_pool {
+struct workdir_pool {
     struct spare spares[SPARES_MAX];
     unsigned count, serial;
 };
 
-struct fresh_pool *fresh_pool_new(void)
+struct workdir_pool *workdir_pool_new(void)
 {
     g_autoptr(GDir) folder = g_dir_open(WORKSPACE_SPARE, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(WORKSPACE_SPARE, name, NULL);
         rmdir(path);
     }
-    return g_new0(struct fresh_pool, 1);
+    return g_new0(struct workdir_pool, 1);
 }
 
-void fresh_pool_free(struct fresh_pool *pool)
+void workdir_pool_free(struct workdir_pool *pool)
 {
     g_free(pool);
 }
 
-static bool take_spare(struct fresh_pool *pool, uid_t uid, const char *path)
+static bool take_spare(struct workdir_pool *pool, uid_t uid, const char *path)
 {
     for (unsigned i = pool->count; i-- > 0;) {
         if (pool->spares[i].uid != uid)
@@ -46,7 +46,7 @@ static bool take_spare(struct fresh_pool *pool, uid_t uid, const char *path)
     return false;
 }
 
-char *fresh_take(struct fresh_pool *pool, const struct task_spec *spec, struct error *error)
+char *workdir_pool_take(struct workdir_pool *pool, const struct task_spec *spec, struct error *error)
 {
     g_autofree char *path = g_build_filename(WORKSPACE_WORK, spec->attempt, NULL);
     if (take_spare(pool, spec->changes_account ? spec->uid : geteuid(), path) ||
@@ -63,7 +63,7 @@ static bool is_empty(const char *path)
     return folder && !g_dir_read_name(folder);
 }
 
-static bool keep_as_spare(struct fresh_pool *pool, const char *path)
+static bool keep_as_spare(struct workdir_pool *pool, const char *path)
 {
     struct stat status;
     if (pool->count == SPARES_MAX || lstat(path, &status) != 0 || status.st_mode != PRIVATE_MODE || !is_empty(path))
@@ -77,7 +77,7 @@ static bool keep_as_spare(struct fresh_pool *pool, const char *path)
     return true;
 }
 
-bool fresh_give_back(struct fresh_pool *pool, const char *path)
+bool workdir_pool_give_back(struct workdir_pool *pool, const char *path)
 {
     return keep_as_spare(pool, path) || rmdir(path) == 0 || errno == ENOENT;
 }

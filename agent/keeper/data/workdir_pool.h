@@ -7,13 +7,13 @@
 #include "base/error.h"
 #include "protocol/task_spec.h"
 
-struct fresh_pool;
+struct workdir_pool;
 
 /* Removes the spares of a former keeper. */
-struct fresh_pool *fresh_pool_new(void);
-void fresh_pool_free(struct fresh_pool *pool);
+struct workdir_pool *workdir_pool_new(void);
+void workdir_pool_free(struct workdir_pool *pool);
 
 /* Returns the relative path, to free, of an empty directory that is the account's alone; or NULL. */
-char *fresh_take(struct fresh_pool *pool, const struct task_spec *spec, struct error *error);
+char *workdir_pool_take(struct workdir_pool *pool, const struct task_spec *spec, struct error *error);
 /* For when no process of the task is left. False if the directory stays, because there is something in it. */
-bool fresh_give_back(struct fresh_pool *pool, const char *path);
+bool workdir_pool_give_back(struct workdir_pool *pool, const char *path);

@@ -30,7 +30,7 @@ bool workspace_prepare(struct error *error)
     return true;
 }
 
-bool workspace_check_room(struct error *error)
+bool workspace_check_space(struct error *error)
 {
     struct statvfs disk;
     if (statvfs(".", &disk) != 0 || disk.f_blocks == 0 || disk.f_bavail * disk.f_frsize >= FULL_BELOW_BYTES)
@@ -76,7 +76,7 @@ bool workspace_is_trash_empty(void)
     return !trash || !g_dir_read_name(trash);
 }
 
-pid_t workspace_start_janitor(void)
+pid_t workspace_empty_trash(void)
 {
     if (workspace_is_trash_empty())
         return 0;

@@ -4,7 +4,7 @@
  *     spare/             empty directories, to be used again
  *     scripts/ATTEMPT    its script, while it runs
  *     logs/ATTEMPT.*     the keeper's account's alone
- *     trash/             what has expired, until the janitor has been
+ *     trash/             what has expired, until it is removed in the background
  */
 #pragma once
 
@@ -16,7 +16,7 @@
 
 bool workspace_prepare(struct error *error);
 /* Fails if the disk is full. */
-bool workspace_check_room(struct error *error);
+bool workspace_check_space(struct error *error);
 
 /* Gives the file to the order's account. Leaves errno set if it fails. */
 bool workspace_hand_over(const char *path, const struct task_spec *spec);
@@ -27,4 +27,4 @@ char *workspace_write_script(const struct task_spec *spec, struct error *error);
 void workspace_discard(const char *attempt);
 bool workspace_is_trash_empty(void);
 /* Starts a process that empties the trash, which may take long. Returns its pid, or 0 if there is none. */
-pid_t workspace_start_janitor(void);
+pid_t workspace_empty_trash(void);

@@ -18,21 +18,21 @@ enum { LAST_READS_MAX = 64 };
 
 enum { DRAIN_MS = 2000 };
 
-struct execution *execution_new(const struct host *host, struct entry *entry, struct task_spec *spec)
+struct execution *execution_new(const struct host *host, struct attempt_record *record, struct task_spec *spec)
 {
     struct execution *execution = g_new(struct execution, 1);
     *execution = (struct execution){
         .host = host,
-        .entry = entry,
+        .record = record,
         .spec = spec,
         .outcome = {.exit_code = NO_EXIT_CODE},
         .deadline_ms = EXECUTION_NEVER,
         .sessions = g_array_new(FALSE, FALSE, sizeof(pid_t)),
         .outlets = {{execution, -1}, {execution, -1}},
-        .meter.due_ms = EXECUTION_NEVER,
+        .sampler.due_ms = EXECUTION_NEVER,
         .health.due_ms = EXECUTION_NEVER,
     };
-    log_writer_init(&execution->logs, LOG_FOLDER_NAME, entry->attempt, &entry->logs, spec->log_cap_bytes);
+    log_writer_init(&execution->logs, LOG_FOLDER_NAME, record->attempt, &record->logs, spec->log_cap_bytes);
     return execution;
 }
 
@@ -126,7 +126,7 @@ static char **prepare_script(struct execution *execution, struct launch *launch,
 static pid_t start_leader(struct execution *execution, struct error *error)
 {
     const struct task_spec *spec = execution->spec;
-    if (!spec->cwd && !(execution->directory = fresh_take(execution->host->directories, spec, error)))
+    if (!spec->cwd && !(execution->directory = workdir_pool_take(execution->host->directories, spec, error)))
         return -1;
     struct launch launch = plain_launch(execution, NULL);
     execution->arguments =
@@ -150,7 +150,7 @@ void execution_launch(struct execution *execution, int64_t now_ms)
     execution->pid = pid;
     execution->is_leader_alive = true;
     processes_add(execution->sessions, pid);
-    execution->meter = meter_start(execution->host->cgroup ? 0 : spec->memory_bytes, now_ms);
+    execution->sampler = memory_sampler_start(execution->host->cgroup ? 0 : spec->memory_bytes, now_ms);
     if (spec->time_limit_ms > 0)
         execution->deadline_ms = now_ms + spec->time_limit_ms;
     if (spec->health_command->len > 0)
@@ -180,7 +180,7 @@ void execution_kill(struct execution *execution, enum end_reason reason, char *m
         kill(execution->pid, SIGKILL);
     }
     if (execution->host->cgroup && execution->pid > 0)
-        cgroup_kill(execution->host->cgroup, execution->entry->attempt);
+        cgroup_kill(execution->host->cgroup, execution->record->attempt);
 }
 
 void execution_stop(struct execution *execution, enum end_reason reason, char *message, int64_t grace_ms,
@@ -234,12 +234,12 @@ static enum oom_cause find_oom_cause(const struct execution *execution, int64_t 
     if (outcome->exit_code == 0)
         return OOM_NONE;
     if (execution->host->cgroup)
-        return cgroup_oom_cause(execution->host->cgroup, execution->entry->attempt);
+        return cgroup_oom_cause(execution->host->cgroup, execution->record->attempt);
     bool was_killed = outcome->signal == SIGKILL || outcome->exit_code == 128 + SIGKILL;
     if (!was_killed || !oom_kills_are_recent(execution->host->oom_kills, now_ms))
         return OOM_NONE;
     int64_t limit_bytes = execution->spec->memory_bytes;
-    return limit_bytes > 0 && execution->meter.peak_bytes > limit_bytes ? OOM_OWN_LIMIT : OOM_NODE;
+    return limit_bytes > 0 && execution->sampler.peak_bytes > limit_bytes ? OOM_OWN_LIMIT : OOM_NODE;
 }
 
 /* A task that kept within what it had reserved is not at fault, and runs again. One that no limit holds to the node's
@@ -266,8 +266,8 @@ void execution_take_exit(struct execution *execution, int status, const struct r
     execution->is_leader_alive = false;
     outcome->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : NO_EXIT_CODE;
     outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    meter_finish(&execution->meter, usage->ru_maxrss * 1024);
-    execution->meter.due_ms = EXECUTION_NEVER;
+    memory_sampler_finish(&execution->sampler, usage->ru_maxrss * 1024);
+    execution->sampler.due_ms = EXECUTION_NEVER;
 
     blame_memory(execution, find_oom_cause(execution, now_ms));
     if (execution->phase == PHASE_RUNNING) {
@@ -300,7 +300,7 @@ bool execution_take_output(struct outlet *outlet)
 
 int64_t execution_due_ms(const struct execution *execution)
 {
-    return MIN(execution->deadline_ms, execution->meter.due_ms);
+    return MIN(execution->deadline_ms, execution->sampler.due_ms);
 }
 
 static void pass_deadline(struct execution *execution, int64_t now_ms)
@@ -321,7 +321,7 @@ static void pass_deadline(struct execution *execution, int64_t now_ms)
 void execution_tick(struct execution *execution, int64_t now_ms)
 {
     oom_kills_follow(execution->host->oom_kills, now_ms);
-    if (execution->meter.due_ms <= now_ms && !meter_sample(&execution->meter, execution->pid))
+    if (execution->sampler.due_ms <= now_ms && !memory_sampler_sample(&execution->sampler, execution->pid))
         execution_kill(execution, REASON_OUT_OF_MEMORY, describe_excess(execution->spec), now_ms);
     if (execution->deadline_ms <= now_ms)
         pass_deadline(execution, now_ms);
@@ -343,19 +343,20 @@ static void finish_output(struct execution *execution)
 
 struct task_status execution_finish(struct execution *execution)
 {
-    struct entry *entry = execution->entry;
+    struct attempt_record *record = execution->record;
     finish_output(execution);
     struct task_status outcome = execution->outcome;
-    outcome.peak_memory_bytes = execution->meter.peak_bytes;
+    outcome.peak_memory_bytes = execution->sampler.peak_bytes;
     if (execution->host->cgroup) {
-        int64_t peak_bytes = cgroup_peak_memory_bytes(execution->host->cgroup, entry->attempt);
+        int64_t peak_bytes = cgroup_peak_memory_bytes(execution->host->cgroup, record->attempt);
         outcome.peak_memory_bytes = peak_bytes ? peak_bytes : outcome.peak_memory_bytes;
-        cgroup_remove(execution->host->cgroup, entry->attempt);
+        cgroup_remove(execution->host->cgroup, record->attempt);
     }
     if (execution->script)
         unlink(execution->script);
-    bool keeps_directory = execution->directory && !fresh_give_back(execution->host->directories, execution->directory);
-    entry->has_files = keeps_directory || execution->logs.has_files;
+    bool keeps_directory =
+        execution->directory && !workdir_pool_give_back(execution->host->directories, execution->directory);
+    record->has_files = keeps_directory || execution->logs.has_files;
 
     task_spec_free(execution->spec);
     g_free(execution->directory);

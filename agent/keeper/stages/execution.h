@@ -27,7 +27,7 @@ enum phase { PHASE_QUEUED, PHASE_RUNNING, PHASE_GRACE, PHASE_DRAINING, PHASE_KIL
 /* What all executions share. */
 struct host {
     struct launcher *launcher;
-    struct fresh_pool *directories;
+    struct workdir_pool *directories;
     struct oom_kills *oom_kills;
     char *cgroup;      /* the delegated subtree, or NULL */
     int outlets_fd;    /* an epoll whose events point to outlets */
@@ -42,7 +42,7 @@ struct outlet {
 
 struct execution {
     const struct host *host;
-    struct entry *entry;
+    struct attempt_record *record;
     struct task_spec *spec;
     enum phase phase;
     int64_t deadline_ms; /* of the phase: the time limit, or the end of the grace, the drain or the wait for strays */
@@ -56,7 +56,7 @@ struct execution {
     char **arguments;
     struct outlet outlets[LOG_STREAM_COUNT];
     struct log_writer logs;
-    struct meter meter;
+    struct memory_sampler sampler;
 
     struct {
         pid_t pid;      /* of the check that is running, or 0 */
@@ -72,7 +72,7 @@ struct execution {
 };
 
 /* Takes the order. */
-struct execution *execution_new(const struct host *host, struct entry *entry, struct task_spec *spec);
+struct execution *execution_new(const struct host *host, struct attempt_record *record, struct task_spec *spec);
 /* Leaves it RUNNING, or else KILLED as launch_failed. */
 void execution_launch(struct execution *execution, int64_t now_ms);
 /* Starts another process like the first, with its output dropped. Returns its pid, or -1. */

@@ -7,44 +7,44 @@
 #include <signal.h>
 #include <unistd.h>
 
-static bool is_known(const struct roster *roster, pid_t session)
+static bool is_known(const struct attempt_table *attempts, pid_t session)
 {
-    LIST_EACH(struct entry, entry, &roster->live, link)
-        if (processes_contain(entry->execution->sessions, session))
+    LIST_EACH(struct attempt_record, record, &attempts->live, link)
+        if (processes_contain(record->execution->sessions, session))
             return true;
     return false;
 }
 
-static const struct entry *find_marked(const struct roster *roster, pid_t pid)
+static const struct attempt_record *find_marked(const struct attempt_table *attempts, pid_t pid)
 {
     g_autofree char *mark = process_mark(pid);
-    LIST_EACH(struct entry, entry, &roster->live, link)
-        if (mark && g_strcmp0(entry->trace->mark, mark) == 0)
-            return entry;
+    LIST_EACH(struct attempt_record, record, &attempts->live, link)
+        if (mark && g_strcmp0(record->trace->mark, mark) == 0)
+            return record;
     return NULL;
 }
 
 /* An attempt whose first process lives has no strays. One with its mark is then from a health check, and nobody's. */
-static void assign(const struct roster *roster, pid_t stray, pid_t session)
+static void assign(const struct attempt_table *attempts, pid_t stray, pid_t session)
 {
-    const struct entry *marked = find_marked(roster, stray);
-    LIST_EACH(struct entry, entry, &roster->live, link)
-        if ((!marked || marked == entry) && execution_has_lost_leader(entry->execution))
-            processes_add(entry->execution->sessions, session);
+    const struct attempt_record *marked = find_marked(attempts, stray);
+    LIST_EACH(struct attempt_record, record, &attempts->live, link)
+        if ((!marked || marked == record) && execution_has_lost_leader(record->execution))
+            processes_add(record->execution->sessions, session);
 }
 
 /* Tells its attempts of it, and returns whether it is to live. */
-static bool spare(const struct roster *roster, pid_t stray)
+static bool spare(const struct attempt_table *attempts, pid_t stray)
 {
     pid_t session = getsid(stray);
-    if (!is_known(roster, session))
-        assign(roster, stray, session);
+    if (!is_known(attempts, session))
+        assign(attempts, stray, session);
     bool is_owned = false, is_doomed = false;
-    LIST_EACH(struct entry, entry, &roster->live, link) {
-        if (!processes_contain(entry->execution->sessions, session))
+    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
+        if (!processes_contain(record->execution->sessions, session))
             continue;
-        entry->execution->has_strays = is_owned = true;
-        is_doomed |= entry->execution->phase == PHASE_KILLED;
+        record->execution->has_strays = is_owned = true;
+        is_doomed |= record->execution->phase == PHASE_KILLED;
     }
     return is_owned && !is_doomed;
 }
@@ -54,8 +54,8 @@ static gboolean is_gone(void *pid, G_GNUC_UNUSED void *killed_at_ms, void *stray
     return !g_hash_table_contains(strays, pid);
 }
 
-bool strays_sweep(GHashTable *killed_at, const struct roster *roster, bool (*has_started)(void *context, pid_t child),
-                  void *context, int64_t now_ms)
+bool strays_sweep(GHashTable *killed_at, const struct attempt_table *attempts,
+                  bool (*has_started)(void *context, pid_t child), void *context, int64_t now_ms)
 {
     g_autoptr(GArray) children = processes_own_children();
     g_autoptr(GHashTable) strays = g_hash_table_new(NULL, NULL);
@@ -63,7 +63,7 @@ bool strays_sweep(GHashTable *killed_at, const struct roster *roster, bool (*has
     for (unsigned i = 0; i < children->len; i++) {
         pid_t child = g_array_index(children, pid_t, i);
         void *key = GINT_TO_POINTER(child);
-        if (has_started(context, child) || (!g_hash_table_contains(killed_at, key) && spare(roster, child)))
+        if (has_started(context, child) || (!g_hash_table_contains(killed_at, key) && spare(attempts, child)))
             continue;
         processes_kill_tree(child);
         processes_kill_group_of(child);
@@ -92,18 +92,18 @@ static unsigned kill_marked(GHashTable *marks)
     return count;
 }
 
-void strays_kill_inherited(const struct roster *roster)
+void strays_kill_inherited(const struct attempt_table *attempts)
 {
     g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
-    LIST_EACH(struct entry, entry, &roster->live, link) {
-        if (!entry->trace)
+    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
+        if (!record->trace)
             continue;
-        if (process_trace_is_current(entry->trace)) {
-            processes_kill_tree(entry->trace->pid);
-            kill(-entry->trace->pid, SIGKILL);
+        if (process_trace_is_current(record->trace)) {
+            processes_kill_tree(record->trace->pid);
+            kill(-record->trace->pid, SIGKILL);
         }
-        if (entry->trace->mark)
-            g_hash_table_add(marks, entry->trace->mark);
+        if (record->trace->mark)
+            g_hash_table_add(marks, record->trace->mark);
     }
     int64_t deadline_ms = clock_monotonic_ms() + STRAYS_PATIENCE_MS;
     while (g_hash_table_size(marks) > 0 && kill_marked(marks) > 0) {

@@ -15,8 +15,8 @@ enum { STRAYS_PATIENCE_MS = 5000 };
  * spared, with their descendants, and sets `has_strays` in the executions of the others. `killed_at` is a table from
  * g_hash_table_new_full(NULL, NULL, NULL, g_free) for it to keep notes in. Returns whether any that it has killed is
  * worth waiting for. */
-bool strays_sweep(GHashTable *killed_at, const struct roster *roster, bool (*has_started)(void *context, pid_t child),
-                  void *context, int64_t now_ms);
+bool strays_sweep(GHashTable *killed_at, const struct attempt_table *attempts,
+                  bool (*has_started)(void *context, pid_t child), void *context, int64_t now_ms);
 
-/* Kills what still runs of the roster's live attempts, which a keeper that died has left to init. */
-void strays_kill_inherited(const struct roster *roster);
+/* Kills what still runs of the attempts's live attempts, which a keeper that died has left to init. */
+void strays_kill_inherited(const struct attempt_table *attempts);

@@ -140,11 +140,11 @@ Test(agent_restart, a_data_directory_of_format_1_opens)
     cr_assert(g_str_equal(identity.session, "session-1") && g_str_equal(identity.cluster, "cluster-1"));
     identity_clear(&identity);
 
-    struct roster *roster = roster_open(folder_path("data/journal"), &error);
-    cr_assert(roster, "%s", error.message);
-    const struct entry *entry = roster_find(roster, "acknowledged");
-    cr_assert(entry->is_acknowledged && entry->has_files && entry->outcome.exit_code == 3);
-    roster_close(roster);
+    struct attempt_table *attempts = attempt_table_open(folder_path("data/journal"), &error);
+    cr_assert(attempts, "%s", error.message);
+    const struct attempt_record *record = attempt_table_find(attempts, "acknowledged");
+    cr_assert(record->is_acknowledged && record->has_files && record->status.exit_code == 3);
+    attempt_table_close(attempts);
     cr_assert_str_eq(bench_logs("acknowledged"), "one\ntwo\nthree\n");
 
     bench_start(NULL);
