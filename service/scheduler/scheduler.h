@@ -1,7 +1,20 @@
 /* The scheduler: given a model and its time, decides what runs where, and says why the rest waits.
  *
  * Every replica has one, which follows the model by observing it. Only the leader runs rounds. Like the model it is
- * used by one thread at a time, and its decisions depend only on the model's history. */
+ * used by one thread at a time, and its decisions depend only on the model's history.
+ *
+ * This is the only header for use from outside. Each folder builds on those before it:
+ *
+ *   feasibility/  whether one node may take a task, and has room for it
+ *   cluster/      all the nodes, laid out to be searched and scored
+ *   limits/       what queues and users may use, and are guaranteed
+ *   order/        who goes next, and who is not worth asking
+ *   reservation/  room kept for large tasks, and backfill around it
+ *   placement/    finding room for the next task, and plans that can be undone
+ *   preemption/   making room by eviction
+ *   explain/      why a job waits, and dry runs
+ *
+ * Above them, observe.c passes on the model's changes and scheduler.c runs the rounds. */
 #pragma once
 
 #include "service/model/node/node.h"
@@ -11,7 +24,7 @@
 
 struct scheduler;
 
-/* The crew is copied, and may be NULL. Destroy the scheduler (NULL is accepted) before its model. */
+/* The workers are copied, and may be NULL. Destroy the scheduler (NULL is accepted) before its model. */
 struct scheduler *scheduler_create(struct model *model, const struct search_workers *workers);
 void scheduler_destroy(struct scheduler *scheduler);
 

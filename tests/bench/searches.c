@@ -3,7 +3,7 @@
 
 enum { SAMPLES = 21 };
 
-static double time_new_shapes(struct stage *stage, struct resources resources)
+static double time_new_requests(struct stage *stage, struct resources resources)
 {
     double took[SAMPLES];
     for (int sample = 0; sample < SAMPLES; sample++) {
@@ -24,7 +24,7 @@ double bench_scan_us(void)
     struct stage stage = stage_create(0);
     stage_add_nodes(&stage, 50000, stage_amounts(8, 16, 256));
     stage_tidy(&stage);
-    return time_new_shapes(&stage, stage_amounts(1, 1, 512));
+    return time_new_requests(&stage, stage_amounts(1, 1, 512));
 }
 
 /* No two nodes are in the same condition, and the request histogram is full. */
@@ -44,5 +44,5 @@ double bench_scoring_us(void)
         job_submit(stage.model, &spec);
     }
     stage_tidy(&stage);
-    return time_new_shapes(&stage, spec.resources);
+    return time_new_requests(&stage, spec.resources);
 }

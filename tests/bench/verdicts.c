@@ -44,7 +44,7 @@ static struct stage set_up(const struct scene *scene, unsigned workers, unsigned
     return stage;
 }
 
-/* Each sample asks for another amount of memory, so its shape is new. */
+/* Each sample asks for another amount of memory, so its candidate cache is new. */
 static struct job *submit(struct stage *stage, const struct scene *scene, int sample)
 {
     struct job_spec spec = stage_spec(stage, stage_amounts(scene->cores, 1, 1), 1);

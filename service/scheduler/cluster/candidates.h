@@ -1,8 +1,9 @@
-/* The search for an unreserved node, remembered for each request.
+/* The candidate cache: the search for an unreserved node, remembered for each request.
  *
- * A shape keeps a shortlist: the first few slots on which the request fits, with their scores. Every other slot below
- * the list's cursor is known not to fit, until the fleet says that it has loosened. So a request that fitted nowhere is
- * tried again only on the nodes that changed, and the candidates are always the same as a fresh scan would give. */
+ * Most tasks ask for the same as the one before, and between the two only a few nodes have changed. So a cache lists
+ * the first few slots on which its request fits, with their scores. Every other slot below the list's cursor is
+ * known not to fit, until the node table says that it has loosened. A request that fitted nowhere is therefore tried
+ * again only on the nodes that changed, and the candidates are always those that a fresh scan would give. */
 #pragma once
 
 #include "service/scheduler/cluster/cluster.h"
@@ -20,10 +21,10 @@ struct candidate_list {
 struct candidate_cache {
     struct request *request;
     struct candidate_list lists[CANDIDATE_LISTS];
-    struct spread *spread; /* of the one job that a private shape serves; NULL in a shared one */
+    struct spread *spread; /* of the one job that a private cache serves; NULL in a shared one */
     const char *user;      /* whose tasks it serves; NULL in a shared one */
     uint32_t references;
-    struct list blocked_classes; /* the lanes that wait for room for it */
+    struct list blocked_classes; /* the classes that wait for room for it */
     struct list in_blocked_caches;
 };
 
@@ -32,7 +33,7 @@ struct placement {
     uint64_t gpus;
 };
 
-/* The shape that all jobs with this request share. It leaves out the nodes that take only some users' tasks. */
+/* The cache that all jobs with this request share. It leaves out the nodes that take only some users' tasks. */
 struct candidate_cache *candidates_acquire(struct request *request);
 /* One that has those of them that name the user, whose text must outlive it. */
 struct candidate_cache *candidates_create_for_user(struct request *request, const char *user);
@@ -40,8 +41,8 @@ struct candidate_cache *candidates_create_for_user(struct request *request, cons
 struct candidate_cache *candidates_create_private(const struct job *job);
 /* Any kind, or NULL. */
 void candidates_release(struct model *model, struct candidate_cache *cache);
-/* For when a node may have come to fit without the fleet's knowing: the job's spread has fallen. */
+/* For when a node may have come to fit without the node table's knowing: the job's spread has fallen. */
 void candidates_forget(struct candidate_cache *cache);
 
-/* Finds the best candidate, or with `spot` NULL only whether there is one. */
+/* Finds the best candidate, or with `placement` NULL only whether there is one. */
 bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, struct placement *placement);

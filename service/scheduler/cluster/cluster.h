@@ -1,4 +1,9 @@
-/* The cluster as the searches see it. */
+/* The cluster as every search sees it: the model, its nodes laid out for scanning, the scorer, and the jobs that
+ * hold reservations. It says nothing of who goes next, so a search for a node or for victims can serve any job, even
+ * the imaginary one of a dry run.
+ *
+ * The scheduler reads no clock, so that the same history always gives the same decisions. Instead each loop adds an
+ * estimate of its cost to `work`, and rounds are bounded and paced by that. */
 #pragma once
 
 #include "service/scheduler/cluster/score.h"

@@ -38,15 +38,15 @@ struct node_table {
     int32_t *free[RESOURCE_KINDS_MAX]; /* never below 0; for GPUs, room_gpu_offer() */
     uint64_t *sets[NODE_SETS];
     uint64_t *versions; /* of each slot: new whenever anything about its node changes */
-    uint64_t *matches;  /* scratch of fleet_match() */
+    uint64_t *matches;  /* scratch of node_table_match() */
     struct occupancy *occupancies;
     struct label_index *labels;
     GArray *free_slots;
     bool has_unindexed_rules;
 
     uint64_t clock;
-    struct list loosened; /* every site, by when something last may have come to fit there */
-    struct list gains;    /* the sites that have gained room since the waiting shapes last looked */
+    struct list loosened; /* every entry, by when something last may have come to fit there */
+    struct list gains;    /* the entries that have gained room since the blocked classes last looked */
     uint64_t epoch;       /* rises when a known node changes its labels, users or kind, or goes */
     uint64_t layout;      /* rises with any change to what the available nodes would hold if they were empty */
 };
@@ -57,7 +57,8 @@ void node_table_release(struct node_table *nodes);
 /* Adds the node, or takes in a change to anything but its use. */
 void node_table_update(struct node_table *nodes, struct node *node);
 void node_table_remove(struct node_table *nodes, struct node *node);
-/* After a change to the node's use or reservations. Giving back what a plan took is a loosening but no gain. */
+/* After a change to the node's use or reservations. Candidate caches look again at a node that has loosened; one that
+ * has gained also wakes blocked classes. A plan that gives back what it took only loosens, as nobody saw it taken. */
 enum node_change { NODE_TIGHTENED, NODE_LOOSENED, NODE_GAINED };
 void node_table_refresh(struct node_table *nodes, const struct node *node, enum node_change change);
 

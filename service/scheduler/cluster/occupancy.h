@@ -1,7 +1,8 @@
-/* The least that an eviction could cost on each node, so that a search prices only the nodes that might win.
+/* A summary of what runs on each node, from which preemption bounds what an eviction there could cost
+ * (node_ranking.h).
  *
- * A summary only ever understates the cost. It takes in each attempt that begins, is left alone when one ends, and is
- * made exact again whenever the node is priced. */
+ * A summary only ever understates the cost. It takes in each attempt that begins, is left alone when one ends, and
+ * is made exact again whenever the node's victims are chosen. */
 #pragma once
 
 #include "service/model/job/job.h"

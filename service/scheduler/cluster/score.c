@@ -26,7 +26,7 @@ struct request_columns {
     float need[RESOURCE_KINDS_MAX][REQUEST_HISTOGRAM_SLOTS], per_unit[RESOURCE_KINDS_MAX][REQUEST_HISTOGRAM_SLOTS];
     float weight[RESOURCE_KINDS_MAX]
                 [REQUEST_HISTOGRAM_SLOTS]; /* for each kind they sum to 1 over an average node's amount */
-    struct gpu_size {                      /* a run of classes that ask for the same amount */
+    struct gpu_size {                      /* a run of requests that ask for the same amount */
         int32_t amount, end;
     } gpu_sizes[REQUEST_HISTOGRAM_SLOTS];
     uint64_t constrained[REQUEST_HISTOGRAM_SLOTS / 64];
@@ -38,7 +38,7 @@ struct scorer {
     int64_t counted;
     struct resources capacity;
     uint64_t version;
-    uint64_t last_version; /* given to it or to one that it foresaw, as both leave their scores in the sites */
+    uint64_t last_version; /* also counts those from scorer_foresee(), which share the scores in the node table */
 };
 
 struct scorer *scorer_create(void)
@@ -182,7 +182,7 @@ struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const 
     return foreseen;
 }
 
-/* For each class: how many tasks the devices allow, and how much GPU is in pieces too small for one. */
+/* For each request: how many tasks the devices allow, and how much GPU is in pieces too small for one. */
 VECTORISED static void measure_devices(const struct request_columns *columns, const struct node_room *room,
                                        float *copies, float *unusable)
 {
@@ -258,7 +258,7 @@ static float stranded(const struct request_columns *columns, const struct node_r
     return total;
 }
 
-/* The classes that the node's labels keep off it. */
+/* The requests that the node's labels keep off it. */
 static void find_barred(const struct request_columns *columns, bool scarce, struct node_entry *entry)
 {
     uint64_t version = 2 * columns->members_version + scarce + 1;

@@ -1,10 +1,13 @@
-/* How much a placement strands.
+/* Fragmentation scoring: of the nodes on which a task fits, which one wastes least?
  *
- * For one request of the request histogram, a node's free resource is stranded in two senses, and the score is their
- * mean: what the next such task could not use at all (the fragmentation of Weng et al., ATC 2023), and what would be
- * left after as many of them as fit. Requests weigh as much as they are common. On a node with GPUs or custom resources
- * only those count; elsewhere cores, memory and disk do. A placement costs the rise in its node's score, which may be
- * negative. */
+ * Free resources are worth something only if later tasks can use them. A node with a free GPU but no free core has
+ * stranded that GPU. The request histogram says what later tasks are likely to ask for, so a node's score is the
+ * amount that would be stranded for each of its requests, weighted by how common that request is. A placement costs
+ * the rise in its node's score, which may be negative.
+ *
+ * For one request, the stranded amount is the mean of two measures: what the next such task could not use at all
+ * (the fragmentation of Weng et al., ATC 2023), and what would be left after as many of them as fit. On a node with
+ * GPUs or custom resources only those count; elsewhere cores, memory and disk do. */
 #pragma once
 
 #include "service/scheduler/cluster/node_table.h"

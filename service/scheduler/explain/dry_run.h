@@ -1,4 +1,5 @@
-/* Dry runs. */
+/* A dry run is a plan that is never carried out. Its jobs exist only for its length, and go through the same
+ * searches as real ones: for unreserved room, for backfill, and then for victims. */
 #pragma once
 
 #include "service/scheduler/cluster/cluster.h"

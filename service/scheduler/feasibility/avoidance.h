@@ -1,7 +1,8 @@
 /* How a job's failures steer its next task or gang away from nodes.
  *
- * A task goes to a node of the least aversion among those that have room, so all but the last degree are preferences,
- * which never keep it waiting. */
+ * A task that failed on a node may well fail there again, so each node gets a degree of avoidance, and the task goes
+ * to a node of the lowest degree among those with room. Only the highest degree rules a node out. The others are
+ * preferences, and never keep a task waiting. */
 #pragma once
 
 #include "service/model/job/job.h"
@@ -10,7 +11,7 @@
 enum avoidance {
     AVOIDANCE_NONE,
     AVOIDANCE_FAILED_EARLIER,
-    AVOIDANCE_FAILED_LAST, /* or the node is bad for the job (model/suspect.h) */
+    AVOIDANCE_FAILED_LAST, /* or the node is bad for the job (suspect.h) */
     AVOIDANCE_EXCLUDED,    /* it failed to launch there a moment ago, or the node is barred */
 };
 

@@ -1,4 +1,6 @@
-/* The spread of a job. */
+/* A `limit` constraint spreads a job: with a limit of 2 on `rack`, no rack may have more than two of its tasks.
+ * Unlike the rules of rules.h, that depends on where the job's other tasks are, so a search carries the counts along
+ * and adds each task that it plans. */
 #pragma once
 
 #include "service/model/job/job.h"

@@ -1,4 +1,5 @@
-/* When a queue's `min` covers a task. */
+/* Guarantees. A queue's `min` covers a task if the queue stays within it with that task. A covered task goes ahead
+ * of all that are not, and may evict the tasks of queues that have borrowed beyond their own `min`. */
 #pragma once
 
 #include "service/model/job/job.h"

@@ -1,4 +1,9 @@
-/* The hard limits above a job: each queue's `max` and `max_running_jobs`, the production quota, and the user's cap. */
+/* The hard limits above a job: each queue's `max` and `max_running_jobs`, the production quota, and the user's cap.
+ *
+ * All but the count of jobs have one form: an amount of some resources that the tasks of a queue or of a user may
+ * not pass together. limits_of() lists them in that form, so placement, backfill, reservations and preemption need
+ * not tell them apart. Each of those supplies its own idea of usage: now, at a reservation's start, or once victims
+ * have gone. */
 #pragma once
 
 #include "service/model/job/job.h"

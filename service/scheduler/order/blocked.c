@@ -1,6 +1,6 @@
 #include "service/scheduler/order/blocked.h"
 
-/* With more gains than this, waking every shape is quicker than trying each on each. */
+/* With more gains than this, waking every class is quicker than trying each request on each node. */
 enum { GAINS_TRIED_MAX = 64 };
 
 static bool backfills_before(const struct heap_link *one, const struct heap_link *other)

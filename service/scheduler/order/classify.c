@@ -166,13 +166,13 @@ static void add_job(struct order *order, struct job *job)
         job_class = g_hash_table_lookup(order->classes, &key);
     bool is_new = !job_class;
     if (is_new)
-        job_class = open_class(order, &key); /* before the old one closes, so that their shape survives */
+        job_class = open_class(order, &key); /* before the old one closes, so that their cache survives */
     if (!old)
         order_count_job(job, true);
     else if (old != job_class)
         leave(order, job, old);
 
-    /* The jobs of a lane ask for the same, so their shares are in proportion to their live tasks. */
+    /* The jobs of a class ask for the same, so their shares are in proportion to their live tasks. */
     bool by_share = shares_between_jobs(&job->account->queue->order_group->settings);
     failures_release(&job_class->failures);
     job_class->failures = failures;

@@ -1,8 +1,6 @@
-/* Lanes: waiting jobs grouped so that one verdict holds for all. Only a lane's first job is ever examined.
- *
- * A lane that cannot be placed sleeps on what stopped it (a shape, or a limit of a queue or user) and wakes only when
- * that has changed. A job whose verdict is its own (it holds a reservation, has tasks that count against a `limit`, or
- * is avoiding a node) has a lane to itself. */
+/* Keeps each job that has a ready task in its class (job_class.h), and opens and closes classes as jobs come and go.
+ * A job's key also changes with time alone, as when it has waited long enough to preempt, so such a job has a time
+ * at which it is reviewed. */
 #pragma once
 
 #include "service/scheduler/order/order.h"
@@ -10,14 +8,14 @@
 void classify_init(struct order *order);
 void classify_release(struct order *order);
 
-/* Puts the job in the lane where it now belongs, or in none. */
+/* Puts the job in the class where it now belongs, or in none. */
 void classify_job(struct order *order, struct job *job);
 /* Does so again for the jobs of each leaf of the subtree whose settings call for it. */
 void classify_follow_settings(struct order *order, struct queue *queue);
-/* Takes every job of the leaf out of its lane. */
+/* Takes every job of the leaf out of its class. */
 void classify_remove_leaf(struct order *order, const struct queue *leaf);
 void classify_renew_keys(struct order *order);
 
 int64_t classify_next_review_ms(const struct order *order);
-/* Seats the job whose review is first due. */
+/* Classifies again the job whose review is first due. */
 void classify_review_next(struct order *order);

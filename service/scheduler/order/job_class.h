@@ -1,4 +1,9 @@
-/* Job classes. */
+/* A job class is a set of waiting jobs that the scheduler cannot tell apart: they have the same user, queue, request
+ * and so on (the key). If the first of them cannot be placed, none can, so only a class's first job is ever
+ * examined, and a million like jobs cost as much as one.
+ *
+ * A job whose answer may differ from that of its like has a class to itself: it holds a reservation, has tasks that
+ * count against a `limit`, or avoids a node. */
 #pragma once
 
 #include "service/scheduler/cluster/candidates.h"
@@ -25,11 +30,11 @@ struct job_class {
     struct candidate_cache *cache;
     struct candidate_cache *own_cache;  /* for a job with a `limit`; made when first needed */
     struct candidate_cache *user_cache; /* likewise, once some node names its user */
-    uint64_t users_layout;              /* the fleet's, when that was last looked into */
+    uint64_t users_layout;              /* the node table's, when that was last looked into */
     struct list in_blocked, in_leaf, in_all;
     struct heap_link in_backfill;
     struct failures failures; /* of its one job */
-    uint64_t hosted_layout;   /* the fleet's, when `can_be_hosted` was found */
+    uint64_t hosted_layout;   /* the node table's, when `can_be_hosted` was found */
     bool can_be_hosted;
 };
 
@@ -38,7 +43,7 @@ static inline struct job *job_class_first(const struct job_class *job_class)
     return CONTAINER_OF(heap_first(&job_class->jobs), struct job, scheduling.in_class);
 }
 
-/* By priority, then fewest live tasks where jobs share the leaf, then submission. The links are `in_lane`. */
+/* By priority, then fewest live tasks where jobs share the leaf, then submission. The links are `in_class`. */
 heap_order job_class_goes_before;
 
 /* These read the job's failures from its class. A job that is in no class avoids no node. */

@@ -229,8 +229,8 @@ void order_activate(struct order_entry *job_class, enum order_pass pass)
     }
 }
 
-/* A walk reads a heap in order by setting its first items aside, and puts them back before it returns. Branches whose
- * lanes have all gone to sleep are taken out as the walk finds them. */
+/* A walk reads a heap in order by setting its first items aside, and puts them back before it returns. Groups with
+ * no active class left are taken out as the walk finds them. */
 struct order_walk {
     struct order *order;
     enum order_pass pass;

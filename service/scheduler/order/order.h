@@ -1,7 +1,10 @@
-/* Who goes next: a tree of heaps that mirrors the queues, with users below the leaves and lanes of jobs below those.
+/* Who goes next. A walk starts at the root, and at each level tries first the queues that are below their guarantee,
+ * and then all children by their shares (share.h). It ends at the first job class that the caller's probe accepts,
+ * so a job that fits nowhere holds up nobody.
  *
- * The tree is walked for three purposes, each with its own heaps. A heap holds only children with a lane that is awake
- * for its purpose, so blocked work costs a walk nothing. Keys are cached, and a placement renews those of one path. */
+ * Each group keeps its children in heaps, one for each pass. A heap holds only the children with a class that is
+ * active for that pass, and a class that the probe refuses is deactivated, so blocked work costs later walks
+ * nothing. Keys are cached, and a placement renews only those on the path from its user to the root. */
 #pragma once
 
 #include "service/model/job/job.h"
@@ -30,34 +33,35 @@ void order_init(struct order *order, struct cluster *cluster);
 void order_release(struct order *order);
 
 struct order_group *order_add_queue(struct queue *queue);
-/* The account's branch, which is made when first needed. */
+/* The account's group, which is made when first needed. */
 struct order_group *order_group_of(struct account *account);
 /* It must have no children left. */
 void order_remove(struct order_group *group);
 
-/* Counts a job, or a lane, in or out. order_renew() must follow. */
+/* Counts a job, or a class, in or out. order_renew() must follow. */
 void order_count_job(struct job *job, bool waits);
 void order_count_class(const struct account *account, const struct request *request, int classes);
 /* After a change to the usage or the waiting jobs of one user, renews the keys from there to the root. */
 void order_renew(struct order *order, const struct account *account);
-/* After the cluster's size or any setting has changed, renews the keys of all branches. */
+/* After the cluster's size or any setting has changed, renews the keys of all groups. */
 void order_renew_all(struct order *order);
 /* After usage has fallen: the queues above the account may cover tasks again. */
 void order_reconsider_guarantees(const struct account *account);
 
-/* Moves the rank to where its new key puts it. */
+/* Moves the entry to where its new key puts it. */
 void order_reposition(struct order_entry *entry);
+/* Only what is active for a pass is seen by its walks. Activating a class activates the groups above it. */
 void order_activate(struct order_entry *job_class, enum order_pass pass);
 void order_deactivate(struct order_entry *entry, enum order_pass pass);
 
 enum probe_result {
     PROBE_YES,
-    PROBE_NO,      /* the lane goes to sleep for this pass */
-    PROBE_NOT_YET, /* it is passed over, and stays awake */
+    PROBE_NO,      /* the class is deactivated for this pass */
+    PROBE_NOT_YET, /* it is passed over, and stays active */
 };
 
 /* Must not change the tree. */
 typedef enum probe_result order_probe(struct order *order, struct job_class *job_class, void *context);
 
-/* The first lane in the order whose first job the probe accepts, or NULL. */
+/* The first class in the order whose first job the probe accepts, or NULL. */
 struct job_class *order_next(struct order *order, enum order_pass pass, order_probe *probe, void *context);

@@ -1,5 +1,11 @@
-/* The key by which siblings take turns: dominant resource fairness (Ghodsi et al., NSDI 2011). Shares are sorted when
- * usage changes, so that a comparison only reads two short arrays, and nearly always stops at the first element. */
+/* Dominant resource fairness (DRF; Ghodsi et al., NSDI 2011), which orders the children of a queue.
+ *
+ * A child's share of a resource is the part of the cluster's total that it uses, divided by its weight. Its dominant
+ * share is the largest of those, and the child with the smallest dominant share goes next. So a user with 30% of the
+ * cores and one with 30% of the GPUs are level. The lesser shares break ties, and then the oldest waiting job.
+ *
+ * Shares are sorted when usage changes, so a comparison only reads two short arrays, and nearly always stops at the
+ * first element. */
 #pragma once
 
 #include "service/model/queue/queue.h"

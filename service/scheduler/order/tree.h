@@ -1,17 +1,20 @@
-/* The tree. */
+/* The data of the order: a tree that mirrors the queues. Its inner nodes are groups (a queue, or one user in a leaf
+ * queue), and below those are job classes. order.h keeps it sorted and walks it. */
 #pragma once
 
 #include "service/model/job/job.h"
 #include "service/scheduler/order/share.h"
 
+/* What a walk looks for: a job to place, one to evict for, or one to reserve for. */
 enum order_pass { PASS_PLACE, PASS_PREEMPT, PASS_RESERVE, PASS_COUNT };
 
+/* It knows its pass, so that a comparison can find the entry around it. */
 struct order_link {
     struct heap_link link;
     uint32_t pass;
 };
 
-/* A child's standing in its parent's order: the first member of a branch and of a lane. */
+/* A child's place in its parent's order. It is the first member of both a group and a job class. */
 struct order_entry {
     struct order_group *parent;
     bool is_class;
@@ -31,14 +34,14 @@ struct order_group {
     /* The child queues that may have a covered task. One that has none leaves until something changes that. */
     struct heap below_guarantee[PASS_COUNT];
     struct order_link in_below_guarantee[PASS_COUNT];
-    double ratio;
+    double ratio; /* guarantee_ratio(), the key in the parent's `below_guarantee` */
 
-    struct heap by_age; /* a user's waiting jobs, or the child branches that have some */
+    struct heap by_age; /* a user's waiting jobs, or the child groups that have some */
     struct heap_link in_age;
     uint32_t class_count, classes_asking[RESOURCE_KINDS_MAX]; /* in the subtree */
     resource_set measured;                                    /* the kinds that the key counts */
 
-    struct list blocked; /* the lanes that wait for a limit of this branch */
+    struct list blocked; /* the classes that wait for a limit of this group */
     struct list classes; /* of a leaf */
     struct resources fair_share;
 
@@ -49,9 +52,9 @@ struct order_group {
         enum queue_policy policy;
         enum share_between share_between;
         int64_t preempt_after_ms, reserve_after_ms;
-    } settings; /* the settings by which its jobs were put in lanes */
+    } settings; /* the settings by which its jobs were put in classes */
     double active_weight;
     uint64_t active_weight_version;
-    uint32_t holders;
+    uint32_t holders;       /* its jobs with a waiting reservation */
     bool overdue_went_last; /* its last waiting reservation was for an overdue job */
 };

@@ -7,7 +7,7 @@ struct node_search {
     struct cluster *cluster;
     const struct reservation_view *view;
     const struct candidate_cache *cache;
-    enum avoidance below; /* only nodes of a lesser aversion are taken */
+    enum avoidance below; /* only nodes of a lesser avoidance are taken */
 };
 
 /* The node must be available, and have enough free. */
@@ -65,7 +65,8 @@ static bool try_best(const struct node_search *search, struct candidate_cache *c
            (search->cluster->nodes.reserved_count > 0 && try_set(search, NODES_RESERVED, AMONG_ALL, placement));
 }
 
-/* Shapes know nothing of one job's failures, so a node that the job likes better is the first that a scan finds. */
+/* Candidate caches know nothing of one job's failures, so a node that the job likes better is the first that a scan
+ * finds. */
 static bool try_first(const struct node_search *search, struct placement *placement)
 {
     return try_own_reservations(search, placement) || try_set(search, NODES_AVAILABLE, AMONG_PLAIN, placement) ||

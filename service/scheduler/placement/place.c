@@ -97,8 +97,8 @@ static enum probe_result probe(struct order *order, struct job_class *job_class,
                       another_user_is_due(order, job_class->key.account, witness);
         return yields ? PROBE_NOT_YET : PROBE_YES;
     }
-    /* The lane sleeps on what would stop it even without the waiting reservations, as backfill cannot get past that. A
-     * bar rests on the state of other nodes, so any change to a node may lift it. */
+    /* The class is blocked on what would stop it even without the waiting reservations, as backfill cannot get past
+     * that. A bar rests on the state of other nodes, so any change to a node may lift it. */
     if (suspect_any_is_bad(job_class_first(job_class)) ||
         (!list_is_empty(&cluster->all_holders) && can_place(cluster, job_class, ACCESS_OVERRIDE, &obstacle)))
         blocked_on_reservations(order, job_class);
@@ -135,7 +135,7 @@ static void place_task(struct cluster *cluster, struct job *job, struct placemen
     log_debug("placed a task of %s on %s", id_format(job->id, id), placement.node->name);
 }
 
-/* The lane may be gone afterwards. */
+/* The class may be gone afterwards. */
 static bool place(struct cluster *cluster, struct job_class *job_class, enum reservation_access access)
 {
     struct job *job = job_class_first(job_class);

@@ -1,4 +1,7 @@
-/* Placing tasks: first on unreserved room, in the order of the tree; then by backfill, shortest time limit first. */
+/* Placement takes one task or gang at a time, since each changes the shares that decide who is next. It walks the
+ * order for the first job that is within its limits and has room that nobody has reserved, and blocks each class
+ * that it passes on whatever stopped it. Only when there is no such job does it backfill reserved room, shortest
+ * time limit first. */
 #pragma once
 
 #include "service/scheduler/order/order.h"

@@ -1,6 +1,9 @@
-/* Decisions tried out before they are taken. Each step is entered in the totals, the fleet and the nodes' lists of
- * reservations, so that the next search sees it; plan_take_back() leaves all of them as they were. No observer is told,
- * and no change is noted for a commit. */
+/* A plan is a list of decisions that are tried out before they are taken. A gang needs room for all of its members
+ * or none, an eviction is worth making only if the placement will follow, and a dry run must change nothing.
+ *
+ * Each step is entered in the totals, the node table and the nodes' lists of reservations, so the next search sees
+ * it without knowing of plans. plan_take_back() leaves all of them as they were, and the caller may then carry the
+ * steps out in the model. Until then no observer is told, and no change is noted for a commit. */
 #pragma once
 
 #include "service/model/task/reservation.h"
@@ -16,7 +19,7 @@ struct plan_step {
     uint64_t gpus;
     uint32_t tasks;
     struct reservation *claim; /* stands in for the reservation while the step is in force */
-    struct attempt *victim;    /* stands for its whole gang; NULL once it has been spared */
+    struct attempt *victim;    /* stands for its whole gang; NULL once it has been reprieved */
     enum eviction_ground ground;
 };
 

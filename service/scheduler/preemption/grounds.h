@@ -1,4 +1,6 @@
-/* The four grounds on which one job may take room from another. */
+/* The four grounds on which one job may take room from another: a higher tier, a higher priority among one user's
+ * jobs, a guarantee, and a fair share. The last two compare the queues of the two jobs where their paths from the
+ * root part. They depend on usage, so each eviction can take away the ground for the next. */
 #pragma once
 
 #include "service/model/job/job.h"

@@ -1,8 +1,9 @@
 /* The search for the node whose victims cost least, kept up across all the tasks of a job.
  *
- * Nodes wait in a heap under a lower bound of their cost, and one is priced only when it comes first. An eviction makes
- * no other node cheaper unless it reaches beyond its own, so an old price is such a bound too. Where the bounds prove
- * loose, the workers price all the nodes together. */
+ * To price a node is to run the victim search on it, which is too slow to do everywhere. So nodes wait in a heap
+ * under a lower bound of their cost (occupancy.h), and only the first is priced. If it is still first at its true
+ * price, it has won. An eviction makes no other node cheaper unless it reaches beyond its own, so an old price is
+ * such a bound too. Where the bounds prove loose, the workers price all the nodes together. */
 #pragma once
 
 #include "service/scheduler/feasibility/spread.h"
@@ -10,7 +11,7 @@
 
 struct node_ranking {
     struct victim_search search; /* the caller begins and ends it, for each task */
-    /* Grounds rest on the usage before the plan, as a victim from the job's own side may yet be spared. */
+    /* Grounds rest on the usage before the plan, as a victim from the job's own side may yet be reprieved. */
     struct path_usage before;
     uint32_t served; /* tasks, in whole steps */
     bool is_current; /* the caller clears it when a node may have become cheaper */

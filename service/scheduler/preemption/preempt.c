@@ -223,7 +223,7 @@ bool preempt_next(struct order *order, size_t most_changes)
         carry_out(cluster, job, &plan);
     else
         order_deactivate(&job_class->entry, PASS_PREEMPT);
-    /* The job has moved to a lane of its own, and keeps its turn until all of its tasks are served. */
+    /* The job has moved to a class of its own, and keeps its place in the order until all of its tasks are served. */
     if (served && job->scheduling.job_class)
         order_activate(&job->scheduling.job_class->entry, PASS_PREEMPT);
     plan_end(&plan);

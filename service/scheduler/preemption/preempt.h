@@ -1,4 +1,10 @@
-/* Making room by eviction, for jobs that plain placement has failed. */
+/* Preemption makes room by eviction, for a job that has waited long enough and cannot be placed.
+ *
+ * The job needs a ground against each victim (grounds.h). For each of its tasks, the victim search finds the
+ * cheapest victims on a node (victims.h), and the ranking finds the node where they cost least (node_ranking.h). All
+ * of it goes into a plan, from which the victims that prove needless are taken out again (reprieve.h). Only then is
+ * anything evicted. Victims take time to stop, so their room is reserved for the job, and ordinary placement later
+ * puts it there. */
 #pragma once
 
 #include "service/scheduler/order/order.h"

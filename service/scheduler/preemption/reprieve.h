@@ -1,5 +1,7 @@
 /* Takes the victims that are not needed out of a plan for several tasks. Each task's victims are chosen alone, so a
- * large victim that a later task needs can make those of an earlier one spare, on its own node or on another. */
+ * large victim that a later task needs may free enough for an earlier task too, on its own node or on another. Each
+ * victim in turn, last first, is put back, and stays if the job's claims still fit or can move to room that is left
+ * over. */
 #pragma once
 
 #include "service/scheduler/feasibility/spread.h"

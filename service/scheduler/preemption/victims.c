@@ -169,7 +169,8 @@ static double usefulness(const struct eviction_trial *trial, const struct victim
     return sum / victim->tasks;
 }
 
-/* Spares the last first, as they cost the most or help the least. That only strengthens the grounds of the others. */
+/* Reprieves the last first, as they cost the most or help the least. That only strengthens the grounds of the others.
+ */
 static void reprieve_the_needless(struct eviction_trial *trial, GArray *chosen)
 {
     for (guint at = chosen->len; at-- > 0;) {
@@ -283,7 +284,7 @@ bool victims_choose(const struct victim_search *search, const struct node *node,
     g_array_set_size(scratch, 0);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         consider(search, scratch, attempt);
-    /* Room that a waiter has gathered must not stop a job that would evict if the node were full. */
+    /* Room that a reservation holder has gathered must not stop a job that would evict if the node were full. */
     if (trial_succeeds(&trial))
         return scratch->len > 0 || may_have_without_victims(&trial);
 

@@ -1,4 +1,10 @@
-/* The cheapest set of victims that makes room on one node. Read-only, so threads share the nodes. */
+/* The victim search: the cheapest set of running tasks whose eviction makes room on one node, and under the job's
+ * limits.
+ *
+ * The best set is as hard to find as a knapsack's, so the search is greedy. It evicts on paper, cheapest first,
+ * until the task fits, and then puts back each victim that was not needed after all. It tries again with the most
+ * useful first, which often takes fewer, and keeps the better result. It changes nothing, so threads may search
+ * different nodes at once. */
 #pragma once
 
 #include "service/scheduler/limits/limits.h"
@@ -39,15 +45,17 @@ struct victim_search {
     struct grounds grounds;
     struct limits limits;
     uint32_t short_limits;    /* a bit for each that lacks room */
-    bool limits_keep_holders; /* a limit has room only at the cost of a waiter that there is no ground against */
+    bool limits_keep_holders; /* a limit has room only at the cost of a reservation holder that there is no ground
+                                 against */
     GArray *relief;           /* victims, anywhere, that would make room under the short limits */
 };
 
-/* False if the job has no ground, or if no evictions could get it under its limits. Call hunt_end() either way. */
+/* False if the job has no ground, or if no evictions could get it under its limits. Call victim_search_end() either
+ * way. */
 bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks);
 void victim_search_end(struct victim_search *search);
 
-/* Sets `chosen` to victims of which none is spare, in an order in which each has a ground. There are none where the
+/* Sets `chosen` to victims of which each is needed, in an order in which each has a ground. There are none where the
  * room is free or being vacated. `scratch` is another array of victims. */
 bool victims_choose(const struct victim_search *search, const struct node *node, GArray *chosen, GArray *scratch,
                     struct victim_cost *cost);

@@ -1,4 +1,7 @@
-/* The jobs that hold a waiting reservation, and when each can start. */
+/* The jobs that hold a waiting reservation, and when each can start.
+ *
+ * A holder's start is found by letting the attempts in its way end at their time limits, earliest first, until it
+ * fits on its nodes and under its limits. If it needs the room of one without a time limit, it has no start. */
 #pragma once
 
 #include "service/model/task/reservation.h"
@@ -30,5 +33,5 @@ void holders_fix_starts(struct cluster *cluster);
 struct claims holder_claims_on(const struct node *node, uint64_t number);
 /* When the node is sure to hold the claims, in `kinds`: 0 if it does now, or NEVER. */
 int64_t holder_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds);
-/* What the reservations that the limit counts hold, of the waiters up to that number. */
+/* What the reservations that the limit counts hold, of the holders up to that number. */
 struct resources holder_reserved_under(const struct cluster *cluster, const struct limit *limit, uint64_t number);

@@ -178,7 +178,7 @@ static bool reserve(struct cluster *cluster, struct job *job)
     return options != NULL;
 }
 
-/* Remembered, as it changes only with the fleet. */
+/* Remembered, as it changes only with the node table. */
 static bool can_be_hosted(struct cluster *cluster, struct job_class *job_class)
 {
     if (job_class->hosted_layout != cluster->nodes.layout)

@@ -1,4 +1,9 @@
-/* Waiting reservations, which keep small tasks from starving a large one. */
+/* Waiting reservations. On a busy cluster small tasks take each bit of room as it comes free, so a large one would
+ * never start. Therefore one job in each leaf, once it has waited long enough, reserves room for its next task or
+ * gang on the nodes that will have it soonest. Others may use that room only by backfill (room_left.h).
+ *
+ * The job is usually the first in the order. So that a job of low priority cannot starve either, every second
+ * reservation of a leaf goes to an overdue job, if there is one: a job that has had no placement for 12 hours. */
 #pragma once
 
 #include "service/scheduler/order/order.h"

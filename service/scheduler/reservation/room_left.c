@@ -150,7 +150,7 @@ static int exceeded_beside(const struct limit *limit, const struct job *job, str
     return limit_exceeded(limit, &usage, job->request, job_step(job));
 }
 
-/* Whether the task leaves each waiter its share of the limit at its start. `usage` is without the waiters. */
+/* Whether the task leaves each holder its share of the limit at its start. `usage` is without the holders. */
 static bool backfills(struct cluster *cluster, const struct limit *limit, const struct reservation_view *view,
                       const struct resources *usage)
 {

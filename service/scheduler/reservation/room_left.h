@@ -1,4 +1,8 @@
-/* What the reservations on a node leave to others, now or by backfill. */
+/* What reservations leave to others, on a node and under a limit: backfill.
+ *
+ * Reserved room stands idle until all of it is free. If the holder has a start (holder.h), another task may use the
+ * room meanwhile, provided that it cannot delay that start: either its time limit ends it by then, or enough will be
+ * free then even while it runs. Without a start, and for ACCESS_PLAIN, reserved room simply counts as used. */
 #pragma once
 
 #include "service/scheduler/limits/limits.h"

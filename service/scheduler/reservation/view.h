@@ -1,4 +1,6 @@
-/* Which reservations count against a job. */
+/* Which reservations count against a job. Room that another job has freed by preemption always does. A waiting
+ * reservation counts only against jobs that hold none that is older, so two holders cannot wait for each other, and
+ * never against a job that has preempted. */
 #pragma once
 
 #include "service/model/task/reservation.h"

@@ -63,7 +63,7 @@ static void *send_heartbeats(void *context)
     return NULL;
 }
 
-/* 20 tasks a node, of 64 shapes, from 200 users in 10 queues. */
+/* 20 tasks a node, with 64 different requests, from 200 users in 10 queues. */
 static GString *workload(const struct rig *rig, int nodes)
 {
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);

@@ -11,7 +11,7 @@ static void note_next_task(struct plain_job *job, struct task *task)
         return;
     job->shunning = job->shunning ? job->shunning : g_ptr_array_new();
     g_ptr_array_add(job->shunning, task);
-    job->shuns_until_ms = MAX(job->shuns_until_ms, task_avoids_nodes_until_ms(task));
+    job->excluded_until_ms = MAX(job->excluded_until_ms, task_avoids_nodes_until_ms(task));
 }
 
 static const struct attempt *last_strike_on(const struct plain_job *job, const char *node_name)
@@ -86,7 +86,7 @@ enum dislike plain_dislike(const struct census *census, const struct plain_job *
         const struct attempt *failed = job->failures->pdata[index];
         if (!g_str_equal(failed->node_name, host->node->name))
             continue;
-        if (failed->outcome.reason == REASON_LAUNCH_FAILED && census->now_ms < job->shuns_until_ms)
+        if (failed->outcome.reason == REASON_LAUNCH_FAILED && census->now_ms < job->excluded_until_ms)
             return DISLIKE_SHUNNED;
         /* A task that the round has placed since has a live attempt, which the census does not know of. */
         const struct attempt *newest = failed->task->attempt;

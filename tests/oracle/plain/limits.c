@@ -1,4 +1,4 @@
-/* Guarantees, maxima, caps and turns. */
+/* Guarantees, maxima, caps and soft limits. */
 #include <math.h>
 #include <string.h>
 
@@ -85,7 +85,7 @@ static bool may_start(const struct census *census, const struct plain_job *job)
 
 static bool concerns(const struct view *view, struct scope scope)
 {
-    return !view->waiter || scope_holds(scope, view->waiter);
+    return !view->holder || scope_holds(scope, view->holder);
 }
 
 static bool passes(const struct view *view, struct scope scope, const struct bound_setting *setting)
@@ -194,7 +194,7 @@ static double active_weight(const struct census *census, const struct queue *lea
     return sum;
 }
 
-bool plain_is_within_turn(const struct census *census, const struct plain_job *job)
+bool plain_is_within_soft_limit(const struct census *census, const struct plain_job *job)
 {
     const struct user_limit *limit = &job->leaf->settings.user_limit;
     if (!limit->present)
@@ -204,8 +204,8 @@ bool plain_is_within_turn(const struct census *census, const struct plain_job *j
     struct resources user = with_step(scope_total(census, user_scope(job), CLAIMS_LIVE), job);
     BITS_EACH(kind, job->job->request->asked) {
         double pool = MAX(leaf_capacity(census, job->leaf, kind), (double)leaf.amount[kind]);
-        double turn = weight > 0 ? weight * MAX(pool / weights, pool * limit->min_percent / 100) : 0;
-        if ((double)user.amount[kind] > turn * ROUNDING)
+        double soft_limit = weight > 0 ? weight * MAX(pool / weights, pool * limit->min_percent / 100) : 0;
+        if ((double)user.amount[kind] > soft_limit * ROUNDING)
             return false;
     }
     return true;

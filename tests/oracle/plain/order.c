@@ -148,7 +148,8 @@ static bool another_user_is_due(const struct census *census, const struct plain_
 {
     PLAIN_EACH(other, census->jobs, census->job_count)
         if (has_room[other - census->jobs] && other->leaf == job->leaf &&
-            strcmp(other->job->account->user, job->job->account->user) != 0 && plain_is_within_turn(census, other))
+            strcmp(other->job->account->user, job->job->account->user) != 0 &&
+            plain_is_within_soft_limit(census, other))
             return true;
     return false;
 }
@@ -162,7 +163,7 @@ static const struct plain_job *next_placed_plainly(const struct census *census)
     for (size_t index = 0; index < census->job_count; index++) {
         const struct plain_job *job = &census->jobs[index];
         placeable[index] =
-            has_room[index] && (plain_is_within_turn(census, job) || !another_user_is_due(census, job, has_room));
+            has_room[index] && (plain_is_within_soft_limit(census, job) || !another_user_is_due(census, job, has_room));
     }
     return next_in(&(struct walk){census, placeable}, census->model->root, NULL);
 }

@@ -27,7 +27,7 @@ struct plain_job {
     int64_t start_ms;        /* of that reservation; NEVER when unknown */
     GPtrArray *attempts;     /* of claim */
     GPtrArray *shunning;     /* of task: those placed next that have failed to launch; NULL when none has */
-    int64_t shuns_until_ms;
+    int64_t excluded_until_ms;
     GPtrArray *failures;  /* of attempt: the failed ones of those placed next */
     GPtrArray *bad_nodes; /* of attempt: for each node that is bad for the job, the last that could not run there */
     bool runs_elsewhere;

@@ -75,9 +75,9 @@ static bool pack_reserved(const struct view *view, const struct plain_node *host
 static bool concerns(const struct view *view, const struct plain_node *host)
 {
     PLAIN_EACH(claim, host->claims, host->claim_count)
-        if (claim->kind == CLAIM_WAITING && claim->owner == view->waiter)
+        if (claim->kind == CLAIM_WAITING && claim->owner == view->holder)
             return true;
-    return !view->waiter;
+    return !view->holder;
 }
 
 static bool amounts_fit(const struct view *view, const struct plain_node *host, uint32_t tasks)

@@ -9,7 +9,7 @@ struct view {
     const struct plain_job *job;
     enum stance stance;
     int64_t at_ms;                  /* attempts that are sure to have ended by then are gone; 0 for now */
-    const struct plain_job *waiter; /* in backfill: whose start this is; only its nodes and bounds are looked at */
+    const struct plain_job *holder; /* in backfill: whose start this is; only its nodes and bounds are looked at */
 };
 
 /* The views in each of which a placement must hold. */
@@ -47,7 +47,7 @@ bool plain_covers(const struct census *census, const struct queue *queue, const 
 /* Whether `top`, or a queue below it on the job's path, would cover its next task beside these kinds of claim. */
 bool plain_would_be_covered(const struct census *census, const struct plain_job *job, const struct queue *top,
                             unsigned claim_kinds);
-bool plain_is_within_turn(const struct census *census, const struct plain_job *job);
+bool plain_is_within_soft_limit(const struct census *census, const struct plain_job *job);
 /* The labels' say, given where more of the job's tasks are to go. */
 bool plain_labels_admit(const struct view *view, const struct plain_node *host, const struct plain_place *planned,
                         size_t count);

@@ -52,9 +52,9 @@ static bool attempt_counts(const struct view *view, const struct claim *claim)
     }
 }
 
-static bool yields_to(const struct plain_job *job, const struct plain_job *waiter)
+static bool yields_to(const struct plain_job *job, const struct plain_job *holder)
 {
-    return waiter->waiting_number < job->waiting_number && job->reserved[RESERVATION_PREEMPTION] == 0;
+    return holder->waiting_number < job->waiting_number && job->reserved[RESERVATION_PREEMPTION] == 0;
 }
 
 bool view_counts(const struct view *view, const struct claim *claim)
@@ -65,8 +65,8 @@ bool view_counts(const struct view *view, const struct claim *claim)
         return claim->number < view->job->waiting_number;
     if (claim->kind == CLAIM_PREEMPTION)
         return starts_now(view->stance) ? claim->owner != view->job : view->stance == STANCE_PREEMPTING;
-    if (view->waiter)
-        return claim->owner->waiting_number <= view->waiter->waiting_number;
+    if (view->holder)
+        return claim->owner->waiting_number <= view->holder->waiting_number;
     bool is_closed =
         view->stance == STANCE_PLAIN || (view->stance == STANCE_BACKFILL && claim->owner->start_ms == NEVER);
     return is_closed && yields_to(view->job, claim->owner);
@@ -85,11 +85,11 @@ void outlook_from(struct outlook *outlook, const struct census *census, const st
     if (uses_a_hold(&now))
         outlook->views[outlook->count++] = (struct view){census, job, STANCE_UNRESERVED};
     outlook->views[outlook->count++] = now;
-    PLAIN_EACH(waiter, census->jobs, census->job_count) {
-        if (stance != STANCE_BACKFILL || !yields_to(job, waiter) || ends_by(census, job, waiter->start_ms))
+    PLAIN_EACH(holder, census->jobs, census->job_count) {
+        if (stance != STANCE_BACKFILL || !yields_to(job, holder) || ends_by(census, job, holder->start_ms))
             continue;
         g_assert(outlook->count < G_N_ELEMENTS(outlook->views));
-        outlook->views[outlook->count++] = (struct view){census, job, stance, waiter->start_ms, waiter};
+        outlook->views[outlook->count++] = (struct view){census, job, stance, holder->start_ms, holder};
     }
 }
 

@@ -1,4 +1,4 @@
-/* Maxima, quotas, caps and turns. */
+/* Maxima, quotas, caps and soft limits. */
 #include "unit/scenario.h"
 
 SCENARIO_SUITE(limits);
@@ -66,14 +66,14 @@ Test(limits, a_factor_of_the_cluster_allows_a_first_gang_and_nothing_beside_it)
     EXPECT_RUNNING("next=1");
 }
 
-Test(limits, a_user_past_their_turn_yields_in_a_fifo_queue_once_another_arrives)
+Test(limits, a_user_past_their_soft_limit_yields_in_a_fifo_queue_once_another_arrives)
 {
     PLAY("queue default policy=fifo user.min_percent=50", "node n1 cpu=4", "submit anns count=99");
     PLAY("submit bobs user=bob count=99", "end anns");
     EXPECT_RUNNING("anns=2 bobs=2");
 }
 
-Test(limits, a_user_whose_jobs_are_all_held_does_not_shrink_the_turns_of_others)
+Test(limits, a_user_whose_jobs_are_all_held_does_not_shrink_the_soft_limits_of_others)
 {
     PLAY("queue default policy=fifo user.min_percent=0", "submit anns count=9", "submit bobs user=bob count=9");
     PLAY("submit cys user=cy held=1", "node n1 cpu=6");
