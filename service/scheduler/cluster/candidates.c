@@ -1,5 +1,7 @@
 #include "service/scheduler/cluster/candidates.h"
 
+#include <assert.h>
+
 enum {
     /* With more changes than this to catch up on, a fresh scan is quicker. */
     LOOSENED_MAX = 256,
@@ -59,6 +61,7 @@ void candidates_release(struct model *model, struct candidate_cache *cache)
 {
     if (!cache || --cache->references > 0)
         return;
+    assert(list_is_empty(&cache->blocked_classes));
     if (cache->request->candidate_cache == cache)
         cache->request->candidate_cache = NULL;
     candidates_forget(cache);
@@ -247,6 +250,7 @@ static struct placement choose(struct cluster *cluster, const struct request *re
     for (const struct candidate *candidate = best + 1; candidate < scoring.candidates + scoring.count; candidate++)
         if (score_is_better(&candidate->score, &best->score))
             best = candidate;
+    assert(node_table_has(&cluster->nodes, NODES_OPEN, best->slot));
     return (struct placement){cluster->nodes.entries[best->slot]->node, best->score.gpus};
 }
 

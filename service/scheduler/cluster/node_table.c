@@ -1,5 +1,6 @@
 #include "service/scheduler/cluster/node_table.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "service/scheduler/cluster/vector.h"
@@ -91,6 +92,7 @@ static void fill_columns(struct node_table *nodes, const struct node *node, unsi
 void node_table_refresh(struct node_table *nodes, const struct node *node, enum node_change change)
 {
     uint32_t slot = node->slot;
+    assert(slot < nodes->slots && nodes->entries[slot]->node == node);
     fill_columns(nodes, node, node_table_has(nodes, NODES_SCARCE, slot) ? RESOURCE_KINDS_MAX : RESOURCE_GPU);
     bool available = node_table_has(nodes, NODES_AVAILABLE, slot), reserved = !list_is_empty(&node->reservations);
     put(nodes, NODES_OPEN, slot, available && !reserved && nodes->free[RESOURCE_CPU][slot] > 0);
@@ -135,6 +137,7 @@ void node_table_update(struct node_table *nodes, struct node *node)
 void node_table_remove(struct node_table *nodes, struct node *node)
 {
     struct node_entry *entry = nodes->entries[node->slot];
+    assert(entry->node == node);
     for (int set = 0; set < NODE_SETS; set++)
         put(nodes, set, entry->slot, false);
     label_index_set(nodes->labels, entry->slot, NULL);

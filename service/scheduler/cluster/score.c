@@ -1,5 +1,6 @@
 #include "service/scheduler/cluster/score.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ enum {
 
 static const float PLENTY = 1e6F;
 
-/* The requests that compete for one kind of node, as columns padded with weight 0 to a multiple of LANES. */
+/* The requests that compete for one kind of node, as columns padded with weight 0 to a multiple of VECTOR_WIDTH. */
 struct request_columns {
     int count, padded, gpu_size_count;
     resource_set asked, valued;
@@ -219,7 +220,7 @@ VECTORISED static void limit_copies(float *restrict copies, const float *restric
     }
 }
 
-/* Sums in LANES fixed columns, so that the result does not depend on the width of the processor's vectors. */
+/* Sums in VECTOR_WIDTH fixed columns, so that the result does not depend on the width of the processor's vectors. */
 VECTORISED static float sum_stranded(const float *copies, const float *unusable, const float *need, const float *weight,
                                      float free, int count)
 {
@@ -312,6 +313,7 @@ static struct score best_choice(const struct request_columns *columns, struct no
 struct score scorer_score(const struct scorer *scorer, const struct node_table *nodes, uint32_t slot,
                           const struct request *request, struct score_memo *memo)
 {
+    assert(node_table_fits(nodes, request, slot));
     struct node_entry *entry = nodes->entries[slot];
     bool scarce = node_table_has(nodes, NODES_SCARCE, slot);
     const struct request_columns *columns = scarce ? &scorer->scarce : &scorer->plain;

@@ -1,5 +1,7 @@
 #include "service/scheduler/limits/limits.h"
 
+#include <assert.h>
+
 int64_t limits_user_base(const struct cluster *cluster, const struct queue *leaf, unsigned kind)
 {
     return (leaf->min.named & RESOURCE_BIT(kind) ? &leaf->min.amounts : &cluster->model->capacity)->amount[kind];
@@ -7,6 +9,7 @@ int64_t limits_user_base(const struct cluster *cluster, const struct queue *leaf
 
 static void add(struct limits *limits, struct limit limit)
 {
+    assert(limits->count < (int)G_N_ELEMENTS(limits->items));
     if (limit.kinds)
         limits->items[limits->count++] = limit;
 }

@@ -1,5 +1,7 @@
 #include "service/scheduler/order/blocked.h"
 
+#include <assert.h>
+
 /* With more gains than this, waking every class is quicker than trying each request on each node. */
 enum { GAINS_TRIED_MAX = 64 };
 
@@ -25,17 +27,20 @@ void blocked_release(struct order *order)
 
 void blocked_on_room(struct order *order, struct job_class *job_class)
 {
+    assert(!blocked_holds(job_class));
     list_append(&job_class->cache->blocked_classes, &job_class->in_blocked);
     list_append(&order->blocked_caches, &job_class->cache->in_blocked_caches);
 }
 
 void blocked_on_limit(struct job_class *job_class, struct order_group *limited)
 {
+    assert(!blocked_holds(job_class));
     list_append(&limited->blocked, &job_class->in_blocked);
 }
 
 void blocked_on_reservations(struct order *order, struct job_class *job_class)
 {
+    assert(!blocked_holds(job_class));
     list_append(&order->backfill_candidates, &job_class->in_blocked);
     heap_place(&order->backfill, &job_class->in_backfill, backfills_before);
 }

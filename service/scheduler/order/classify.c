@@ -1,5 +1,6 @@
 #include "service/scheduler/order/classify.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "service/model/task/reservation.h"
@@ -111,6 +112,7 @@ static struct job_class *open_class(struct order *order, const struct job_class_
 
 static void close_class(struct order *order, struct job_class *job_class)
 {
+    assert(job_class->jobs.count == 0);
     blocked_forget(order, job_class);
     for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
         order_deactivate(&job_class->entry, pass);

@@ -6,6 +6,8 @@
  * count against a `limit`, or avoids a node. */
 #pragma once
 
+#include <assert.h>
+
 #include "service/scheduler/cluster/candidates.h"
 #include "service/scheduler/feasibility/avoidance.h"
 #include "service/scheduler/order/tree.h"
@@ -22,6 +24,8 @@ struct job_class_key {
     bool may_preempt, may_reserve; /* it has waited long enough */
     bool unused[3];                /* leaves no padding, so that keys compare as bytes */
 };
+
+static_assert(sizeof(struct job_class_key) == offsetof(struct job_class_key, unused) + 3, "a key has no padding");
 
 struct job_class {
     struct order_entry entry;
@@ -40,6 +44,7 @@ struct job_class {
 
 static inline struct job *job_class_first(const struct job_class *job_class)
 {
+    assert(job_class->jobs.count > 0);
     return CONTAINER_OF(heap_first(&job_class->jobs), struct job, scheduling.in_class);
 }
 

@@ -1,5 +1,7 @@
 #include "service/scheduler/order/order.h"
 
+#include <assert.h>
+
 #include "service/scheduler/limits/guarantee.h"
 
 static struct order_entry *entry_of(const struct heap_link *link)
@@ -86,6 +88,7 @@ void order_remove(struct order_group *group)
 {
     if (!group)
         return;
+    assert(list_is_empty(&group->classes) && list_is_empty(&group->blocked));
     for (enum order_pass pass = 0; pass < PASS_COUNT; pass++) {
         if (group->entry.parent)
             order_deactivate(&group->entry, pass);
@@ -114,6 +117,7 @@ void order_count_job(struct job *job, bool waits)
 void order_count_class(const struct account *account, const struct request *request, int classes)
 {
     for (struct order_group *group = account->queue->order_group; group; group = group->entry.parent) {
+        assert(classes > 0 || group->class_count > 0);
         group->class_count += classes;
         BITS_EACH(kind, request->asked)
             group->classes_asking[kind] += classes;
@@ -345,6 +349,7 @@ static struct job_class *first_in(struct order_walk *walk, struct order_group *g
 
 struct job_class *order_next(struct order *order, enum order_pass pass, order_probe *probe, void *context)
 {
+    assert(order->set_aside->len == 0); /* walks do not nest, and each puts back what it set aside */
     struct order_walk walk = {order, pass, probe, context, 0};
     return first_in(&walk, order->cluster->model->root->order_group, NULL);
 }

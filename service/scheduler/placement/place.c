@@ -1,5 +1,7 @@
 #include "service/scheduler/placement/place.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "service/model/task/suspect.h"
 #include "service/scheduler/limits/guarantee.h"
@@ -129,6 +131,8 @@ static struct reservation *reservation_used(struct cluster *cluster, const struc
 
 static void place_task(struct cluster *cluster, struct job *job, struct placement placement, unsigned shelter_depth)
 {
+    assert(node_takes_tasks(placement.node) && rules_check_job(job, placement.node) == REFUSAL_NONE);
+    assert(node_table_fits(&cluster->nodes, job->request, placement.node->slot));
     attempt_shelter(task_place(cluster->model, job, placement.node, placement.gpus), shelter_depth);
     cluster->work += 100;
     char id[ID_TEXT_SIZE];
@@ -167,7 +171,9 @@ bool place_next(struct order *order)
 {
     const struct account *witness = NULL;
     struct job_class *job_class = order_next(order, PASS_PLACE, probe, &witness);
-    return job_class && place(order->cluster, job_class, ACCESS_PLAIN);
+    bool placed = job_class && place(order->cluster, job_class, ACCESS_PLAIN);
+    assert(placed || !job_class); /* the probe has just found room */
+    return placed;
 }
 
 bool place_backfill(struct order *order)

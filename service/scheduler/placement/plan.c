@@ -1,5 +1,7 @@
 #include "service/scheduler/placement/plan.h"
 
+#include <assert.h>
+
 #include "service/model/job/totals.h"
 #include "service/scheduler/reservation/holder.h"
 
@@ -61,6 +63,7 @@ static void enact(struct plan *plan, struct plan_step *step, int sign)
 /* A step must not move the starts that later steps are judged by, so they are worked out before the first. */
 static void add(struct plan *plan, struct plan_step step)
 {
+    assert(plan->in_force == plan->steps->len); /* nothing is added to a plan that was taken back */
     if (plan->in_force == 0)
         holders_fix_starts(plan->cluster);
     g_array_append_val(plan->steps, step);
@@ -81,6 +84,7 @@ void plan_claim(struct plan *plan, struct job *job, struct node *node, enum rese
 
 void plan_move_claim(struct plan *plan, struct plan_step *step, struct node *node)
 {
+    assert(step->kind == STEP_CLAIM && step->claim);
     list_remove(&step->claim->on_node);
     node_table_refresh(&plan->cluster->nodes, step->node, NODE_LOOSENED);
     step->node = step->claim->node = node;
@@ -94,6 +98,7 @@ void plan_charge(struct plan *plan, struct job *job, uint32_t tasks)
 
 void plan_evict(struct plan *plan, struct attempt *victim, enum eviction_ground ground)
 {
+    assert(!attempt_is_vacating(victim));
     add(plan, (struct plan_step){STEP_EVICT, .victim = victim, .ground = ground});
     const struct job *job = victim->task->job;
     node_table_take_in(&plan->cluster->nodes, victim);
@@ -116,6 +121,7 @@ static void undo(struct plan *plan, guint from)
 
 void plan_abandon(struct plan *plan, guint from)
 {
+    assert(from <= plan->steps->len);
     undo(plan, from);
     g_array_set_size(plan->steps, from);
 }

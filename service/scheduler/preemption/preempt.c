@@ -1,5 +1,7 @@
 #include "service/scheduler/preemption/preempt.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "service/model/record/record.h"
 #include "service/scheduler/order/fair_share.h"
@@ -107,6 +109,7 @@ static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spr
 
 uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
 {
+    assert(wanted > 0);
     fair_share_refresh(plan->cluster);
     return job->settings.gang && wanted > 1 ? plan_gang(plan, job, spread, wanted)
                                             : plan_one_by_one(plan, job, spread, wanted, most_steps);
@@ -180,6 +183,7 @@ static void await_limits(struct cluster *cluster, struct reservation *reservatio
 
 static void carry_out(struct cluster *cluster, struct job *job, const struct plan *plan)
 {
+    assert(plan->in_force == 0); /* or the model would count each step twice */
     struct model *model = cluster->model;
     char id[ID_TEXT_SIZE], victim_id[ID_TEXT_SIZE];
     for (guint at = 0; at < plan->steps->len; at++) {

@@ -1,7 +1,11 @@
 #include "service/scheduler/preemption/victims.h"
 
+#include <assert.h>
+
 #include "service/scheduler/reservation/holder.h"
 #include "service/scheduler/reservation/view.h"
+
+static_assert(G_N_ELEMENTS(((struct limits *)0)->items) <= 32, "short_limits has a bit for each limit");
 
 bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other)
 {

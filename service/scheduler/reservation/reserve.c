@@ -1,5 +1,7 @@
 #include "service/scheduler/reservation/reserve.h"
 
+#include <assert.h>
+
 #include "service/model/task/suspect.h"
 #include "service/scheduler/order/fair_share.h"
 #include "service/scheduler/reservation/room_left.h"
@@ -169,6 +171,7 @@ static bool could_reserve(struct cluster *cluster, const struct job *job, bool b
 
 static bool reserve(struct cluster *cluster, struct job *job)
 {
+    assert(job->account->queue->order_group->holders == 0); /* a leaf has one waiting reservation at a time */
     g_autoptr(GArray) options = choose_nodes(cluster, job, true);
     for (guint at = 0; options && at < options->len; at++) {
         const struct reservation_option *option = &g_array_index(options, struct reservation_option, at);
