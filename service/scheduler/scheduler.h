@@ -17,8 +17,6 @@
  * Above them, observe.c passes on the model's changes and scheduler.c runs the rounds. */
 #pragma once
 
-#include "service/model/node/node.h"
-#include "service/model/task/task.h"
 #include "service/scheduler/cluster/workers.h"
 #include "service/scheduler/explain/answers.h"
 

@@ -12,7 +12,7 @@
 struct cluster {
     struct model *model;
     struct search_workers workers;
-    uint64_t work; /* done so far, in steps of about 10 ns; it stands in for the clock that the scheduler lacks */
+    uint64_t work; /* done so far, in steps of about 10 ns */
 
     struct node_table nodes;
     struct scorer *scorer;

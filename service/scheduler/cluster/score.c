@@ -85,8 +85,7 @@ static void add_request(struct request_columns *columns, const struct request *r
     columns->gpu_sizes[columns->gpu_size_count - 1] = (struct gpu_size){gpu, columns->count};
 }
 
-/* A request histogram of fractions alone would see no harm in opening every device. So whole GPUs are always given some
- * weight. */
+/* With only fractions in the histogram, opening every device would seem harmless. So whole GPUs always weigh in. */
 static void allow_for_whole_gpus(struct request_columns *columns, struct model *model, uint64_t version)
 {
     float whole = 0, fractions = 0;

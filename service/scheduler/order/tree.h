@@ -52,8 +52,8 @@ struct order_group {
         enum queue_policy policy;
         enum share_between share_between;
         int64_t preempt_after_ms, reserve_after_ms;
-    } settings; /* the settings by which its jobs were put in classes */
-    double active_weight;
+    } settings;           /* the settings by which its jobs were put in classes */
+    double active_weight; /* of its users that have tasks; see soft_limit.h */
     uint64_t active_weight_version;
     uint32_t holders;       /* its jobs with a waiting reservation */
     bool overdue_went_last; /* its last waiting reservation was for an overdue job */

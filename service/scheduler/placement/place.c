@@ -54,7 +54,8 @@ static bool plan_gang(struct plan *plan, struct job_class *job_class, const stru
     return fits;
 }
 
-bool place_has_room(struct cluster *cluster, struct job_class *job_class, const struct reservation_view *view)
+/* Whether there is room for the first job's next task or gang. Limits aside. */
+static bool has_room(struct cluster *cluster, struct job_class *job_class, const struct reservation_view *view)
 {
     if (job_class->key.step == 1)
         return node_search_task(cluster, view, cache_for(cluster, job_class, view->job), NULL);
@@ -69,10 +70,11 @@ static bool can_place(struct cluster *cluster, struct job_class *job_class, enum
 {
     struct reservation_view view = reservation_view_of(cluster, job_class_first(job_class), access);
     *obstacle = room_left_check_limits(cluster, &view);
-    return !obstacle->type && place_has_room(cluster, job_class, &view);
+    return !obstacle->type && has_room(cluster, job_class, &view);
 }
 
-/* `witness` remembers, for one walk, a user who was found to have such a task. */
+/* Whether another user of the leaf could place a task now within their soft limit. `witness` remembers one for the
+ * rest of the walk. */
 static bool another_user_is_due(struct order *order, const struct account *account, const struct account **witness)
 {
     if (*witness && *witness != account && (*witness)->queue == account->queue)

@@ -5,13 +5,10 @@
 #pragma once
 
 #include "service/scheduler/order/order.h"
-#include "service/scheduler/reservation/view.h"
 
 /* Each places one task or gang, or returns false. */
 bool place_next(struct order *order);
 bool place_backfill(struct order *order);
 
-/* Whether there is room for the first job's next task or gang. Limits aside. */
-bool place_has_room(struct cluster *cluster, struct job_class *job_class, const struct reservation_view *view);
 /* Keeps the spread of the attempt's job up to date; `tasks` is 1 or -1. */
 void place_count_attempt(const struct attempt *attempt, int tasks);
