@@ -6,8 +6,10 @@
 #include "api/metrics/metrics.h"
 #include "api/metrics/trend.h"
 #include "api/request/dispatch.h"
-#include "api/request/forward.h"
+#include "api/request/long_poll.h"
+#include "api/request/stats.h"
 #include "api/routes/schedules/firing.h"
+#include "api/routes/tables.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/replica.h"
@@ -24,6 +26,7 @@ enum { FAREWELL_MS = 1000 };
 
 struct server {
     struct api api;
+    struct metrics metrics;
     struct server_config config;
     char *admin_token;
     int stop_fd;
@@ -32,7 +35,7 @@ struct server {
 
 static void on_execute(void *api, struct bytes write, GString *answer)
 {
-    forward_execute(api, write, answer);
+    dispatch_forwarded(api, write, answer);
 }
 
 static void on_fire(void *context, struct schedule *schedule)
@@ -47,7 +50,7 @@ static void on_fire(void *context, struct schedule *schedule)
 static void on_changed(void *context, uint64_t sequence, const struct store_record *records, size_t count)
 {
     struct api *api = context;
-    revocation_note_commit(api, records, count);
+    revocation_note_commit(&api->revocation, records, count);
     events_note_commit(api->events, sequence, records, count);
     long_polls_check(api->long_polls);
 }
@@ -69,7 +72,7 @@ static void on_loaded(void *context, uint64_t sequence)
     struct model *model = replica_model(api->replica);
     g_string_truncate(api->no_orders, 0);
     metrics_observe(api->metrics, api->replica);
-    revocation_review(api);
+    revocation_check(&api->revocation);
     events_restart(api->events, sequence);
     long_polls_observe(api->long_polls, model);
     long_polls_check(api->long_polls);
@@ -141,6 +144,7 @@ static bool start_replica(struct server *server, struct error *error)
         .timed = on_timed,
     };
     server->api.replica = replica_create(&replica, &hooks, error);
+    revocation_init(&server->api.revocation, server->api.replica, &server->api.timers);
     return server->api.replica != NULL;
 }
 
@@ -165,11 +169,13 @@ struct server *server_create(const struct server_config *config, struct error *e
     api->node_timeout_ms = config->node_timeout_ms;
     api->user_quota_bytes = config->user_quota_bytes;
     api->no_orders = g_string_new(NULL);
-    revocation_init(&api->revocation);
+    api->routes = route_tables;
+    api->route_stats = stats_create();
     api->long_polls = long_polls_create(&api->timers);
     api->logs = logs_create(api);
     api->events = events_create(api);
-    api->metrics = metrics_create();
+    api->metrics = &server->metrics;
+    metrics_init(api->metrics);
     api->trend = trend_create(api);
     if (start(server, error)) {
         publish_address(server);
@@ -187,7 +193,7 @@ void server_destroy(struct server *server)
     http_destroy(api->http);
     replica_destroy(api->replica);
     trend_destroy(api->trend);
-    metrics_destroy(api->metrics);
+    g_hash_table_destroy(api->route_stats);
     events_destroy(api->events);
     logs_destroy(api->logs);
     long_polls_destroy(api->long_polls);
@@ -230,7 +236,7 @@ static void announce_readiness(struct server *server)
         server->config.on_ready(server->config.context);
 }
 
-/* What is held is released before the replica stops, so that it still gets a true answer. */
+/* Long polls are released before the replica stops, so that they still get a true answer. */
 static void wind_down(struct server *server)
 {
     struct api *api = &server->api;

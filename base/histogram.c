@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+const int64_t HISTOGRAM_WORK_BOUNDS_US[HISTOGRAM_BOUNDS_MAX + 1] = {
+    100, 250, 500, 1000, 2500, 5000, 10000, 25000, 50000, 100000, 250000, 1000000, 10000000,
+};
+
 void histogram_add(struct histogram *histogram, int64_t duration_us)
 {
     unsigned bucket = 0;

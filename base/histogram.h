@@ -13,6 +13,9 @@ struct histogram {
     double sum_us;
 };
 
+/* Bounds for work that should take milliseconds: from 100 microseconds to 10 seconds. */
+extern const int64_t HISTOGRAM_WORK_BOUNDS_US[HISTOGRAM_BOUNDS_MAX + 1];
+
 void histogram_add(struct histogram *histogram, int64_t duration_us);
 /* In seconds. `labels` is empty, or what goes between the braces. */
 void histogram_write(const struct histogram *histogram, GString *out, const char *name, const char *labels);

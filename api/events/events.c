@@ -1,7 +1,6 @@
 #include "api/events/events.h"
 
 #include "api/events/history.h"
-#include "api/request/request.h"
 #include "base/clock.h"
 #include "service/replica/replica.h"
 
@@ -108,15 +107,10 @@ static void begin(struct api_request *request)
 }
 
 /* The read brings this replica at least as far as the one that gave the last id. */
-static void serve_events(struct api_request *request)
+void events_serve(struct api_request *request)
 {
     api_request_read(request, NULL, begin);
 }
-
-const struct route event_routes[] = {
-    {"GET", "/v1/events", ROUTE_READERS, .serve = serve_events},
-    {0},
-};
 
 struct events *events_create(struct api *api)
 {

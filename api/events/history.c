@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "service/model/record/record.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -185,6 +186,7 @@ bool history_contains(const struct history *history, history_cursor cursor)
 
 void history_write(const struct history *history, history_cursor cursor, struct model *model, GString *out)
 {
+    assert(history->first <= cursor && cursor < history->published);
     const struct history_entry *entry = entry_at(history, cursor);
     char id[HISTORY_ID_SIZE];
     g_string_append_printf(out, "id: %s\n", format_id(entry->event_id, id));

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "api/routes/bodies.h"
 #include "base/json/write.h"
 #include "base/text.h"
 

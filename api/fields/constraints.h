@@ -4,6 +4,9 @@
 #include "base/json/read.h"
 #include "service/model/job/job.h"
 
+/* The members of one constraint. */
+extern const struct json_field constraint_fields[];
+
 /* Its place is a struct job_spec, whose constraints are then its own, also after failure. */
 json_reader constraints_read;
 /* Has the spec ask for an amount, or with 0 for none, of a resource that nothing offers. `name` is borrowed. */

@@ -52,7 +52,7 @@ struct call {
     struct error *error;
 
     /* Private to the server. */
-    int64_t waited_ms; /* INT64_MAX once it can be held no longer */
+    int64_t waited_ms; /* INT64_MAX once it must not wait */
     struct id wait_job;
     int64_t wait_ms;
 };
@@ -62,7 +62,7 @@ const char *call_query(const struct call *call, const char *name);
 /* Whether the caller may change, and see the private parts of, what belongs to `user`. */
 bool call_acts_for(const struct call *call, const char *user);
 
-/* Asks that the request be held until the job has ended or gone, or until `wait_ms` after it arrived. The handler then
+/* Asks that the request wait until the job has ended or gone, or until `wait_ms` after it arrived. The handler then
  * runs again. After true, return true without an answer; false means that the time is up, so answer now. For handlers
  * that only read. */
 bool call_wait(struct call *call, struct id job, int64_t wait_ms);

@@ -15,7 +15,8 @@ enum route_access {
     ROUTE_ANYONE,  /* without a token */
 };
 
-/* A GET only reads, and runs on the replica that it reached. Any other method writes, and runs on the leader. */
+/* A table of routes ends with a zeroed one.
+ * A GET only reads, and runs on the replica that it reached. Any other method writes, and runs on the leader. */
 struct route {
     const char *method;
     const char *pattern; /* "/v1/jobs/{id}/tasks" */
@@ -28,6 +29,3 @@ struct route {
     void (*serve)(struct api_request *request);
     bool has_raw_body;
 };
-
-/* Every table, then NULL. Each file in api/routes/ has one table, which ends with a zeroed route. */
-extern const struct route *const route_tables[];

@@ -1,4 +1,4 @@
-/* A request's path and query, split and decoded, and the route that they name. */
+/* A request's URI: its path and query, split and decoded, and the route that they name. */
 #pragma once
 
 #include "api/handler/route.h"

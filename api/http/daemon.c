@@ -1,4 +1,4 @@
-#include "api/http/internal.h"
+#include "api/http/exchange.h"
 #include "api/http/listener.h"
 #include "base/listening.h"
 #include "base/log.h"

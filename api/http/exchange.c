@@ -1,8 +1,9 @@
 /* An exchange goes ARRIVING, UPLOADING, SERVING, ANSWERED. Its connection is suspended while it is SERVING outside the
  * library's callback, and while its stream has nothing to send. The library ends no suspended connection, which is
  * why whoever serves an exchange can keep it. */
-#include "api/http/internal.h"
+#include "api/http/exchange.h"
 
+#include <assert.h>
 #include <gnutls/gnutls.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -40,8 +41,8 @@ struct exchange {
 static void note_memory_use(struct exchange *exchange)
 {
     struct connection *connection = exchange->connection;
-    bool is_held = exchange->stage == SERVING && exchange->watcher.on_hangup;
-    memory_note_use(&connection->http->trimmer, &connection->memory, is_held ? MEMORY_HELD : MEMORY_BUSY);
+    bool is_long_poll = exchange->stage == SERVING && exchange->watcher.on_hangup;
+    memory_note_use(&connection->http->trimmer, &connection->memory, is_long_poll ? MEMORY_LONG_POLL : MEMORY_BUSY);
 }
 
 static void suspend(struct exchange *exchange)
@@ -217,6 +218,7 @@ void exchange_set_peer(struct exchange *exchange, enum peer_kind peer)
 
 static void respond(struct exchange *exchange, unsigned status, const char *content_type, struct MHD_Response *response)
 {
+    assert(exchange->stage == SERVING);
     if (!response)
         g_error("out of memory for an answer");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
@@ -307,6 +309,7 @@ void exchange_stream_begin(struct exchange *exchange, const char *content_type)
 
 void exchange_stream_write(struct exchange *exchange, struct bytes piece)
 {
+    assert(exchange->stream && exchange->stream_state == STREAM_OPEN);
     if (piece.length == 0)
         return;
     g_string_append_len(exchange->stream, piece.data, (gssize)piece.length);

@@ -1,5 +1,11 @@
 /* HTTP and HTTPS, driven by the caller's own poll loop. Nothing outside this folder knows libmicrohttpd.
  *
+ * The caller sees each request and its answer as an exchange. It is handed over once the whole request has arrived,
+ * and may be answered at once, much later, or as a stream; meanwhile its connection is suspended and costs no time.
+ * A cluster keeps a connection open for each node, nearly always idle, and the rest of the folder is there to make
+ * many thousands of those safe and cheap: connection_limit.c chooses which to close when there are too many, and
+ * memory.c gives their buffers back to the kernel.
+ *
  * The library's internal thread is not used: it stalls when a multiple of 128 sockets is ready at once. */
 #pragma once
 

@@ -9,7 +9,7 @@
 /* A pass takes a few microseconds for each buffer, and requests are served between passes. */
 enum { TRIMS_AT_ONCE = 128 };
 
-static const int QUIET_MS[MEMORY_USES] = {[MEMORY_HELD] = 20, [MEMORY_BUSY] = 1000};
+static const int QUIET_MS[MEMORY_USES] = {[MEMORY_LONG_POLL] = 20, [MEMORY_BUSY] = 1000};
 
 #define MARKER "berth"
 

@@ -21,9 +21,9 @@ struct connection_memory {
     struct list link;
 };
 
-/* The buffers that are still to be trimmed, oldest first. A held request is likely to stay quiet, so its buffer goes
+/* The buffers that are still to be trimmed, oldest first. A long poll is likely to stay quiet, so its buffer goes
  * soon. Any other is given longer, lest an overloaded server spend its time on pages that it needs again. */
-enum memory_use { MEMORY_HELD, MEMORY_BUSY, MEMORY_USES };
+enum memory_use { MEMORY_LONG_POLL, MEMORY_BUSY, MEMORY_USES };
 
 struct memory_trimmer {
     struct list queues[MEMORY_USES];

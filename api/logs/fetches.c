@@ -1,6 +1,5 @@
-/* Reads that wait for their node's next heartbeat here. Every replica keeps each fetch, as none knows where that will
- * arrive, and forgets it when its time is up. */
-#include "api/logs/relay.h"
+#include "api/logs/fetches.h"
+
 #include "api/request/long_poll.h"
 #include "base/clock.h"
 #include "base/json/write.h"

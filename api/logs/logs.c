@@ -1,8 +1,9 @@
-#include "api/logs/relay.h"
+#include "api/logs/logs.h"
+
+#include "api/logs/readers.h"
+#include "api/logs/uploads.h"
 #include "base/text.h"
 #include "service/replica/replica.h"
-
-#include <string.h>
 
 void logs_receive(struct logs *logs, const char *from, struct bytes bytes)
 {
@@ -28,21 +29,6 @@ static void deliver_own_messages(struct timer *timer)
     for (GBytes *message; (message = g_queue_pop_head(&logs->own_messages)); g_bytes_unref(message))
         logs_receive(logs, replica_id(logs->api->replica),
                      (struct bytes){g_bytes_get_data(message, NULL), g_bytes_get_size(message)});
-}
-
-void logs_send(struct logs *logs, const char *to, const struct log_message *message)
-{
-    GString *bytes = g_string_new(NULL);
-    log_message_encode(message, bytes);
-    bool is_own = to && strcmp(to, replica_id(logs->api->replica)) == 0;
-    if (!is_own)
-        replica_relay(logs->api->replica, to, bytes_of(bytes));
-    if (to && !is_own) {
-        g_string_free(bytes, TRUE);
-        return;
-    }
-    g_queue_push_tail(&logs->own_messages, g_string_free_to_bytes(bytes));
-    timers_set(&logs->api->timers, &logs->delivery, 0);
 }
 
 struct logs *logs_create(struct api *api)

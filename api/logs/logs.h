@@ -1,16 +1,17 @@
-/* Tasks' output stays on their nodes, which listen on no port. This fetches it, whichever replicas the reader and the
- * node have reached:
+/* Reading a task's output. It stays on the task's node, and nodes listen on no port, so the server cannot ask for it
+ * directly. It lists the read in its answer to the node's next heartbeat, and the node then posts the output a chunk
+ * at a time. The client and the node may have reached different replicas, which talk through Redis:
  *
- *     the reader's replica                 the node's replica
- *     (readers.c)       --- fetch --->     (offers.c)   lists the read in the answer to a heartbeat
- *                       <--- chunk ---     (uploads.c)  holds the node's POST...
- *                       --- receipt ->                  ...until the reader has taken the chunk
+ *     the client's replica                 the node's replica
+ *     (readers.c)       --- fetch --->     (fetches.c)  lists the read in the answer to a heartbeat
+ *                       <--- chunk ---     (uploads.c)  leaves the node's POST unanswered...
+ *                       ---- ack ---->                  ...until the client has taken the chunk
  *
- * So a read has one chunk in memory at a time, however slow its reader. Messages to this replica itself take the same
- * way, less Redis. */
+ * The node sends its next chunk only once the last is answered, so a read has one chunk in memory at a time, however
+ * slow its client. A replica's messages to itself go the same way, without Redis. */
 #pragma once
 
-#include "api/request/api.h"
+#include "api/logs/fetches.h"
 
 struct logs *logs_create(struct api *api);
 /* Ends every read and upload. */
@@ -20,8 +21,3 @@ void logs_destroy(struct logs *logs);
 
 /* A message from the replica with the id `from`. */
 void logs_receive(struct logs *logs, const char *from, struct bytes bytes);
-
-/* Whether a read waits to be listed for the node. A new one stirs the node's holds. */
-bool logs_are_wanted(const struct logs *logs, const char *node);
-/* Those reads, as a heartbeat's `logs`. Each is listed once. */
-cJSON *logs_take_wanted(struct logs *logs, const char *node);

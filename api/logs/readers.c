@@ -1,9 +1,5 @@
-/* A client that reads an attempt's logs. It is FETCHING until the first chunk comes, then RECEIVING for a chunk and
- * SENDING it in turn.
- *
- * A fetch can be lost: a node drops the answer to a heartbeat when it has sent a newer one. So the fetch is sent
- * again and again, each time under a new id, and the first id that the node replies to wins. */
-#include "api/logs/relay.h"
+#include "api/logs/readers.h"
+
 #include "base/clock.h"
 #include "base/output_frame.h"
 #include "service/replica/replica.h"
@@ -135,7 +131,7 @@ void readers_start(struct api_request *request, const struct log_message *fetch)
 
 static const char *content_type(const struct log_message *fetch)
 {
-    return fetch->in_frames ? LOGS_FRAMES_CONTENT_TYPE : LOGS_CONTENT_TYPE;
+    return fetch->in_frames ? "application/octet-stream" : "text/plain; charset=utf-8";
 }
 
 /* What the reader gets for a chunk. A node may send plain text though frames were asked for. */

@@ -1,9 +1,11 @@
-/* A node's chunks: each is passed to the reader's replica, and answered when that is ready for the next. */
+#include "api/logs/uploads.h"
 #include "api/handler/query.h"
-#include "api/logs/relay.h"
+
 #include "base/clock.h"
 
 #include <string.h>
+
+enum { CHUNK_BYTES_MAX = 256 << 10 };
 
 struct log_upload {
     struct api_request *request;
@@ -67,8 +69,8 @@ static bool read_chunk(struct api_request *request, struct log_message *chunk, s
     if (!query_bool(call, "more", &more) || !query_bool(call, "gone", &gone) ||
         !query_bool(call, "frames", &chunk->in_frames))
         return false;
-    if (call->raw_body.length > LOGS_CHUNK_MAX)
-        return error_set(error, ERROR_TOO_LARGE, "a chunk of logs is at most %d KiB", LOGS_CHUNK_MAX >> 10);
+    if (call->raw_body.length > CHUNK_BYTES_MAX)
+        return error_set(error, ERROR_TOO_LARGE, "a chunk of logs is at most %d KiB", CHUNK_BYTES_MAX >> 10);
     if (g_hash_table_contains(request->api->logs->uploads, chunk->read))
         return error_set(error, ERROR_CONFLICT, "the chunk before is not answered yet; send one at a time");
     chunk->place = gone ? LOG_CHUNK_GONE : more ? LOG_CHUNK_MORE : LOG_CHUNK_LAST;
@@ -76,7 +78,7 @@ static bool read_chunk(struct api_request *request, struct log_message *chunk, s
     return true;
 }
 
-static void serve_chunk(struct api_request *request)
+void uploads_serve(struct api_request *request)
 {
     struct log_message chunk = {LOG_CHUNK, .read = request->uri.parameters[1], .node = request->uri.parameters[0]};
     struct error error;
@@ -99,8 +101,3 @@ static void serve_chunk(struct api_request *request)
     await_ack(upload);
     exchange_watch(request->exchange, (struct exchange_watcher){give_up, NULL, upload});
 }
-
-const struct route log_upload_routes[] = {
-    {"POST", "/v1/nodes/{name}/logs/{read}", ROUTE_NODES, NULL, "more frames gone", serve_chunk, .has_raw_body = true},
-    {0},
-};

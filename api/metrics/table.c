@@ -1,7 +1,9 @@
-/* Every metric, and how it is written. The names of queues and resources hold nothing that a label must escape. */
+#include "api/metrics/table.h"
+
 #include "api/http/http.h"
-#include "api/metrics/internal.h"
+#include "api/metrics/metrics.h"
 #include "api/request/long_poll.h"
+#include "api/request/stats.h"
 #include "service/model/task/reservation.h"
 #include "service/scheduler/scheduler.h"
 
@@ -19,6 +21,7 @@ struct metric {
     int detail; /* which of several metrics `write` is to write */
 };
 
+/* The names of queues and resources hold nothing that a label must escape. */
 static void G_GNUC_PRINTF(3, 4) labelled(const struct scrape *scrape, double value, const char *labels, ...)
 {
     va_list arguments;
@@ -53,20 +56,20 @@ static void write_leader(const struct scrape *scrape)
 
 static void write_requests(const struct scrape *scrape)
 {
-    g_autoptr(GList) routes = g_hash_table_get_values(scrape->api->metrics->routes);
+    g_autoptr(GList) routes = g_hash_table_get_values(scrape->api->route_stats);
     for (const GList *each = routes; each; each = each->next) {
-        const struct route_metrics *route = each->data;
-        for (int i = 0; i < METRICS_STATUSES; i++)
+        const struct route_stats *route = each->data;
+        for (int i = 0; i < STATS_STATUSES; i++)
             if (route->answers[i])
-                labelled(scrape, (double)route->answers[i], "%s,code=\"%d\"", route->labels, METRICS_STATUS_LEAST + i);
+                labelled(scrape, (double)route->answers[i], "%s,code=\"%d\"", route->labels, STATS_STATUS_LEAST + i);
     }
 }
 
 static void write_request_times(const struct scrape *scrape)
 {
-    g_autoptr(GList) routes = g_hash_table_get_values(scrape->api->metrics->routes);
+    g_autoptr(GList) routes = g_hash_table_get_values(scrape->api->route_stats);
     for (const GList *each = routes; each; each = each->next) {
-        const struct route_metrics *route = each->data;
+        const struct route_stats *route = each->data;
         histogram_write(&route->duration, scrape->out, scrape->metric->name, route->labels);
     }
 }
@@ -83,7 +86,7 @@ static void write_displaced(const struct scrape *scrape)
     plain(scrape, (double)http_displaced(scrape->api->http));
 }
 
-static void write_held(const struct scrape *scrape)
+static void write_long_polls(const struct scrape *scrape)
 {
     plain(scrape, long_polls_count(scrape->api->long_polls));
 }
@@ -125,26 +128,31 @@ static const struct metric OF_REPLICA[] = {
     {"berth_build_info", "gauge", write_build, "Always 1; the label is the release."},
     {"berth_ready", "gauge", write_ready, "1 if this replica has the state and reaches Redis."},
     {"berth_leader", "gauge", write_leader, "1 if this replica leads."},
-    {"berth_http_requests_total", "counter", write_requests, "Requests answered."},
+    {"berth_http_requests_total", "counter", write_requests, "Requests answered, by route and status."},
     {"berth_http_request_duration_seconds", "histogram", write_request_times,
-     "From a request's arrival to the start of its answer, less the time it was held."},
-    {"berth_http_connections", "gauge", write_connections, "Open connections, by who last used them."},
-    {"berth_http_connections_displaced_total", "counter", write_displaced, "Connections closed to make room."},
-    {"berth_http_held_requests", "gauge", write_held, "Heartbeats and other requests that wait for news."},
-    {"berth_task_wait_seconds", "histogram", write_time, "How long placed tasks had waited to be.", WAITING_TIME},
+     "From a request's arrival to the start of its answer, less the time that it spent as a long poll."},
+    {"berth_http_connections", "gauge", write_connections,
+     "Open connections, by the kind of peer that last used them."},
+    {"berth_http_connections_displaced_total", "counter", write_displaced,
+     "Connections closed to stay under the limit on open files."},
+    {"berth_http_held_requests", "gauge", write_long_polls,
+     "Long polls: heartbeats and other requests that wait for a change."},
+    {"berth_task_wait_seconds", "histogram", write_time, "Time from when a task could run to its placement.",
+     WAITING_TIME},
     {"berth_round_duration_seconds", "histogram", write_time, "How long scheduling rounds took.", ROUND_TIME},
     {"berth_commit_duration_seconds", "histogram", write_time, "How long Redis took to commit.", COMMIT_TIME},
     {"berth_jobs_submitted_total", "counter", write_submitted, "Jobs accepted while this replica led."},
     {"berth_placements_total", "counter", write_placements, "Tasks placed while this replica led."},
     {"berth_evictions_total", "counter", write_evictions, "Tasks preempted while this replica led."},
-    {"berth_evicted_work_seconds_total", "counter", write_work_lost, "Core- and GPU-seconds that those had run."},
+    {"berth_evicted_work_seconds_total", "counter", write_work_lost,
+     "Core-seconds and GPU-seconds that preempted tasks had run."},
     {0},
 };
 
 /* ---- Of the cluster */
 
 /* In the units of the API: cores, bytes, devices. */
-static double natural(unsigned kind, double amount)
+static double in_api_units(unsigned kind, double amount)
 {
     if (kind == RESOURCE_CPU || kind == RESOURCE_GPU)
         return amount / 1000;
@@ -159,7 +167,7 @@ static resource_set known_kinds(const struct model *model)
     return known;
 }
 
-enum amount { CAPACITY, USED, DEMAND, FAIR_SHARE, MINIMUM, MAXIMUM };
+enum metric_amount { CAPACITY, USED, DEMAND, FAIR_SHARE, MINIMUM, MAXIMUM };
 
 static void write_cluster_amounts(const struct scrape *scrape)
 {
@@ -167,7 +175,7 @@ static void write_cluster_amounts(const struct scrape *scrape)
     const struct resources *amounts =
         scrape->metric->detail == CAPACITY ? &model->capacity : &model->root->all.of[HOLDING_USED];
     BITS_EACH(kind, known_kinds(model))
-        labelled(scrape, natural(kind, (double)amounts->amount[kind]), "resource=\"%s\"", model->kinds.name[kind]);
+        labelled(scrape, in_api_units(kind, (double)amounts->amount[kind]), "resource=\"%s\"", model->kinds.name[kind]);
 }
 
 static void write_nodes(const struct scrape *scrape)
@@ -237,7 +245,7 @@ static void write_queue_amounts(const struct scrape *scrape)
         BITS_EACH(kind, known_kinds(model) & bound.named) {
             wide_amount amount =
                 scrape->metric->detail == DEMAND ? queue_demand(queue, kind) : bound.amounts.amount[kind];
-            labelled(scrape, natural(kind, (double)amount), "queue=\"%s\",resource=\"%s\"", queue->path,
+            labelled(scrape, in_api_units(kind, (double)amount), "queue=\"%s\",resource=\"%s\"", queue->path,
                      model->kinds.name[kind]);
         }
         if (scrape->metric->detail == DEMAND)
@@ -247,19 +255,19 @@ static void write_queue_amounts(const struct scrape *scrape)
 
 /* Only the leader writes these, so that a sum over replicas is right. */
 static const struct metric OF_CLUSTER[] = {
-    {"berth_nodes", "gauge", write_nodes, "Nodes."},
+    {"berth_nodes", "gauge", write_nodes, "Nodes, by state."},
     {"berth_nodes_resting", "gauge", write_resting_nodes,
      "Nodes that get no tasks for a while, after failed launches."},
-    {"berth_tasks", "gauge", write_tasks, "Tasks that wait, and that hold resources."},
+    {"berth_tasks", "gauge", write_tasks, "Tasks that are pending, and tasks that hold resources."},
     {"berth_reservations", "gauge", write_reservations, "Reservations of room on nodes."},
     {"berth_cluster_capacity", "gauge", write_cluster_amounts,
-     "What the nodes that are not lost have, without disabled GPUs.", CAPACITY},
-    {"berth_cluster_used", "gauge", write_cluster_amounts, "What tasks hold.", USED},
+     "Resources of the nodes that are not lost, without disabled GPUs.", CAPACITY},
+    {"berth_cluster_used", "gauge", write_cluster_amounts, "Resources that tasks hold.", USED},
     {"berth_queue_tasks", "gauge", write_queue_tasks, "Tasks in a queue and those below it."},
-    {"berth_queue_used", "gauge", write_queue_amounts, "What a queue's tasks hold.", USED},
-    {"berth_queue_demand", "gauge", write_queue_amounts, "What a queue's tasks hold or wait for.", DEMAND},
+    {"berth_queue_used", "gauge", write_queue_amounts, "Resources that a queue's tasks hold.", USED},
+    {"berth_queue_demand", "gauge", write_queue_amounts, "Resources that a queue's tasks hold or wait for.", DEMAND},
     {"berth_queue_fair_share", "gauge", write_queue_amounts, "A queue's fair share.", FAIR_SHARE},
-    {"berth_queue_min", "gauge", write_queue_amounts, "What a queue is guaranteed.", MINIMUM},
+    {"berth_queue_min", "gauge", write_queue_amounts, "Resources that a queue is guaranteed.", MINIMUM},
     {"berth_queue_max", "gauge", write_queue_amounts, "The most that a queue may hold.", MAXIMUM},
     {0},
 };

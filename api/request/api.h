@@ -8,6 +8,7 @@
 struct api {
     struct replica *replica;
     struct http *http;
+    const struct route *const *routes; /* every table of routes, then NULL */
     int64_t node_timeout_ms, user_quota_bytes;
     struct admin_hashes admin_hashes;
     bool is_stopping;
@@ -16,6 +17,9 @@ struct api {
     struct timers timers;
     struct revocation revocation;
     struct long_polls *long_polls;
+    GHashTable *route_stats; /* api/request/stats.h */
+
+    /* Opaque here. server.c makes them, for the routes that use them. */
     struct logs *logs;
     struct events *events;
     struct metrics *metrics;

@@ -1,5 +1,6 @@
 #include "api/request/dispatch.h"
 
+#include "api/request/forward.h"
 #include "api/request/request.h"
 #include "base/json/parse.h"
 #include "service/model/job/job.h"
@@ -9,7 +10,7 @@
 
 enum { IDEMPOTENCY_KEY_MAX = 255 };
 
-/* ---- The way of a route that has only a handler */
+/* ---- A route that has only a handler */
 
 static void send_or_wait(struct api_request *request);
 
@@ -43,12 +44,13 @@ static void start(struct api_request *request)
         api_request_write(request, api_request_send);
 }
 
-/* ---- Admission */
+/* ---- Checks before a route is run */
 
 static bool find_route(struct api_request *request, struct error *error)
 {
     const char *method = exchange_method(request->exchange);
-    request->route = uri_route(&request->uri, strcmp(method, "HEAD") == 0 ? "GET" : method, route_tables, error);
+    request->route =
+        uri_route(&request->uri, strcmp(method, "HEAD") == 0 ? "GET" : method, request->api->routes, error);
     return request->route != NULL;
 }
 
@@ -143,4 +145,38 @@ void dispatch_serve(void *api, struct exchange *exchange)
         request->route->serve(request);
     else
         api_request_fail(request, &error);
+}
+
+/* ---- On the leader */
+
+static bool admit_forwarded(struct api_request *request, struct bytes bytes, struct error *error)
+{
+    struct forwarded_write write;
+    if (forward_decode_write(bytes, &write) && uri_parse(&request->uri, write.uri, error))
+        request->route = uri_route(&request->uri, write.method, request->api->routes, error);
+    if (!request->route || !request->route->handle)
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the leader runs a release that does not know this request; finish upgrading the replicas");
+
+    struct call *call = &request->call;
+    request->credentials = write.credentials;
+    call->idempotency_key = write.idempotency_key;
+    call->raw_body = write.body;
+    call->supplement = write.supplement;
+    const struct token *token = auth_find(replica_model(request->api->replica), &request->credentials, error);
+    return token && auth_permits(token, request->route, request->uri.parameters[0], error) &&
+           uri_check_query(&request->uri, request->route, error) &&
+           (call->body = json_parse(write.body.data, write.body.length, error));
+}
+
+void dispatch_forwarded(struct api *api, struct bytes write, GString *answer)
+{
+    struct api_request *request = api_request_create(api, NULL);
+    struct error error;
+    if (admit_forwarded(request, write, &error))
+        api_request_run(request, request->route->handle);
+    else
+        api_request_keep_error(request, &error, NULL);
+    forward_encode_answer(request->status, bytes_of(request->answer), answer);
+    api_request_destroy(request);
 }

@@ -4,10 +4,19 @@
  * and its own tokens, whichever release sent it. */
 #pragma once
 
-#include "api/request/request.h"
+#include "api/handler/auth.h"
 
-void forward_encode(const struct api_request *request, GString *out);
-/* On the leader. */
-void forward_execute(struct api *api, struct bytes write, GString *answer);
-/* Keeps the leader's answer as the request's. */
-void forward_accept(struct api_request *request, struct bytes answer);
+/* Owns nothing. The members are those of struct call. */
+struct forwarded_write {
+    const char *method, *uri;
+    struct credentials credentials;
+    const char *idempotency_key;
+    struct bytes body, supplement;
+};
+
+void forward_encode_write(const struct forwarded_write *write, GString *out);
+void forward_encode_answer(unsigned status, struct bytes body, GString *out);
+
+/* These point into `bytes`, and return false if those are damaged or of another format. */
+bool forward_decode_write(struct bytes bytes, struct forwarded_write *write);
+bool forward_decode_answer(struct bytes bytes, unsigned *status, struct bytes *body);

@@ -4,7 +4,9 @@
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
 
-/* Exists while it has a hold. */
+#include <assert.h>
+
+/* Exists while it has a long poll. */
 struct long_poll_subject {
     long_poll_key key;
     struct list long_polls;
@@ -78,6 +80,7 @@ void long_polls_destroy(struct long_polls *long_polls)
 {
     if (!long_polls)
         return;
+    assert(long_polls->count == 0);
     g_hash_table_destroy(long_polls->subjects);
     g_free(long_polls);
 }
@@ -101,6 +104,7 @@ void long_polls_observe(struct long_polls *long_polls, struct model *model)
 
 void long_polls_remove(struct long_poll *long_poll)
 {
+    assert(long_poll->subject);
     struct long_poll_subject *subject = g_steal_pointer(&long_poll->subject);
     long_poll->long_polls->count--;
     timers_cancel(long_poll->long_polls->timers, &long_poll->timer);
@@ -120,6 +124,7 @@ static void on_deadline(struct timer *timer)
 
 void long_polls_add(struct long_polls *long_polls, struct long_poll *long_poll, long_poll_key key, int64_t deadline_ms)
 {
+    assert(!long_poll->subject);
     struct long_poll_subject *subject = g_hash_table_lookup(long_polls->subjects, &key);
     if (!subject) {
         subject = g_new0(struct long_poll_subject, 1);

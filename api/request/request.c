@@ -1,12 +1,13 @@
 #include "api/request/request.h"
 
-#include "api/metrics/metrics.h"
 #include "api/request/forward.h"
+#include "api/request/stats.h"
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "base/log.h"
 #include "service/replica/replica.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,13 +18,15 @@ static const char JSON_TYPE[] = "application/json";
 struct api_request *api_request_create(struct api *api, struct exchange *exchange)
 {
     struct api_request *request = g_new(struct api_request, 1);
-    *request = (struct api_request){api, exchange, .arrived_us = clock_monotonic_us()};
+    *request = (struct api_request){api, exchange, .arrived_us = clock_monotonic_us(),
+                                    .watch = {&request->credentials, exchange}};
     return request;
 }
 
 void api_request_destroy(struct api_request *request)
 {
-    revocation_unwatch(request);
+    assert(!request->long_poll.subject);
+    revocation_unwatch(&request->watch);
     if (request->state)
         request->free_state(request->state);
     if (request->answer)
@@ -38,7 +41,8 @@ struct api_request *api_request_of(struct call *call)
     return CONTAINER_OF(call, struct api_request, call);
 }
 
-int64_t api_request_waited_ms(const struct api_request *request)
+/* INT64_MAX once it must not wait. */
+static int64_t waited_ms(const struct api_request *request)
 {
     bool must_not_wait = request->must_not_wait || request->api->is_stopping;
     return must_not_wait ? INT64_MAX : clock_monotonic_ms() - request->arrived_us / 1000;
@@ -97,7 +101,7 @@ void api_request_run(struct api_request *request, api_request_handler *handle)
     struct error error, no_room;
     call->no_room = replica_has_room(request->api->replica, &no_room) ? NULL : &no_room;
     call->status = 200;
-    call->waited_ms = api_request_waited_ms(request);
+    call->waited_ms = waited_ms(request);
     call->wait_ms = 0;
     if (api_request_prepare(request, &error) && (!handle || handle(call)))
         keep(request, call->status, g_steal_pointer(&call->answer));
@@ -122,12 +126,31 @@ static void on_run(struct replica_request *replica_request)
 
 static void on_encode(struct replica_request *replica_request, GString *out)
 {
-    forward_encode(request_of(replica_request), out);
+    const struct api_request *request = request_of(replica_request);
+    struct forwarded_write write = {
+        .method = request->route->method,
+        .uri = exchange_uri(request->exchange),
+        .credentials = request->credentials,
+        .idempotency_key = request->call.idempotency_key,
+        .body = request->call.raw_body,
+        .supplement = request->call.supplement,
+    };
+    forward_encode_write(&write, out);
 }
 
 static void on_accept(struct replica_request *replica_request, struct bytes answer)
 {
-    forward_accept(request_of(replica_request), answer);
+    struct api_request *request = request_of(replica_request);
+    struct bytes body;
+    unsigned status;
+    if (forward_decode_answer(answer, &status, &body)) {
+        keep(request, status, NULL);
+        g_string_append_len(request->answer, body.data, (gssize)body.length);
+    } else {
+        struct error error;
+        error_set(&error, ERROR_UNAVAILABLE, "the leader's answer was damaged; the write may have happened");
+        api_request_keep_error(request, &error, NULL);
+    }
 }
 
 static void on_finish(struct replica_request *replica_request, const struct error *error)
@@ -165,11 +188,12 @@ void api_request_read(struct api_request *request, api_request_handler *handle, 
 
 void api_request_write(struct api_request *request, api_request_step *then)
 {
+    assert(request->route->handle && request->exchange);
     request->replica_request.size_bytes = request->call.raw_body.length;
     replica_write(request->api->replica, replica_request_for(request, request->route->handle, then));
 }
 
-/* ---- Holding */
+/* ---- Long polls */
 
 struct api_request *api_request_of_long_poll(struct long_poll *long_poll)
 {
@@ -188,7 +212,7 @@ static void on_release(struct long_poll *long_poll)
 {
     struct api_request *request = api_request_of_long_poll(long_poll);
     exchange_watch(request->exchange, (struct exchange_watcher){0});
-    revocation_unwatch(request);
+    revocation_unwatch(&request->watch);
     request->held_us += clock_monotonic_us() - request->held_since_us;
     request->then(request);
 }
@@ -212,7 +236,7 @@ void api_request_wait(struct api_request *request, long_poll_key key, int64_t wa
     request->then = then;
     request->long_poll.is_due = is_long_poll_due;
     request->long_poll.release = on_release;
-    if (api_request_waited_ms(request) >= wait_ms || is_long_poll_due(&request->long_poll)) {
+    if (waited_ms(request) >= wait_ms || is_long_poll_due(&request->long_poll)) {
         then(request);
         return;
     }
@@ -220,7 +244,7 @@ void api_request_wait(struct api_request *request, long_poll_key key, int64_t wa
     long_polls_add(request->api->long_polls, &request->long_poll, key,
                    wait_ms == NEVER ? NEVER : request->arrived_us / 1000 + wait_ms);
     exchange_watch(request->exchange, (struct exchange_watcher){on_hangup, NULL, request});
-    revocation_watch(request);
+    revocation_watch(&request->api->revocation, &request->watch);
 }
 
 /* ---- Answering */
@@ -230,7 +254,7 @@ static void count(struct api_request *request, unsigned status)
 {
     const char *uri = exchange_uri(request->exchange);
     int64_t busy_us = clock_monotonic_us() - request->arrived_us - request->held_us;
-    metrics_count_request(request->api->metrics, request->route, status, busy_us);
+    stats_count(request->api->route_stats, request->route, status, busy_us);
     log_debug("%s %.*s: %u in %" PRId64 " us", exchange_method(request->exchange), (int)strcspn(uri, "?"), uri, status,
               busy_us);
 }
@@ -251,7 +275,7 @@ void api_request_send_json(struct api_request *request, unsigned status, struct 
         answer.header_value = "Bearer";
     } else if (status == ERROR_METHOD) {
         answer.header_name = "Allow";
-        methods = uri_methods(&request->uri, route_tables);
+        methods = uri_methods(&request->uri, request->api->routes);
         answer.header_value = methods;
     } else if (status == ERROR_UNAVAILABLE) {
         answer.header_name = "Retry-After";
@@ -275,5 +299,5 @@ void api_request_begin_stream(struct api_request *request, const char *content_t
 {
     count(request, 200);
     exchange_stream_begin(request->exchange, content_type);
-    revocation_watch(request);
+    revocation_watch(&request->api->revocation, &request->watch);
 }

@@ -1,11 +1,19 @@
-/* A request in request, from its arrival to its answer.
+/* A request in progress, from its arrival to its answer.
  *
- *     arrives -> is admitted -> reads or writes -> is answered
- *                                 ^       |
- *                                 +- is held
+ * One thread serves every request, so none may block, yet most have to wait: a read for this replica to catch up
+ * with the store, a write for the leader and then for its commit, a long poll for a job or a node to change. A
+ * request is therefore a struct that is passed from one short step to the next, and each function below that waits
+ * takes the step to run afterwards, as `then`.
  *
- * At any moment it is in one place: with the replica, among the holds, or with the step that is running. A step ends by
- * passing the request on with one of the functions below, and does not touch it afterwards. */
+ *     arrives -> is checked -> reads or writes -> is answered
+ *                                ^       |
+ *                                +- waits, as a long poll
+ *
+ * dispatch.c checks a request and takes most routes through these steps, so that they need only a handler
+ * (api/handler/call.h). A route that streams, or answers from memory, has a `serve` function and calls these itself.
+ *
+ * At any moment a request has one owner: the replica, the long polls, or the step that is running. A step ends by
+ * passing the request on or answering it, and does not touch it afterwards. */
 #pragma once
 
 #include "api/handler/uri.h"
@@ -28,8 +36,7 @@ struct api_request {
     struct credentials credentials;
     struct call call;
     int64_t arrived_us;
-    bool must_not_wait; /* its client has gone, a newer request replaces it, or the server is stopping: hold it no more
-                         */
+    bool must_not_wait; /* its client has gone, or a newer request replaces it */
 
     /* What the last handler left. */
     unsigned status;
@@ -45,7 +52,7 @@ struct api_request {
     api_request_step *then;
     api_request_condition *is_due;
     struct long_poll long_poll;
-    struct list watched; /* for the revocation of its token */
+    struct revocation_watch watch;
     int64_t held_since_us, held_us;
     bool has_caught_up;
 };
@@ -65,15 +72,14 @@ void api_request_read(struct api_request *request, api_request_handler *handle, 
 /* The same for the route's own handler, on the leader. */
 void api_request_write(struct api_request *request, api_request_step *then);
 
-/* `then` follows when `is_due`, which is asked at once and after news under `key`; when the request has been under way
- * for `wait_ms`, which may be NEVER; when it is hurried; or when its token stops working. */
+/* Makes it a long poll. `then` follows when `is_due`, which is asked at once and after each change under `key`; at
+ * `wait_ms` after the request arrived, which may be NEVER; when its client leaves or its token stops working; or when
+ * the server stops. */
 void api_request_wait(struct api_request *request, long_poll_key key, int64_t wait_ms, api_request_condition *is_due,
                       api_request_step *then);
 struct api_request *api_request_of_long_poll(struct long_poll *long_poll);
-/* Ends the hold of a held request now. */
+/* Ends its long poll now, and keeps it from beginning another. */
 void api_request_stop_waiting(struct api_request *request);
-/* INT64_MAX once it is hurried. */
-int64_t api_request_waited_ms(const struct api_request *request);
 
 /* Each of these answers, and frees the request. */
 void api_request_send(struct api_request *request);

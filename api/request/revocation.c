@@ -1,6 +1,5 @@
 #include "api/request/revocation.h"
 
-#include "api/request/request.h"
 #include "base/clock.h"
 #include "service/model/record/record.h"
 #include "service/replica/replica.h"
@@ -12,74 +11,72 @@ enum { LONGEST_WAIT_MS = 60000 };
 
 static void on_expiry(struct timer *timer)
 {
-    revocation_review(CONTAINER_OF(timer, struct api, revocation.expiry));
+    revocation_check(CONTAINER_OF(timer, struct revocation, expiry));
 }
 
-void revocation_init(struct revocation *revocation)
+void revocation_init(struct revocation *revocation, const struct replica *replica, struct timers *timers)
 {
-    *revocation = (struct revocation){.expiry.fire = on_expiry, .expiry_wall_ms = NEVER};
-    list_init(&revocation->requests);
+    *revocation = (struct revocation){replica, timers, .expiry.fire = on_expiry, .expiry_wall_ms = NEVER};
+    list_init(&revocation->watches);
 }
 
-static void review_by(struct api *api, int64_t wall_ms)
+static void check_by(struct revocation *revocation, int64_t wall_ms)
 {
-    struct revocation *revocation = &api->revocation;
     if (wall_ms >= revocation->expiry_wall_ms)
         return;
     revocation->expiry_wall_ms = wall_ms;
     int64_t wait_ms = CLAMP(wall_ms - clock_wall_ms(), 1, LONGEST_WAIT_MS);
-    timers_set(&api->timers, &revocation->expiry, clock_monotonic_ms() + wait_ms);
+    timers_set(revocation->timers, &revocation->expiry, clock_monotonic_ms() + wait_ms);
 }
 
-/* Without a model nothing can be checked, and the next load brings a review. */
-void revocation_watch(struct api_request *request)
+/* Without a model nothing can be checked, and the next load brings a check. */
+void revocation_watch(struct revocation *revocation, struct revocation_watch *watch)
 {
-    struct api *api = request->api;
-    const struct model *model = replica_model(api->replica);
-    if (request->credentials.is_admin_token)
+    const struct model *model = replica_model(revocation->replica);
+    if (watch->credentials->is_admin_token)
         return;
-    list_append(&api->revocation.requests, &request->watched);
+    list_append(&revocation->watches, &watch->link);
     if (!model)
         return;
-    const struct token *token = auth_find(model, &request->credentials, NULL);
+    const struct token *token = auth_find(model, watch->credentials, NULL);
     if (!token || token->expires_at_ms)
-        review_by(api, token ? token->expires_at_ms : 0);
+        check_by(revocation, token ? token->expires_at_ms : 0);
 }
 
-void revocation_unwatch(struct api_request *request)
+void revocation_unwatch(struct revocation_watch *watch)
 {
-    list_remove(&request->watched);
+    list_remove(&watch->link);
 }
 
 /* Ending one request may end others, so all are picked before any is ended. */
-void revocation_review(struct api *api)
+void revocation_check(struct revocation *revocation)
 {
-    const struct model *model = replica_model(api->replica);
-    api->revocation.expiry_wall_ms = NEVER;
+    const struct model *model = replica_model(revocation->replica);
+    revocation->expiry_wall_ms = NEVER;
     if (!model)
         return;
     struct list refused;
     list_init(&refused);
-    LIST_EACH(struct api_request, request, &api->revocation.requests, watched) {
-        const struct token *token = auth_find(model, &request->credentials, NULL);
+    LIST_EACH(struct revocation_watch, watch, &revocation->watches, link) {
+        const struct token *token = auth_find(model, watch->credentials, NULL);
         if (!token)
-            list_append(&refused, &request->watched);
+            list_append(&refused, &watch->link);
         else if (token->expires_at_ms)
-            review_by(api, token->expires_at_ms);
+            check_by(revocation, token->expires_at_ms);
     }
     while (!list_is_empty(&refused)) {
-        struct api_request *request = CONTAINER_OF(refused.next, struct api_request, watched);
-        revocation_unwatch(request);
-        exchange_hang_up(request->exchange);
+        struct revocation_watch *watch = CONTAINER_OF(refused.next, struct revocation_watch, link);
+        revocation_unwatch(watch);
+        exchange_hang_up(watch->exchange);
     }
 }
 
-void revocation_note_commit(struct api *api, const struct store_record *records, size_t count)
+void revocation_note_commit(struct revocation *revocation, const struct store_record *records, size_t count)
 {
     const char *tokens = record_kind_name(RECORD_TOKEN);
     for (size_t i = 0; i < count; i++) {
         if (strcmp(records[i].kind, tokens) == 0) {
-            revocation_review(api);
+            revocation_check(revocation);
             return;
         }
     }

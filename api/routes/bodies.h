@@ -4,7 +4,6 @@
 #include "base/json/read.h"
 
 extern const struct json_field dependency_fields[];
-extern const struct json_field constraint_fields[];
 extern const struct json_field schedule_fields[];
 extern const struct json_field token_fields[];
 extern const struct json_field report_fields[];

@@ -1,9 +1,12 @@
 #include "api/routes/tables.h"
 
 /* They are searched in this order, so the busiest come first. */
-const struct route *const route_tables[] = {
-    heartbeat_routes,  submit_routes, job_list_routes,  job_routes,     task_routes,
-    job_change_routes, node_routes,   queue_routes,     cluster_routes, log_routes,
-    log_upload_routes, event_routes,  schedule_routes,  usage_routes,   token_routes,
-    backup_routes,     health_routes, dashboard_routes, openapi_routes, NULL,
-};
+#define TABLES                                                                                                 \
+    heartbeat_routes, submit_routes, job_list_routes, job_routes, task_routes, job_change_routes, node_routes, \
+        queue_routes, cluster_routes, log_routes, schedule_routes, usage_routes, token_routes, backup_routes,  \
+        health_routes, dashboard_routes, openapi_routes
+
+typedef const struct route route_table[];
+extern route_table TABLES;
+
+const struct route *const route_tables[] = {TABLES, NULL};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/events/events.h"
 #include "api/fields/amounts.h"
 #include "api/handler/query.h"
 #include "api/metrics/trend.h"
@@ -114,6 +115,7 @@ static bool list_reservations(struct call *call)
 const struct route cluster_routes[] = {
     {"GET", "/v1/cluster", ROUTE_READERS, get_cluster},
     {"GET", "/v1/cluster/trend", ROUTE_READERS, .serve = serve_trend},
+    {"GET", "/v1/events", ROUTE_READERS, .serve = events_serve},
     {"GET", "/v1/reservations", ROUTE_READERS, list_reservations, "node limit after"},
     {"GET", "/v1/whoami", ROUTE_READERS, get_caller},
     {NULL},

@@ -1,5 +1,5 @@
 /* What probes and Prometheus ask. These answer at once, from memory, and need no token. */
-#include "api/metrics/metrics.h"
+#include "api/metrics/table.h"
 #include "api/request/request.h"
 #include "service/replica/replica.h"
 

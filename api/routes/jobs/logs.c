@@ -1,7 +1,9 @@
-/* Finds the attempt whose logs a client asks for. One that has not started has none yet: a follower waits for it. */
+/* The routes of logs. This finds the attempt that a client asks for, and api/logs/ fetches its output. An attempt
+ * that has not started has none yet, so a client that follows waits for it. */
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
-#include "api/logs/relay.h"
+#include "api/logs/readers.h"
+#include "api/logs/uploads.h"
 #include "base/output_frame.h"
 #include "base/text.h"
 #include "service/model/node/node.h"
@@ -147,5 +149,7 @@ static void serve_logs(struct api_request *request)
 const struct route log_routes[] = {
     {"GET", "/v1/jobs/{id}/logs", ROUTE_USERS, find_job_logs, "stream attempt tail follow frames cursor", serve_logs},
     {"GET", "/v1/tasks/{id}/logs", ROUTE_USERS, find_task_logs, "stream attempt tail follow frames cursor", serve_logs},
+    {"POST", "/v1/nodes/{name}/logs/{read}", ROUTE_NODES, NULL, "more frames gone", uploads_serve,
+     .has_raw_body = true},
     {0},
 };

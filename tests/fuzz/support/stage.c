@@ -1,4 +1,5 @@
 #include "fuzz/support/stage.h"
+#include "api/routes/tables.h"
 
 #include <string.h>
 

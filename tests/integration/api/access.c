@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "api/handler/route.h"
+#include "api/routes/tables.h"
 #include "support/folder.h"
 #include "support/replicas.h"
 #include "support/wait.h"

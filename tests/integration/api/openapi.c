@@ -1,8 +1,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "api/fields/constraints.h"
 #include "api/handler/route.h"
 #include "api/routes/bodies.h"
+#include "api/routes/tables.h"
 #include "integration/api/schema.h"
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
