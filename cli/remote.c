@@ -76,7 +76,7 @@ bool remote_token(const struct invocation *invocation, struct remote_token *toke
     const struct setting *given = invocation_setting(invocation, "token");
     const struct setting *file = invocation_setting(invocation, "token-file");
     if (given && file && given->source == SETTING_FROM_FLAG && file->source == SETTING_FROM_FLAG)
-        return invocation_misuse(error, "give --token or --token-file, not both");
+        return flag_misuse(error, "give --token or --token-file, not both");
     if (file && (!given || file->source == SETTING_FROM_FLAG)) {
         token->data_dir = data_dir_of(file->text);
         return read_token(file->text, &token->text, error);

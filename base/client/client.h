@@ -5,19 +5,15 @@
  * repeating it is harmless (any method but POST, or a POST with an idempotency key) and none of it has been streamed.
  *
  * An API error comes back as a struct error with the answer's status, code, field and message. The client's own
- * failures are ERROR_UNAVAILABLE with one of the codes below. A server's text is not yet fit for a terminal. */
+ * failures are ERROR_UNAVAILABLE with a code from codes.h. A server's text is not yet fit for a terminal. */
 #pragma once
 
+#include "base/client/codes.h"
 #include "base/codec.h"
 #include "base/error.h"
 
 #include <cjson/cJSON.h>
 #include <poll.h>
-
-#define CLIENT_UNREACHABLE "unreachable"
-#define CLIENT_BROKEN "broken_off" /* the server may have acted */
-#define CLIENT_UNTRUSTED "untrusted_certificate"
-#define CLIENT_INTERRUPTED "interrupted"
 
 enum { CLIENT_TIMEOUT_MS = 30000, CLIENT_NO_TIMEOUT = -1, CLIENT_WATCH_MAX = 8 };
 

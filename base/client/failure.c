@@ -1,7 +1,8 @@
 #include "base/client/failure.h"
 
-#include "base/client/client.h"
+#include "base/client/codes.h"
 
+#include <cjson/cJSON.h>
 #include <string.h>
 
 bool failure_of_transfer(const char *server, CURLcode code, const char *detail, struct error *error)

@@ -158,9 +158,9 @@ static const char *suggest_command(const char *word)
 bool help_unknown_command(const char *word, struct error *error)
 {
     if (word[0] == '-')
-        return invocation_misuse(error, "flags follow the command, as in: berth jobs %s", word);
+        return flag_misuse(error, "flags follow the command, as in: berth jobs %s", word);
     const char *suggestion = suggest_command(word);
     if (suggestion)
-        return invocation_misuse(error, "unknown command \"%s\"; did you mean \"%s\"?", word, suggestion);
-    return invocation_misuse(error, "unknown command \"%s\"", word);
+        return flag_misuse(error, "unknown command \"%s\"; did you mean \"%s\"?", word, suggestion);
+    return flag_misuse(error, "unknown command \"%s\"", word);
 }

@@ -1,7 +1,7 @@
 /* The command tables, as text for people. */
 #pragma once
 
-#include "cli/flags/command.h"
+#include "cli/commands/table.h"
 
 #include <stdio.h>
 

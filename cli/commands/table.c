@@ -1,33 +1,62 @@
-#include "cli/flags/command.h"
+#include "cli/commands/table.h"
 
-extern const struct command command_run, command_submit, command_rerun, command_schedules, command_schedule,
-    command_schedule_set, command_schedule_delete;
-extern const struct command command_jobs, command_job, command_tasks, command_why, command_logs, command_wait;
-extern const struct command command_cancel, command_hold, command_release, command_update, command_scale;
-extern const struct command command_status, command_top, command_events, command_usage, command_nodes, command_node,
-    command_queues, command_queue, command_reservations;
-extern const struct command command_cordon, command_uncordon, command_drain, command_node_set, command_node_delete,
-    command_queue_set, command_queue_delete, command_token, command_token_create, command_token_revoke,
-    command_token_resume, command_backup, command_restore, command_import;
-extern const struct command command_sim;
-extern const struct command command_dev, command_server, command_agent, command_keeper;
-extern const struct command command_help, command_man, command_completion, command_version, command_complete;
+/* In the order of the help. It is expanded twice: to declare the commands, and to list them. */
+/* clang-format off */
+#define SECTIONS(SECTION, COMMAND) \
+    SECTION("Start work", \
+        COMMAND(run) COMMAND(submit) COMMAND(rerun) COMMAND(schedules) COMMAND(schedule) COMMAND(schedule_set) \
+        COMMAND(schedule_delete)) \
+    SECTION("Follow jobs", \
+        COMMAND(jobs) COMMAND(job) COMMAND(tasks) COMMAND(why) COMMAND(logs) COMMAND(wait)) \
+    SECTION("Change jobs", \
+        COMMAND(cancel) COMMAND(hold) COMMAND(release) COMMAND(update) COMMAND(scale)) \
+    SECTION("See the cluster", \
+        COMMAND(status) COMMAND(top) COMMAND(events) COMMAND(usage) COMMAND(nodes) COMMAND(node) COMMAND(queues) \
+        COMMAND(queue) COMMAND(reservations)) \
+    SECTION("Administer", \
+        COMMAND(cordon) COMMAND(uncordon) COMMAND(drain) COMMAND(node_set) COMMAND(node_delete) COMMAND(queue_set) \
+        COMMAND(queue_delete) COMMAND(import) COMMAND(token) COMMAND(token_create) COMMAND(token_revoke) \
+        COMMAND(token_resume) COMMAND(backup) COMMAND(restore) COMMAND(sim)) \
+    SECTION("Run a cluster", \
+        COMMAND(dev) COMMAND(server) COMMAND(agent) COMMAND(keeper)) \
+    SECTION("This program", \
+        COMMAND(help) COMMAND(man) COMMAND(completion) COMMAND(version)) \
+    SECTION(NULL, \
+        COMMAND(complete))
+/* clang-format on */
 
-#define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
+#define DECLARE_SECTION(title, commands) commands
+#define DECLARE_COMMAND(name) extern const struct command command_##name;
+SECTIONS(DECLARE_SECTION, DECLARE_COMMAND)
 
-const struct command_section command_sections[] = {
-    {"Start work", COMMANDS(&command_run, &command_submit, &command_rerun, &command_schedules, &command_schedule,
-                            &command_schedule_set, &command_schedule_delete)},
-    {"Follow jobs", COMMANDS(&command_jobs, &command_job, &command_tasks, &command_why, &command_logs, &command_wait)},
-    {"Change jobs", COMMANDS(&command_cancel, &command_hold, &command_release, &command_update, &command_scale)},
-    {"See the cluster", COMMANDS(&command_status, &command_top, &command_events, &command_usage, &command_nodes,
-                                 &command_node, &command_queues, &command_queue, &command_reservations)},
-    {"Administer",
-     COMMANDS(&command_cordon, &command_uncordon, &command_drain, &command_node_set, &command_node_delete,
-              &command_queue_set, &command_queue_delete, &command_import, &command_token, &command_token_create,
-              &command_token_revoke, &command_token_resume, &command_backup, &command_restore, &command_sim)},
-    {"Run a cluster", COMMANDS(&command_dev, &command_server, &command_agent, &command_keeper)},
-    {"This program", COMMANDS(&command_help, &command_man, &command_completion, &command_version)},
-    {NULL, COMMANDS(&command_complete)},
-    {0},
-};
+#define LIST_SECTION(title, commands) {title, (const struct command *const[]){commands NULL}},
+#define LIST_COMMAND(name) &command_##name,
+const struct command_section command_sections[] = {SECTIONS(LIST_SECTION, LIST_COMMAND){0}};
+
+static const struct command *find_by_name(const char *name)
+{
+    for (const struct command_section *section = command_sections; section->commands; section++)
+        for (const struct command *const *command = section->commands; *command; command++)
+            if (g_str_equal((*command)->name, name) || g_strcmp0((*command)->alias, name) == 0)
+                return *command;
+    return NULL;
+}
+
+const struct command *command_find(char *const *words, int *used)
+{
+    if (!words[0])
+        return NULL;
+    g_autofree char *pair = words[1] ? g_strjoin(" ", words[0], words[1], NULL) : NULL;
+    const struct command *command = pair ? find_by_name(pair) : NULL;
+    *used = command ? 2 : 1;
+    return command ? command : find_by_name(words[0]);
+}
+
+GPtrArray *command_list(void)
+{
+    GPtrArray *listed = g_ptr_array_new();
+    for (const struct command_section *section = command_sections; section->commands; section++)
+        for (const struct command *const *command = section->commands; section->title && *command; command++)
+            g_ptr_array_add(listed, (void *)*command);
+    return listed;
+}

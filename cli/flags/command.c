@@ -1,7 +1,5 @@
 #include "cli/flags/command.h"
 
-#include "cli/flags/field_flags.h"
-
 const struct flag *flag_group_flags(const struct flag_group *group)
 {
     static GHashTable *made;
@@ -12,34 +10,6 @@ const struct flag *flag_group_flags(const struct flag_group *group)
     if (!g_hash_table_contains(made, group))
         g_hash_table_insert(made, (void *)group, (void *)field_flags_make(&group->fields, group->flags));
     return g_hash_table_lookup(made, group);
-}
-
-static const struct command *find_by_name(const char *name)
-{
-    for (const struct command_section *section = command_sections; section->commands; section++)
-        for (const struct command *const *command = section->commands; *command; command++)
-            if (g_str_equal((*command)->name, name) || g_strcmp0((*command)->alias, name) == 0)
-                return *command;
-    return NULL;
-}
-
-const struct command *command_find(char *const *words, int *used)
-{
-    if (!words[0])
-        return NULL;
-    g_autofree char *pair = words[1] ? g_strjoin(" ", words[0], words[1], NULL) : NULL;
-    const struct command *command = pair ? find_by_name(pair) : NULL;
-    *used = command ? 2 : 1;
-    return command ? command : find_by_name(words[0]);
-}
-
-GPtrArray *command_list(void)
-{
-    GPtrArray *listed = g_ptr_array_new();
-    for (const struct command_section *section = command_sections; section->commands; section++)
-        for (const struct command *const *command = section->commands; section->title && *command; command++)
-            g_ptr_array_add(listed, (void *)*command);
-    return listed;
 }
 
 static gboolean same_name(const void *one, const void *other)

@@ -1,7 +1,7 @@
 /* Commands and their flags, as data. Parsing, help, completion and the man page all read these tables. */
 #pragma once
 
-#include "base/error.h"
+#include "cli/flags/field_flags.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -12,34 +12,7 @@ enum exit_status {
     EXIT_NO_TASK_CODE = 125, /* `berth run` failed, and no task's own code says so */
 };
 
-struct cJSON;
-struct field_table;
 struct invocation;
-
-/* Turns a flag's text into a JSON value. NULL on failure. */
-typedef struct cJSON *flag_encoder(const char *text, struct error *error);
-
-/* A table of flags ends with one that has no name. */
-struct flag {
-    const char *name;  /* without its dashes */
-    const char *value; /* what help calls its value; NULL for a switch */
-    const char *help;
-    const char *field;    /* the dotted JSON field that body_apply_flags() sets, if any */
-    flag_encoder *encode; /* NULL sends a switch as a boolean, and anything else as a string */
-    const char *fallback;
-    const char *const *choices;
-    char letter;
-    bool repeats;
-    bool secret;           /* wiped from the command line, which other users can read */
-    bool from_environment; /* --node-timeout falls back on BERTH_NODE_TIMEOUT */
-};
-
-/* Which fields of a job, a queue or a node get flags. */
-struct field_flags {
-    const struct field_table *table;
-    bool is_change;      /* only those that may change */
-    const char *without; /* one that has a command of its own */
-};
 
 /* Flags under one heading, which several commands may share. Read them with flag_group_flags(). */
 struct flag_group {
@@ -67,19 +40,6 @@ struct command {
     bool (*run)(struct invocation *invocation, struct error *error);
 };
 
-/* The commands under one heading of the help. A section without a title is listed nowhere. */
-struct command_section {
-    const char *title;
-    const struct command *const *commands; /* ends with NULL */
-};
-
-/* Ends with a section that has no commands. */
-extern const struct command_section command_sections[];
-
-/* The command that the first two words name, or else the first; `used` is how many that took. NULL if neither. */
-const struct command *command_find(char *const *words, int *used);
-/* The commands that are listed, in order. */
-GPtrArray *command_list(void);
 /* The command's own flags, then its groups'. Where two have one name the first stands. */
 GPtrArray *command_flags(const struct command *command);
 /* By its long name. NULL if the command has none such. */

@@ -1,14 +1,8 @@
-/* Flags as the fields of a request. The server judges the values; only their form is checked here. */
+/* A flag's text as a JSON value. The server judges the values; only their form is checked here. */
 #pragma once
 
 #include "base/json/read.h"
-#include "cli/flags/invocation.h"
-
-/* Sets, in `target`, the field of every flag that has one and a value. An object is merged into the one that is there,
- * and the array of a flag that repeats is appended. What came from the environment only fills a gap. */
-bool body_apply_flags(const struct invocation *invocation, cJSON *target, struct error *error);
-/* The same into a new object, for a command that needs at least one. */
-cJSON *body_of_changes(const struct invocation *invocation, struct error *error);
+#include "cli/flags/flag.h"
 
 /* Except for pairs and lists, each takes "none" for null. */
 flag_encoder encode_number;
@@ -24,3 +18,6 @@ flag_encoder encode_numbers;   /* "0,3" */
 
 /* An object of one member. It takes the value. */
 cJSON *encode_object_of(const char *key, cJSON *value);
+/* Sets a member of `target`, and takes the value. An object is merged into one that is there; with `appends`, so is an
+ * array. */
+void encode_merge(cJSON *target, const char *key, cJSON *value, bool appends);

@@ -16,7 +16,7 @@ static bool check_value(const struct setting *setting, struct error *error)
 {
     if (!setting->text[0] && setting->flag->value &&
         text_index(setting->flag->value, (const char *[]){"FILE", "DIR", "URL", NULL}) >= 0) {
-        invocation_misuse(error, "the %s is empty; is a shell variable unset?", setting->flag->value);
+        flag_misuse(error, "the %s is empty; is a shell variable unset?", setting->flag->value);
         return invocation_blame(setting, error);
     }
     const char *const *choices =
@@ -24,7 +24,7 @@ static bool check_value(const struct setting *setting, struct error *error)
     if (!choices || text_index(setting->text, choices) >= 0)
         return true;
     g_autofree char *listed = g_strjoinv(", ", (char **)choices);
-    invocation_misuse(error, "\"%s\" is not one of %s", setting->text, listed);
+    flag_misuse(error, "\"%s\" is not one of %s", setting->text, listed);
     return invocation_blame(setting, error);
 }
 
@@ -54,8 +54,8 @@ static bool refuse_flag(const struct command *command, const char *written, stru
         }
     }
     if (nearest)
-        return invocation_misuse(error, "unknown flag %s; did you mean --%s?", written, nearest);
-    return invocation_misuse(error, "unknown flag %s", written);
+        return flag_misuse(error, "unknown flag %s; did you mean --%s?", written, nearest);
+    return flag_misuse(error, "unknown flag %s", written);
 }
 
 static const struct flag *find_letter(const struct command *command, char letter)
@@ -72,7 +72,7 @@ static bool take_value(struct invocation *invocation, const struct flag *flag, c
                        struct error *error)
 {
     if (!attached && flag->value && (!(*word)[1] || g_str_has_prefix((*word)[1], "--")))
-        return invocation_misuse(error, "--%s needs a value: --%s %s", flag->name, flag->name, flag->value);
+        return flag_misuse(error, "--%s needs a value: --%s %s", flag->name, flag->name, flag->value);
     char *text = attached ? attached : flag->value ? *++*word : NULL;
     bool added = add_setting(invocation, flag, text ? text : "true", SETTING_FROM_FLAG, error);
     if (text && flag->secret)
@@ -148,15 +148,15 @@ static bool check_operands(const struct invocation *invocation, struct error *er
     }
     least -= form && strchr(form, '|');
     if (invocation->operand_count < least)
-        return invocation_misuse(error, "berth %s needs %s", invocation->command->name, form);
+        return flag_misuse(error, "berth %s needs %s", invocation->command->name, form);
     if (invocation->operand_count > most)
-        return invocation_misuse(error, "unexpected \"%s\": berth %s takes %s", invocation->operands[most],
-                                 invocation->command->name, form ? form : "only flags");
+        return flag_misuse(error, "unexpected \"%s\": berth %s takes %s", invocation->operands[most],
+                           invocation->command->name, form ? form : "only flags");
     int own = invocation->dashes_at >= 0 ? invocation->dashes_at : invocation->operand_count;
     for (int index = 0; index < own && !invocation->command->flags_end_at_operand; index++)
         if (!invocation->operands[index][0])
-            return invocation_misuse(error, "berth %s takes %s, and got an empty word; is a shell variable unset?",
-                                     invocation->command->name, form);
+            return flag_misuse(error, "berth %s takes %s, and got an empty word; is a shell variable unset?",
+                               invocation->command->name, form);
     return true;
 }
 
@@ -227,7 +227,7 @@ bool invocation_integer(const struct invocation *invocation, const char *name, i
     const struct setting *setting = invocation_setting(invocation, name);
     if (!setting || g_ascii_string_to_signed(setting->text, 10, least, most, result, NULL))
         return true;
-    invocation_misuse(error, "\"%s\" is not a whole number from %" PRId64 " to %" PRId64, setting->text, least, most);
+    flag_misuse(error, "\"%s\" is not a whole number from %" PRId64 " to %" PRId64, setting->text, least, most);
     return invocation_blame(setting, error);
 }
 

@@ -44,5 +44,3 @@ bool invocation_duration(const struct invocation *invocation, const char *name, 
 
 /* Names the flag, or the variable, that the setting came from as the field at fault. Returns false. */
 bool invocation_blame(const struct setting *setting, struct error *error);
-/* A mistake in the command line itself. Returns false. */
-#define invocation_misuse(error, ...) error_set_code(error, ERROR_INVALID, "usage", __VA_ARGS__)

@@ -1,7 +1,10 @@
 /* The API's values in human units. Each is a cell_writer, and takes a value of any type without harm. */
 #pragma once
 
-#include "cli/text/table.h"
+#include "base/json/read.h"
+
+/* Appends a value, which is never NULL, as people read it. Appending nothing leaves the cell empty. */
+typedef void cell_writer(GString *out, const cJSON *value);
 
 /* Any value: arrays between commas, objects as KEY=VALUE, false as nothing. */
 cell_writer cell_value;

@@ -1,7 +1,6 @@
 #include "cli/text/table.h"
 
 #include "base/text.h"
-#include "cli/text/cells.h"
 #include "cli/text/terminal.h"
 
 #include <string.h>

@@ -1,10 +1,7 @@
 /* The server's answers as aligned text. Every cell is made printable here, whoever wrote it. */
 #pragma once
 
-#include "base/json/read.h"
-
-/* Appends a value, which is never NULL, as people read it. Appending nothing leaves the cell empty. */
-typedef void cell_writer(GString *out, const cJSON *value);
+#include "cli/text/cells.h"
 
 enum column_traits {
     COLUMN_RIGHT = 1,    /* aligned as numbers are */

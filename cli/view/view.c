@@ -58,7 +58,8 @@ void view_table(const struct column *columns, const cJSON *items)
     fputs(out->str, stdout);
 }
 
-void view_page(const struct invocation *invocation, const struct listing *listing, const cJSON *page)
+/* That the page is empty, or has more after it, is said on stderr. */
+static void show_page(const struct invocation *invocation, const struct listing *listing, const cJSON *page)
 {
     const cJSON *items = json_get(page, "items");
     if (view_json(invocation, page))
@@ -82,7 +83,7 @@ bool view_list(struct invocation *invocation, const struct listing *listing, con
         return false;
     g_autoptr(cJSON) page = remote_list(invocation, path, most, error);
     if (page)
-        view_page(invocation, listing, page);
+        show_page(invocation, listing, page);
     return page != NULL;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/remote.h"
-#include "cli/text/cells.h"
+#include "cli/text/table.h"
 
 #include <stdio.h>
 
@@ -20,8 +20,6 @@ struct listing {
 bool view_json(const struct invocation *invocation, const cJSON *answer);
 void view_item(const struct column *columns, const cJSON *item);
 void view_table(const struct column *columns, const cJSON *items);
-/* One page. That it is empty, or has more after it, is said on stderr. */
-void view_page(const struct invocation *invocation, const struct listing *listing, const cJSON *page);
 /* Fetches a list, up to the command's --limit unless --all was given, and shows it. */
 bool view_list(struct invocation *invocation, const struct listing *listing, const char *path, struct error *error);
 /* Fetches and shows the member of a collection that the first operand names. */

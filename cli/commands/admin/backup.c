@@ -37,7 +37,7 @@ static bool back_up(struct invocation *invocation, struct error *error)
 {
     const char *path = invocation->operands[0];
     if (g_str_equal(path, "-") && (isatty(STDOUT_FILENO) || invocation_switch(invocation, "json")))
-        return invocation_misuse(error, "a backup is not text: name a file, or give it the standard output to itself");
+        return flag_misuse(error, "a backup is not text: name a file, or give it the standard output to itself");
     if (!remote_client(invocation, error))
         return false;
     struct client_call *call = client_start(
@@ -78,7 +78,7 @@ static bool restore(struct invocation *invocation, struct error *error)
         return false;
     store.wait = (unsigned)wait;
     if (!store.url && !store.data_dir)
-        return invocation_misuse(error, "say where to restore to, with --redis or --data-dir");
+        return flag_misuse(error, "say where to restore to, with --redis or --data-dir");
     size_t length;
     g_autofree char *data = input_read_unbounded(invocation->operands[0], &length, error);
     struct backup_summary summary;

@@ -1,4 +1,4 @@
-#include "cli/flags/encode.h"
+#include "cli/flags/body.h"
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
 

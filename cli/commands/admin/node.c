@@ -1,5 +1,5 @@
 #include "service/model/node/node.h"
-#include "cli/flags/encode.h"
+#include "cli/flags/body.h"
 #include "cli/view/cluster_text.h"
 #include "cli/view/view.h"
 

@@ -1,5 +1,5 @@
 #include "service/model/queue/queue.h"
-#include "cli/flags/encode.h"
+#include "cli/flags/body.h"
 #include "cli/view/view.h"
 
 static void submitters(GString *out, const cJSON *users)

@@ -188,7 +188,7 @@ static bool replay_and_tell(const struct invocation *invocation, struct model *m
 static bool simulate(struct invocation *invocation, struct error *error)
 {
     if (files_to_stdout(invocation) + invocation_switch(invocation, "json") > 1)
-        return invocation_misuse(error, "only one of --schedule -, --report - and --json can have the standard output");
+        return flag_misuse(error, "only one of --schedule -, --report - and --json can have the standard output");
     struct trace trace = trace_create();
     struct model *model = replay_model();
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(struct replay_rule));

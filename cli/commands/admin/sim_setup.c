@@ -40,7 +40,7 @@ bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, s
         return read_trace(swf, TRACE_SWF, trace, error);
     }
     if (swf || cpus || !pods || !nodes)
-        return invocation_misuse(error, "give either --swf and --cpus, or --pods and --nodes (and perhaps --fill)");
+        return flag_misuse(error, "give either --swf and --cpus, or --pods and --nodes (and perhaps --fill)");
     return read_trace(nodes, TRACE_NODES, trace, error) &&
            read_trace(pods, fill ? TRACE_UNTIMED_PODS : TRACE_PODS, trace, error) &&
            (!fill || trace_inflate(trace, fill, (uint32_t)seed, error));

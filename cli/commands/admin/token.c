@@ -1,4 +1,4 @@
-#include "cli/flags/encode.h"
+#include "cli/flags/body.h"
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
 
@@ -114,7 +114,7 @@ static bool resume_tokens(struct invocation *invocation, struct error *error)
 {
     bool all = invocation_switch(invocation, "all");
     if (all == (invocation->operands[0] != NULL))
-        return invocation_misuse(error, "name the tokens by their ids, or else give --all");
+        return flag_misuse(error, "name the tokens by their ids, or else give --all");
     return all ? resume_all(invocation, error)
                : view_change(invocation, &(struct view_change){"POST", "tokens", "Resumed", "/resume"}, error);
 }

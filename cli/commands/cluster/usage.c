@@ -54,7 +54,7 @@ static bool add_day(GString *path, const struct invocation *invocation, const ch
         wall_ms = MAX(clock_wall_ms() - back_ms, 0);
         wall_ms -= wall_ms % (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND);
     } else if (!clock_parse(midnight, &wall_ms) && !clock_parse(setting->text, &wall_ms)) {
-        invocation_misuse(error, "\"%s\" is neither a date such as 2026-03-01 nor an age such as 7d", setting->text);
+        flag_misuse(error, "\"%s\" is neither a date such as 2026-03-01 nor an age such as 7d", setting->text);
         return invocation_blame(setting, error);
     }
     remote_query(path, name, clock_format(wall_ms, text));

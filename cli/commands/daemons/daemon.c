@@ -86,7 +86,7 @@ static bool read_node_timeout(const struct invocation *invocation, int64_t *time
         return false;
     if (*timeout_ms >= NODE_TIMEOUT_LEAST_MS)
         return true;
-    invocation_misuse(error, "every node would be lost between heartbeats: give at least %dms", NODE_TIMEOUT_LEAST_MS);
+    flag_misuse(error, "every node would be lost between heartbeats: give at least %dms", NODE_TIMEOUT_LEAST_MS);
     return invocation_blame(invocation_setting(invocation, "node-timeout"), error);
 }
 
@@ -97,7 +97,7 @@ static bool read_user_quota(const struct invocation *invocation, int64_t *quota_
         return invocation_blame(quota, error);
     if (*quota_bytes >= USER_QUOTA_LEAST_BYTES)
         return true;
-    invocation_misuse(error, "only admins could submit: give a size with its unit, such as 256Mi");
+    flag_misuse(error, "only admins could submit: give a size with its unit, such as 256Mi");
     return invocation_blame(quota, error);
 }
 
@@ -138,6 +138,6 @@ bool daemon_agent_config(const struct invocation *invocation, struct agent_confi
         return invocation_blame(cap, error);
     if (config->log_cap_bytes > 0)
         return true;
-    invocation_misuse(error, "a cap of 0 would keep no output: give a size such as 64Mi, or no cap to keep it all");
+    flag_misuse(error, "a cap of 0 would keep no output: give a size such as 64Mi, or no cap to keep it all");
     return invocation_blame(cap, error);
 }

@@ -10,7 +10,7 @@ static bool keep(struct invocation *invocation, struct error *error)
         .exit_when_idle = invocation_switch(invocation, "exit-when-idle"),
     };
     if (!config.data_dir)
-        return invocation_misuse(error, "berth keeper needs --data-dir, the same as its agent's");
+        return flag_misuse(error, "berth keeper needs --data-dir, the same as its agent's");
     daemon_set_up_log(invocation);
     return keeper_run(&config, error);
 }

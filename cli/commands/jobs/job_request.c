@@ -1,6 +1,6 @@
 #include "cli/commands/jobs/job_request.h"
 
-#include "cli/flags/encode.h"
+#include "cli/flags/body.h"
 #include "cli/flags/input.h"
 #include "cli/text/terminal.h"
 #include "service/model/job/job.h"
@@ -21,7 +21,7 @@ static cJSON *encode_constraint(const char *text, struct error *error)
     const char *rest = text + length;
     const char *key = rest[0] == '=' ? "in" : g_str_has_prefix(rest, "!=") ? "not_in" : "limit";
     if (length == 0 || !rest[0] || (rest[0] != '=' && rest[1] != '=')) {
-        invocation_misuse(error, "\"%s\" is none of LABEL=A,B, LABEL!=A,B and LABEL<=N", text);
+        flag_misuse(error, "\"%s\" is none of LABEL=A,B, LABEL!=A,B and LABEL<=N", text);
         return NULL;
     }
     const char *operand = rest + (rest[1] == '=' ? 2 : 1);
@@ -49,7 +49,7 @@ static cJSON *encode_after(const char *text, struct error *error)
     if (list->child)
         return list;
     cJSON_Delete(list);
-    invocation_misuse(error, "the job's id is empty: did its submission fail?");
+    flag_misuse(error, "the job's id is empty: did its submission fail?");
     return NULL;
 }
 
@@ -196,7 +196,7 @@ cJSON *job_request_of_operands(const struct invocation *invocation, int skipped,
         return job_request_of_command(invocation, words, error);
     if (!words[1])
         return job_of_file(invocation, words[0], error);
-    invocation_misuse(error, "a file takes no arguments; to run a command put -- before it, as in: -- %s %s", words[0],
-                      words[1]);
+    flag_misuse(error, "a file takes no arguments; to run a command put -- before it, as in: -- %s %s", words[0],
+                words[1]);
     return NULL;
 }

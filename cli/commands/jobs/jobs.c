@@ -5,7 +5,7 @@ static bool list_jobs(struct invocation *invocation, struct error *error)
 {
     bool only_active = invocation_switch(invocation, "active");
     if (only_active && invocation_text(invocation, "state"))
-        return invocation_misuse(error, "give --active or --state, not both");
+        return flag_misuse(error, "give --active or --state, not both");
     g_autoptr(GString) path = selection_path(invocation, only_active ? SELECTION_UNFINISHED : NULL, error);
     if (!path)
         return false;

@@ -167,7 +167,7 @@ static bool show_logs(struct invocation *invocation, struct error *error)
 {
     bool has_many = invocation->operand_count > 1;
     if (invocation_switch(invocation, "follow") && (has_many || invocation_switch(invocation, "all")))
-        return invocation_misuse(error, "--follow takes one task; `berth run` follows all of a job's");
+        return flag_misuse(error, "--follow takes one task; `berth run` follows all of a job's");
     for (char **id = invocation->operands; *id; id++) {
         if (has_many)
             terminal_note(HEADING, *id);

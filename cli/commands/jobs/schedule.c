@@ -93,7 +93,7 @@ static cJSON *without_earlier_environment(cJSON *jobs)
 static bool set_schedule(struct invocation *invocation, struct error *error)
 {
     if (!invocation_text(invocation, "cron"))
-        return invocation_misuse(error, "say when with --cron, such as --cron '0 3 * * *'");
+        return flag_misuse(error, "say when with --cron, such as --cron '0 3 * * *'");
     g_autoptr(cJSON) schedule = cJSON_CreateObject();
     cJSON_AddStringToObject(schedule, "cron", invocation_text(invocation, "cron"));
     cJSON_AddStringToObject(schedule, "time_zone", invocation_text(invocation, "time-zone"));

@@ -31,7 +31,7 @@ GString *selection_path(const struct invocation *invocation, const char *states,
     for (guint index = 0; index < invocation->settings->len; index++) {
         const struct setting *setting = &g_array_index(invocation->settings, struct setting, index);
         if (setting->flag->field && !setting->text[0]) {
-            invocation_misuse(error, "a filter cannot be empty");
+            flag_misuse(error, "a filter cannot be empty");
             invocation_blame(setting, error);
             return NULL;
         }
@@ -53,7 +53,7 @@ static bool has_filters(const struct invocation *invocation)
 static char **choose(struct invocation *invocation, struct error *error)
 {
     if (has_filters(invocation) == (invocation->operand_count > 0)) {
-        invocation_misuse(error, "give either jobs' ids, or filters such as --user and --name, or --all");
+        flag_misuse(error, "give either jobs' ids, or filters such as --user and --name, or --all");
         return NULL;
     }
     if (invocation->operand_count > 0)

@@ -1,5 +1,5 @@
 #include "cli/commands/jobs/job_request.h"
-#include "cli/flags/encode.h"
+#include "cli/flags/body.h"
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
 #include "service/model/job/job.h"
@@ -17,7 +17,7 @@ static bool update(struct invocation *invocation, struct error *error)
 {
     bool has_command = invocation->operand_count > 1;
     if (has_command && invocation->dashes_at != 1)
-        return invocation_misuse(error, "give one job, and put -- before a new command");
+        return flag_misuse(error, "give one job, and put -- before a new command");
     cJSON *command = has_command ? job_request_words(invocation->operands + 1, error) : NULL;
     if (has_command && !command)
         return false;

@@ -1,5 +1,6 @@
 /* The shells' scripts only pass the line to `berth complete`, so they never fall behind the program. */
 #include "base/text.h"
+#include "cli/commands/table.h"
 #include "cli/view/view.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ static bool print_script(struct invocation *invocation, struct error *error)
 {
     const char *shell = invocation->operands[0];
     if (!g_str_equal(shell, "bash") && !g_str_equal(shell, "zsh"))
-        return invocation_misuse(error, "there is completion for bash and zsh, but not for \"%s\"", shell);
+        return flag_misuse(error, "there is completion for bash and zsh, but not for \"%s\"", shell);
     fputs(g_str_equal(shell, "bash") ? bash_script : zsh_script, stdout);
     return true;
 }

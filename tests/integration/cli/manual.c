@@ -1,6 +1,7 @@
 /* The commands in the manual. A block marked `sh` is run, against a real cluster and stand-ins for the user's own
  * programs. One marked `bash` needs other machines, root or a build, so its `berth` lines are only read against the
  * tables of commands and flags. */
+#include "cli/commands/table.h"
 #include "cli/flags/invocation.h"
 #include "integration/cli/shell.h"
 

@@ -1,4 +1,5 @@
 #include "unit/cli/line.h"
+#include "cli/commands/table.h"
 
 #include "support/server.h"
 
