@@ -54,12 +54,6 @@ void heap_remove(struct heap *heap, struct heap_link *link, heap_order *before)
     link->position = 0;
 }
 
-void heap_rebuild(struct heap *heap, heap_order *before)
-{
-    for (uint32_t index = heap->count / 2; index-- > 0;)
-        sink(heap, index, heap->links[index], before);
-}
-
 void heap_release(struct heap *heap)
 {
     g_free(heap->links);

@@ -21,8 +21,6 @@ typedef bool heap_order(const struct heap_link *one, const struct heap_link *oth
 void heap_place(struct heap *heap, struct heap_link *link, heap_order *before);
 /* Does nothing to an item that is in no heap. */
 void heap_remove(struct heap *heap, struct heap_link *link, heap_order *before);
-/* Restores the order after any number of keys have changed. */
-void heap_rebuild(struct heap *heap, heap_order *before);
 /* Frees the heap's own memory without touching its items. */
 void heap_release(struct heap *heap);
 

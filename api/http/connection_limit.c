@@ -7,7 +7,7 @@ void connection_limit_init(struct connection_limit *limit, unsigned room)
         list_init(&limit->slots[peer]);
 }
 
-unsigned connection_limit_count(const struct connection_limit *limit)
+static unsigned count_all(const struct connection_limit *limit)
 {
     return limit->counts[PEER_STRANGER] + limit->counts[PEER_CLIENT] + limit->counts[PEER_NODE];
 }
@@ -23,7 +23,7 @@ struct connection_slot *connection_limit_add(struct connection_limit *limit, str
 {
     enum peer_kind most = limit->counts[PEER_CLIENT] > limit->counts[PEER_STRANGER] ? PEER_CLIENT : PEER_STRANGER;
     struct connection_slot *displaced = NULL;
-    if (connection_limit_count(limit) >= limit->room && limit->counts[most] > 0) {
+    if (count_all(limit) >= limit->room && limit->counts[most] > 0) {
         displaced = CONTAINER_OF(limit->slots[most].next, struct connection_slot, link);
         connection_limit_remove(limit, displaced);
     }

@@ -28,4 +28,3 @@ struct connection_slot *connection_limit_add(struct connection_limit *limit, str
 /* Notes a request from such a peer. This and the next do nothing to a slot that has been removed. */
 void connection_limit_touch(struct connection_limit *limit, struct connection_slot *slot, enum peer_kind peer);
 void connection_limit_remove(struct connection_limit *limit, struct connection_slot *slot);
-unsigned connection_limit_count(const struct connection_limit *limit);

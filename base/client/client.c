@@ -92,11 +92,6 @@ static const struct server_address *server_at(const struct client *client, unsig
     return &g_array_index(client->servers, struct server_address, index);
 }
 
-const char *client_server(const struct client *client)
-{
-    return server_at(client, client->current)->url;
-}
-
 void client_move_on(struct client *client)
 {
     client->current = (client->current + 1) % client->servers->len;

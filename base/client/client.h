@@ -49,9 +49,7 @@ struct client_call;
 struct client *client_new(const struct client_config *config, struct error *error);
 /* Every call must have been freed. */
 void client_free(struct client *client);
-/* The URL of the server that the next call will try first. */
-const char *client_server(const struct client *client);
-/* Has the next call begin with the server after it. */
+/* Has the next call begin with the server after the one that last answered. */
 void client_move_on(struct client *client);
 
 /* Ends the client_wait() or client_send() in progress, or else the next. Safe in a signal handler. */

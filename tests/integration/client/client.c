@@ -73,7 +73,9 @@ Test(client, a_call_passes_over_a_dead_server_and_the_next_starts_at_the_live_on
     g_autoptr(cJSON) json = NULL;
     cr_assert(client_send(client, &(struct client_request){.method = "POST", .path = "/"}, &json, &error));
     cr_assert_eq(json_get_integer(json, "n", 0), 7);
-    cr_assert_str_eq(client_server(client), stubs[0].url);
+    struct client_call *next = client_start(client, &(struct client_request){.path = "/"});
+    cr_assert_str_eq(client_call_server(next), stubs[0].url);
+    client_call_free(next);
 }
 
 Test(client, a_post_that_may_have_happened_is_repeated_only_with_a_key)

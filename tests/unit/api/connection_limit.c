@@ -20,11 +20,16 @@ static void fill(const char *peers)
     }
 }
 
+static unsigned count_all(void)
+{
+    return limit.counts[PEER_STRANGER] + limit.counts[PEER_CLIENT] + limit.counts[PEER_NODE];
+}
+
 Test(connection_limit, a_flood_of_strangers_displaces_the_oldest_stranger)
 {
     fill("ncss");
     cr_assert_eq(connection_limit_add(&limit, &newcomer), &slots[2]);
-    cr_assert_eq(connection_limit_count(&limit), 4);
+    cr_assert_eq(count_all(), 4);
 }
 
 Test(connection_limit, many_clients_do_not_displace_one_who_has_just_arrived)
@@ -52,6 +57,6 @@ Test(connection_limit, a_displaced_connection_stays_out)
     struct connection_slot *displaced = connection_limit_add(&limit, &newcomer);
     connection_limit_touch(&limit, displaced, PEER_NODE);
     connection_limit_remove(&limit, displaced);
-    cr_assert_eq(connection_limit_count(&limit), 2);
+    cr_assert_eq(count_all(), 2);
     cr_assert_eq(limit.counts[PEER_NODE], 0);
 }
