@@ -1,10 +1,19 @@
-/* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/core/field.h). */
+/* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/record/field.h).
+ *
+ * read.c, write.c and schema.c each walk a table and act on a row's type, so a new field needs nothing here. A new
+ * type needs a case in each of the three, and a line in cli/flags/field_flags.c.
+ *
+ * A table is flat, although the JSON has objects within it: the row "health.command" is the member "command" of the
+ * group "health". Functions that take a `group` work on that one object, or with NULL on the outermost. */
 #pragma once
 
 #include "base/json/read.h"
 #include "service/model/core/kinds.h"
 
-/* The values of one thing. Rows whose part is NULL are neither read nor shown. */
+#include <string.h>
+
+/* The values of one job, queue or node. When they are shown a part may be NULL: its rows are then left out, and its
+ * groups are null. */
 struct field_values {
     const struct field_table *table;
     void *parts[FIELD_PARTS_MAX];
@@ -23,8 +32,15 @@ void fields_put(cJSON *object, struct field_values values, const struct resource
 /* Takes what the caller may not see out of JSON that was given earlier. */
 void fields_redact(cJSON *object, const struct field_table *table, bool is_owner);
 
-/* The field's name within the group (NULL for the top), or NULL if it is not there. */
-const char *field_name_in(const struct field *field, const struct field *group);
+/* The field's name within the group, or NULL if it is not a member. */
+static inline const char *field_name_in(const struct field *field, const struct field *group)
+{
+    if (!group)
+        return strchr(field->name, '.') ? NULL : field->name;
+    size_t length = strlen(group->name);
+    bool is_member = strncmp(field->name, group->name, length) == 0 && field->name[length] == '.';
+    return is_member ? field->name + length + 1 : NULL;
+}
 
 enum field_use { FIELD_IN_REQUEST, FIELD_IN_CHANGE, FIELD_IN_ANSWER };
 
@@ -33,9 +49,11 @@ struct field_schema {
     const char *name;
     const struct field_table *table;
     enum field_use use;
-    bool is_all_nullable, is_all_required;
-    const char *within; /* a property of that schema, which takes only the rows of... */
-    unsigned part;      /* ...this part */
+    bool is_all_nullable;
+    bool is_all_required; /* except those that some callers are not shown */
+    /* If set, the rows of `part` alone go into this property of the schema. */
+    const char *within;
+    unsigned part;
 };
 
 /* `schemas` is the document's components.schemas, to which it also adds those of the groups. */

@@ -1,4 +1,5 @@
 /* JSON into fields. */
+#include <assert.h>
 #include <string.h>
 
 #include "api/fields/amounts.h"
@@ -10,19 +11,20 @@
 
 #define REAL_LEAST 1e-12
 
-/* One member of the JSON, and where it goes. */
-struct reading {
+struct field_reading {
     struct field_values values;
     struct kinds_draft *kinds;
     bool is_change;
     struct error *error;
 
+    /* The member of the JSON that is being read, its row, and where its value goes. */
     const struct field *field;
     const cJSON *value;
     void *place;
 };
 
-static bool read_with(json_reader *read, const struct reading *reading)
+/* With a reader from base/json/read.h, which is given the row's size and bounds. */
+static bool read_with(json_reader *read, const struct field_reading *reading)
 {
     const struct field *field = reading->field;
     struct json_field bounds = {
@@ -30,26 +32,26 @@ static bool read_with(json_reader *read, const struct reading *reading)
     return read(&bounds, reading->value, reading->place, reading->error);
 }
 
-static bool set_number(const struct reading *reading, int64_t number)
+static bool set_number(const struct field_reading *reading, int64_t number)
 {
     field_set(reading->field, reading->values.parts[reading->field->part], number);
     return true;
 }
 
-static bool read_bool(const struct reading *reading)
+static bool read_bool(const struct field_reading *reading)
 {
     bool value;
     return json_read_bool(NULL, reading->value, &value, reading->error) && set_number(reading, value);
 }
 
-static bool read_duration(const struct reading *reading)
+static bool read_duration(const struct field_reading *reading)
 {
     if (reading->field->traits & FIELD_OR_NEVER && g_strcmp0(cJSON_GetStringValue(reading->value), "never") == 0)
         return set_number(reading, NEVER);
     return read_with(json_read_duration, reading);
 }
 
-static bool read_signal(const struct reading *reading)
+static bool read_signal(const struct field_reading *reading)
 {
     const cJSON *value = reading->value;
     int number = value->valueint;
@@ -60,7 +62,7 @@ static bool read_signal(const struct reading *reading)
     return json_refuse(value, reading->error, "a signal's name, such as \"TERM\"");
 }
 
-static bool read_devices(const struct reading *reading)
+static bool read_devices(const struct field_reading *reading)
 {
     static const struct json_field any = {0}, number = {.size = sizeof(int), .most = GPU_DEVICES_MAX - 1};
     const cJSON *array;
@@ -87,17 +89,18 @@ static bool read_real(const struct field *field, const cJSON *value, double *rea
     return true;
 }
 
-static bool read_text(const struct reading *reading)
+static bool read_text(const struct field_reading *reading)
 {
     if (!read_with(json_read_text, reading))
         return false;
     const char **text = reading->place;
-    *text = reading->values.table->owns_texts ? g_strdup(*text) : *text;
+    if (reading->values.table->owns_texts)
+        *text = g_strdup(*text);
     return reading->field->type != FIELD_PATH || **text == '/' ||
            json_refuse(reading->value, reading->error, "a path that starts with \"/\"");
 }
 
-static bool read_texts(const struct reading *reading)
+static bool read_texts(const struct field_reading *reading)
 {
     if (!read_with(json_read_texts, reading))
         return false;
@@ -114,7 +117,7 @@ static bool check_user(const char *name, struct error *error)
                          TEXT_NAME_MAX, TEXT_NAME_MARKS);
 }
 
-static bool read_users(const struct reading *reading)
+static bool read_users(const struct field_reading *reading)
 {
     if (!read_texts(reading))
         return false;
@@ -124,7 +127,7 @@ static bool read_users(const struct reading *reading)
     return true;
 }
 
-static bool read_weights(const struct reading *reading)
+static bool read_weights(const struct field_reading *reading)
 {
     struct weights *weights = reading->place;
     if (!cJSON_IsObject(reading->value))
@@ -141,18 +144,29 @@ static bool read_weights(const struct reading *reading)
     return true;
 }
 
+/* A job may set the variables that configure the client, as its tasks may call Berth. */
 static bool check_variable(const char *name, struct error *error)
 {
-    static const char *const clients[] = {"BERTH_SERVER",  "BERTH_TOKEN", "BERTH_TOKEN_FILE",
+    static const char *const allowed[] = {"BERTH_SERVER",  "BERTH_TOKEN", "BERTH_TOKEN_FILE",
                                           "BERTH_CA_CERT", "BERTH_QUEUE", NULL};
     if (!*name || strchr(name, '='))
         return error_invalid(error, NULL, "a variable's name cannot be empty or hold \"=\"");
-    if (g_str_has_prefix(name, "BERTH_") && text_index(name, clients) < 0)
+    if (g_str_has_prefix(name, "BERTH_") && text_index(name, allowed) < 0)
         return error_invalid(error, NULL, "names that start with BERTH_ are set by Berth; choose another name");
     return true;
 }
 
-static bool check_pairs(const struct reading *reading)
+static bool check_pair(const struct field_reading *reading, const cJSON *member)
+{
+    struct error *error = reading->error;
+    bool is_label = reading->field->type == FIELD_LABELS;
+    if (is_label ? !constraints_check_label(member->string, error) : !check_variable(member->string, error))
+        return false;
+    return cJSON_IsString(member) || (reading->is_change && cJSON_IsNull(member)) ||
+           json_refuse(member, error, reading->is_change ? "a string, or null" : "a string");
+}
+
+static bool check_pairs(const struct field_reading *reading)
 {
     const cJSON *object = reading->value;
     struct error *error = reading->error;
@@ -161,41 +175,48 @@ static bool check_pairs(const struct reading *reading)
     if (reading->field->most && cJSON_GetArraySize(object) > reading->field->most)
         return error_invalid(error, NULL, "a job can have at most %d %s", (int)reading->field->most,
                              reading->field->name);
-    JSON_EACH(member, object) {
-        bool is_valid =
-            (reading->field->type == FIELD_LABELS ? constraints_check_label : check_variable)(member->string, error) &&
-            (cJSON_IsString(member) || (reading->is_change && cJSON_IsNull(member)) ||
-             json_refuse(member, error, reading->is_change ? "a string, or null" : "a string"));
-        if (!is_valid)
+    JSON_EACH(member, object)
+        if (!check_pair(reading, member))
             return json_blame(object, member, error);
-    }
     return true;
 }
 
-/* Merges them into those that are there, which keep their order so that nothing seems to change that has not. */
-static bool read_pairs(const struct reading *reading)
+/* Appends the old pairs in their order, each with the value that `changes` gives it if any, less those that it sets to
+ * NULL. It takes the names that it has used out of `changes`. Returns the new end. */
+static const char **update_pairs(const char **end, const char **old, GHashTable *changes)
+{
+    for (; *old; old += 2) {
+        gpointer value;
+        if (!g_hash_table_steal_extended(changes, old[0], NULL, &value))
+            value = (char *)old[1];
+        if (value) {
+            *end++ = old[0];
+            *end++ = value;
+        }
+    }
+    return end;
+}
+
+/* Pairs that are there already keep their order, lest a change that sets the same values look like a new revision. */
+static bool read_pairs(const struct field_reading *reading)
 {
     if (!check_pairs(reading))
         return false;
-    g_autofree const char **old = *(const char ***)reading->place;
+    const char ***list = reading->place;
+    g_autofree const char **old = *list;
     size_t most = (old ? g_strv_length((char **)old) : 0) + 2 * (size_t)cJSON_GetArraySize(reading->value);
-    const char **next = *(const char ***)reading->place = g_new0(const char *, most + 1);
-    g_autoptr(GHashTable) unused = old ? g_hash_table_new(text_hash, g_str_equal) : NULL;
-    JSON_EACH(member, old ? reading->value : NULL)
-        g_hash_table_insert(unused, member->string, member->valuestring);
-    for (const char **pair = old; pair && *pair; pair += 2) {
-        gpointer value;
-        if (!g_hash_table_steal_extended(unused, pair[0], NULL, &value))
-            value = (char *)pair[1];
-        if (value) {
-            *next++ = pair[0];
-            *next++ = value;
-        }
+    const char **end = *list = g_new0(const char *, most + 1);
+    g_autoptr(GHashTable) changes = NULL;
+    if (old) {
+        changes = g_hash_table_new(text_hash, g_str_equal);
+        JSON_EACH(member, reading->value)
+            g_hash_table_insert(changes, member->string, member->valuestring);
+        end = update_pairs(end, old, changes);
     }
     JSON_EACH(member, reading->value) {
-        if (member->valuestring && (!old || g_hash_table_contains(unused, member->string))) {
-            *next++ = member->string;
-            *next++ = member->valuestring;
+        if (member->valuestring && (!old || g_hash_table_contains(changes, member->string))) {
+            *end++ = member->string;
+            *end++ = member->valuestring;
         }
     }
     return true;
@@ -210,7 +231,7 @@ static bool check_script(const char *text, struct error *error)
     return true;
 }
 
-static bool read_command(const struct reading *reading)
+static bool read_command(const struct field_reading *reading)
 {
     struct command_line *command = reading->place;
     const cJSON *value = reading->value;
@@ -225,7 +246,7 @@ static bool read_command(const struct reading *reading)
            (*command->words[0] || error_invalid(reading->error, "[0]", "the program's name is empty"));
 }
 
-static bool read_resources(const struct reading *reading)
+static bool read_resources(const struct field_reading *reading)
 {
     struct bound_setting read = {0};
     if (!amounts_read(reading->value, AMOUNTS_OF_TASK, reading->kinds, &read, reading->error))
@@ -234,7 +255,7 @@ static bool read_resources(const struct reading *reading)
     return true;
 }
 
-static bool read_value(const struct reading *reading)
+static bool read_value(const struct field_reading *reading)
 {
     switch (reading->field->type) {
     case FIELD_BOOL:
@@ -273,44 +294,37 @@ static bool read_value(const struct reading *reading)
         return read_resources(reading);
     case FIELD_OWN_CODE:
     case FIELD_GROUP:
-    case FIELD_TIME:
+    case FIELD_TIME: /* only ever shown */
         break;
     }
     g_assert_not_reached();
 }
 
-const char *field_name_in(const struct field *field, const struct field *group)
-{
-    size_t length = group ? strlen(group->name) : 0;
-    if (!group)
-        return strchr(field->name, '.') ? NULL : field->name;
-    return strncmp(field->name, group->name, length) == 0 && field->name[length] == '.' ? field->name + length + 1
-                                                                                        : NULL;
-}
-
-/* Its name, if this reading takes the field in the group. */
-static const char *taken_as(const struct reading *reading, const struct field *field, const struct field *group)
+/* The name under which this object may hold the field, or NULL if it may not. */
+static const char *accepted_name(const struct field_reading *reading, const struct field *field,
+                                 const struct field *group)
 {
     return !reading->is_change || field->traits & FIELD_ANY_CHANGE ? field_name_in(field, group) : NULL;
 }
 
-static const struct field *find(const struct reading *reading, const struct field *group, const char *name)
+/* The row for a member of the object. Comparing first letters spares most rows a search for their dot. */
+static const struct field *find(const struct field_reading *reading, const struct field *group, const char *name)
 {
     FIELDS_EACH(field, reading->values.table)
-        if ((group || field->name[0] == name[0]) && g_strcmp0(taken_as(reading, field, group), name) == 0)
+        if ((group || field->name[0] == name[0]) && g_strcmp0(accepted_name(reading, field, group), name) == 0)
             return field;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FIELDS_EACH(field, reading->values.table)
-        if (taken_as(reading, field, group) && !(field->traits & FIELD_READ_ONLY))
+        if (accepted_name(reading, field, group) && !(field->traits & FIELD_READ_ONLY))
             g_ptr_array_add(names, (char *)field_name_in(field, group));
     g_ptr_array_add(names, NULL);
     json_refuse_unknown(name, (const char *const *)names->pdata, reading->error);
     return NULL;
 }
 
-static bool read_object(struct reading reading, const struct field *group);
+static bool read_object(struct field_reading reading, const struct field *group);
 
-static bool read_member(struct reading *reading)
+static bool read_member(struct field_reading *reading)
 {
     const struct field *field = reading->field;
     bool is_null = cJSON_IsNull(reading->value);
@@ -319,14 +333,18 @@ static bool read_member(struct reading *reading)
     if (field->type == FIELD_OWN_CODE)
         return true;
     void *part = reading->values.parts[field->part];
+    assert(part);
+    /* A value replaces the old one, except that variables are merged into it. Null is the same as absent, except that
+     * in a change it clears a field that can be cleared. */
     bool is_merged = field->type == FIELD_VARIABLES;
-    if (is_null ? reading->is_change && (field->traits & FIELD_NULLABLE || is_merged) : !is_merged)
+    bool null_clears = reading->is_change && (field->traits & FIELD_NULLABLE || is_merged);
+    if (is_null ? null_clears : !is_merged)
         field_clear(reading->values.table, field, part);
     reading->place = field_place(field, part);
     return is_null || read_value(reading);
 }
 
-static bool read_object(struct reading reading, const struct field *group)
+static bool read_object(struct field_reading reading, const struct field *group)
 {
     const cJSON *object = reading.value;
     if (!cJSON_IsObject(object))
@@ -348,10 +366,10 @@ static bool read_object(struct reading reading, const struct field *group)
 
 bool fields_read(const cJSON *object, struct field_values values, struct kinds_draft *kinds, struct error *error)
 {
-    return read_object((struct reading){values, kinds, false, error, .value = object}, NULL);
+    return read_object((struct field_reading){values, kinds, false, error, .value = object}, NULL);
 }
 
 bool fields_read_change(const cJSON *object, struct field_values values, struct error *error)
 {
-    return read_object((struct reading){values, NULL, true, error, .value = object}, NULL);
+    return read_object((struct field_reading){values, NULL, true, error, .value = object}, NULL);
 }

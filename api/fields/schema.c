@@ -9,7 +9,7 @@
 #define TEXTS "{'type': 'array', 'items': {'type': 'string'}}"
 #define PAIRS(value) "{'type': 'object', 'additionalProperties': {'type': " value "}}"
 
-/* In these ' stands for ". Where a use has none, the request's stands. */
+/* The schema of each type, with ' for ". A use that has none of its own takes that of FIELD_IN_REQUEST. */
 static const struct {
     const char *by_use[FIELD_IN_ANSWER + 1];
     const char *least, *most; /* the keywords of its bounds */
@@ -35,13 +35,15 @@ static const struct {
     [FIELD_RESOURCES] = {{REF("Amounts")}},
 };
 
+G_STATIC_ASSERT(GPU_DEVICES_MAX == 64);
+
 static cJSON *parse(const char *text)
 {
     g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
     return cJSON_Parse(json);
 }
 
-/* Makes it, as an array or an object, if it is missing. */
+/* The object's member, which is first added with `make` if it is missing. */
 static cJSON *member(cJSON *object, const char *key, cJSON *make(void))
 {
     cJSON *found = cJSON_GetObjectItemCaseSensitive(object, key);
@@ -56,7 +58,7 @@ static void allow_null(cJSON *schema)
         if (types != type)
             json_append(types, type);
         json_append(types, json_text("null"));
-    } else {
+    } else { /* a reference */
         cJSON *choices = json_put(schema, "anyOf", json_array());
         cJSON_AddItemToObject(json_append(choices, json_object()), "$ref",
                               cJSON_DetachItemFromObjectCaseSensitive(schema, "$ref"));
@@ -66,6 +68,7 @@ static void allow_null(cJSON *schema)
         json_append(member(schema, "enum", json_array), json_null());
 }
 
+/* Says nothing of a default that stands for "none" or "inherited". */
 static void put_default(cJSON *schema, const struct field *field)
 {
     int64_t initial = field->initial;
@@ -122,11 +125,14 @@ static bool is_required(const struct field *field, const struct field_schema *sc
 
 static void describe(cJSON *schemas, cJSON *object, const struct field_schema *schema, const struct field *group);
 
+/* A reference to the group's schema, which all uses share, and which the first adds. */
 static cJSON *group_schema(cJSON *schemas, const struct field_schema *schema, const struct field *group)
 {
-    if (!json_get(schemas, group->schema))
-        describe(schemas, json_put(schemas, group->schema, parse("{'type': 'object', 'additionalProperties': false}")),
-                 &(struct field_schema){.table = schema->table, .is_all_nullable = schema->is_all_nullable}, group);
+    if (!json_get(schemas, group->schema)) {
+        struct field_schema shared = {group->schema, schema->table, FIELD_IN_REQUEST, schema->is_all_nullable};
+        cJSON *object = json_put(schemas, shared.name, parse("{'type': 'object', 'additionalProperties': false}"));
+        describe(schemas, object, &shared, group);
+    }
     g_autofree char *reference = g_strdup_printf(REF("%s"), group->schema);
     return parse(reference);
 }

@@ -1,10 +1,9 @@
-/* Fields as JSON, and who may see them. */
-#include "base/json/write.h"
-#include "api/fields/amounts.h"
+/* Fields as JSON, and who may see them. The functions named *_json return NULL for JSON's null. */
 #include "api/fields/fields.h"
-#include "base/units.h"
 
-/* Here NULL stands for JSON's null. */
+#include "api/fields/amounts.h"
+#include "base/json/write.h"
+#include "base/units.h"
 
 static cJSON *number_json(const struct field *field, int64_t number)
 {
@@ -81,36 +80,46 @@ static cJSON *value_json(const struct field *field, const void *part, const stru
     }
 }
 
-/* The one rule of privacy. `text` is the value, if that is a command as one string. */
+/* The one rule of privacy. A command that is a whole script is private too, so `text` is its value, if it has one. */
 static bool is_shown(const struct field *field, const char *text, bool is_owner)
 {
     bool is_private = field->traits & FIELD_PRIVATE || (field->type == FIELD_COMMAND && job_command_is_script(text));
     return !(field->traits & FIELD_HIDDEN) && (is_owner || !is_private);
 }
 
-struct writing {
+struct field_writing {
     struct field_values values;
     const struct resource_kinds *kinds;
     bool is_owner;
 };
 
-static bool has_value(const struct writing *writing, const struct field *field)
+/* Whether the row has a value here, and the caller may see it. */
+static bool is_visible(const struct field_writing *writing, const struct field *field)
 {
-    const void *part = field->size ? writing->values.parts[field->part] : NULL;
-    const struct command_line *command = part && field->type == FIELD_COMMAND ? field_place(field, part) : NULL;
-    return part && is_shown(field, command ? command->text : NULL, writing->is_owner);
+    const void *part = writing->values.parts[field->part];
+    if (field->type == FIELD_GROUP)
+        return true;
+    if (field->type == FIELD_OWN_CODE || !part)
+        return false;
+    const struct command_line *command = field->type == FIELD_COMMAND ? field_place(field, part) : NULL;
+    return is_shown(field, command ? command->text : NULL, writing->is_owner);
 }
 
-/* A group leaves out what is null, and is null itself without a member that it needs, or without any. */
-static cJSON *group_json(const struct writing *writing, const struct field *group)
+/* A group leaves out its members that are null. It is null itself if all are, or if a required one is. */
+static cJSON *group_json(const struct field_writing *writing, const struct field *group)
 {
+    if (!writing->values.parts[group->part])
+        return NULL;
     cJSON *object = NULL;
-    for (const struct field *field = group + 1; field->name && writing->values.parts[group->part]; field++) {
-        const char *name = has_value(writing, field) ? field_name_in(field, group) : NULL;
-        cJSON *value = name ? value_json(field, writing->values.parts[field->part], writing->kinds) : NULL;
+    for (const struct field *field = group + 1; field->name; field++) {
+        const char *name = field_name_in(field, group);
+        if (!name || !is_visible(writing, field))
+            continue;
+        cJSON *value = value_json(field, writing->values.parts[field->part], writing->kinds);
         if (value) {
-            json_put(object ? object : (object = json_object()), name, value);
-        } else if (name && field->traits & FIELD_REQUIRED) {
+            object = object ? object : json_object();
+            json_put(object, name, value);
+        } else if (field->traits & FIELD_REQUIRED) {
             cJSON_Delete(object);
             return NULL;
         }
@@ -120,9 +129,9 @@ static cJSON *group_json(const struct writing *writing, const struct field *grou
 
 void fields_put(cJSON *object, struct field_values values, const struct resource_kinds *kinds, bool is_owner)
 {
-    struct writing writing = {values, kinds, is_owner};
+    struct field_writing writing = {values, kinds, is_owner};
     FIELDS_EACH(field, values.table) {
-        if (field->type != FIELD_GROUP && !(has_value(&writing, field) && field_name_in(field, NULL)))
+        if (!is_visible(&writing, field) || !field_name_in(field, NULL))
             continue;
         cJSON *value = field->type == FIELD_GROUP ? group_json(&writing, field)
                                                   : value_json(field, values.parts[field->part], kinds);

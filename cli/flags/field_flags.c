@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/flags/encode.h"
 
+/* The members of struct flag that follow from a row's type. A boolean has none, as it is a switch. */
 static const struct {
     const char *value;
     flag_encoder *encode;
@@ -41,9 +42,9 @@ static const char *default_of(const struct field *field, char text[UNITS_TEXT_SI
 static char *help_of(const struct field *field, bool is_change)
 {
     char text[UNITS_TEXT_SIZE];
-    const char *usual = is_change ? NULL : default_of(field, text);
-    if (usual)
-        return g_strdup_printf("%s (default %s)", field->help, usual);
+    const char *initial = is_change ? NULL : default_of(field, text);
+    if (initial)
+        return g_strdup_printf("%s (default %s)", field->help, initial);
     if (is_change && field->traits & FIELD_CHANGES_IN_SERVICE)
         return g_strdup_printf("For a service: %c%s", g_ascii_tolower(field->help[0]), field->help + 1);
     return g_strconcat(field->help, is_change && field->traits & FIELD_NULLABLE ? ", or none" : "", NULL);
@@ -64,11 +65,18 @@ static struct flag flag_of(const struct field *field, bool is_change)
     };
 }
 
-static bool is_for(const struct flag *flag, const struct field *field)
+/* Whether a handwritten flag stands for the field, or for a member of it. */
+static bool stands_for(const struct flag *flag, const struct field *field)
 {
     const char *name = flag->field ? flag->field : flag->name;
     size_t length = strlen(field->name);
     return strncmp(name, field->name, length) == 0 && (name[length] == '\0' || name[length] == '.');
+}
+
+static bool needs_flag(const struct field *field, const struct field_flags *wanted)
+{
+    return field->type != FIELD_OWN_CODE && field->type != FIELD_GROUP && !(field->traits & FIELD_NO_FLAG) &&
+           g_strcmp0(field->name, wanted->without) != 0;
 }
 
 const struct flag *field_flags_make(const struct field_flags *wanted, const struct flag *own)
@@ -78,12 +86,14 @@ const struct flag *field_flags_make(const struct field_flags *wanted, const stru
     FIELDS_EACH(field, wanted->table) {
         if (wanted->is_change && !(field->traits & (FIELD_CHANGES | FIELD_CHANGES_IN_SERVICE)))
             continue;
-        guint before = flags->len;
-        for (const struct flag *flag = own; flag && flag->name; flag++)
-            if (is_for(flag, field) && g_hash_table_add(placed, (void *)flag))
+        bool has_own = false;
+        for (const struct flag *flag = own; flag && flag->name; flag++) {
+            if (stands_for(flag, field) && g_hash_table_add(placed, (void *)flag)) {
                 g_array_append_val(flags, *flag);
-        if (flags->len == before && field->size && !(field->traits & FIELD_NO_FLAG) &&
-            g_strcmp0(field->name, wanted->without) != 0) {
+                has_own = true;
+            }
+        }
+        if (!has_own && needs_flag(field, wanted)) {
             struct flag flag = flag_of(field, wanted->is_change);
             g_array_append_val(flags, flag);
         }

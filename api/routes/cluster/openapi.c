@@ -14,7 +14,8 @@ static const struct field_schema SCHEMAS[] = {
     {"JobChange", &JOB_FIELDS, FIELD_IN_CHANGE},
     {"Job", &JOB_FIELDS, FIELD_IN_ANSWER, .is_all_required = true},
     {"Queue", &QUEUE_FIELDS, FIELD_IN_REQUEST, .is_all_nullable = true},
-    {"Queue", &QUEUE_FIELDS, FIELD_IN_REQUEST, true, true, "effective", QUEUE_INHERITABLE},
+    {"Queue", &QUEUE_FIELDS, FIELD_IN_REQUEST, .is_all_nullable = true, .is_all_required = true, .within = "effective",
+     .part = QUEUE_INHERITABLE},
     {"Node", &NODE_FIELDS, FIELD_IN_ANSWER},
     {"NodeChange", &NODE_FIELDS, FIELD_IN_CHANGE},
 };
