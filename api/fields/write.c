@@ -98,7 +98,7 @@ static bool is_visible(const struct field_writing *writing, const struct field *
 {
     const void *part = writing->values.parts[field->part];
     if (field->type == FIELD_GROUP)
-        return true;
+        return is_shown(field, NULL, writing->is_owner);
     if (field->type == FIELD_OWN_CODE || !part)
         return false;
     const struct command_line *command = field->type == FIELD_COMMAND ? field_place(field, part) : NULL;
