@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "service/model/user/token.h"
 #include "service/replica/core.h"
-#include "storage/archive.h"
-#include "storage/restore.h"
-#include "storage/vet.h"
+#include "storage/connection/fitness.h"
+#include "storage/snapshot/archive.h"
+#include "storage/snapshot/restore.h"
 
 enum { LOADING_PATIENCE_MS = 10000, LOADING_PAUSE_US = 20000 };
 

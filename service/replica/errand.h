@@ -2,7 +2,7 @@
  * sort is under way. On every step the part looks at its state, and sends the errands that are due. */
 #pragma once
 
-#include "storage/lane.h"
+#include "storage/connection/thread.h"
 
 struct replica;
 struct errand;

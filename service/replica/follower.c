@@ -1,7 +1,7 @@
 #include "service/replica/core.h"
-#include "storage/history.h"
-#include "storage/replication.h"
-#include "storage/vet.h"
+#include "storage/connection/fitness.h"
+#include "storage/connection/replication.h"
+#include "storage/log/read.h"
 
 enum {
     STEP_RECORDS = 4000,

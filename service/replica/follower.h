@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/replica/errand.h"
-#include "storage/entry.h"
+#include "storage/log/entry.h"
 
 struct follower {
     bool active; /* from the snapshot on, so that the log is not trimmed away while the model is built */

@@ -1,5 +1,5 @@
 #include "service/replica/core.h"
-#include "storage/inbox.h"
+#include "storage/messages/inbox.h"
 
 enum { POST_BYTES = 1 << 20 };
 enum { TAG_REPLICA = 1, TAG_NUMBER, TAG_WRITE };

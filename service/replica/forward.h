@@ -5,7 +5,7 @@
 #pragma once
 
 #include "service/replica/errand.h"
-#include "storage/entry.h"
+#include "storage/log/entry.h"
 
 struct forward {
     uint64_t last_number;

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "service/model/model.h"
 #include "service/replica/core.h"
-#include "storage/sentinel.h"
+#include "storage/connection/sentinel.h"
 
 enum {
     PROMPT_MS = 250,

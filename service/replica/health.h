@@ -6,7 +6,7 @@
 #pragma once
 
 #include "service/replica/errand.h"
-#include "storage/info.h"
+#include "storage/connection/info.h"
 
 struct health {
     int64_t doubted_since_ms; /* or 0 */

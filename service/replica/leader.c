@@ -2,7 +2,7 @@
 #include "service/model/user/schedule.h"
 #include "service/replica/core.h"
 #include "service/replica/pool.h"
-#include "storage/inbox.h"
+#include "storage/messages/inbox.h"
 
 /* What timers, and then a round, may each add once to a commit that is full, so that neither can be starved. */
 enum { OWN_SHARE_RECORDS = WRITER_FULL_RECORDS / 4 };

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/core.h"
-#include "storage/vet.h"
+#include "storage/connection/fitness.h"
 
 enum { SLICE_RECORDS = 10000, DAMAGED_RETRY_MS = 5000 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/model/record/record.h"
-#include "storage/snapshot.h"
+#include "storage/snapshot/snapshot.h"
 
 struct store_record records_to_store(const struct record *record);
 /* A record of a kind that only a later release knows is skipped. */

@@ -1,4 +1,4 @@
-#include "storage/relay.h"
+#include "storage/messages/relay.h"
 
 #include "service/replica/core.h"
 

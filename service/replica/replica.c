@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "service/replica/core.h"
 #include "service/replica/pool.h"
-#include "storage/vet.h"
+#include "storage/connection/fitness.h"
 
 enum { STOP_PATIENCE_MS = 2500 };
 

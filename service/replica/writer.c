@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "service/replica/core.h"
-#include "storage/vet.h"
+#include "storage/connection/fitness.h"
 
 enum {
     FULL_BYTES = 8 << 20,

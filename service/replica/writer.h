@@ -5,7 +5,7 @@
 #pragma once
 
 #include "service/replica/errand.h"
-#include "storage/commit.h"
+#include "storage/log/commit.h"
 
 /* As changes_count() counts them, so about 8 MiB at most. */
 enum { WRITER_FULL_RECORDS = 2000 };

@@ -2,8 +2,8 @@
 #include <sodium.h>
 
 #include "fuzz/support/fuzz.h"
-#include "storage/archive.h"
-#include "storage/entry.h"
+#include "storage/log/entry.h"
+#include "storage/snapshot/archive.h"
 
 static void read_backup(const uint8_t *data, size_t size)
 {

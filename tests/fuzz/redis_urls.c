@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz/support/fuzz.h"
-#include "storage/url.h"
+#include "storage/transport/url.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,7 +4,7 @@
 #include "service/model/queue/queue.h"
 #include "service/replica/backup.h"
 #include "service/replica/records.h"
-#include "storage/entry.h"
+#include "storage/log/entry.h"
 #include "support/expect.h"
 
 #define FIXTURES BERTH_SOURCE_DIR "/tests/fixtures/format-1"

@@ -2,10 +2,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "storage/commit.h"
-#include "storage/history.h"
-#include "storage/inbox.h"
-#include "storage/snapshot.h"
+#include "storage/log/commit.h"
+#include "storage/log/read.h"
+#include "storage/messages/inbox.h"
+#include "storage/snapshot/snapshot.h"
 #include "support/redis.h"
 #include "support/wait.h"
 

@@ -1,4 +1,4 @@
-#include "storage/aof.h"
+#include "storage/private_redis/aof.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

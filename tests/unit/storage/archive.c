@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "storage/archive.h"
+#include "storage/snapshot/archive.h"
 
 TestSuite(store_archive, .timeout = 120);
 

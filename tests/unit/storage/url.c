@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "storage/url.h"
+#include "storage/transport/url.h"
 
 TestSuite(store_url, .timeout = 120);
 

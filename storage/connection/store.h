@@ -1,0 +1,61 @@
+/* A cluster's store: where its Redis is, and the names of its keys. Shared by all threads; each talks to Redis through
+ * a connection of its own (storage/connection/connection.h).
+ *
+ * Every key starts with the hash tag {PREFIX}:
+ *
+ *     meta         hash     the format, the cluster's id, the head of the log and the counts of records
+ *     kinds        set      the kinds of record ever written
+ *     records:KIND hash     the current records of one kind
+ *     log          stream   one entry for each recent commit
+ *     leader       string   the lease, which expires
+ *     inbox:ID     list     writes that wait for the leadership ID; expires
+ *     touch        string   written before WAIT; expires
+ *     restore:ID:KIND       the records that a restore has sent so far; expires
+ *     relay:DB     channel  messages to every replica; relay:DB:ID to one */
+#pragma once
+
+#include <gnutls/gnutls.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "storage/config.h"
+#include "storage/record.h"
+#include "storage/transport/url.h"
+
+struct store_primary {
+    struct store_address address;
+    unsigned moves; /* how often the Sentinels had named another when they named this */
+};
+
+/* Only the primary and the atomic fields change after store_open(). */
+struct store {
+    struct store_url *url;
+    char *name; /* for messages, such as "Redis at redis://host:6379" */
+    unsigned wait;
+    bool allow_loss;
+    struct private_redis *private_redis;          /* NULL with a URL of the user's */
+    gnutls_certificate_credentials_t authorities; /* NULL without TLS */
+    int interrupt_fd;
+
+    struct {
+        char *meta, *log, *leader, *inbox, *touch, *relay, *kinds, *records, *restore;
+    } keys;
+
+    /* The primary that the Sentinels last named, and how often that has changed. */
+    pthread_mutex_t primary_lock;
+    struct store_address primary;
+    atomic_uint moves;
+    atomic_uint sentinel;             /* the one that is asked first */
+    _Atomic int64_t replicated_at_ms; /* monotonic: when a Redis replica of this primary last confirmed a write; or 0 */
+
+    atomic_bool has_warned; /* that Redis does not tell its settings */
+};
+
+/* Starts the private Redis if there is to be one. Connects to nothing. */
+struct store *store_open(const struct store_config *config, struct error *error);
+/* The key of the hash of one kind. Free it. */
+char *store_records_key(const struct store *store, const char *kind);
+/* Makes every call to Redis, on any thread, fail from now on. */
+void store_interrupt(struct store *store);
+/* Accepts NULL. No connection may be left. */
+void store_close(struct store *store);

@@ -1,7 +1,0 @@
-/* Authenticating to a Redis or a Sentinel. */
-#pragma once
-
-#include "storage/wire.h"
-
-/* Does nothing if the URL has no password. */
-bool login_send(struct wire *wire, const struct store_url *url, struct error *error);

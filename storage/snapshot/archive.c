@@ -1,0 +1,89 @@
+#include "storage/snapshot/archive.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { DIGEST_SIZE = 32 };
+enum { TAG_RECORD = 1, TAG_CLUSTER, TAG_SEQUENCE, TAG_TAKEN_AT };
+
+static const char magic[] = "berth-backup ";
+
+static void digest(unsigned char out[DIGEST_SIZE], struct bytes bytes)
+{
+    crypto_generichash(out, DIGEST_SIZE, (const unsigned char *)bytes.data, bytes.length, NULL, 0);
+}
+
+GBytes *store_archive_encode(const struct store_snapshot *snapshot, int64_t taken_at_ms)
+{
+    GString *out = g_string_new(magic);
+    g_string_append_printf(out, "%d\n", STORE_FORMAT);
+    codec_put_text(out, TAG_CLUSTER, snapshot->head.cluster);
+    codec_put_number(out, TAG_SEQUENCE, (int64_t)snapshot->head.position.sequence);
+    codec_put_number(out, TAG_TAKEN_AT, taken_at_ms);
+    for (guint i = 0; i < snapshot->records->len; i++)
+        store_record_put(out, TAG_RECORD, &g_array_index(snapshot->records, struct store_record, i));
+
+    unsigned char sum[DIGEST_SIZE];
+    digest(sum, bytes_of(out));
+    g_string_append_len(out, (const char *)sum, sizeof sum);
+    return g_string_free_to_bytes(out);
+}
+
+static bool refuse_damaged(struct error *error)
+{
+    return error_invalid(error, NULL, "the backup is cut short or damaged; copy it again, as binary, or use another");
+}
+
+/* The format is read before the digest is checked, as a later format may end differently. */
+static bool unwrap(struct bytes archive, struct bytes *fields, struct error *error)
+{
+    g_autofree char *start = g_strndup(archive.length ? archive.data : "", MIN(archive.length, 32));
+    if (!g_str_has_prefix(start, magic))
+        return error_invalid(error, NULL, "this is not a Berth backup; give a file that `berth backup` wrote");
+    char *end;
+    guint64 format = g_ascii_strtoull(start + strlen(magic), &end, 10);
+    if (format > STORE_FORMAT)
+        return error_invalid(error, NULL,
+                             "the backup has the newer format %" G_GUINT64_FORMAT
+                             ", and this release reads format %d; upgrade Berth",
+                             format, STORE_FORMAT);
+    size_t line_length = (size_t)(end - start) + 1;
+    if (*end != '\n' || archive.length < line_length + DIGEST_SIZE)
+        return refuse_damaged(error);
+
+    unsigned char sum[DIGEST_SIZE];
+    archive.length -= DIGEST_SIZE;
+    digest(sum, archive);
+    *fields = (struct bytes){archive.data + line_length, archive.length - line_length};
+    return memcmp(sum, archive.data + archive.length, DIGEST_SIZE) == 0 || refuse_damaged(error);
+}
+
+struct store_snapshot *store_archive_decode(struct bytes archive, int64_t *taken_at_ms, struct error *error)
+{
+    struct bytes fields = {0};
+    if (!unwrap(archive, &fields, error))
+        return NULL;
+    struct store_snapshot *snapshot = store_snapshot_new();
+    struct codec_reader field = codec_read(fields);
+    while (codec_next(&field)) {
+        if (field.tag == TAG_RECORD) {
+            struct store_record record = store_record_read(&field);
+            store_snapshot_add(snapshot, &record);
+        } else if (field.tag == TAG_CLUSTER) {
+            g_strlcpy(snapshot->head.cluster, codec_text(&field), sizeof snapshot->head.cluster);
+        } else if (field.tag == TAG_SEQUENCE) {
+            snapshot->head.position.sequence = (uint64_t)codec_number(&field, 0, INT64_MAX / 2);
+        } else if (field.tag == TAG_TAKEN_AT) {
+            *taken_at_ms = field.number;
+        }
+    }
+    if (field.damaged || !text_is_name(snapshot->head.cluster, "")) {
+        store_snapshot_free(snapshot);
+        refuse_damaged(error);
+        return NULL;
+    }
+    store_snapshot_settle(snapshot);
+    return snapshot;
+}
