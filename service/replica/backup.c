@@ -6,6 +6,7 @@
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/archive.h"
 #include "storage/snapshot/restore.h"
+#include "storage/snapshot/scan.h"
 
 enum { LOADING_PATIENCE_MS = 10000, LOADING_PAUSE_US = 20000 };
 
@@ -17,7 +18,7 @@ struct taking {
     void *context;
 };
 
-static bool run_taking(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_taking(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct taking *taking = CONTAINER_OF(errand, struct taking, errand.store);
     struct store_snapshot *snapshot = store_snapshot_read(connection, taking->cluster, error);
@@ -50,7 +51,7 @@ static struct store_snapshot *open_backup(struct bytes backup, struct backup_sum
     *summary = (struct backup_summary){0};
     struct store_snapshot *snapshot = store_archive_decode(backup, &summary->taken_at_ms, error);
     if (snapshot) {
-        g_strlcpy(summary->cluster, snapshot->head.cluster, sizeof summary->cluster);
+        g_strlcpy(summary->cluster, snapshot->meta.cluster, sizeof summary->cluster);
         summary->records = snapshot->records->len;
     }
     return snapshot;
@@ -86,7 +87,7 @@ static bool await_operator(struct store_snapshot *snapshot, struct error *error)
         g_tree_foreach(model->nodes, cordon_each, model);
         token_suspend_all_but_nodes(model);
         changes_take(model, add_record, snapshot);
-        store_snapshot_settle(snapshot);
+        store_snapshot_compact(snapshot);
     }
     model_destroy(model);
     return loaded;
@@ -108,8 +109,8 @@ static bool write_snapshot(const struct store_config *config, const struct store
                            struct error *error)
 {
     struct store_connection connection = {.store = store_open(config, error)};
-    bool written = connection.store && connect_patiently(&connection, error) && store_vet(&connection, error) &&
-                   store_restore(&connection, snapshot, error);
+    bool written = connection.store && connect_patiently(&connection, error) &&
+                   store_check_fitness(&connection, error) && store_restore(&connection, snapshot, error);
     store_disconnect(&connection);
     store_close(connection.store);
     return written;

@@ -41,12 +41,12 @@ static void change_role(struct replica *replica, enum replica_role role)
     core_wake(replica);
 }
 
-void core_adopt(struct replica *replica, struct model *model, const struct store_head *head)
+void core_adopt(struct replica *replica, struct model *model, const struct store_meta *head)
 {
     struct search_workers workers = pool_workers(replica->pool);
     replica->model = model;
     replica->scheduler = scheduler_create(model, &workers);
-    replica->position = head->position;
+    replica->position = head->head;
     /* The follower has been reading the log since the snapshot, so its errands stay good. */
     replica->role = REPLICA_FOLLOWING;
     replica->role_is_settled = false;
@@ -72,7 +72,7 @@ void core_step_down(struct replica *replica)
     log_info("handed over the lead at commit %" PRIu64, replica->position.sequence);
     change_role(replica, REPLICA_FOLLOWING);
     leader_end(replica);
-    follower_begin(replica, &(struct store_head){.position = replica->position});
+    follower_begin(replica, &(struct store_meta){.head = replica->position});
 }
 
 void core_reload(struct replica *replica, const char *cause)

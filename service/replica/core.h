@@ -26,8 +26,8 @@ struct replica {
     char cluster[STORE_CLUSTER_SIZE];
 
     struct store *store;
-    struct store_tray *tray;
-    struct store_lane *lanes[LANE_COUNT]; /* each started on first use */
+    struct store_completions *tray;
+    struct store_thread *lanes[LANE_COUNT]; /* each started on first use */
     struct pool *pool;
 
     enum replica_role role;
@@ -61,7 +61,7 @@ bool core_is_due(struct replica *replica, int64_t at_ms);
 void core_wake(struct replica *replica);
 
 /* From LOADING: takes the model, which is the state at `head`. */
-void core_adopt(struct replica *replica, struct model *model, const struct store_head *head);
+void core_adopt(struct replica *replica, struct model *model, const struct store_meta *head);
 /* From CLAIMING, once the claim is committed. */
 void core_lead(struct replica *replica);
 /* From LEADING, once the last commit is made. */

@@ -22,13 +22,13 @@ void errand_send(struct replica *replica, struct errand *errand, const struct er
     if (type->vital)
         health_note_asked(replica);
     if (!replica->lanes[type->lane])
-        replica->lanes[type->lane] = store_lane_create(replica->store, replica->tray, lane_names[type->lane]);
-    store_lane_push(replica->lanes[type->lane], &errand->store);
+        replica->lanes[type->lane] = store_thread_create(replica->store, replica->tray, lane_names[type->lane]);
+    store_thread_push(replica->lanes[type->lane], &errand->store);
 }
 
 void errand_collect(struct replica *replica)
 {
-    for (struct store_errand *finished; (finished = store_tray_take(replica->tray));) {
+    for (struct store_operation *finished; (finished = store_completions_take(replica->tray));) {
         struct errand *errand = CONTAINER_OF(finished, struct errand, store);
         errand->busy = false;
         errand->failures = finished->succeeded ? 0 : errand->failures + 1;

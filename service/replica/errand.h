@@ -22,7 +22,7 @@ enum errand_lane {
 
 struct errand_type {
     enum errand_lane lane;
-    bool (*run)(struct store_errand *errand, struct store_connection *connection, struct error *error);
+    bool (*run)(struct store_operation *errand, struct store_connection *connection, struct error *error);
     /* On the loop, whether it succeeded or not. Not called for an outdated errand. */
     void (*done)(struct replica *replica, struct errand *errand);
     /* Whether it is outdated by a change of role. */
@@ -32,7 +32,7 @@ struct errand_type {
 };
 
 struct errand {
-    struct store_errand store;
+    struct store_operation store;
     const struct errand_type *type;
     bool busy; /* while it is, the struct around it belongs to the lane */
     unsigned failures;

@@ -10,7 +10,7 @@ enum {
 };
 
 /* The lock on its data directory makes the replica of a private Redis the only one, whatever the lease says. */
-static bool is_lease_free(const struct replica *replica, const struct store_head *head)
+static bool is_lease_free(const struct replica *replica, const struct store_meta *head)
 {
     return head->lease_ms == 0 || replica->store->private_redis;
 }
@@ -24,12 +24,12 @@ static void reload_unless_claiming(struct replica *replica, const char *cause)
         core_reload(replica, cause);
 }
 
-void follower_begin(struct replica *replica, const struct store_head *head)
+void follower_begin(struct replica *replica, const struct store_meta *head)
 {
     struct follower *follower = &replica->follower;
     follower->active = true;
-    follower->received = head->position;
-    follower->head_sequence = head->position.sequence;
+    follower->received = head->head;
+    follower->head_sequence = head->head.sequence;
     follower->lease_is_free = is_lease_free(replica, head);
     follower->look.errand.next_ms = 0;
 }
@@ -48,12 +48,12 @@ void follower_note_claim_lost(struct replica *replica)
     replica->follower.look.errand.next_ms = 0;
 }
 
-static bool run_tail(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_tail(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct tail *tail = CONTAINER_OF(errand, struct tail, errand.store);
     g_ptr_array_set_size(tail->entries, 0);
     tail->broken = false;
-    if (!store_history_read(connection, &tail->position, ERRAND_TICK_MS, tail->entries, &tail->broken, error))
+    if (!store_log_read(connection, &tail->position, ERRAND_TICK_MS, tail->entries, &tail->broken, error))
         return false;
     tail->broken |= tail->entries->len == 0 && tail->position.sequence < tail->head_sequence;
     return tail->entries->len == 0 || store_await_replicas(connection, error);
@@ -81,7 +81,7 @@ static void send_tail(struct replica *replica)
 {
     static const struct errand_type type = {LANE_READER, run_tail, take_tail, .of_role = true};
     struct follower *follower = &replica->follower;
-    bool has_room = replica->role == REPLICA_LOADING || follower->backlog.length < STORE_HISTORY_PAGE;
+    bool has_room = replica->role == REPLICA_LOADING || follower->backlog.length < STORE_LOG_PAGE;
     if (has_room && errand_is_due(replica, &follower->tail.errand)) {
         follower->tail.position = follower->received;
         follower->tail.head_sequence = follower->head_sequence;
@@ -89,10 +89,10 @@ static void send_tail(struct replica *replica)
     }
 }
 
-static bool run_look(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_look(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct look *look = CONTAINER_OF(errand, struct look, errand.store);
-    return store_vet(connection, error) && store_head_read(connection, &look->head, error) &&
+    return store_check_fitness(connection, error) && store_meta_read(connection, &look->head, error) &&
            store_await_replicas(connection, error);
 }
 
@@ -104,22 +104,22 @@ static bool has_forked(struct store_position head, struct store_position receive
 static void take_look(struct replica *replica, struct errand *errand)
 {
     struct follower *follower = &replica->follower;
-    const struct store_head *head = &follower->look.head;
+    const struct store_meta *head = &follower->look.head;
     struct error error;
     if (!errand->store.succeeded) {
         stages_restart(replica, &replica->stages.looking);
-    } else if (!store_head_check(replica->store, head, replica->cluster, &error)) {
+    } else if (!store_meta_check(replica->store, head, replica->cluster, &error)) {
         reload_unless_claiming(replica, "the store is no longer the one that was loaded");
-    } else if (head->position.sequence < follower->look.received.sequence ||
-               has_forked(head->position, follower->look.received) || has_forked(head->position, follower->received)) {
+    } else if (head->head.sequence < follower->look.received.sequence ||
+               has_forked(head->head, follower->look.received) || has_forked(head->head, follower->received)) {
         reload_unless_claiming(replica, "Redis has lost writes");
     } else {
-        follower->head_sequence = head->position.sequence;
-        if (head->position.sequence >= follower->received.sequence)
+        follower->head_sequence = head->head.sequence;
+        if (head->head.sequence >= follower->received.sequence)
             follower->lease_is_free = is_lease_free(replica, head);
         errand->next_ms = replica->now_ms + (head->lease_ms ? MIN(head->lease_ms + 1, ERRAND_TICK_MS) : ERRAND_TICK_MS);
         LIST_EACH(struct replica_request, request, &replica->stages.looking, stage)
-            request->number = head->position.sequence;
+            request->number = head->head.sequence;
         stages_move(&replica->stages.looking, &replica->stages.catching_up);
     }
 }

@@ -22,11 +22,11 @@ struct follower {
     struct look {
         struct errand errand;
         struct store_position received; /* when it was sent */
-        struct store_head head;
+        struct store_meta head;
     } look;
 };
 
-void follower_begin(struct replica *replica, const struct store_head *head);
+void follower_begin(struct replica *replica, const struct store_meta *head);
 void follower_step(struct replica *replica);
 /* Its reads start again. */
 void follower_end(struct replica *replica);

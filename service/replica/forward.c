@@ -32,7 +32,7 @@ bool forward_open_letter(GBytes *letter, struct store_answer *answer, struct byt
     return !field.damaged && write->data;
 }
 
-static bool run_post(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_post(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct post *post = CONTAINER_OF(errand, struct post, errand.store);
     return store_inbox_post(connection, post->leadership, post->letters, error);
@@ -41,7 +41,7 @@ static bool run_post(struct store_errand *errand, struct store_connection *conne
 static void take_post(struct replica *replica, struct errand *errand)
 {
     g_ptr_array_set_size(replica->forward.post.letters, 0);
-    if (errand->store.succeeded || errand->store.in_doubt)
+    if (errand->store.succeeded || errand->store.may_have_run)
         return;
     LIST_EACH(struct replica_request, request, &replica->stages.forwarded, stage)
         if (request->number >= replica->forward.post.first_number)

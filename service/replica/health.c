@@ -112,7 +112,7 @@ bool replica_has_room(const struct replica *replica, struct error *why)
                           replica->store->name, used_bytes / 1024, limit_bytes / 1024, FULL_PERCENT);
 }
 
-static bool run_watch(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_watch(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct watch *watch = CONTAINER_OF(errand, struct watch, errand.store);
     /* A primary that Sentinel has replaced while it lives gives no sign of that itself. */

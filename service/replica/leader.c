@@ -7,7 +7,7 @@
 /* What timers, and then a round, may each add once to a commit that is full, so that neither can be starved. */
 enum { OWN_SHARE_RECORDS = WRITER_FULL_RECORDS / 4 };
 
-static bool run_collection(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_collection(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct collection *collection = CONTAINER_OF(errand, struct collection, errand.store);
     g_ptr_array_set_size(collection->letters, 0);

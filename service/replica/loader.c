@@ -4,15 +4,16 @@
 #include "base/log.h"
 #include "service/replica/core.h"
 #include "storage/connection/fitness.h"
+#include "storage/snapshot/scan.h"
 
 enum { SLICE_RECORDS = 10000, DAMAGED_RETRY_MS = 5000 };
 
-static bool run_fetch(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_fetch(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct fetch *fetch = CONTAINER_OF(errand, struct fetch, errand.store);
-    if (!store_vet(connection, error))
+    if (!store_check_fitness(connection, error))
         return false;
-    if (!fetch->cluster[0] && !store_head_create(connection, error))
+    if (!fetch->cluster[0] && !store_meta_create(connection, error))
         return false;
     fetch->snapshot = store_snapshot_read(connection, fetch->cluster, error);
     return fetch->snapshot != NULL;
@@ -29,8 +30,8 @@ static void take_fetch(struct replica *replica, struct errand *errand)
     loader->snapshot = g_steal_pointer(&loader->fetch.snapshot);
     loader->model = model_create(clock_wall_ms());
     loader->cursor = (struct records_cursor){0};
-    g_strlcpy(replica->cluster, loader->snapshot->head.cluster, sizeof replica->cluster);
-    follower_begin(replica, &loader->snapshot->head);
+    g_strlcpy(replica->cluster, loader->snapshot->meta.cluster, sizeof replica->cluster);
+    follower_begin(replica, &loader->snapshot->meta);
 }
 
 static void build_slice(struct replica *replica)
@@ -44,8 +45,8 @@ static void build_slice(struct replica *replica)
         loader->fetch.errand.next_ms = replica->now_ms + DAMAGED_RETRY_MS;
     } else if (loader->cursor.kind == RECORD_KIND_COUNT) {
         log_info("loaded %u records of cluster %s at commit %" PRIu64, loader->snapshot->records->len, replica->cluster,
-                 loader->snapshot->head.position.sequence);
-        core_adopt(replica, g_steal_pointer(&loader->model), &loader->snapshot->head);
+                 loader->snapshot->meta.head.sequence);
+        core_adopt(replica, g_steal_pointer(&loader->model), &loader->snapshot->meta);
         loader_end(replica);
     }
 }

@@ -62,7 +62,7 @@ void relay_heard(struct replica *replica, const GPtrArray *names)
         codec_put_text(encoded, TAG_HEARD, names->pdata[i]);
 }
 
-static bool run_sending(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_sending(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     const GPtrArray *parcels = CONTAINER_OF(errand, struct sending, errand.store)->parcels;
     for (guint i = 0; i < parcels->len; i++) {
@@ -78,7 +78,7 @@ static void take_sending(struct replica *replica, struct errand *errand G_GNUC_U
     g_ptr_array_set_size(replica->relay.sending.parcels, 0);
 }
 
-static bool run_listening(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_listening(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct listening *listening = CONTAINER_OF(errand, struct listening, errand.store);
     listening->subscribed_anew = !connection->subscribed;

@@ -11,7 +11,8 @@ enum { STOP_PATIENCE_MS = 2500 };
 static bool vet_store(struct store *store, struct error *error)
 {
     struct store_connection connection = {.store = store};
-    bool is_fit = !store_connect(&connection, error) || store_vet(&connection, error) || error->kind != ERROR_INVALID;
+    bool is_fit =
+        !store_connect(&connection, error) || store_check_fitness(&connection, error) || error->kind != ERROR_INVALID;
     store_disconnect(&connection);
     return is_fit;
 }
@@ -38,7 +39,7 @@ struct replica *replica_create(const struct replica_config *config, const struct
     liveness_init(&replica->liveness, config->node_timeout_ms);
     relay_init(replica);
 
-    if (!(replica->tray = store_tray_create(error)) || !(replica->store = store_open(&config->store, error)) ||
+    if (!(replica->tray = store_completions_create(error)) || !(replica->store = store_open(&config->store, error)) ||
         !vet_store(replica->store, error)) {
         replica_destroy(replica);
         return NULL;
@@ -70,7 +71,7 @@ void replica_destroy(struct replica *replica)
     if (replica->store)
         store_interrupt(replica->store);
     for (unsigned lane = 0; lane < LANE_COUNT; lane++)
-        store_lane_destroy(replica->lanes[lane]);
+        store_thread_destroy(replica->lanes[lane]);
     core_drop_memory(replica);
     loader_end(replica);
     follower_end(replica);
@@ -83,14 +84,14 @@ void replica_destroy(struct replica *replica)
     g_ptr_array_unref(replica->forward.post.letters);
     g_ptr_array_unref(replica->leader.collection.letters);
     pool_destroy(replica->pool);
-    store_tray_destroy(replica->tray);
+    store_completions_destroy(replica->tray);
     store_close(replica->store);
     g_free(replica);
 }
 
 int replica_fd(const struct replica *replica)
 {
-    return store_tray_fd(replica->tray);
+    return store_completions_fd(replica->tray);
 }
 
 int replica_timeout_ms(const struct replica *replica)

@@ -24,10 +24,11 @@ struct list *writer_stage_of_memory(struct replica *replica)
     return replica->writer.shipment.commit.entry ? &replica->stages.sealed : &replica->stages.answered;
 }
 
-static bool run_commit(struct store_errand *errand, struct store_connection *connection, struct error *error)
+static bool run_commit(struct store_operation *errand, struct store_connection *connection, struct error *error)
 {
     struct shipment *shipment = CONTAINER_OF(errand, struct shipment, errand.store);
-    return store_vet(connection, error) && store_commit(connection, &shipment->commit, &shipment->outcome, error);
+    return store_check_fitness(connection, error) &&
+           store_commit(connection, &shipment->commit, &shipment->outcome, error);
 }
 
 static void land_claim(struct replica *replica, const struct store_entry *entry)
@@ -106,7 +107,7 @@ void writer_claim(struct replica *replica)
     writer->mark.set_ms = replica->now_ms;
     writer->mark.bytes_since = 0;
     launch(replica, (struct store_commit){
-                        .head = replica->position,
+                        .expected_head = replica->position,
                         .entry = store_entry_seal(g_string_new(NULL), replica->position, store_new_id(), false),
                         .lease = replica->store->private_redis ? STORE_LEASE_TAKE : STORE_LEASE_CLAIM,
                     });
@@ -137,7 +138,7 @@ static void put_record(void *draft, const struct record *record)
 static void seal(struct replica *replica, bool resigns)
 {
     struct writer *writer = &replica->writer;
-    struct store_commit commit = {.head = replica->position};
+    struct store_commit commit = {.expected_head = replica->position};
     changes_take(replica->model, put_record, writer->draft);
     size_t bytes = writer->draft->len;
     if (bytes > 0 || resigns) {

@@ -7,7 +7,7 @@
 #include "storage/private_redis/private_redis.h"
 #include "storage/transport/login.h"
 
-enum { PATIENCE_MS = 5000 };
+enum { TIMEOUT_MS = 5000 };
 
 static const struct {
     const char *word, *meaning;
@@ -25,9 +25,9 @@ static const struct {
 
 void store_disconnect(struct store_connection *connection)
 {
-    wire_close(g_steal_pointer(&connection->wire));
+    redis_socket_close(g_steal_pointer(&connection->socket));
     connection->subscribed = connection->hides_config = false;
-    connection->vetted_at_ms = 0;
+    connection->found_fit_at_ms = 0;
 }
 
 static void explain(const struct store *store, const redisReply *refusal, struct error *error)
@@ -46,8 +46,8 @@ static void explain(const struct store *store, const redisReply *refusal, struct
     error_set(error, ERROR_UNAVAILABLE, "%s %s (%.300s)", store->name, meaning, refusal->str);
 }
 
-/* Takes what the wire gave: NULL with the cause in `error`, or any reply. */
-static redisReply *judge(struct store_connection *connection, redisReply *reply, struct error *error)
+/* Takes what the socket gave: NULL with the cause in `error`, or any reply. */
+static redisReply *check_reply(struct store_connection *connection, redisReply *reply, struct error *error)
 {
     if (reply && reply->type != REDIS_REPLY_ERROR)
         return reply;
@@ -61,30 +61,30 @@ static redisReply *judge(struct store_connection *connection, redisReply *reply,
     return NULL;
 }
 
-static redisReply *open_wire(struct store_connection *connection, struct error *error)
+static redisReply *open_socket(struct store_connection *connection, struct error *error)
 {
     struct store *store = connection->store;
     struct store_primary primary = {store->url->addresses[0]};
     if (store->url->master && !sentinel_find_primary(store, &primary, error))
         return NULL;
-    connection->moves = primary.moves;
-    struct wire_options options = {store->authorities, store->interrupt_fd, PATIENCE_MS};
-    connection->wire = wire_open(&primary.address, options, error);
-    if (!connection->wire || !login_send(connection->wire, store->url, error))
+    connection->primary_changes = primary.primary_changes;
+    struct redis_socket_options options = {store->authorities, store->interrupt_fd, TIMEOUT_MS};
+    connection->socket = redis_socket_open(&primary.address, options, error);
+    if (!connection->socket || !login_send(connection->socket, store->url, error))
         return NULL;
     if (store->url->database)
-        return wire_call(connection->wire, error, "SELECT %u", store->url->database);
-    return wire_call(connection->wire, error, "PING");
+        return redis_socket_call(connection->socket, error, "SELECT %u", store->url->database);
+    return redis_socket_call(connection->socket, error, "PING");
 }
 
 bool store_connect(struct store_connection *connection, struct error *error)
 {
     /* Input that nobody asked for is the end of the stream: Redis restarted, or closed an idle connection. */
-    if (connection->wire && connection->moves == connection->store->moves &&
-        (connection->subscribed || !wire_has_input(connection->wire, 0)))
+    if (connection->socket && connection->primary_changes == connection->store->primary_changes &&
+        (connection->subscribed || !redis_socket_has_input(connection->socket, 0)))
         return true;
     store_disconnect(connection);
-    g_autoptr(redisReply) greeting = judge(connection, open_wire(connection, error), error);
+    g_autoptr(redisReply) greeting = check_reply(connection, open_socket(connection, error), error);
     return greeting != NULL;
 }
 
@@ -92,9 +92,9 @@ redisReply *store_call(struct store_connection *connection, struct error *error,
 {
     va_list arguments;
     va_start(arguments, format);
-    redisReply *reply = wire_call_list(connection->wire, error, format, arguments);
+    redisReply *reply = redis_socket_call_list(connection->socket, error, format, arguments);
     va_end(arguments);
-    return judge(connection, reply, error);
+    return check_reply(connection, reply, error);
 }
 
 /* A commit has thousands of words, and hiredis would call sprintf for each. */
@@ -119,14 +119,14 @@ static void append_words(GString *command, const struct bytes *words, size_t cou
     }
 }
 
-static redisReply *exchange(struct wire *wire, const struct bytes *head, size_t head_count, const struct bytes *tail,
-                            size_t tail_count, struct error *error)
+static redisReply *exchange(struct redis_socket *socket, const struct bytes *prefix, size_t prefix_count,
+                            const struct bytes *rest, size_t rest_count, struct error *error)
 {
-    g_autoptr(GString) command = g_string_sized_new(64 * (head_count + tail_count));
-    append_header(command, '*', head_count + tail_count);
-    append_words(command, head, head_count);
-    append_words(command, tail, tail_count);
-    return wire_send(wire, bytes_of(command), error) ? wire_receive(wire, error) : NULL;
+    g_autoptr(GString) command = g_string_sized_new(64 * (prefix_count + rest_count));
+    append_header(command, '*', prefix_count + rest_count);
+    append_words(command, prefix, prefix_count);
+    append_words(command, rest, rest_count);
+    return redis_socket_send(socket, bytes_of(command), error) ? redis_socket_receive(socket, error) : NULL;
 }
 
 redisReply *store_call_script(struct store_connection *connection, struct store_script *script, unsigned key_count,
@@ -135,27 +135,27 @@ redisReply *store_call_script(struct store_connection *connection, struct store_
     if (g_once_init_enter(&script->digest))
         g_once_init_leave(&script->digest, g_compute_checksum_for_string(G_CHECKSUM_SHA1, script->source, -1));
 
-    struct bytes head[] = {store_word("EVALSHA"), store_word(script->digest), STORE_NUMBER(key_count)};
-    redisReply *reply = exchange(connection->wire, head, G_N_ELEMENTS(head), words, word_count, error);
+    struct bytes prefix[] = {store_word("EVALSHA"), store_word(script->digest), STORE_NUMBER(key_count)};
+    redisReply *reply = exchange(connection->socket, prefix, G_N_ELEMENTS(prefix), words, word_count, error);
     if (reply && reply_is_error(reply, "NOSCRIPT")) {
         freeReplyObject(reply);
-        head[0] = store_word("EVAL");
-        head[1] = store_word(script->source);
-        reply = exchange(connection->wire, head, G_N_ELEMENTS(head), words, word_count, error);
+        prefix[0] = store_word("EVAL");
+        prefix[1] = store_word(script->source);
+        reply = exchange(connection->socket, prefix, G_N_ELEMENTS(prefix), words, word_count, error);
     }
-    return judge(connection, reply, error);
+    return check_reply(connection, reply, error);
 }
 
 redisReply *store_receive(struct store_connection *connection, struct error *error)
 {
-    return judge(connection, wire_receive(connection->wire, error), error);
+    return check_reply(connection, redis_socket_receive(connection->socket, error), error);
 }
 
 redisReply *store_call_optional(struct store_connection *connection, const char *command, struct error *error)
 {
-    redisReply *reply = wire_call(connection->wire, error, command);
+    redisReply *reply = redis_socket_call(connection->socket, error, command);
     bool is_withheld = reply && (reply_is_error(reply, "NOPERM") || reply_is_error(reply, "ERR"));
-    return is_withheld ? reply : judge(connection, reply, error);
+    return is_withheld ? reply : check_reply(connection, reply, error);
 }
 
 struct bytes store_word(const char *text)

@@ -10,10 +10,10 @@
 
 struct store_connection {
     struct store *store;
-    struct wire *wire;    /* NULL while closed */
-    unsigned moves;       /* the store's, when the wire was opened */
-    int64_t vetted_at_ms; /* monotonic: when store_vet() last passed on this wire; or 0 */
-    bool hides_config;    /* this wire was refused CONFIG */
+    struct redis_socket *socket; /* NULL while closed */
+    unsigned primary_changes;    /* the store's, when the socket was opened */
+    int64_t found_fit_at_ms;     /* monotonic: when store_check_fitness() last passed on this socket; or 0 */
+    bool hides_config;           /* this socket was refused CONFIG */
     bool subscribed;
     bool refused; /* whether the last failure was Redis's own "no", so that the command had no effect */
 };

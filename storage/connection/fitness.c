@@ -12,7 +12,7 @@ static bool is_sentinel(const redisReply *info)
     return g_strcmp0(of_redis ? of_redis : of_valkey, "sentinel") == 0;
 }
 
-static bool vet_kind(const struct store *store, const redisReply *info, struct error *error)
+static bool check_kind(const struct store *store, const redisReply *info, struct error *error)
 {
     if (is_sentinel(info))
         return error_invalid(error, "redis", "%s is a Sentinel; write %s://host:port/master-name", store->name,
@@ -62,8 +62,8 @@ static void describe_persistence(const redisReply *info, const redisReply *confi
                     ", or give --redis-wait if it has replicas, or --redis-allow-loss for a throwaway cluster.");
 }
 
-static bool vet_settings(const struct store *store, const redisReply *info, const redisReply *config,
-                         struct error *error)
+static bool check_settings(const struct store *store, const redisReply *info, const redisReply *config,
+                           struct error *error)
 {
     g_autoptr(GString) faults = g_string_new(NULL);
     describe_eviction(info, config, faults);
@@ -73,15 +73,15 @@ static bool vet_settings(const struct store *store, const redisReply *info, cons
                                               "%s can lose what it acknowledges.%s", store->name, faults->str);
 }
 
-bool store_vet(struct store_connection *connection, struct error *error)
+bool store_check_fitness(struct store_connection *connection, struct error *error)
 {
     struct store *store = connection->store;
     int64_t now_ms = clock_monotonic_ms();
-    if (connection->vetted_at_ms && now_ms - connection->vetted_at_ms < GOOD_FOR_MS)
+    if (connection->found_fit_at_ms && now_ms - connection->found_fit_at_ms < GOOD_FOR_MS)
         return true;
 
     g_autoptr(redisReply) info = store_call_optional(connection, "INFO", error);
-    if (!info || (info->type != REDIS_REPLY_ERROR && !vet_kind(store, info, error)))
+    if (!info || (info->type != REDIS_REPLY_ERROR && !check_kind(store, info, error)))
         return false;
     if (info->type == REDIS_REPLY_ERROR && !atomic_exchange(&store->has_warned, true))
         log_warn("%s withholds INFO, which tells its settings, its replicas and its free memory; allow it with +info",
@@ -96,8 +96,8 @@ bool store_vet(struct store_connection *connection, struct error *error)
             return false;
         connection->hides_config = config->type == REDIS_REPLY_ERROR;
     }
-    if (!vet_settings(store, info, config, error))
+    if (!check_settings(store, info, config, error))
         return false;
-    connection->vetted_at_ms = now_ms;
+    connection->found_fit_at_ms = now_ms;
     return true;
 }

@@ -8,6 +8,6 @@
 #include "storage/connection/connection.h"
 
 /* Fails with ERROR_INVALID on a Redis that can never serve, and with a 503 that names the setting on one that could be
- * mended. Call it before each operation that must not go to such a Redis. It asks on every new connection, so after any
- * restart or failover, and otherwise twice a second at most. */
-bool store_vet(struct store_connection *connection, struct error *error);
+ * reconfigured. Call it before each operation that must not go to such a Redis. It asks on every new connection, so
+ * after any restart or failover, and otherwise twice a second at most. */
+bool store_check_fitness(struct store_connection *connection, struct error *error);

@@ -14,7 +14,7 @@ enum {
     /* A replica that Sentinel promotes leaves its primary a second or two before Sentinel names it. Writes that went on
      * without it meanwhile would be lost, so they are held for this long after any replica's last confirmation. */
     HOLD_MS = 3000,
-    PATIENCE_MS = 6000,
+    TIMEOUT_MS = 6000,
 };
 
 /* WAIT covers only the writes of its own connection, and this one comes after all that the connection has seen. */
@@ -81,11 +81,11 @@ static bool await_any(struct store_connection *connection, struct error *error)
         int64_t waited_ms = clock_monotonic_ms() - began_ms;
         if (!expect_replica(connection, waited_ms, &expects, error))
             return false;
-        if (connection->moves != store->moves)
+        if (connection->primary_changes != store->primary_changes)
             return error_set(error, ERROR_UNAVAILABLE, "%s is failing over to another primary", store->name);
         if (!expects)
             return true;
-        if (waited_ms > PATIENCE_MS)
+        if (waited_ms > TIMEOUT_MS)
             return error_set(error, ERROR_UNAVAILABLE, "%s has a replica that is connected, and still catching up",
                              store->name);
         int64_t copies = !is_first || touch(connection, error) ? count_copies(connection, 1, SLICE_MS, error) : -1;

@@ -5,16 +5,16 @@
 #include "base/log.h"
 #include "storage/transport/login.h"
 
-enum { PATIENCE_MS = 1000 };
+enum { TIMEOUT_MS = 1000 };
 
-static redisReply *ask_for_primary(const struct store_url *url, struct wire *wire, struct error *error)
+static redisReply *ask_for_primary(const struct store_url *url, struct redis_socket *socket, struct error *error)
 {
     static const char question[] = "SENTINEL get-master-addr-by-name %s";
-    redisReply *reply = wire_call(wire, error, question, url->master);
+    redisReply *reply = redis_socket_call(socket, error, question, url->master);
     /* The URL's password is the primary's. Sentinels often have none, so it is offered only on demand. */
     if (reply && reply_is_error(reply, "NOAUTH") && url->password) {
         freeReplyObject(reply);
-        reply = login_send(wire, url, error) ? wire_call(wire, error, question, url->master) : NULL;
+        reply = login_send(socket, url, error) ? redis_socket_call(socket, error, question, url->master) : NULL;
     }
     return reply;
 }
@@ -22,10 +22,10 @@ static redisReply *ask_for_primary(const struct store_url *url, struct wire *wir
 static bool ask(struct store *store, const struct store_address *sentinel, struct store_address *primary,
                 struct error *error)
 {
-    struct wire_options options = {store->authorities, store->interrupt_fd, PATIENCE_MS};
-    struct wire *wire = wire_open(sentinel, options, error);
-    g_autoptr(redisReply) reply = wire ? ask_for_primary(store->url, wire, error) : NULL;
-    wire_close(wire);
+    struct redis_socket_options options = {store->authorities, store->interrupt_fd, TIMEOUT_MS};
+    struct redis_socket *socket = redis_socket_open(sentinel, options, error);
+    g_autoptr(redisReply) reply = socket ? ask_for_primary(store->url, socket, error) : NULL;
+    redis_socket_close(socket);
     if (!reply)
         return false;
     if (reply->type == REDIS_REPLY_ERROR)
@@ -44,12 +44,12 @@ static unsigned note_primary(struct store *store, const struct store_address *pr
     if (store->primary.port != primary->port || strcmp(store->primary.host, primary->host) != 0) {
         log_info("the Redis primary is %s:%d", primary->host, primary->port);
         store->primary = *primary;
-        store->moves++;
+        store->primary_changes++;
         store->replicated_at_ms = 0;
     }
-    unsigned moves = store->moves;
+    unsigned primary_changes = store->primary_changes;
     pthread_mutex_unlock(&store->primary_lock);
-    return moves;
+    return primary_changes;
 }
 
 bool sentinel_find_primary(struct store *store, struct store_primary *primary, struct error *error)
@@ -60,7 +60,7 @@ bool sentinel_find_primary(struct store *store, struct store_primary *primary, s
         index = (first + i) % url->address_count;
         if (ask(store, &url->addresses[index], &primary->address, error)) {
             store->sentinel = index;
-            primary->moves = note_primary(store, &primary->address);
+            primary->primary_changes = note_primary(store, &primary->address);
             return true;
         }
     }

@@ -9,7 +9,7 @@
 static bool name_keys(struct store *store, const char *prefix, struct error *error)
 {
     if (!text_is_name(prefix, "_.:-"))
-        return error_invalid(error, "redis-prefix", "--redis-prefix takes 1 to 253 letters, digits and _ . : -");
+        return error_invalid(error, "redis-prefix", "--redis-prefix takes 1 to 253 writes, digits and _ . : -");
     store->keys.meta = g_strdup_printf("{%s}:meta", prefix);
     store->keys.log = g_strdup_printf("{%s}:log", prefix);
     store->keys.leader = g_strdup_printf("{%s}:leader", prefix);

@@ -1,5 +1,8 @@
-/* A cluster's store: where its Redis is, and the names of its keys. Shared by all threads; each talks to Redis through
- * a connection of its own (storage/connection/connection.h).
+/* The store is the Redis that holds a cluster's state. It keeps that state twice: as the current records, from which a
+ * replica loads, and as a log of recent commits, by which a replica stays up to date (storage/log/commit.h).
+ *
+ * `struct store` says where that Redis is and what its keys are called. All threads share it, and each talks to Redis
+ * through a connection of its own.
  *
  * Every key starts with the hash tag {PREFIX}:
  *
@@ -24,7 +27,7 @@
 
 struct store_primary {
     struct store_address address;
-    unsigned moves; /* how often the Sentinels had named another when they named this */
+    unsigned primary_changes; /* how often the Sentinels had named another when they named this */
 };
 
 /* Only the primary and the atomic fields change after store_open(). */
@@ -44,7 +47,7 @@ struct store {
     /* The primary that the Sentinels last named, and how often that has changed. */
     pthread_mutex_t primary_lock;
     struct store_address primary;
-    atomic_uint moves;
+    atomic_uint primary_changes;
     atomic_uint sentinel;             /* the one that is asked first */
     _Atomic int64_t replicated_at_ms; /* monotonic: when a Redis replica of this primary last confirmed a write; or 0 */
 

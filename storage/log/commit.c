@@ -1,5 +1,7 @@
 #include "storage/log/commit.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 #include "storage/connection/replication.h"
 
@@ -67,7 +69,7 @@ static const char *const outcome_names[] = {
     NULL,
 };
 
-struct call {
+struct commit_call {
     GArray *keys, *arguments; /* of struct bytes */
     GStringChunk *texts;
 };
@@ -77,13 +79,13 @@ static void add_word(GArray *words, struct bytes word)
     g_array_append_val(words, word);
 }
 
-static struct bytes keep_number(struct call *call, uint64_t number)
+static struct bytes keep_number(struct commit_call *call, uint64_t number)
 {
     return store_word(g_string_chunk_insert(call->texts, STORE_NUMBER(number).data));
 }
 
 /* Adds the records from `index` on that one command can write, and returns the index after the last. */
-static guint add_run(struct call *call, const struct store *store, const GArray *records, guint index)
+static guint add_run(struct commit_call *call, const struct store *store, const GArray *records, guint index)
 {
     const struct store_record *first = &g_array_index(records, struct store_record, index);
     g_autofree char *key = store_records_key(store, first->kind);
@@ -112,18 +114,23 @@ static struct bytes text_for_log(const struct store_entry *entry)
     return entry->encoded->len <= STORE_LOG_ENTRY_BYTES_MAX ? bytes_of(entry->encoded) : store_word("too large");
 }
 
-static void add_commit(struct call *call, const struct store *store, const struct store_commit *commit)
+static void add_commit(struct commit_call *call, const struct store *store, const struct store_commit *commit)
 {
     const struct store_entry *entry = commit->entry;
-    struct store_position next = entry ? entry->position : commit->head;
+    struct store_position next = entry ? entry->position : commit->expected_head;
     struct bytes keys[] = {store_word(store->keys.meta), store_word(store->keys.log), store_word(store->keys.leader),
                            store_word(store->keys.kinds)};
     struct bytes arguments[] = {
-        keep_number(call, STORE_FORMAT),          keep_number(call, commit->head.leadership),
-        keep_number(call, commit->head.sequence), keep_number(call, next.leadership),
-        keep_number(call, next.sequence),         entry ? text_for_log(entry) : store_word(""),
-        store_word(lease_names[commit->lease]),   keep_number(call, STORE_LEASE_MS),
-        keep_number(call, commit->trim_below),    store_word(store->keys.records),
+        keep_number(call, STORE_FORMAT),
+        keep_number(call, commit->expected_head.leadership),
+        keep_number(call, commit->expected_head.sequence),
+        keep_number(call, next.leadership),
+        keep_number(call, next.sequence),
+        entry ? text_for_log(entry) : store_word(""),
+        store_word(lease_names[commit->lease]),
+        keep_number(call, STORE_LEASE_MS),
+        keep_number(call, commit->trim_below),
+        store_word(store->keys.records),
     };
     g_array_append_vals(call->keys, keys, G_N_ELEMENTS(keys));
     g_array_append_vals(call->arguments, arguments, G_N_ELEMENTS(arguments));
@@ -134,10 +141,14 @@ static void add_commit(struct call *call, const struct store *store, const struc
 bool store_commit(struct store_connection *connection, const struct store_commit *commit, enum store_outcome *outcome,
                   struct error *error)
 {
+    assert(!commit->entry || store_entry_follows(commit->entry, commit->expected_head));
+    /* The claim's entry is what fences the previous leader. */
+    assert(commit->entry || commit->lease != STORE_LEASE_CLAIM);
+
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
     g_autoptr(GArray) arguments = g_array_new(false, false, sizeof(struct bytes));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    add_commit(&(struct call){words, arguments, texts}, connection->store, commit);
+    add_commit(&(struct commit_call){words, arguments, texts}, connection->store, commit);
     unsigned key_count = words->len;
     g_array_append_vals(words, arguments->data, arguments->len);
 

@@ -1,7 +1,18 @@
-/* The one way to change the store: a script that checks the head, appends to the log, writes the records and renews
- * the lease, all or nothing.
+/* A commit is the only way to change the store. It is one Lua script, which Redis runs without interruption: it checks
+ * the head of the log, appends an entry, writes the entry's records and renews the lease.
  *
- * The check of the head is the fence, and all that safety rests on. The lease only says when to hold an election. */
+ * Fencing. Every commit names the head that it expects, which is the last commit that its sender knows of, and does
+ * nothing if the head is elsewhere. Of two replicas that both believe they lead, only the first to commit can succeed.
+ * The other is "fenced": its memory is out of date, and nothing that it decided reaches the store. Safety rests on this
+ * check alone.
+ *
+ * The lease is a key that expires unless the leader renews it. It only tells the other replicas when to try to take
+ * over, so a wrong clock or a frozen process can delay an election, but cannot corrupt the store.
+ *
+ * Retries. When a connection fails in mid-commit, the sender cannot know whether the script ran, so it sends the same
+ * commit again. If the first try ran, the head has moved, and the script looks up the entry at the commit's sequence
+ * number. An entry of the same leadership can only be this very commit, so the script reports success and writes
+ * nothing. */
 #pragma once
 
 #include "storage/log/entry.h"
@@ -19,8 +30,8 @@ enum store_lease {
 };
 
 struct store_commit {
-    struct store_position head; /* where the store must be */
-    struct store_entry *entry;  /* follows `head`; NULL only checks that the store is still there */
+    struct store_position expected_head;
+    struct store_entry *entry; /* follows `expected_head`; NULL only checks the head */
     enum store_lease lease;
     uint64_t trim_below; /* entries before this sequence leave the log */
 };
@@ -28,7 +39,7 @@ struct store_commit {
 enum store_outcome {
     STORE_COMMITTED, /* now, or when it was sent before */
     STORE_LEASED,    /* a claim found the lease held */
-    STORE_FENCED,    /* the head is elsewhere, and the entry is not in the history */
+    STORE_FENCED,    /* the head is elsewhere, and the entry is not in the log */
     STORE_FORGOTTEN, /* the head is elsewhere, and the log no longer tells whether an earlier try succeeded */
 };
 

@@ -1,4 +1,5 @@
-/* One commit, as the log keeps it. It carries results, not commands, so nobody has to repeat the leader's decisions. */
+/* A log entry: one commit, as followers read it. It carries the changed records and not the commands that changed them,
+ * so a follower never has to repeat the leader's decisions. It also carries the answers to forwarded writes. */
 #pragma once
 
 #include "storage/log/meta.h"
@@ -11,7 +12,7 @@ struct store_answer {
 
 struct store_entry {
     struct store_position position;
-    uint64_t previous_leadership; /* another than the position's in the entry that begins a leadership */
+    uint64_t previous_leadership; /* differs from the position's in the entry that begins a leadership */
     bool resigns;                 /* the leadership's last entry; the lease is free */
     GArray *records;              /* of struct store_record, in the order in which they apply */
     GArray *answers;              /* of struct store_answer */

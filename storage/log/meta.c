@@ -28,18 +28,18 @@ uint64_t store_new_id(void)
     return MAX(id >> 1, 1);
 }
 
-bool store_head_read(struct store_connection *connection, struct store_head *head, struct error *error)
+bool store_meta_read(struct store_connection *connection, struct store_meta *meta, struct error *error)
 {
     const struct store *store = connection->store;
     struct bytes keys[] = {store_word(store->keys.meta), store_word(store->keys.leader)};
     g_autoptr(redisReply) reply = store_call_script(connection, &read_script, 2, keys, 2, error);
     if (!reply)
         return false;
-    g_strlcpy(head->cluster, reply_text(reply_item(reply, 0)), sizeof head->cluster);
-    head->format = reply_number(reply_item(reply, 1));
-    head->position.leadership = (uint64_t)reply_number(reply_item(reply, 2));
-    head->position.sequence = (uint64_t)reply_number(reply_item(reply, 3));
-    head->lease_ms = MAX(reply_number(reply_item(reply, 4)), 0);
+    g_strlcpy(meta->cluster, reply_text(reply_item(reply, 0)), sizeof meta->cluster);
+    meta->format = reply_number(reply_item(reply, 1));
+    meta->head.leadership = (uint64_t)reply_number(reply_item(reply, 2));
+    meta->head.sequence = (uint64_t)reply_number(reply_item(reply, 3));
+    meta->lease_ms = MAX(reply_number(reply_item(reply, 4)), 0);
     return true;
 }
 
@@ -64,7 +64,7 @@ bool store_is_empty(struct store_connection *connection, bool *is_empty, struct 
     return true;
 }
 
-bool store_head_create(struct store_connection *connection, struct error *error)
+bool store_meta_create(struct store_connection *connection, struct error *error)
 {
     const struct store *store = connection->store;
     bool is_empty;
@@ -79,27 +79,27 @@ bool store_head_create(struct store_connection *connection, struct error *error)
     return reply != NULL;
 }
 
-bool store_head_check(const struct store *store, const struct store_head *head, const char *cluster,
+bool store_meta_check(const struct store *store, const struct store_meta *meta, const char *cluster,
                       struct error *error)
 {
-    if (!head->cluster[0] && cluster[0])
+    if (!meta->cluster[0] && cluster[0])
         return error_set_code(error, ERROR_UNAVAILABLE, "store_emptied",
                               "%s was emptied: it no longer holds cluster %s. Restore a backup, or restart this server "
                               "to begin an empty cluster",
                               store->name, cluster);
-    if (!head->cluster[0])
+    if (!meta->cluster[0])
         return error_set_code(error, ERROR_UNAVAILABLE, "store_damaged",
                               "%s has lost the key %s, and holds only part of a cluster. Delete the other keys of that "
                               "prefix and restore a backup, or use another --redis-prefix",
                               store->name, store->keys.meta);
-    if (head->format > STORE_FORMAT)
+    if (meta->format > STORE_FORMAT)
         return error_set_code(error, ERROR_UNAVAILABLE, "store_newer",
                               "%s holds a store of the newer format %" PRId64 ", and this release reads format %d. "
                               "Upgrade this server",
-                              store->name, head->format, STORE_FORMAT);
-    if (cluster[0] && !g_str_equal(head->cluster, cluster))
+                              store->name, meta->format, STORE_FORMAT);
+    if (cluster[0] && !g_str_equal(meta->cluster, cluster))
         return error_set_code(error, ERROR_UNAVAILABLE, "store_replaced",
                               "%s now holds cluster %s in place of %s. Restart this server to join it", store->name,
-                              head->cluster, cluster);
+                              meta->cluster, cluster);
     return true;
 }

@@ -41,9 +41,9 @@ static bool take_message(redisReply *reply, GPtrArray *messages)
 bool store_relay_receive(struct store_connection *connection, int wait_ms, GPtrArray *messages, struct error *error)
 {
     /* A quiet channel and a dead connection look alike. */
-    if (!wire_has_input(connection->wire, wait_ms))
+    if (!redis_socket_has_input(connection->socket, wait_ms))
         return take_message(store_call(connection, error, "PING"), messages);
-    for (unsigned i = 0; i < MESSAGES_MAX && wire_has_input(connection->wire, 0); i++)
+    for (unsigned i = 0; i < MESSAGES_MAX && redis_socket_has_input(connection->socket, 0); i++)
         if (!take_message(store_receive(connection, error), messages))
             return false;
     return true;

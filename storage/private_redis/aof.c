@@ -89,7 +89,7 @@ static char *find_newest(const char *folder)
     return newest;
 }
 
-bool aof_mend(const char *folder, struct error *error)
+bool aof_repair(const char *folder, struct error *error)
 {
     g_autofree char *path = find_newest(folder);
     g_autoptr(GMappedFile) mapped = path ? g_mapped_file_new(path, false, NULL) : NULL;

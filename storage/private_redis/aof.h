@@ -1,4 +1,4 @@
-/* Mending the append-only file of a Redis that is not running.
+/* Repairing the append-only file of a Redis that is not running.
  *
  * A power cut can leave a file longer than what reached the disk, with zeros for the rest, and Redis refuses to load
  * that. Redis syncs before it answers, so the write that was torn had not been acknowledged. */
@@ -13,4 +13,4 @@ size_t aof_length_to_keep(struct bytes file);
 
 /* Moves a torn write from the end of the newest append-only file to a file of its own in `folder`, Redis's directory.
  */
-bool aof_mend(const char *folder, struct error *error);
+bool aof_repair(const char *folder, struct error *error);

@@ -18,7 +18,7 @@
 #include "storage/private_redis/aof.h"
 #include "storage/transport/socket.h"
 
-enum { PATIENCE_MS = 10000, POLL_PAUSE_US = 2000, RESTART_PAUSE_MS = 100, RESTART_PAUSE_MAX_MS = 5000 };
+enum { TIMEOUT_MS = 10000, POLL_PAUSE_US = 2000, RESTART_PAUSE_MS = 100, RESTART_PAUSE_MAX_MS = 5000 };
 enum { WATCH_PAUSE_MS = 100 };
 /* A disk counts as full below the first, and after a write has failed, below the second: a commit may be large. */
 enum { FULL_KIB = 1 << 10, TIGHT_KIB = 256 << 10 };
@@ -127,7 +127,7 @@ static bool reap(pid_t pid, int *status)
 static void terminate(pid_t pid, int *status)
 {
     kill(pid, SIGTERM);
-    for (int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS; !reap(pid, status); g_usleep(POLL_PAUSE_US))
+    for (int64_t deadline_ms = clock_monotonic_ms() + TIMEOUT_MS; !reap(pid, status); g_usleep(POLL_PAUSE_US))
         if (clock_monotonic_ms() > deadline_ms)
             kill(pid, SIGKILL);
 }
@@ -137,7 +137,7 @@ static void terminate(pid_t pid, int *status)
 static void run_once(struct private_redis *redis, struct error *error)
 {
     pid_t pid = 0;
-    if (!aof_mend(redis->folder, error) || !spawn(redis, &pid, error))
+    if (!aof_repair(redis->folder, error) || !spawn(redis, &pid, error))
         return;
     int status = 0;
     while (!reap(pid, &status)) {
@@ -192,7 +192,7 @@ static bool prepare_folder(struct private_redis *redis, const char *data_dir, st
     if (g_mkdir_with_parents(redis->folder, 0700) != 0)
         return error_system(error, "cannot make the data directory %s", data_dir);
     if (!take_lock(data_dir, 0, &redis->server_lock_fd, error) ||
-        !take_lock(redis->folder, PATIENCE_MS, &redis->redis_lock_fd, error))
+        !take_lock(redis->folder, TIMEOUT_MS, &redis->redis_lock_fd, error))
         return false;
     redis->folder_fd = open(redis->folder, O_PATH | O_CLOEXEC);
     redis->stop_fd = eventfd(0, EFD_CLOEXEC);
@@ -206,10 +206,11 @@ static bool await_socket(struct private_redis *redis, struct error *error)
 {
     struct store_address address = {0};
     g_strlcpy(address.host, redis->url + strlen("unix://"), sizeof address.host);
-    for (int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS; !redis->has_ended; g_usleep(POLL_PAUSE_US)) {
-        struct wire *wire = wire_open(&address, (struct wire_options){.interrupt_fd = -1}, error);
-        bool accepts = wire != NULL;
-        wire_close(wire);
+    for (int64_t deadline_ms = clock_monotonic_ms() + TIMEOUT_MS; !redis->has_ended; g_usleep(POLL_PAUSE_US)) {
+        struct redis_socket *socket =
+            redis_socket_open(&address, (struct redis_socket_options){.interrupt_fd = -1}, error);
+        bool accepts = socket != NULL;
+        redis_socket_close(socket);
         /* A Redis that is merely slow to start leaves the replica unready, which is no reason to give up. */
         if (accepts || clock_monotonic_ms() > deadline_ms)
             return true;

@@ -19,8 +19,8 @@ GBytes *store_archive_encode(const struct store_snapshot *snapshot, int64_t take
 {
     GString *out = g_string_new(magic);
     g_string_append_printf(out, "%d\n", STORE_FORMAT);
-    codec_put_text(out, TAG_CLUSTER, snapshot->head.cluster);
-    codec_put_number(out, TAG_SEQUENCE, (int64_t)snapshot->head.position.sequence);
+    codec_put_text(out, TAG_CLUSTER, snapshot->meta.cluster);
+    codec_put_number(out, TAG_SEQUENCE, (int64_t)snapshot->meta.head.sequence);
     codec_put_number(out, TAG_TAKEN_AT, taken_at_ms);
     for (guint i = 0; i < snapshot->records->len; i++)
         store_record_put(out, TAG_RECORD, &g_array_index(snapshot->records, struct store_record, i));
@@ -72,18 +72,18 @@ struct store_snapshot *store_archive_decode(struct bytes archive, int64_t *taken
             struct store_record record = store_record_read(&field);
             store_snapshot_add(snapshot, &record);
         } else if (field.tag == TAG_CLUSTER) {
-            g_strlcpy(snapshot->head.cluster, codec_text(&field), sizeof snapshot->head.cluster);
+            g_strlcpy(snapshot->meta.cluster, codec_text(&field), sizeof snapshot->meta.cluster);
         } else if (field.tag == TAG_SEQUENCE) {
-            snapshot->head.position.sequence = (uint64_t)codec_number(&field, 0, INT64_MAX / 2);
+            snapshot->meta.head.sequence = (uint64_t)codec_number(&field, 0, INT64_MAX / 2);
         } else if (field.tag == TAG_TAKEN_AT) {
             *taken_at_ms = field.number;
         }
     }
-    if (field.damaged || !text_is_name(snapshot->head.cluster, "")) {
+    if (field.damaged || !text_is_name(snapshot->meta.cluster, "")) {
         store_snapshot_free(snapshot);
         refuse_damaged(error);
         return NULL;
     }
-    store_snapshot_settle(snapshot);
+    store_snapshot_compact(snapshot);
     return snapshot;
 }

@@ -112,10 +112,10 @@ static bool send_kind(struct restore *restore, guint index, struct error *error)
 static bool finish(struct restore *restore, struct error *error)
 {
     const struct store *store = restore->connection->store;
-    const struct store_head *head = &restore->snapshot->head;
+    const struct store_meta *meta = &restore->snapshot->meta;
     struct bytes keys[] = {store_word(store->keys.meta), store_word(store->keys.log), store_word(store->keys.kinds)};
-    struct bytes arguments[] = {store_word(head->cluster), STORE_NUMBER(STORE_FORMAT), STORE_NUMBER(store_new_id()),
-                                STORE_NUMBER(head->position.sequence)};
+    struct bytes arguments[] = {store_word(meta->cluster), STORE_NUMBER(STORE_FORMAT), STORE_NUMBER(store_new_id()),
+                                STORE_NUMBER(meta->head.sequence)};
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
     g_array_append_vals(words, keys, G_N_ELEMENTS(keys));
     for (guint i = 0; i < restore->kinds->len; i++) {

@@ -1,11 +1,11 @@
 #include "storage/transport/login.h"
 
-bool login_send(struct wire *wire, const struct store_url *url, struct error *error)
+bool login_send(struct redis_socket *socket, const struct store_url *url, struct error *error)
 {
     if (!url->password)
         return true;
-    g_autoptr(redisReply) reply = url->user ? wire_call(wire, error, "AUTH %s %s", url->user, url->password)
-                                            : wire_call(wire, error, "AUTH %s", url->password);
+    g_autoptr(redisReply) reply = url->user ? redis_socket_call(socket, error, "AUTH %s %s", url->user, url->password)
+                                            : redis_socket_call(socket, error, "AUTH %s", url->password);
     if (!reply)
         return false;
     if (reply->type != REDIS_REPLY_ERROR)

@@ -4,4 +4,4 @@
 #include "storage/transport/socket.h"
 
 /* Does nothing if the URL has no password. */
-bool login_send(struct wire *wire, const struct store_url *url, struct error *error);
+bool login_send(struct redis_socket *socket, const struct store_url *url, struct error *error);

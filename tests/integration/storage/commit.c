@@ -5,7 +5,7 @@
 #include "storage/log/commit.h"
 #include "storage/log/read.h"
 #include "storage/messages/inbox.h"
-#include "storage/snapshot/snapshot.h"
+#include "storage/snapshot/scan.h"
 #include "support/redis.h"
 #include "support/wait.h"
 
@@ -14,10 +14,10 @@ static struct store_connection connection;
 static struct store_position head;
 static struct error error;
 
-static struct store_head read_head(void)
+static struct store_meta read_meta(void)
 {
-    struct store_head read;
-    cr_assert(store_head_read(&connection, &read, &error), "%s", error.message);
+    struct store_meta read;
+    cr_assert(store_meta_read(&connection, &read, &error), "%s", error.message);
     return read;
 }
 
@@ -25,8 +25,8 @@ static void open_store(void)
 {
     redis = redis_start(WORDS("--appendfsync", "no"));
     connection.store = store_open(&(struct store_config){redis->url}, &error);
-    cr_assert(store_connect(&connection, &error) && store_head_create(&connection, &error), "%s", error.message);
-    head = read_head().position;
+    cr_assert(store_connect(&connection, &error) && store_meta_create(&connection, &error), "%s", error.message);
+    head = read_meta().head;
 }
 
 TestSuite(store_commit, .init = open_store, .timeout = 120);
@@ -47,7 +47,7 @@ static GString *draft_of(const char *value)
 /* Takes the draft. Moves `head` if it is committed. */
 static enum store_outcome send_commit(GString *draft, uint64_t leadership, struct store_commit commit)
 {
-    commit.entry = store_entry_seal(draft, commit.head, leadership, false);
+    commit.entry = store_entry_seal(draft, commit.expected_head, leadership, false);
     enum store_outcome outcome;
     cr_assert(store_commit(&connection, &commit, &outcome, &error), "%s", error.message);
     if (outcome == STORE_COMMITTED && commit.entry->position.sequence > head.sequence)
@@ -74,7 +74,7 @@ Test(store_commit, one_that_is_sent_again_is_applied_once_even_under_a_later_lea
     cr_assert_eq(commit_at(head, 2, "second"), STORE_COMMITTED);
     cr_expect_eq(commit_at(start, 1, "first"), STORE_COMMITTED);
     cr_expect_str_eq(stored_value(), "second");
-    cr_expect_eq(read_head().position.sequence, 2);
+    cr_expect_eq(read_meta().head.sequence, 2);
 }
 
 Test(store_commit, an_overtaken_leader_is_fenced_and_changes_nothing)
@@ -98,7 +98,7 @@ Test(store_commit, a_claim_succeeds_only_once_the_lease_is_free)
     cr_expect_eq(send_commit(draft_of("claimed"), 2, (struct store_commit){head, .lease = STORE_LEASE_CLAIM}),
                  STORE_LEASED);
     send_commit(draft_of("last"), 1, (struct store_commit){head, .lease = STORE_LEASE_FREE});
-    cr_expect_eq(read_head().lease_ms, 0);
+    cr_expect_eq(read_meta().lease_ms, 0);
     cr_expect_eq(send_commit(draft_of("claimed"), 2, (struct store_commit){head, .lease = STORE_LEASE_CLAIM}),
                  STORE_COMMITTED);
 }
@@ -112,7 +112,7 @@ Test(store_commit, a_trimmed_log_is_a_gap_to_its_reader_and_leaves_an_old_commit
 
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
     bool broken = false;
-    cr_assert(store_history_read(&connection, &start, 0, entries, &broken, &error));
+    cr_assert(store_log_read(&connection, &start, 0, entries, &broken, &error));
     cr_expect(broken && entries->len == 0);
 }
 
@@ -153,13 +153,13 @@ Test(store_commit, one_that_an_acl_denies_in_part_writes_nothing_and_can_be_sent
     cr_expect_eq(commit_at(head, 1, NULL), STORE_COMMITTED);
 }
 
-/* A follower posts refused letters again, so one that had arrived would be applied twice. */
+/* A follower posts refused writes again, so one that had arrived would be applied twice. */
 Test(store_commit, a_letter_that_redis_refuses_is_not_in_the_inbox)
 {
     redis_call(redis, "ACL SETUSER default -pexpire");
-    g_autoptr(GPtrArray) letters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_ptr_array_add(letters, g_bytes_new_static("write", strlen("write")));
-    cr_assert_not(store_inbox_post(&connection, 1, letters, &error));
+    g_autoptr(GPtrArray) writes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(writes, g_bytes_new_static("write", strlen("write")));
+    cr_assert_not(store_inbox_post(&connection, 1, writes, &error));
     cr_expect(connection.refused);
     cr_expect_str_eq(redis_call(redis, "LLEN {berth}:inbox:1"), "0");
 }
@@ -167,9 +167,9 @@ Test(store_commit, a_letter_that_redis_refuses_is_not_in_the_inbox)
 Test(store_commit, a_sequence_too_large_for_lua_to_print_is_kept_exactly)
 {
     redis_call(redis, "HSET {berth}:meta sequence 100000000000000");
-    head = read_head().position;
+    head = read_meta().head;
     cr_assert_eq(commit_at(head, INT64_MAX, "first"), STORE_COMMITTED);
-    struct store_position position = read_head().position;
+    struct store_position position = read_meta().head;
     cr_expect(position.sequence == 100000000000001 && position.leadership == INT64_MAX);
 }
 
@@ -215,7 +215,7 @@ Test(store_commit, after_a_release_that_keeps_no_counts_has_led_the_store_loads_
     redis_call(redis, "HINCRBY {berth}:meta sequence 1");
     cr_expect(loads(), "%s", error.message);
 
-    send_commit(g_string_new(NULL), 2, (struct store_commit){read_head().position});
+    send_commit(g_string_new(NULL), 2, (struct store_commit){read_meta().head});
     cr_expect(loads(), "%s", error.message);
     redis_call(redis, "DEL {berth}:records:others");
     expect_loss_named();
@@ -235,7 +235,7 @@ Test(store_commit, one_that_is_too_large_for_the_log_is_made_whole_and_breaks_of
 
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
     bool broken = false;
-    cr_assert(store_history_read(&connection, &start, 0, entries, &broken, &error));
+    cr_assert(store_log_read(&connection, &start, 0, entries, &broken, &error));
     cr_expect(broken && entries->len == 0);
     struct store_snapshot *snapshot = store_snapshot_read(&connection, "", &error);
     cr_assert_not_null(snapshot, "%s", error.message);
@@ -281,7 +281,7 @@ Test(store_commit, a_snapshot_of_a_store_that_is_being_written_is_the_state_afte
 
     cr_assert_not_null(reader.snapshot);
     cr_assert_eq(reader.snapshot->records->len, WINDOW);
-    uint64_t first = reader.snapshot->head.position.sequence, strays = 0;
+    uint64_t first = reader.snapshot->meta.head.sequence, strays = 0;
     for (guint i = 0; i < WINDOW; i++)
         strays += g_ascii_strtoull(g_array_index(reader.snapshot->records, struct store_record, i).key.data, NULL, 10) -
                       first >=

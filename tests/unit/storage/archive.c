@@ -14,13 +14,13 @@ static void add(struct store_snapshot *snapshot, const char *kind, const char *k
 static GString *sample(void)
 {
     struct store_snapshot *snapshot = store_snapshot_new();
-    snapshot->head = (struct store_head){"c1", .position.sequence = 7};
+    snapshot->meta = (struct store_meta){"c1", .head.sequence = 7};
     add(snapshot, "tasks", "b", "old");
     add(snapshot, "jobs", "gone", "x");
     add(snapshot, "tasks", "a", "1");
     add(snapshot, "tasks", "b", "new");
     add(snapshot, "jobs", "gone", NULL);
-    store_snapshot_settle(snapshot);
+    store_snapshot_compact(snapshot);
     g_autoptr(GBytes) archive = store_archive_encode(snapshot, 1234);
     store_snapshot_free(snapshot);
     return g_string_new_len(g_bytes_get_data(archive, NULL), (gssize)g_bytes_get_size(archive));
@@ -33,8 +33,8 @@ Test(store_archive, it_holds_the_newest_of_each_record_and_none_that_was_deleted
     int64_t taken_at_ms;
     struct store_snapshot *snapshot = store_archive_decode(bytes_of(archive), &taken_at_ms, &error);
     cr_assert_not_null(snapshot, "%s", error.message);
-    cr_expect_str_eq(snapshot->head.cluster, "c1");
-    cr_expect(snapshot->head.position.sequence == 7 && taken_at_ms == 1234);
+    cr_expect_str_eq(snapshot->meta.cluster, "c1");
+    cr_expect(snapshot->meta.head.sequence == 7 && taken_at_ms == 1234);
     cr_assert_eq(snapshot->records->len, 2);
     cr_expect_str_eq(g_array_index(snapshot->records, struct store_record, 1).value.data, "new");
     store_snapshot_free(snapshot);
@@ -48,7 +48,7 @@ Test(store_archive, numbered_keys_are_in_order_and_long_ones_that_begin_alike_st
     struct store_snapshot *snapshot = store_snapshot_new();
     for (size_t at = 2 * G_N_ELEMENTS(keys); at-- > 0;)
         add(snapshot, "jobs", keys[at % G_N_ELEMENTS(keys)], at < G_N_ELEMENTS(keys) ? "new" : "old");
-    store_snapshot_settle(snapshot);
+    store_snapshot_compact(snapshot);
     cr_assert_eq(snapshot->records->len, G_N_ELEMENTS(keys));
     for (guint at = 0; at < snapshot->records->len; at++) {
         cr_expect_str_eq(g_array_index(snapshot->records, struct store_record, at).key.data, keys[at]);
