@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "service/model/user/token.h"
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/archive.h"
 #include "storage/snapshot/restore.h"

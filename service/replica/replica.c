@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "service/replica/core.h"
-#include "service/replica/pool.h"
+#include "service/replica/core/state.h"
+#include "service/replica/core/workers.h"
 #include "storage/connection/fitness.h"
 
 enum { STOP_PATIENCE_MS = 2500 };

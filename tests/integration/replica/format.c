@@ -3,7 +3,7 @@
 #include "integration/replica/common.h"
 #include "service/model/queue/queue.h"
 #include "service/replica/backup.h"
-#include "service/replica/records.h"
+#include "service/replica/core/records.h"
 #include "storage/log/entry.h"
 #include "support/expect.h"
 

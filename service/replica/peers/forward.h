@@ -4,7 +4,7 @@
  * leadership without its answer. Any other doubt ends in a 503. */
 #pragma once
 
-#include "service/replica/errand.h"
+#include "service/replica/core/operation.h"
 #include "storage/log/entry.h"
 
 struct forward {

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/scan.h"
 

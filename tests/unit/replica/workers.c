@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdatomic.h>
 
-#include "service/replica/pool.h"
+#include "service/replica/core/workers.h"
 
 enum { PARTS = 37 };
 

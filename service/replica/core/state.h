@@ -6,16 +6,16 @@
  * memory is exactly the state at `position`. A leader's is ahead of it, by one commit in flight and one that fills. */
 #pragma once
 
-#include "service/replica/follower.h"
-#include "service/replica/forward.h"
-#include "service/replica/health.h"
-#include "service/replica/leader.h"
-#include "service/replica/liveness.h"
-#include "service/replica/loader.h"
-#include "service/replica/relay.h"
+#include "service/replica/core/health.h"
+#include "service/replica/core/requests.h"
+#include "service/replica/peers/forward.h"
+#include "service/replica/peers/liveness.h"
+#include "service/replica/peers/relay.h"
 #include "service/replica/replica.h"
-#include "service/replica/stages.h"
-#include "service/replica/writer.h"
+#include "service/replica/roles/committer.h"
+#include "service/replica/roles/follower.h"
+#include "service/replica/roles/leader.h"
+#include "service/replica/roles/loader.h"
 
 enum replica_role { REPLICA_LOADING, REPLICA_FOLLOWING, REPLICA_CLAIMING, REPLICA_LEADING };
 

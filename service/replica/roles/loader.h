@@ -1,8 +1,8 @@
 /* LOADING: fetches a snapshot, and builds the model from it in slices, so that the loop keeps turning. */
 #pragma once
 
-#include "service/replica/errand.h"
-#include "service/replica/records.h"
+#include "service/replica/core/operation.h"
+#include "service/replica/core/records.h"
 
 struct loader {
     struct fetch {

@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 
 enum { RETRY_MS = 100, FAILURES_TO_WARN = 5 };
 

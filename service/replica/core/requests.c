@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 
 enum { PATIENCE_MS = 8000 };
 

@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 
 enum {
     /* When most nodes fall silent at once, the fault is more likely the network's than theirs. */

@@ -1,4 +1,4 @@
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 #include "storage/messages/inbox.h"
 
 enum { POST_BYTES = 1 << 20 };

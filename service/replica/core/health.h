@@ -5,7 +5,7 @@
  * A Redis that is only slow keeps them waiting instead. */
 #pragma once
 
-#include "service/replica/errand.h"
+#include "service/replica/core/operation.h"
 #include "storage/connection/info.h"
 
 struct health {

@@ -1,4 +1,4 @@
-#include "service/replica/pool.h"
+#include "service/replica/core/workers.h"
 
 #include <pthread.h>
 

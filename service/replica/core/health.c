@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "service/model/model.h"
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 #include "storage/connection/sentinel.h"
 
 enum {

@@ -4,7 +4,7 @@
  * void: memory is dropped, and the requests start again. */
 #pragma once
 
-#include "service/replica/errand.h"
+#include "service/replica/core/operation.h"
 #include "storage/log/commit.h"
 
 /* As changes_count() counts them, so about 8 MiB at most. */

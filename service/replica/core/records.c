@@ -1,4 +1,4 @@
-#include "service/replica/records.h"
+#include "service/replica/core/records.h"
 
 struct store_record records_to_store(const struct record *record)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/model/model.h"
-#include "service/replica/errand.h"
+#include "service/replica/core/operation.h"
 #include "service/replica/request.h"
 
 struct leader {

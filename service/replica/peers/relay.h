@@ -1,7 +1,7 @@
 /* Messages between replicas that are not worth storing: the names of nodes heard, and the API's own. */
 #pragma once
 
-#include "service/replica/errand.h"
+#include "service/replica/core/operation.h"
 
 struct relay {
     bool subscribed;

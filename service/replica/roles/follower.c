@@ -1,4 +1,4 @@
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 #include "storage/connection/fitness.h"
 #include "storage/connection/replication.h"
 #include "storage/log/read.h"

@@ -1,6 +1,6 @@
 #include "storage/messages/relay.h"
 
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 
 enum { TAG_FROM = 1, TAG_HEARD, TAG_MESSAGE };
 enum { TRUST_MS = 1500 };

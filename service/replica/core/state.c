@@ -1,10 +1,10 @@
-#include "service/replica/core.h"
+#include "service/replica/core/state.h"
 
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "service/replica/pool.h"
+#include "service/replica/core/workers.h"
 
 /* The loop never sleeps this long, so the process was frozen or busy. That says nothing of Redis, or of any node. */
 enum { STALL_MS = 2 * ERRAND_TICK_MS };

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "service/model/user/schedule.h"
-#include "service/replica/core.h"
-#include "service/replica/pool.h"
+#include "service/replica/core/state.h"
+#include "service/replica/core/workers.h"
 #include "storage/messages/inbox.h"
 
 /* What timers, and then a round, may each add once to a commit that is full, so that neither can be starved. */

@@ -1,7 +1,7 @@
 /* FOLLOWING: applies the log, serves reads once it has caught up with the head, and claims a lease that is free. */
 #pragma once
 
-#include "service/replica/errand.h"
+#include "service/replica/core/operation.h"
 #include "storage/log/entry.h"
 
 struct follower {
