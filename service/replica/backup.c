@@ -2,48 +2,50 @@
 
 #include "base/clock.h"
 #include "service/model/user/token.h"
-#include "service/replica/core/state.h"
+#include "service/replica/parts.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/archive.h"
 #include "storage/snapshot/restore.h"
 #include "storage/snapshot/scan.h"
 
-enum { LOADING_PATIENCE_MS = 10000, LOADING_PAUSE_US = 20000 };
+enum { LOADING_TIMEOUT_MS = 10000, LOADING_PAUSE_US = 20000 };
 
-struct taking {
-    struct errand errand;
+struct backup_read {
+    struct operation operation;
     char cluster[STORE_CLUSTER_SIZE];
     GBytes *archive;
+    struct replica *replica;
     backup_taken *taken;
     void *context;
 };
 
-static bool run_taking(struct store_operation *errand, struct store_connection *connection, struct error *error)
+static bool run_read(struct store_operation *operation, struct store_connection *connection, struct error *error)
 {
-    struct taking *taking = CONTAINER_OF(errand, struct taking, errand.store);
-    struct store_snapshot *snapshot = store_snapshot_read(connection, taking->cluster, error);
+    struct backup_read *read = CONTAINER_OF(operation, struct backup_read, operation.store);
+    struct store_snapshot *snapshot = store_snapshot_read(connection, read->cluster, error);
     if (!snapshot)
         return false;
-    taking->archive = store_archive_encode(snapshot, clock_wall_ms());
+    read->archive = store_archive_encode(snapshot, clock_wall_ms());
     store_snapshot_free(snapshot);
     return true;
 }
 
-static void deliver(struct replica *replica, struct errand *errand)
+static enum role_event finish_read(struct operation *operation)
 {
-    g_autofree struct taking *taking = CONTAINER_OF(errand, struct taking, errand);
-    replica->backups--;
-    taking->taken(taking->context, taking->archive, errand->store.succeeded ? NULL : &errand->store.error);
+    g_autofree struct backup_read *read = CONTAINER_OF(operation, struct backup_read, operation);
+    read->replica->backups--;
+    read->taken(read->context, read->archive, operation->store.succeeded ? NULL : &operation->store.error);
+    return ROLE_UNCHANGED;
 }
 
 void backup_take(struct replica *replica, backup_taken *taken, void *context)
 {
-    static const struct errand_type type = {LANE_BACKUP, run_taking, deliver};
-    struct taking *taking = g_new(struct taking, 1);
-    *taking = (struct taking){.taken = taken, .context = context};
-    g_strlcpy(taking->cluster, replica->cluster, sizeof taking->cluster);
+    static const struct operation_type type = {THREAD_BACKUP, run_read, finish_read};
+    struct backup_read *read = g_new(struct backup_read, 1);
+    *read = (struct backup_read){.replica = replica, .taken = taken, .context = context};
+    g_strlcpy(read->cluster, replica->state.cluster, sizeof read->cluster);
     replica->backups++;
-    errand_send(replica, &taking->errand, &type);
+    operation_start(&replica->state, &read->operation, &type);
 }
 
 static struct store_snapshot *open_backup(struct bytes backup, struct backup_summary *summary, struct error *error)
@@ -94,9 +96,9 @@ static bool await_operator(struct store_snapshot *snapshot, struct error *error)
 }
 
 /* A private Redis has only just been started, and may be reading its files. */
-static bool connect_patiently(struct store_connection *connection, struct error *error)
+static bool connect_with_retries(struct store_connection *connection, struct error *error)
 {
-    int64_t deadline_ms = clock_monotonic_ms() + (connection->store->private_redis ? LOADING_PATIENCE_MS : 0);
+    int64_t deadline_ms = clock_monotonic_ms() + (connection->store->private_redis ? LOADING_TIMEOUT_MS : 0);
     while (!store_connect(connection, error)) {
         if (clock_monotonic_ms() >= deadline_ms)
             return false;
@@ -109,7 +111,7 @@ static bool write_snapshot(const struct store_config *config, const struct store
                            struct error *error)
 {
     struct store_connection connection = {.store = store_open(config, error)};
-    bool written = connection.store && connect_patiently(&connection, error) &&
+    bool written = connection.store && connect_with_retries(&connection, error) &&
                    store_check_fitness(&connection, error) && store_restore(&connection, snapshot, error);
     store_disconnect(&connection);
     store_close(connection.store);

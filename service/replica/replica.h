@@ -1,9 +1,14 @@
-/* One replica of a cluster: the whole state in memory, kept equal to the store, and its one writer while it leads.
+/* A replica is one server of a cluster. It holds the whole state in memory, and keeps it equal to the store in Redis.
+ *
+ * One replica at a time is the leader, and it alone changes the state. It changes its memory first, then commits the
+ * changed records to the store, and answers only when that has succeeded (roles/committer.h). The other replicas are
+ * followers. They apply the log of those commits (roles/follower.h), answer reads themselves, and forward writes to the
+ * leader (peers/forward.h). When the leader's lease runs out, a follower takes over (transitions.h).
  *
  * Not thread-safe. One thread, the loop, makes every call and receives every callback:
  *
  *     poll(replica_fd() and its own descriptors, for at most replica_timeout_ms());
- *     serve requests, through service/replica/request.h;
+ *     submit requests, with replica_read() and replica_write();
  *     replica_step();
  *
  * Memory is dropped and loaded afresh whenever it may differ from the store, so nobody keeps a pointer into the model
@@ -12,13 +17,12 @@
 
 #include "base/codec.h"
 #include "base/error.h"
+#include "service/replica/hooks.h"
 #include "service/replica/request.h"
 #include "storage/config.h"
-#include "storage/record.h"
 
 struct model;
 struct node;
-struct schedule;
 struct scheduler;
 
 struct replica_config {
@@ -27,34 +31,6 @@ struct replica_config {
     int64_t node_timeout_ms;
     int64_t keep_finished_ms;
     int64_t keep_finished_tasks;
-};
-
-enum replica_timing { REPLICA_ROUND, REPLICA_COMMIT };
-
-/* Hooks are called from replica_step() alone, and may submit requests. Any but `execute` may be NULL. */
-struct replica_hooks {
-    void *context;
-
-    /* On the leader: runs a write that another replica encoded, and appends the answer for its `accept`. */
-    void (*execute)(void *context, struct bytes write, GString *answer);
-    /* On the leader: acts on a schedule that is due, so that it no longer is. */
-    void (*fire)(void *context, struct schedule *schedule);
-
-    /* Memory shows exactly the state after commit `sequence`, which changed these records. The leader may yet be
-     * fenced, so what is rendered here leaves the process only through replica_show(), or after `committed`. Every
-     * replica sees the same commits under the same numbers, one after the other; some change no record. */
-    void (*changed)(void *context, uint64_t sequence, const struct store_record *records, size_t count);
-    /* Everything up to `sequence` is in the store. Always comes before the next `changed`, unless `dropped` does. */
-    void (*committed)(void *context, uint64_t sequence);
-    /* Memory is about to be freed. What `changed` reported since the last `committed` is void. */
-    void (*dropped)(void *context);
-    /* Memory shows the state after commit `sequence`. Anything may have changed without a call of `changed`. */
-    void (*loaded)(void *context, uint64_t sequence);
-
-    /* What the replica with the id `from` gave to replica_relay(). */
-    void (*relayed)(void *context, const char *from, struct bytes message);
-
-    void (*timed)(void *context, enum replica_timing timing, int64_t duration_us);
 };
 
 /* Starts threads, which inherit the caller's signal mask. Fails on a bad config, a data directory in use, or a Redis
@@ -74,6 +50,17 @@ int replica_fd(const struct replica *replica);
 int replica_timeout_ms(const struct replica *replica);
 /* Takes in what the store sent, fires timers, runs a scheduling round, starts a commit and finishes requests. */
 void replica_step(struct replica *replica);
+
+/* `run` sees all that any replica had acknowledged before this call, and changes nothing. */
+void replica_read(struct replica *replica, struct replica_request *request);
+
+/* Takes effect at most once, on the leader; exactly once if it finishes without an error. Waits while the next commit
+ * is full. */
+void replica_write(struct replica *replica, struct replica_request *request);
+
+/* A read for a request that has been through replica_read() or replica_write() and was then held: it does not catch up
+ * again, and waits only until what it shows is committed. From the `changed` hook it rides on that very commit. */
+void replica_show(struct replica *replica, struct replica_request *request);
 
 /* NULL while the state is not loaded; never inside a request's `run`, `execute`, `changed` or `loaded`. */
 struct model *replica_model(const struct replica *replica);

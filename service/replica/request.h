@@ -1,8 +1,8 @@
 /* A request's way through the replica. It is the same on the leader and on a follower, so callers never ask which.
  *
- * A caller embeds a zeroed `struct replica_request` in its own, sets `type`, and submits it with one of the three
- * functions below. The request then belongs to the replica until `finish`, which comes exactly once, within 8 s, and
- * always from replica_step(). From `finish` on, the request may be freed or submitted again.
+ * A caller embeds a zeroed `struct replica_request` in its own, sets `type`, and submits it with replica_read(),
+ * replica_write() or replica_show(). The request then belongs to the replica until `finish`, which comes exactly once,
+ * within 8 s, and always from replica_step(). From `finish` on, the request may be freed or submitted again.
  *
  * Nothing that `run` rendered may leave the process before `finish` says so. */
 #pragma once
@@ -11,7 +11,6 @@
 #include "base/error.h"
 #include "base/list.h"
 
-struct replica;
 struct replica_request;
 
 struct replica_request_type {
@@ -35,18 +34,7 @@ struct replica_request {
 
     /* The replica's own. */
     enum replica_access access;
-    struct list stage, age;
+    struct list queue_link, age_link;
     int64_t deadline_ms;
-    uint64_t number;
+    uint64_t number; /* on a follower: the sequence that a read waits for, or the number of a forwarded write */
 };
-
-/* `run` sees all that any replica had acknowledged before this call, and changes nothing. */
-void replica_read(struct replica *replica, struct replica_request *request);
-
-/* Takes effect at most once, on the leader; exactly once if it finishes without an error. Waits while the next commit
- * is full. */
-void replica_write(struct replica *replica, struct replica_request *request);
-
-/* A read for a request that has been through replica_read() or replica_write() and was then held: it does not catch up
- * again, and waits only until what it shows is committed. From the `changed` hook it rides on that very commit. */
-void replica_show(struct replica *replica, struct replica_request *request);

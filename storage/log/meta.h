@@ -14,6 +14,11 @@ struct store_position {
     uint64_t leadership, sequence;
 };
 
+static inline bool store_position_equal(struct store_position one, struct store_position other)
+{
+    return one.leadership == other.leadership && one.sequence == other.sequence;
+}
+
 struct store_meta {
     char cluster[STORE_CLUSTER_SIZE]; /* empty if the store is */
     int64_t format;

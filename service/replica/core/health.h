@@ -1,42 +1,42 @@
-/* Whether Redis serves, and has room.
+/* Whether Redis serves.
  *
- * One vital errand (a load, a look at the head or a commit) is sent at least every tick. From then until one succeeds,
- * Redis is in doubt. Doubt that lasts makes the replica unready; with a failure to show for it, requests are refused.
- * A Redis that is only slow keeps them waiting instead. */
+ * In every role the replica asks Redis something at least once a tick: it loads, reads the head of the log, or commits.
+ * Health is judged by how long it has been waiting for one of these to succeed:
+ *
+ *     prompt    less than 250 ms, and the last try did not fail
+ *     overdue   1.5 s or more: the replica is unready, but requests still wait, as Redis may only be slow
+ *     down      overdue, and the last try failed: requests are refused */
 #pragma once
 
-#include "service/replica/core/operation.h"
-#include "storage/connection/info.h"
+#include <glib.h>
 
-struct health {
-    int64_t doubted_since_ms; /* or 0 */
+#include "base/error.h"
+#include "service/replica/core/loop_clock.h"
+
+struct store_health {
+    struct loop_clock *clock;
+    const char *store_name;
+
+    int64_t waiting_since_ms; /* or 0 */
     int64_t recovered_ms;     /* when the last outage ended; or 0 */
     bool failing;
     struct error failure; /* the latest, while `failing` */
     guint logged_hash;    /* of the last failure that was logged */
     int64_t logged_ms;
-
-    struct store_memory memory;
-    int64_t written_bytes; /* since that was measured */
-    struct watch {
-        struct errand errand;
-        struct store_memory memory;
-        int64_t written_bytes; /* what the measure will include */
-    } watch;
 };
 
-void health_step(struct replica *replica);
+/* Arranges a step for the moment at which Redis would become overdue. */
+void health_step(struct store_health *health);
 
-void health_note_asked(struct replica *replica);
-/* `failure` is NULL for a success. */
-void health_note_answered(struct replica *replica, const struct error *failure);
-void health_note_written(struct replica *replica, size_t bytes);
-/* Takes time in which this process did not run out of the doubt. */
-void health_excuse(struct replica *replica, int64_t stall_ms);
+void health_note_asked(struct store_health *health);
+void health_note_failure(struct store_health *health, const struct error *failure);
+/* A load may take long on a healthy Redis, so its end is not the end of an outage. */
+void health_note_success(struct store_health *health, bool is_loading);
+/* This process did not run for so long, which is not to be held against Redis. */
+void health_note_stall(struct store_health *health, int64_t stall_ms);
 
-/* Whether Redis answers as quickly as a healthy one does. */
-bool health_is_prompt(const struct replica *replica);
-bool health_is_out(const struct replica *replica);
-bool health_refuses(const struct replica *replica);
-/* The 503 for a store that is out or slow. Returns false. */
-bool health_explain(const struct replica *replica, struct error *error);
+bool health_is_prompt(const struct store_health *health);
+bool health_is_overdue(const struct store_health *health);
+bool health_is_down(const struct store_health *health);
+/* The 503 for a store that fails, is slow or is being loaded. Returns false. */
+bool health_explain(const struct store_health *health, bool is_loading, struct error *error);

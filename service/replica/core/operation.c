@@ -1,45 +1,60 @@
+#include "service/replica/core/operation.h"
+
+#include <assert.h>
+
 #include "base/log.h"
-#include "service/replica/core/state.h"
 
 enum { RETRY_MS = 100, FAILURES_TO_WARN = 5 };
 
-static const char *const lane_names[] = {
-    [LANE_COMMIT] = "store-commit", [LANE_READER] = "store-reader", [LANE_COURIER] = "store-courier",
-    [LANE_RELAY] = "store-relay",   [LANE_WATCH] = "store-watch",   [LANE_BACKUP] = "store-backup",
+static const char *const thread_names[] = {
+    [THREAD_COMMIT] = "store-commit", [THREAD_READER] = "store-reader", [THREAD_CALLS] = "store-calls",
+    [THREAD_RELAY] = "store-relay",   [THREAD_WATCH] = "store-watch",   [THREAD_BACKUP] = "store-backup",
 };
 
-bool errand_is_due(struct replica *replica, const struct errand *errand)
+bool operation_is_due(struct replica_state *state, const struct operation *operation)
 {
-    return !errand->busy && core_is_due(replica, errand->next_ms);
+    return !operation->running && loop_clock_is_due(&state->clock, operation->next_ms);
 }
 
-void errand_send(struct replica *replica, struct errand *errand, const struct errand_type *type)
+void operation_start(struct replica_state *state, struct operation *operation, const struct operation_type *type)
 {
-    errand->type = type;
-    errand->store.run = type->run;
-    errand->busy = true;
-    errand->epoch = replica->epoch;
-    if (type->vital)
-        health_note_asked(replica);
-    if (!replica->lanes[type->lane])
-        replica->lanes[type->lane] = store_thread_create(replica->store, replica->tray, lane_names[type->lane]);
-    store_thread_push(replica->lanes[type->lane], &errand->store);
+    assert(!operation->running);
+    operation->type = type;
+    operation->store.run = type->run;
+    operation->running = true;
+    operation->epoch = state->epoch;
+    if (type->measures_health)
+        health_note_asked(&state->health);
+    if (!state->threads[type->thread])
+        state->threads[type->thread] =
+            store_thread_create(state->store, state->completions, thread_names[type->thread]);
+    store_thread_push(state->threads[type->thread], &operation->store);
 }
 
-void errand_collect(struct replica *replica)
+static void report_outcome(struct replica_state *state, const struct operation *operation)
 {
-    for (struct store_operation *finished; (finished = store_completions_take(replica->tray));) {
-        struct errand *errand = CONTAINER_OF(finished, struct errand, store);
-        errand->busy = false;
-        errand->failures = finished->succeeded ? 0 : errand->failures + 1;
-        /* One failure is most often a connection that was cut, which the next try mends. */
-        errand->next_ms = errand->failures > 1 ? replica->now_ms + RETRY_MS : 0;
-        if (errand->type->of_role && errand->epoch != replica->epoch)
-            continue;
-        if (errand->type->vital)
-            health_note_answered(replica, finished->succeeded ? NULL : &finished->error);
-        else if (errand->failures == FAILURES_TO_WARN && health_is_prompt(replica))
-            log_warn("%s", finished->error.message);
-        errand->type->done(replica, errand);
+    if (!operation->type->measures_health) {
+        if (operation->failures == FAILURES_TO_WARN && health_is_prompt(&state->health))
+            log_warn("%s", operation->store.error.message);
+    } else if (operation->store.succeeded) {
+        health_note_success(&state->health, state->role == REPLICA_LOADING);
+    } else {
+        health_note_failure(&state->health, &operation->store.error);
     }
+}
+
+struct operation *operation_take_finished(struct replica_state *state)
+{
+    for (struct store_operation *finished; (finished = store_completions_take(state->completions));) {
+        struct operation *operation = CONTAINER_OF(finished, struct operation, store);
+        operation->running = false;
+        operation->failures = finished->succeeded ? 0 : operation->failures + 1;
+        /* One failure is most often a connection that was cut, so the first retry comes at once. */
+        operation->next_ms = operation->failures > 1 ? state->clock.now_ms + RETRY_MS : 0;
+        if (operation->type->ends_with_role && operation->epoch != state->epoch)
+            continue;
+        report_outcome(state, operation);
+        return operation;
+    }
+    return NULL;
 }

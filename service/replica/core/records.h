@@ -1,4 +1,4 @@
-/* Between the model's records and the store's. */
+/* Converts between the model's records, whose kinds are an enum, and the store's, whose kinds are names. */
 #pragma once
 
 #include "service/model/record/record.h"

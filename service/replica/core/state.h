@@ -1,77 +1,71 @@
-/* What the parts of a replica share. Private to this folder.
+/* The state that all parts of a replica share.
  *
- *     LOADING -> FOLLOWING <-> CLAIMING -> LEADING -> FOLLOWING, on handing over
+ * In every role but LEADING, memory is exactly the state after the commit at `position`. A leader's memory is ahead of
+ * that by the commit in flight and the one that is being filled.
  *
- * Any role goes back to LOADING, without its memory, when that may differ from the store. In every role but LEADING,
- * memory is exactly the state at `position`. A leader's is ahead of it, by one commit in flight and one that fills. */
+ * No part changes the role itself. It returns an event, and service/replica/transitions.h acts on that. */
 #pragma once
 
 #include "service/replica/core/health.h"
 #include "service/replica/core/requests.h"
-#include "service/replica/peers/forward.h"
-#include "service/replica/peers/liveness.h"
-#include "service/replica/peers/relay.h"
-#include "service/replica/replica.h"
-#include "service/replica/roles/committer.h"
-#include "service/replica/roles/follower.h"
-#include "service/replica/roles/leader.h"
-#include "service/replica/roles/loader.h"
+#include "service/replica/hooks.h"
+#include "storage/connection/thread.h"
+#include "storage/log/meta.h"
 
 enum replica_role { REPLICA_LOADING, REPLICA_FOLLOWING, REPLICA_CLAIMING, REPLICA_LEADING };
 
-struct replica {
+enum role_event {
+    ROLE_UNCHANGED,
+    ROLE_SNAPSHOT_READ, /* the loader has a snapshot, and begins to build the model */
+    ROLE_LOADED,        /* the loader has built the model */
+    ROLE_LEASE_FREE,    /* the follower has caught up, and nobody holds the lease */
+    ROLE_CLAIM_WON,     /* the first entry of a new leadership is committed */
+    ROLE_CLAIM_LOST,    /* another replica has the lease, or has moved the head */
+    ROLE_RESIGNED,      /* the last entry of the leadership is committed */
+    ROLE_DIVERGED,      /* memory may differ from the store */
+};
+
+/* An operation that blocks, or takes long, has a thread of its own so that it delays no other. */
+enum replica_thread {
+    THREAD_COMMIT,
+    THREAD_READER, /* loads, then blocks on the log or on the inbox */
+    THREAD_CALLS,  /* short operations that somebody waits for */
+    THREAD_RELAY,
+    THREAD_WATCH,
+    THREAD_BACKUP,
+    THREAD_COUNT
+};
+
+struct replica_state {
     struct replica_hooks hooks;
     uint64_t id;
     char id_text[17];
     char cluster[STORE_CLUSTER_SIZE];
 
     struct store *store;
-    struct store_completions *tray;
-    struct store_thread *lanes[LANE_COUNT]; /* each started on first use */
-    struct pool *pool;
+    struct store_completions *completions;
+    struct store_thread *threads[THREAD_COUNT]; /* each started on first use */
+    struct worker_pool *workers;
 
     enum replica_role role;
     bool role_is_settled; /* false from a load until it is known whether this replica leads */
-    uint64_t epoch;       /* counts the changes of role that outdate errands */
+    uint64_t epoch;       /* counts the changes of role that make operations under way stale */
     struct store_position position;
     struct model *model;         /* NULL while LOADING */
     struct scheduler *scheduler; /* likewise */
 
-    /* Monotonic. */
-    int64_t now_ms, wake_at_ms;
-    int64_t stop_by_ms; /* 0 unless it is stopping */
-    unsigned backups;   /* under way */
-
-    struct stages stages;
-    struct health health;
-    struct loader loader;
-    struct follower follower;
-    struct forward forward;
-    struct writer writer;
-    struct leader leader;
-    struct liveness liveness;
-    struct relay relay;
+    struct loop_clock clock;
+    int64_t stop_by_ms; /* monotonic; 0 unless the replica is stopping */
+    struct store_health health;
+    struct request_queues requests;
 };
 
-/* Reads the clocks. */
-void core_tick(struct replica *replica);
-/* Whether the monotonic time has come. If not, a step will follow when it has. */
-bool core_is_due(struct replica *replica, int64_t at_ms);
-/* Asks for another step at once. */
-void core_wake(struct replica *replica);
+/* Runs the request against memory, and puts it in the queue `next`. */
+void state_run_request(struct replica_state *state, struct replica_request *request, struct list *next);
+/* Logs why memory may differ from the store, and returns ROLE_DIVERGED. */
+enum role_event state_diverged(const char *cause);
 
-/* From LOADING: takes the model, which is the state at `head`. */
-void core_adopt(struct replica *replica, struct model *model, const struct store_meta *head);
-/* From CLAIMING, once the claim is committed. */
-void core_lead(struct replica *replica);
-/* From LEADING, once the last commit is made. */
-void core_step_down(struct replica *replica);
-/* Drops memory and loads afresh. Requests start again, except those that may have taken effect. */
-void core_reload(struct replica *replica, const char *cause);
-
-void core_drop_memory(struct replica *replica);
-
-/* Tell the hooks. */
-void core_report_changed(struct replica *replica, const struct store_entry *entry);
-void core_report_committed(struct replica *replica);
-void core_report_time(struct replica *replica, enum replica_timing timing, int64_t began_us);
+/* These call the hooks. `records` may be NULL for none. */
+void state_report_changed(struct replica_state *state, uint64_t sequence, const GArray *records);
+void state_report_committed(struct replica_state *state);
+void state_report_time(struct replica_state *state, enum replica_timing timing, int64_t began_us);

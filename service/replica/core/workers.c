@@ -3,26 +3,26 @@
 #include <pthread.h>
 
 /* Lives on the stack of the thread that waits for it. */
-struct batch {
+struct work_batch {
     void (*work)(void *argument, unsigned part);
     void *argument;
     unsigned parts, begun, ended;
     pthread_cond_t all_ended;
 };
 
-struct pool {
+struct worker_pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work;
-    struct batch *open; /* has parts that nobody has begun; a round is begun before it can start a search */
+    struct work_batch *open; /* has parts that nobody has begun; a round is begun before it can start a search */
     bool closing;
     unsigned count;
     GThread *threads[];
 };
 
 /* Called, and returns, with the lock held. */
-static void run_part(struct pool *pool)
+static void run_part(struct worker_pool *pool)
 {
-    struct batch *batch = pool->open;
+    struct work_batch *batch = pool->open;
     unsigned part = batch->begun++;
     if (batch->begun == batch->parts)
         pool->open = NULL;
@@ -35,7 +35,7 @@ static void run_part(struct pool *pool)
 
 static void *serve(void *context)
 {
-    struct pool *pool = context;
+    struct worker_pool *pool = context;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         if (pool->open)
@@ -47,7 +47,7 @@ static void *serve(void *context)
     return NULL;
 }
 
-static void run_batch(struct pool *pool, struct batch batch, bool takes_part)
+static void run_batch(struct worker_pool *pool, struct work_batch batch, bool takes_part)
 {
     pthread_cond_init(&batch.all_ended, NULL);
     pthread_mutex_lock(&pool->lock);
@@ -66,25 +66,25 @@ static void run_batch(struct pool *pool, struct batch batch, bool takes_part)
     pthread_cond_destroy(&batch.all_ended);
 }
 
-void pool_run(struct pool *pool, void (*work)(void *argument, unsigned part), void *argument)
+void workers_run(struct worker_pool *pool, void (*work)(void *argument, unsigned part), void *argument)
 {
-    run_batch(pool, (struct batch){work, argument, 1}, false);
+    run_batch(pool, (struct work_batch){work, argument, 1}, false);
 }
 
 static void share_search(void *context, void (*work)(void *argument, unsigned part), void *argument, unsigned parts)
 {
     if (parts > 0)
-        run_batch(context, (struct batch){work, argument, parts}, true);
+        run_batch(context, (struct work_batch){work, argument, parts}, true);
 }
 
-struct search_workers pool_workers(struct pool *pool)
+struct search_workers workers_for_search(struct worker_pool *pool)
 {
     return (struct search_workers){share_search, pool, pool->count};
 }
 
-struct pool *pool_create(unsigned workers)
+struct worker_pool *workers_create(unsigned workers)
 {
-    struct pool *pool = g_malloc0(sizeof *pool + workers * sizeof pool->threads[0]);
+    struct worker_pool *pool = g_malloc0(sizeof *pool + workers * sizeof pool->threads[0]);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
     for (; pool->count < workers; pool->count++)
@@ -92,7 +92,7 @@ struct pool *pool_create(unsigned workers)
     return pool;
 }
 
-void pool_destroy(struct pool *pool)
+void workers_destroy(struct worker_pool *pool)
 {
     if (!pool)
         return;

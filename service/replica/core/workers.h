@@ -4,12 +4,12 @@
 
 #include "service/scheduler/scheduler.h"
 
-struct pool;
+struct worker_pool;
 
-struct pool *pool_create(unsigned workers);
+struct worker_pool *workers_create(unsigned workers);
 /* Accepts NULL. */
-void pool_destroy(struct pool *pool);
+void workers_destroy(struct worker_pool *pool);
 
 /* Calls work(argument, 0) on a worker, and returns when that has. */
-void pool_run(struct pool *pool, void (*work)(void *argument, unsigned part), void *argument);
-struct search_workers pool_workers(struct pool *pool);
+void workers_run(struct worker_pool *pool, void (*work)(void *argument, unsigned part), void *argument);
+struct search_workers workers_for_search(struct worker_pool *pool);

@@ -1,25 +1,32 @@
-/* A follower's writes: posted to the leadership's inbox, and answered in the log entry that commits them.
+/* How a write that reaches a follower gets to the leader.
  *
- * A write is sent again only when it cannot have taken effect: Redis refused it, or the log has gone on to a new
- * leadership without its answer. Any other doubt ends in a 503. */
+ * The follower numbers the write and posts it to the inbox of the current leadership. The leader runs it, and puts the
+ * answer into the same log entry as its changes. So when the follower reads that entry it has both the answer and the
+ * state that goes with it, and an answer exists only if the write was committed.
+ *
+ * A write must not be applied twice, so it is posted again only when it cannot have taken effect: Redis refused it, or
+ * the log has passed to a new leadership without its answer. In any other case it waits, and at worst ends in a 503. */
 #pragma once
 
 #include "service/replica/core/operation.h"
 #include "storage/log/entry.h"
 
-struct forward {
+struct forwarder {
+    struct replica_state *state;
     uint64_t last_number;
-    struct post {
-        struct errand errand;
+    struct inbox_post {
+        struct operation operation;
         uint64_t leadership, first_number;
-        GPtrArray *letters; /* of GBytes */
+        GPtrArray *writes; /* of GBytes */
     } post;
 };
 
-void forward_step(struct replica *replica);
-void forward_take_answers(struct replica *replica, const struct store_entry *entry);
-/* The leadership that they were sent to has ended. */
-void forward_again(struct replica *replica);
+void forward_init(struct forwarder *forwarder, struct replica_state *state);
+void forward_release(struct forwarder *forwarder);
+/* On a follower: posts the writes that wait. */
+void forward_step(struct forwarder *forwarder);
+/* Finds the answers to this replica's writes in an entry that has just been applied. */
+void forward_take_answers(struct replica_state *state, const struct store_entry *entry);
 
-/* On the leader. The answer gets the letter's sender and number, and `write` points into the letter. */
-bool forward_open_letter(GBytes *letter, struct store_answer *answer, struct bytes *write);
+/* On the leader: reads what a follower posted. `answer` gets its sender and number, and `write` points into it. */
+bool forward_decode(GBytes *forwarded, struct store_answer *answer, struct bytes *write);

@@ -1,45 +1,47 @@
+#include "service/replica/peers/liveness.h"
+
 #include "base/log.h"
-#include "service/replica/core/state.h"
+#include "service/model/record/record.h"
 
 enum {
     /* When most nodes fall silent at once, the fault is more likely the network's than theirs. */
     MASS_SILENCE_NODES = 3,
     MASS_SILENCE_FACTOR = 5,
-    TELLS_PER_TIMEOUT = 20,
-    TELL_PAUSE_MAX_MS = 1000,
+    REPORTS_PER_TIMEOUT = 20,
+    REPORT_PAUSE_MAX_MS = 1000,
 };
 
-struct pulse {
+struct tracked_node {
     struct node *node;
-    int64_t heard_ms; /* of service */
+    int64_t heard_ms; /* in listening time */
     bool silent;
-    struct list link, untold;
+    struct list link, unreported;
 };
 
-static struct pulse *first_of(const struct list *pulses)
+static struct tracked_node *first_of(const struct list *list)
 {
-    return list_is_empty(pulses) ? NULL : CONTAINER_OF(pulses->next, struct pulse, link);
+    return list_is_empty(list) ? NULL : CONTAINER_OF(list->next, struct tracked_node, link);
 }
 
-static void beat(struct liveness *liveness, struct pulse *pulse)
+static void mark_heard(struct liveness *liveness, struct tracked_node *tracked)
 {
-    liveness->silent_count -= pulse->silent;
-    pulse->silent = false;
-    pulse->heard_ms = liveness->service_ms;
-    list_append(&liveness->heard, &pulse->link);
+    liveness->silent_count -= tracked->silent;
+    tracked->silent = false;
+    tracked->heard_ms = liveness->listening_ms;
+    list_append(&liveness->heard, &tracked->link);
 }
 
 static void forget_node(void *context, struct node *node)
 {
     struct liveness *liveness = context;
-    struct pulse *pulse = g_steal_pointer(&node->replica_data);
-    if (!pulse)
+    struct tracked_node *tracked = g_steal_pointer(&node->replica_data);
+    if (!tracked)
         return;
     liveness->count--;
-    liveness->silent_count -= pulse->silent;
-    list_remove(&pulse->link);
-    list_remove(&pulse->untold);
-    g_free(pulse);
+    liveness->silent_count -= tracked->silent;
+    list_remove(&tracked->link);
+    list_remove(&tracked->unreported);
+    g_free(tracked);
 }
 
 static void track_node(void *context, struct node *node)
@@ -48,10 +50,10 @@ static void track_node(void *context, struct node *node)
     if (node->lost) {
         forget_node(liveness, node);
     } else if (!node->replica_data) {
-        struct pulse *pulse = node->replica_data = g_new0(struct pulse, 1);
-        pulse->node = node;
+        struct tracked_node *tracked = node->replica_data = g_new0(struct tracked_node, 1);
+        tracked->node = node;
         liveness->count++;
-        beat(liveness, pulse);
+        mark_heard(liveness, tracked);
     }
 }
 
@@ -61,97 +63,93 @@ static gboolean track_each(void *name G_GNUC_UNUSED, void *node, void *liveness)
     return false;
 }
 
-void liveness_init(struct liveness *liveness, int64_t timeout_ms)
+void liveness_init(struct liveness *liveness, struct replica_state *state, int64_t timeout_ms)
 {
+    liveness->state = state;
     liveness->timeout_ms = timeout_ms;
     liveness->observer =
         (struct model_observer){.context = liveness, .node_changed = track_node, .node_removed = forget_node};
     list_init(&liveness->heard);
     list_init(&liveness->silent);
-    list_init(&liveness->untold);
+    list_init(&liveness->unreported);
 }
 
-void liveness_attach(struct replica *replica)
+void liveness_attach(struct liveness *liveness)
 {
-    g_tree_foreach(replica->model->nodes, track_each, &replica->liveness);
-    model_observe(replica->model, &replica->liveness.observer);
+    g_tree_foreach(liveness->state->model->nodes, track_each, liveness);
+    model_observe(liveness->state->model, &liveness->observer);
 }
 
-void liveness_detach(struct replica *replica)
+void liveness_detach(struct liveness *liveness)
 {
-    struct liveness *liveness = &replica->liveness;
     list_remove(&liveness->observer.link);
-    LIST_EACH(struct pulse, pulse, &liveness->heard, link)
-        forget_node(liveness, pulse->node);
-    LIST_EACH(struct pulse, pulse, &liveness->silent, link)
-        forget_node(liveness, pulse->node);
+    LIST_EACH(struct tracked_node, tracked, &liveness->heard, link)
+        forget_node(liveness, tracked->node);
+    LIST_EACH(struct tracked_node, tracked, &liveness->silent, link)
+        forget_node(liveness, tracked->node);
 }
 
-void liveness_restart(struct replica *replica)
+void liveness_restart(struct liveness *liveness)
 {
-    struct liveness *liveness = &replica->liveness;
-    LIST_EACH(struct pulse, pulse, &liveness->heard, link)
-        pulse->heard_ms = liveness->service_ms;
-    LIST_EACH(struct pulse, pulse, &liveness->silent, link)
-        pulse->heard_ms = liveness->service_ms;
+    LIST_EACH(struct tracked_node, tracked, &liveness->heard, link)
+        tracked->heard_ms = liveness->listening_ms;
+    LIST_EACH(struct tracked_node, tracked, &liveness->silent, link)
+        tracked->heard_ms = liveness->listening_ms;
 }
 
-static struct pulse *hear(struct replica *replica, struct node *node)
+static struct tracked_node *hear(struct liveness *liveness, struct node *node)
 {
-    struct pulse *pulse = node ? node->replica_data : NULL;
-    if (pulse) {
-        beat(&replica->liveness, pulse);
-        node_hear(replica->model, node);
+    struct tracked_node *tracked = node ? node->replica_data : NULL;
+    if (tracked) {
+        mark_heard(liveness, tracked);
+        node_hear(liveness->state->model, node);
     }
-    return pulse;
+    return tracked;
 }
 
-void replica_heard(struct replica *replica, struct node *node)
+void liveness_note_heard(struct liveness *liveness, struct node *node)
 {
-    core_tick(replica);
-    struct pulse *pulse = hear(replica, node);
-    if (pulse && !list_is_linked(&pulse->untold))
-        list_append(&replica->liveness.untold, &pulse->untold);
+    struct tracked_node *tracked = hear(liveness, node);
+    if (tracked && !list_is_linked(&tracked->unreported))
+        list_append(&liveness->unreported, &tracked->unreported);
 }
 
-void liveness_note_relayed(struct replica *replica, const char *name)
+void liveness_note_relayed(struct liveness *liveness, const char *name)
 {
-    if (replica->model)
-        hear(replica, node_find(replica->model, name));
+    if (liveness->state->model)
+        hear(liveness, node_find(liveness->state->model, name));
 }
 
-static bool has_been_unheard(struct replica *replica, const struct pulse *pulse, int64_t duration_ms)
+static bool has_been_unheard(struct liveness *liveness, const struct tracked_node *tracked, int64_t duration_ms)
 {
-    int64_t left_ms = pulse->heard_ms + duration_ms - replica->liveness.service_ms;
-    /* While the clock of service stands still, a wake that is due at once would spin. */
-    return left_ms <= 0 || core_is_due(replica, replica->now_ms + MAX(left_ms, 10));
+    int64_t left_ms = tracked->heard_ms + duration_ms - liveness->listening_ms;
+    /* While listening time stands still, a wake that is due at once would spin. */
+    return left_ms <= 0 || loop_clock_is_due(&liveness->state->clock, liveness->state->clock.now_ms + MAX(left_ms, 10));
 }
 
-static void tell_others(struct replica *replica)
+GPtrArray *liveness_take_report(struct liveness *liveness)
 {
-    struct liveness *liveness = &replica->liveness;
-    if (list_is_empty(&liveness->untold) || !core_is_due(replica, liveness->tell_at_ms))
-        return;
-    liveness->tell_at_ms = replica->now_ms + MIN(liveness->timeout_ms / TELLS_PER_TIMEOUT, TELL_PAUSE_MAX_MS);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    LIST_EACH(struct pulse, pulse, &liveness->untold, untold) {
-        g_ptr_array_add(names, pulse->node->name);
-        list_remove(&pulse->untold);
+    if (list_is_empty(&liveness->unreported) || !loop_clock_is_due(&liveness->state->clock, liveness->report_at_ms))
+        return NULL;
+    liveness->report_at_ms =
+        liveness->state->clock.now_ms + MIN(liveness->timeout_ms / REPORTS_PER_TIMEOUT, REPORT_PAUSE_MAX_MS);
+    GPtrArray *names = g_ptr_array_new();
+    LIST_EACH(struct tracked_node, tracked, &liveness->unreported, unreported) {
+        g_ptr_array_add(names, tracked->node->name);
+        list_remove(&tracked->unreported);
     }
-    relay_heard(replica, names);
+    return names;
 }
 
-void liveness_step(struct replica *replica)
+void liveness_step(struct liveness *liveness)
 {
-    struct liveness *liveness = &replica->liveness;
-    struct pulse *pulse;
-    while ((pulse = first_of(&liveness->heard)) && has_been_unheard(replica, pulse, liveness->timeout_ms / 2)) {
-        pulse->silent = true;
+    struct tracked_node *tracked;
+    while ((tracked = first_of(&liveness->heard)) && has_been_unheard(liveness, tracked, liveness->timeout_ms / 2)) {
+        tracked->silent = true;
         liveness->silent_count++;
-        list_append(&liveness->silent, &pulse->link);
-        node_set_silent(replica->model, pulse->node, true);
+        list_append(&liveness->silent, &tracked->link);
+        node_set_silent(liveness->state->model, tracked->node, true);
     }
-    tell_others(replica);
 }
 
 static int64_t loss_timeout_ms(const struct liveness *liveness)
@@ -160,16 +158,15 @@ static int64_t loss_timeout_ms(const struct liveness *liveness)
     return liveness->timeout_ms * (most_are_silent ? MASS_SILENCE_FACTOR : 1);
 }
 
-void liveness_lose_overdue(struct replica *replica, size_t most_changes)
+void liveness_lose_overdue(struct liveness *liveness, size_t most_changes)
 {
-    struct liveness *liveness = &replica->liveness;
-    struct pulse *pulse;
-    while ((pulse = first_of(&liveness->silent)) && has_been_unheard(replica, pulse, loss_timeout_ms(liveness)) &&
-           changes_count(replica->model) < most_changes) {
-        struct node *node = pulse->node;
+    struct tracked_node *tracked;
+    while ((tracked = first_of(&liveness->silent)) && has_been_unheard(liveness, tracked, loss_timeout_ms(liveness)) &&
+           changes_count(liveness->state->model) < most_changes) {
+        struct node *node = tracked->node;
         log_warn("node %s is lost: it has sent no heartbeat for %.1f s, and held %u tasks", node->name,
-                 (double)(liveness->service_ms - pulse->heard_ms) / 1000, node->attempt_count);
+                 (double)(liveness->listening_ms - tracked->heard_ms) / 1000, node->attempt_count);
         forget_node(liveness, node);
-        node_lose(replica->model, node);
+        node_lose(liveness->state->model, node);
     }
 }

@@ -1,150 +1,154 @@
+#include "service/replica/peers/relay.h"
+
 #include "storage/messages/relay.h"
 
-#include "service/replica/core/state.h"
-
 enum { TAG_FROM = 1, TAG_HEARD, TAG_MESSAGE };
-enum { TRUST_MS = 1500 };
+enum { RESUBSCRIBE_GRACE_MS = 1500 };
 
-struct parcel {
+struct relay_message {
     char *to; /* NULL for all */
     GString *encoded;
 };
 
-static void free_parcel(void *parcel)
+static void free_message(void *message)
 {
-    struct parcel *owned = parcel;
+    struct relay_message *owned = message;
     g_free(owned->to);
     g_string_free(owned->encoded, true);
     g_free(owned);
 }
 
-void relay_init(struct replica *replica)
+void relay_init(struct relay *relay, struct replica_state *state, struct liveness *liveness)
 {
-    struct relay *relay = &replica->relay;
-    relay->listening.replica = replica->id_text;
-    relay->listening.messages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    relay->outbox = g_ptr_array_new_with_free_func(free_parcel);
-    relay->sending.parcels = g_ptr_array_new_with_free_func(free_parcel);
+    relay->state = state;
+    relay->liveness = liveness;
+    relay->receive.replica = relay->state->id_text;
+    relay->receive.messages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    relay->outbox = g_ptr_array_new_with_free_func(free_message);
+    relay->publish.messages = g_ptr_array_new_with_free_func(free_message);
     error_set(&relay->failure, ERROR_UNAVAILABLE, "this replica is connecting to Redis");
 }
 
 void relay_release(struct relay *relay)
 {
-    g_ptr_array_unref(relay->listening.messages);
+    g_ptr_array_unref(relay->receive.messages);
     g_ptr_array_unref(relay->outbox);
-    g_ptr_array_unref(relay->sending.parcels);
+    g_ptr_array_unref(relay->publish.messages);
 }
 
-/* Returns the parcel's text, to append to; or NULL when it would only pile up, or nobody else can exist. */
-static GString *begin_parcel(struct replica *replica, const char *to)
+/* Returns the message's text, to append to; or NULL when it would only pile up, or nobody else can exist. */
+static GString *begin_message(struct relay *relay, const char *to)
 {
-    if (replica->store->private_redis || health_is_out(replica))
+    if (relay->state->store->private_redis || health_is_overdue(&relay->state->health))
         return NULL;
-    struct parcel *parcel = g_new(struct parcel, 1);
-    *parcel = (struct parcel){g_strdup(to), g_string_new(NULL)};
-    codec_put_text(parcel->encoded, TAG_FROM, replica->id_text);
-    g_ptr_array_add(replica->relay.outbox, parcel);
-    core_wake(replica);
-    return parcel->encoded;
+    struct relay_message *message = g_new(struct relay_message, 1);
+    *message = (struct relay_message){g_strdup(to), g_string_new(NULL)};
+    codec_put_text(message->encoded, TAG_FROM, relay->state->id_text);
+    g_ptr_array_add(relay->outbox, message);
+    loop_clock_wake(&relay->state->clock);
+    return message->encoded;
 }
 
-void replica_relay(struct replica *replica, const char *to, struct bytes message)
+void relay_send(struct relay *relay, const char *to, struct bytes message)
 {
-    GString *encoded = begin_parcel(replica, to);
+    GString *encoded = begin_message(relay, to);
     if (encoded)
         codec_put_bytes(encoded, TAG_MESSAGE, message.data, message.length);
 }
 
-void relay_heard(struct replica *replica, const GPtrArray *names)
+static void report_heard_nodes(struct relay *relay)
 {
-    GString *encoded = begin_parcel(replica, NULL);
+    g_autoptr(GPtrArray) names = liveness_take_report(relay->liveness);
+    GString *encoded = names ? begin_message(relay, NULL) : NULL;
     for (guint i = 0; encoded && i < names->len; i++)
         codec_put_text(encoded, TAG_HEARD, names->pdata[i]);
 }
 
-static bool run_sending(struct store_operation *errand, struct store_connection *connection, struct error *error)
+static bool run_publish(struct store_operation *operation, struct store_connection *connection, struct error *error)
 {
-    const GPtrArray *parcels = CONTAINER_OF(errand, struct sending, errand.store)->parcels;
-    for (guint i = 0; i < parcels->len; i++) {
-        const struct parcel *parcel = parcels->pdata[i];
-        if (!store_relay_send(connection, parcel->to, bytes_of(parcel->encoded), error))
+    const GPtrArray *messages = CONTAINER_OF(operation, struct relay_publish, operation.store)->messages;
+    for (guint i = 0; i < messages->len; i++) {
+        const struct relay_message *message = messages->pdata[i];
+        if (!store_relay_send(connection, message->to, bytes_of(message->encoded), error))
             return false;
     }
     return true;
 }
 
-static void take_sending(struct replica *replica, struct errand *errand G_GNUC_UNUSED)
+static enum role_event finish_publish(struct operation *operation)
 {
-    g_ptr_array_set_size(replica->relay.sending.parcels, 0);
+    g_ptr_array_set_size(CONTAINER_OF(operation, struct relay_publish, operation)->messages, 0);
+    return ROLE_UNCHANGED;
 }
 
-static bool run_listening(struct store_operation *errand, struct store_connection *connection, struct error *error)
+static bool run_receive(struct store_operation *operation, struct store_connection *connection, struct error *error)
 {
-    struct listening *listening = CONTAINER_OF(errand, struct listening, errand.store);
-    listening->subscribed_anew = !connection->subscribed;
-    return connection->subscribed ? store_relay_receive(connection, 2 * ERRAND_TICK_MS, listening->messages, error)
-                                  : store_relay_subscribe(connection, listening->replica, error);
+    struct relay_receive *receive = CONTAINER_OF(operation, struct relay_receive, operation.store);
+    receive->subscribed_anew = !connection->subscribed;
+    return connection->subscribed ? store_relay_receive(connection, 2 * LOOP_TICK_MS, receive->messages, error)
+                                  : store_relay_subscribe(connection, receive->replica, error);
 }
 
-static void open_parcel(struct replica *replica, GBytes *parcel)
+static void read_message(struct relay *relay, GBytes *message)
 {
     struct bytes encoded;
-    encoded.data = g_bytes_get_data(parcel, &encoded.length);
+    encoded.data = g_bytes_get_data(message, &encoded.length);
     struct codec_reader field = codec_read(encoded);
-    const char *from = codec_next(&field) && field.tag == TAG_FROM ? codec_text(&field) : replica->id_text;
-    if (g_str_equal(from, replica->id_text))
+    const char *from = codec_next(&field) && field.tag == TAG_FROM ? codec_text(&field) : relay->state->id_text;
+    if (g_str_equal(from, relay->state->id_text))
         return;
     while (codec_next(&field)) {
         if (field.tag == TAG_HEARD)
-            liveness_note_relayed(replica, codec_text(&field));
-        else if (field.tag == TAG_MESSAGE && replica->hooks.relayed)
-            replica->hooks.relayed(replica->hooks.context, from, field.bytes);
+            liveness_note_relayed(relay->liveness, codec_text(&field));
+        else if (field.tag == TAG_MESSAGE && relay->state->hooks.relayed)
+            relay->state->hooks.relayed(relay->state->hooks.context, from, field.bytes);
     }
 }
 
-static void note_unsubscribed(struct replica *replica, const struct error *failure)
+static void note_unsubscribed(struct relay *relay, const struct error *failure)
 {
-    struct relay *relay = &replica->relay;
     if (relay->subscribed)
-        relay->trusted_until_ms = replica->now_ms + TRUST_MS;
+        relay->ready_until_ms = relay->state->clock.now_ms + RESUBSCRIBE_GRACE_MS;
     relay->subscribed = false;
     relay->failure = *failure;
 }
 
-static void take_listening(struct replica *replica, struct errand *errand)
+static enum role_event finish_receive(struct operation *operation)
 {
-    struct listening *listening = &replica->relay.listening;
-    for (guint i = 0; i < listening->messages->len; i++)
-        open_parcel(replica, listening->messages->pdata[i]);
-    g_ptr_array_set_size(listening->messages, 0);
-    if (!errand->store.succeeded) {
-        note_unsubscribed(replica, &errand->store.error);
-    } else if (listening->subscribed_anew) {
-        replica->relay.subscribed = true;
-        liveness_restart(replica);
+    struct relay *relay = CONTAINER_OF(operation, struct relay, receive.operation);
+    struct relay_receive *receive = &relay->receive;
+    for (guint i = 0; i < receive->messages->len; i++)
+        read_message(relay, receive->messages->pdata[i]);
+    g_ptr_array_set_size(receive->messages, 0);
+    if (!operation->store.succeeded) {
+        note_unsubscribed(relay, &operation->store.error);
+    } else if (receive->subscribed_anew) {
+        relay->subscribed = true;
+        liveness_restart(relay->liveness);
     }
+    return ROLE_UNCHANGED;
 }
 
-void relay_step(struct replica *replica)
+void relay_step(struct relay *relay)
 {
-    static const struct errand_type listening = {LANE_RELAY, run_listening, take_listening};
-    static const struct errand_type sending = {LANE_COURIER, run_sending, take_sending};
-    struct relay *relay = &replica->relay;
-    if (errand_is_due(replica, &relay->listening.errand))
-        errand_send(replica, &relay->listening.errand, &listening);
-    if (relay->outbox->len > 0 && errand_is_due(replica, &relay->sending.errand)) {
-        GPtrArray *emptied = relay->sending.parcels;
-        relay->sending.parcels = relay->outbox;
+    static const struct operation_type receive = {THREAD_RELAY, run_receive, finish_receive};
+    static const struct operation_type publish = {THREAD_CALLS, run_publish, finish_publish};
+    report_heard_nodes(relay);
+    if (operation_is_due(relay->state, &relay->receive.operation))
+        operation_start(relay->state, &relay->receive.operation, &receive);
+    if (relay->outbox->len > 0 && operation_is_due(relay->state, &relay->publish.operation)) {
+        GPtrArray *emptied = relay->publish.messages;
+        relay->publish.messages = relay->outbox;
         relay->outbox = emptied;
-        errand_send(replica, &relay->sending.errand, &sending);
+        operation_start(relay->state, &relay->publish.operation, &publish);
     }
 }
 
-bool relay_is_ready(const struct replica *replica, struct error *why)
+bool relay_is_ready(const struct relay *relay, struct error *why)
 {
-    if (replica->relay.subscribed || replica->now_ms < replica->relay.trusted_until_ms)
+    if (relay->subscribed || relay->state->clock.now_ms < relay->ready_until_ms)
         return true;
     if (why)
-        *why = replica->relay.failure;
+        *why = relay->failure;
     return false;
 }

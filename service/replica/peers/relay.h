@@ -1,30 +1,35 @@
-/* Messages between replicas that are not worth storing: the names of nodes heard, and the API's own. */
+/* Messages between replicas that are not worth storing: the names of the nodes that each has heard, and whatever the
+ * API gives to replica_relay(). They go over Redis's channels, so a replica that is not subscribed misses them. */
 #pragma once
 
 #include "service/replica/core/operation.h"
+#include "service/replica/peers/liveness.h"
 
 struct relay {
+    struct replica_state *state;
+    struct liveness *liveness;
+
     bool subscribed;
-    int64_t trusted_until_ms; /* after a subscription is lost, the replica stays ready while it may be mended */
-    struct error failure;     /* while it is not subscribed */
-    struct listening {
-        struct errand errand;
+    int64_t ready_until_ms; /* after a subscription is lost, the replica stays ready while it subscribes again */
+    struct error failure;   /* while it is not subscribed */
+    struct relay_receive {
+        struct operation operation;
         const char *replica;
         bool subscribed_anew;
         GPtrArray *messages; /* of GBytes */
-    } listening;
+    } receive;
 
-    GPtrArray *outbox; /* of struct parcel */
-    struct sending {
-        struct errand errand;
-        GPtrArray *parcels;
-    } sending;
+    GPtrArray *outbox; /* of struct relay_message */
+    struct relay_publish {
+        struct operation operation;
+        GPtrArray *messages; /* likewise */
+    } publish;
 };
 
-void relay_init(struct replica *replica);
-/* Once its errands are home. */
+void relay_init(struct relay *relay, struct replica_state *state, struct liveness *liveness);
+/* None of its operations may be running. */
 void relay_release(struct relay *relay);
-void relay_step(struct replica *replica);
-/* `names` is an array of texts. */
-void relay_heard(struct replica *replica, const GPtrArray *names);
-bool relay_is_ready(const struct replica *replica, struct error *why);
+void relay_step(struct relay *relay);
+/* As replica_relay(). */
+void relay_send(struct relay *relay, const char *to, struct bytes message);
+bool relay_is_ready(const struct relay *relay, struct error *why);

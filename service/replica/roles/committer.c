@@ -1,5 +1,9 @@
+#include "service/replica/roles/committer.h"
+
+#include <assert.h>
+
 #include "base/clock.h"
-#include "service/replica/core/state.h"
+#include "service/replica/core/records.h"
 #include "storage/connection/fitness.h"
 
 enum {
@@ -10,122 +14,152 @@ enum {
     SPAN_DIVISOR = 20,
 };
 
-bool writer_is_full(const struct replica *replica)
+void committer_init(struct committer *committer, struct replica_state *state, struct store_capacity *capacity)
 {
-    const struct writer *writer = &replica->writer;
-    return changes_count(replica->model) >= WRITER_FULL_RECORDS ||
-           writer->draft->len + writer->request_bytes >= FULL_BYTES;
+    committer->state = state;
+    committer->capacity = capacity;
+    committer->draft = g_string_new(NULL);
 }
 
-struct list *writer_stage_of_memory(struct replica *replica)
+void committer_release(struct committer *committer)
 {
-    if (changes_count(replica->model) > 0)
-        return &replica->stages.unsealed;
-    return replica->writer.shipment.commit.entry ? &replica->stages.sealed : &replica->stages.answered;
+    store_entry_free(committer->sent.commit.entry);
+    g_string_free(committer->draft, true);
 }
 
-static bool run_commit(struct store_operation *errand, struct store_connection *connection, struct error *error)
+void committer_run_request(struct committer *committer, struct replica_request *request)
 {
-    struct shipment *shipment = CONTAINER_OF(errand, struct shipment, errand.store);
-    return store_check_fitness(connection, error) &&
-           store_commit(connection, &shipment->commit, &shipment->outcome, error);
+    if (request->access == REPLICA_WRITE)
+        committer->request_bytes += request->size_bytes;
+    state_run_request(committer->state, request, &committer->state->requests.next_commit);
 }
 
-static void land_claim(struct replica *replica, const struct store_entry *entry)
+void committer_add_answer(struct committer *committer, const struct store_answer *answer, size_t write_bytes)
 {
-    if (replica->writer.shipment.outcome != STORE_COMMITTED) {
-        replica->role = REPLICA_FOLLOWING;
-        follower_note_claim_lost(replica);
-        return;
-    }
-    replica->position = entry->position;
-    core_lead(replica);
-    core_report_changed(replica, entry);
-    core_report_committed(replica);
+    store_entry_put_answer(committer->draft, answer);
+    committer->request_bytes += write_bytes;
 }
 
-static void land_fenced(struct replica *replica)
+bool committer_is_full(const struct committer *committer)
 {
-    const struct shipment *shipment = &replica->writer.shipment;
-    if (shipment->outcome == STORE_FORGOTTEN && shipment->in_doubt)
-        LIST_EACH(struct replica_request, request, &replica->stages.sealed, stage)
+    return changes_count(committer->state->model) >= COMMITTER_FULL_RECORDS ||
+           committer->draft->len + committer->request_bytes >= FULL_BYTES;
+}
+
+struct list *committer_queue_for_memory(struct committer *committer)
+{
+    struct replica_state *state = committer->state;
+    if (changes_count(state->model) > 0)
+        return &state->requests.next_commit;
+    return committer->sent.commit.entry ? &state->requests.in_flight : &state->requests.answered;
+}
+
+static bool run_commit(struct store_operation *operation, struct store_connection *connection, struct error *error)
+{
+    struct sent_commit *sent = CONTAINER_OF(operation, struct sent_commit, operation.store);
+    return store_check_fitness(connection, error) && store_commit(connection, &sent->commit, &sent->outcome, error);
+}
+
+static enum role_event conclude_claim(struct committer *committer, const struct store_entry *entry)
+{
+    if (committer->sent.outcome != STORE_COMMITTED)
+        return ROLE_CLAIM_LOST;
+    committer->state->position = entry->position;
+    return ROLE_CLAIM_WON;
+}
+
+static enum role_event conclude_fenced(struct committer *committer)
+{
+    struct request_queues *requests = &committer->state->requests;
+    if (committer->sent.outcome == STORE_FORGOTTEN && committer->sent.retried)
+        LIST_EACH(struct replica_request, request, &requests->in_flight, queue_link)
             if (request->access == REPLICA_WRITE)
-                list_append(&replica->stages.in_doubt, &request->stage);
-    core_reload(replica, "this replica no longer leads: the store has moved on without it");
+                requests_move(request, &requests->outcome_unknown);
+    return state_diverged("this replica no longer leads: the store has moved on without it");
 }
 
-static void land_committed(struct replica *replica, const struct store_entry *entry)
+static enum role_event conclude_committed(struct committer *committer, const struct store_entry *entry)
 {
-    stages_move(&replica->stages.sealed, &replica->stages.answered);
+    struct replica_state *state = committer->state;
+    requests_move_all(&state->requests.in_flight, &state->requests.answered);
     if (!entry)
-        return;
-    replica->position = entry->position;
-    core_report_time(replica, REPLICA_COMMIT, replica->writer.shipment.sealed_us);
-    core_report_committed(replica);
-    if (entry->resigns)
-        core_step_down(replica);
+        return ROLE_UNCHANGED;
+    assert(entry->position.leadership == state->position.leadership);
+    state->position = entry->position;
+    state_report_time(state, REPLICA_COMMIT, committer->sent.sealed_us);
+    state_report_committed(state);
+    return entry->resigns ? ROLE_RESIGNED : ROLE_UNCHANGED;
 }
 
-static void land(struct replica *replica, struct errand *errand)
+static enum role_event finish_commit(struct operation *operation)
 {
-    struct shipment *shipment = &replica->writer.shipment;
-    if (!errand->store.succeeded) {
-        /* Even Redis's "no" leaves doubt, as it may have come from the WAIT after the script. */
-        shipment->in_doubt = true;
-        return;
+    struct committer *committer = CONTAINER_OF(operation, struct committer, sent.operation);
+    struct sent_commit *sent = &committer->sent;
+    /* The position has not moved since the commit was sealed, and no other commit has come between. */
+    assert(sent->in_flight && store_position_equal(sent->commit.expected_head, committer->state->position));
+    if (!operation->store.succeeded) {
+        /* Even after Redis's own "no" the script may have run, as that may have come from the WAIT after it. */
+        sent->retried = true;
+        return ROLE_UNCHANGED;
     }
-    shipment->pending = false;
-    struct store_entry *entry = g_steal_pointer(&shipment->commit.entry);
-    if (replica->role == REPLICA_CLAIMING)
-        land_claim(replica, entry);
-    else if (shipment->outcome == STORE_COMMITTED)
-        land_committed(replica, entry);
+    sent->in_flight = false;
+    struct store_entry *entry = g_steal_pointer(&sent->commit.entry);
+    enum role_event event;
+    if (committer->state->role == REPLICA_CLAIMING)
+        event = conclude_claim(committer, entry);
+    else if (sent->outcome == STORE_COMMITTED)
+        event = conclude_committed(committer, entry);
     else
-        land_fenced(replica);
+        event = conclude_fenced(committer);
     store_entry_free(entry);
+    return event;
 }
 
-static const struct errand_type commit_type = {LANE_COMMIT, run_commit, land, .vital = true};
+static const struct operation_type commit_type = {THREAD_COMMIT, run_commit, finish_commit, .measures_health = true};
 
-static void launch(struct replica *replica, struct store_commit commit)
+static void send_commit(struct committer *committer, struct store_commit commit)
 {
-    struct shipment *shipment = &replica->writer.shipment;
+    struct sent_commit *sent = &committer->sent;
+    assert(!sent->in_flight && !sent->commit.entry);
     if (commit.lease != STORE_LEASE_KEEP)
-        replica->writer.renew_at_ms = replica->now_ms + ERRAND_TICK_MS;
-    shipment->commit = commit;
-    shipment->pending = true;
-    shipment->in_doubt = false;
-    shipment->sealed_us = clock_monotonic_us();
-    errand_send(replica, &shipment->errand, &commit_type);
+        committer->renew_lease_at_ms = committer->state->clock.now_ms + LOOP_TICK_MS;
+    sent->commit = commit;
+    sent->in_flight = true;
+    sent->retried = false;
+    sent->sealed_us = clock_monotonic_us();
+    operation_start(committer->state, &sent->operation, &commit_type);
 }
 
-void writer_claim(struct replica *replica)
+static void set_trim_mark(struct committer *committer, uint64_t sequence)
 {
-    struct writer *writer = &replica->writer;
-    replica->role = REPLICA_CLAIMING;
-    writer->mark.sequence = replica->position.sequence;
-    writer->mark.set_ms = replica->now_ms;
-    writer->mark.bytes_since = 0;
-    launch(replica, (struct store_commit){
-                        .expected_head = replica->position,
-                        .entry = store_entry_seal(g_string_new(NULL), replica->position, store_new_id(), false),
-                        .lease = replica->store->private_redis ? STORE_LEASE_TAKE : STORE_LEASE_CLAIM,
-                    });
+    committer->trim_mark.sequence = sequence;
+    committer->trim_mark.set_ms = committer->state->clock.now_ms;
+    committer->trim_mark.bytes_since = 0;
+}
+
+void committer_claim(struct committer *committer)
+{
+    const struct replica_state *state = committer->state;
+    assert(state->role == REPLICA_CLAIMING);
+    set_trim_mark(committer, state->position.sequence);
+    send_commit(committer, (struct store_commit){
+                               .expected_head = state->position,
+                               .entry = store_entry_seal(g_string_new(NULL), state->position, store_new_id(), false),
+                               .lease = state->store->private_redis ? STORE_LEASE_TAKE : STORE_LEASE_CLAIM,
+                           });
 }
 
 /* Returns the sequence below which the log may now be trimmed, or 0. */
-static uint64_t advance_mark(struct replica *replica, size_t entry_bytes)
+static uint64_t advance_trim_mark(struct committer *committer, size_t entry_bytes)
 {
-    struct writer *writer = &replica->writer;
-    int64_t limit_bytes = replica->health.memory.limit_bytes;
+    const struct replica_state *state = committer->state;
+    int64_t limit_bytes = committer->capacity->memory.limit_bytes;
     int64_t span_bytes = limit_bytes ? MIN(limit_bytes / SPAN_DIVISOR, SPAN_BYTES) : SPAN_BYTES;
-    writer->mark.bytes_since += (int64_t)entry_bytes;
-    if (writer->mark.bytes_since < span_bytes && replica->now_ms - writer->mark.set_ms < SPAN_MS)
+    committer->trim_mark.bytes_since += (int64_t)entry_bytes;
+    if (committer->trim_mark.bytes_since < span_bytes && state->clock.now_ms - committer->trim_mark.set_ms < SPAN_MS)
         return 0;
-    uint64_t trim_below = writer->mark.sequence;
-    writer->mark.sequence = replica->position.sequence + 1;
-    writer->mark.set_ms = replica->now_ms;
-    writer->mark.bytes_since = 0;
+    uint64_t trim_below = committer->trim_mark.sequence;
+    set_trim_mark(committer, state->position.sequence + 1);
     return trim_below;
 }
 
@@ -135,51 +169,55 @@ static void put_record(void *draft, const struct record *record)
     store_entry_put_record(draft, &stored);
 }
 
-static void seal(struct replica *replica, bool resigns)
+static void seal_and_send(struct committer *committer, bool resigns)
 {
-    struct writer *writer = &replica->writer;
-    struct store_commit commit = {.expected_head = replica->position};
-    changes_take(replica->model, put_record, writer->draft);
-    size_t bytes = writer->draft->len;
+    struct replica_state *state = committer->state;
+    assert(list_is_empty(&state->requests.in_flight));
+    struct store_commit commit = {.expected_head = state->position};
+    changes_take(state->model, put_record, committer->draft);
+    size_t bytes = committer->draft->len;
     if (bytes > 0 || resigns) {
-        commit.entry = store_entry_seal(writer->draft, replica->position, replica->position.leadership, resigns);
-        writer->draft = g_string_new(NULL);
+        commit.entry = store_entry_seal(committer->draft, state->position, state->position.leadership, resigns);
+        committer->draft = g_string_new(NULL);
     }
     /* A commit that only confirms reads writes nothing, and so costs Redis no sync. */
-    if (commit.entry || replica->now_ms >= writer->renew_at_ms) {
+    if (commit.entry || state->clock.now_ms >= committer->renew_lease_at_ms) {
         commit.lease = resigns ? STORE_LEASE_FREE : STORE_LEASE_TAKE;
-        commit.trim_below = advance_mark(replica, bytes);
+        commit.trim_below = advance_trim_mark(committer, bytes);
     }
-    writer->request_bytes = 0;
-    writer->sealed_count++;
-    health_note_written(replica, bytes);
-    stages_move(&replica->stages.unsealed, &replica->stages.sealed);
-    launch(replica, commit);
+    /* A commit's own entry stays in the log, where a retry looks for it. */
+    assert(commit.trim_below <= state->position.sequence + 1);
+    committer->request_bytes = 0;
+    committer->sealed_count++;
+    capacity_note_written(committer->capacity, bytes);
+    requests_move_all(&state->requests.next_commit, &state->requests.in_flight);
+    send_commit(committer, commit);
     if (commit.entry)
-        core_report_changed(replica, commit.entry);
+        state_report_changed(state, commit.entry->position.sequence, commit.entry->records);
 }
 
-void writer_step(struct replica *replica)
+void committer_step(struct committer *committer)
 {
-    struct writer *writer = &replica->writer;
-    if (writer->shipment.pending) {
-        if (errand_is_due(replica, &writer->shipment.errand))
-            errand_send(replica, &writer->shipment.errand, &commit_type);
+    struct replica_state *state = committer->state;
+    if (committer->sent.in_flight) {
+        if (operation_is_due(state, &committer->sent.operation))
+            operation_start(state, &committer->sent.operation, &commit_type);
         return;
     }
-    if (replica->role != REPLICA_LEADING)
+    if (state->role != REPLICA_LEADING)
         return;
-    bool resigns =
-        replica->stop_by_ms && list_is_empty(&replica->stages.writes) && list_is_empty(&replica->stages.reads);
-    if (resigns || changes_count(replica->model) > 0 || writer->draft->len > 0 ||
-        !list_is_empty(&replica->stages.unsealed) || core_is_due(replica, writer->renew_at_ms))
-        seal(replica, resigns);
+    bool resigns = state->stop_by_ms && list_is_empty(&state->requests.writes) && list_is_empty(&state->requests.reads);
+    if (resigns || changes_count(state->model) > 0 || committer->draft->len > 0 ||
+        !list_is_empty(&state->requests.next_commit) || loop_clock_is_due(&state->clock, committer->renew_lease_at_ms))
+        seal_and_send(committer, resigns);
 }
 
-void writer_end(struct replica *replica)
+void committer_discard(struct committer *committer)
 {
-    g_string_truncate(replica->writer.draft, 0);
-    replica->writer.request_bytes = 0;
-    stages_restart(replica, &replica->stages.sealed);
-    stages_restart(replica, &replica->stages.unsealed);
+    struct request_queues *requests = &committer->state->requests;
+    assert(!committer->sent.in_flight);
+    g_string_truncate(committer->draft, 0);
+    committer->request_bytes = 0;
+    requests_restart(requests, &requests->in_flight);
+    requests_restart(requests, &requests->next_commit);
 }

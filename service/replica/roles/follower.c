@@ -1,4 +1,8 @@
-#include "service/replica/core/state.h"
+#include "service/replica/roles/follower.h"
+
+#include <assert.h>
+
+#include "service/replica/core/records.h"
 #include "storage/connection/fitness.h"
 #include "storage/connection/replication.h"
 #include "storage/log/read.h"
@@ -9,90 +13,105 @@ enum {
     LEADER_GRACE_MS = 500,
 };
 
+void follower_init(struct follower *follower, struct replica_state *state, struct forwarder *forwarder)
+{
+    follower->state = state;
+    follower->forwarder = forwarder;
+    follower->log_read.entries = g_ptr_array_new_with_free_func(store_entry_free);
+}
+
+void follower_release(struct follower *follower)
+{
+    follower_end(follower);
+    g_ptr_array_unref(follower->log_read.entries);
+}
+
 /* The lock on its data directory makes the replica of a private Redis the only one, whatever the lease says. */
-static bool is_lease_free(const struct replica *replica, const struct store_meta *head)
+static bool is_lease_free(const struct store *store, const struct store_meta *meta)
 {
-    return head->lease_ms == 0 || replica->store->private_redis;
+    return meta->lease_ms == 0 || store->private_redis;
 }
 
-/* A claim in flight must land first. It is then refused, and the same fault is found again. */
-static void reload_unless_claiming(struct replica *replica, const char *cause)
+/* A claim in flight must finish first. The store will refuse it, and the same fault is then found again. */
+static enum role_event diverge_unless_claiming(struct replica_state *state, const char *cause)
 {
-    if (replica->role == REPLICA_CLAIMING)
-        stages_restart(replica, &replica->stages.looking);
-    else
-        core_reload(replica, cause);
+    if (state->role != REPLICA_CLAIMING)
+        return state_diverged(cause);
+    requests_restart(&state->requests, &state->requests.awaiting_head);
+    return ROLE_UNCHANGED;
 }
 
-void follower_begin(struct replica *replica, const struct store_meta *head)
+void follower_begin(struct follower *follower, const struct store_meta *meta)
 {
-    struct follower *follower = &replica->follower;
+    assert(!follower->active && follower->backlog.length == 0);
     follower->active = true;
-    follower->received = head->head;
-    follower->head_sequence = head->head.sequence;
-    follower->lease_is_free = is_lease_free(replica, head);
-    follower->look.errand.next_ms = 0;
+    follower->received = meta->head;
+    follower->head_sequence = meta->head.sequence;
+    follower->lease_is_free = is_lease_free(follower->state->store, meta);
+    follower->head_check.operation.next_ms = 0;
 }
 
-void follower_end(struct replica *replica)
+void follower_end(struct follower *follower)
 {
-    replica->follower.active = false;
-    g_queue_clear_full(&replica->follower.backlog, store_entry_free);
-    stages_restart(replica, &replica->stages.looking);
-    stages_restart(replica, &replica->stages.catching_up);
+    struct request_queues *requests = &follower->state->requests;
+    follower->active = false;
+    g_queue_clear_full(&follower->backlog, store_entry_free);
+    requests_restart(requests, &requests->awaiting_head);
+    requests_restart(requests, &requests->awaiting_log);
 }
 
-void follower_note_claim_lost(struct replica *replica)
+void follower_note_claim_lost(struct follower *follower)
 {
-    replica->follower.lease_is_free = false;
-    replica->follower.look.errand.next_ms = 0;
+    follower->lease_is_free = false;
+    follower->head_check.operation.next_ms = 0;
 }
 
-static bool run_tail(struct store_operation *errand, struct store_connection *connection, struct error *error)
+static bool run_log_read(struct store_operation *operation, struct store_connection *connection, struct error *error)
 {
-    struct tail *tail = CONTAINER_OF(errand, struct tail, errand.store);
-    g_ptr_array_set_size(tail->entries, 0);
-    tail->broken = false;
-    if (!store_log_read(connection, &tail->position, ERRAND_TICK_MS, tail->entries, &tail->broken, error))
+    struct log_read *read = CONTAINER_OF(operation, struct log_read, operation.store);
+    g_ptr_array_set_size(read->entries, 0);
+    read->broken = false;
+    if (!store_log_read(connection, &read->position, LOOP_TICK_MS, read->entries, &read->broken, error))
         return false;
-    tail->broken |= tail->entries->len == 0 && tail->position.sequence < tail->head_sequence;
-    return tail->entries->len == 0 || store_await_replicas(connection, error);
+    /* Entries that are known to have been committed are gone. */
+    read->broken |= read->entries->len == 0 && read->position.sequence < read->head_sequence;
+    return read->entries->len == 0 || store_await_replicas(connection, error);
 }
 
-static void take_tail(struct replica *replica, struct errand *errand)
+static enum role_event finish_log_read(struct operation *operation)
 {
-    struct follower *follower = &replica->follower;
-    if (!errand->store.succeeded)
-        return;
-    if (follower->tail.broken) {
-        reload_unless_claiming(replica, "the log does not continue from what this replica holds");
-        return;
-    }
+    struct follower *follower = CONTAINER_OF(operation, struct follower, log_read.operation);
+    if (!operation->store.succeeded)
+        return ROLE_UNCHANGED;
+    if (follower->log_read.broken)
+        return diverge_unless_claiming(follower->state, "the log does not continue from what this replica holds");
     gsize count;
-    g_autofree struct store_entry **entries = (struct store_entry **)g_ptr_array_steal(follower->tail.entries, &count);
+    g_autofree struct store_entry **entries =
+        (struct store_entry **)g_ptr_array_steal(follower->log_read.entries, &count);
     for (gsize i = 0; i < count; i++) {
         g_queue_push_tail(&follower->backlog, entries[i]);
         follower->lease_is_free = entries[i]->resigns;
     }
-    follower->received = follower->tail.position;
+    follower->received = follower->log_read.position;
+    return ROLE_UNCHANGED;
 }
 
-static void send_tail(struct replica *replica)
+static void start_log_read(struct follower *follower)
 {
-    static const struct errand_type type = {LANE_READER, run_tail, take_tail, .of_role = true};
-    struct follower *follower = &replica->follower;
-    bool has_room = replica->role == REPLICA_LOADING || follower->backlog.length < STORE_LOG_PAGE;
-    if (has_room && errand_is_due(replica, &follower->tail.errand)) {
-        follower->tail.position = follower->received;
-        follower->tail.head_sequence = follower->head_sequence;
-        errand_send(replica, &follower->tail.errand, &type);
+    static const struct operation_type type = {THREAD_READER, run_log_read, finish_log_read, .ends_with_role = true};
+    struct log_read *read = &follower->log_read;
+    bool has_room = follower->state->role == REPLICA_LOADING || follower->backlog.length < STORE_LOG_PAGE;
+    if (has_room && operation_is_due(follower->state, &read->operation)) {
+        read->position = follower->received;
+        read->head_sequence = follower->head_sequence;
+        operation_start(follower->state, &read->operation, &type);
     }
 }
 
-static bool run_look(struct store_operation *errand, struct store_connection *connection, struct error *error)
+static bool run_head_check(struct store_operation *operation, struct store_connection *connection, struct error *error)
 {
-    struct look *look = CONTAINER_OF(errand, struct look, errand.store);
-    return store_check_fitness(connection, error) && store_meta_read(connection, &look->head, error) &&
+    struct head_check *check = CONTAINER_OF(operation, struct head_check, operation.store);
+    return store_check_fitness(connection, error) && store_meta_read(connection, &check->meta, error) &&
            store_await_replicas(connection, error);
 }
 
@@ -101,102 +120,116 @@ static bool has_forked(struct store_position head, struct store_position receive
     return head.sequence == received.sequence && head.leadership != received.leadership;
 }
 
-static void take_look(struct replica *replica, struct errand *errand)
+/* Entries that came in while the check was under way may be newer than its head, so only those from before count. */
+static bool has_lost_writes(const struct follower *follower, struct store_position head)
 {
-    struct follower *follower = &replica->follower;
-    const struct store_meta *head = &follower->look.head;
+    struct store_position before = follower->head_check.received;
+    return head.sequence < before.sequence || has_forked(head, before) || has_forked(head, follower->received);
+}
+
+static enum role_event finish_head_check(struct operation *operation)
+{
+    struct follower *follower = CONTAINER_OF(operation, struct follower, head_check.operation);
+    struct replica_state *state = follower->state;
+    const struct store_meta *meta = &follower->head_check.meta;
     struct error error;
-    if (!errand->store.succeeded) {
-        stages_restart(replica, &replica->stages.looking);
-    } else if (!store_meta_check(replica->store, head, replica->cluster, &error)) {
-        reload_unless_claiming(replica, "the store is no longer the one that was loaded");
-    } else if (head->head.sequence < follower->look.received.sequence ||
-               has_forked(head->head, follower->look.received) || has_forked(head->head, follower->received)) {
-        reload_unless_claiming(replica, "Redis has lost writes");
-    } else {
-        follower->head_sequence = head->head.sequence;
-        if (head->head.sequence >= follower->received.sequence)
-            follower->lease_is_free = is_lease_free(replica, head);
-        errand->next_ms = replica->now_ms + (head->lease_ms ? MIN(head->lease_ms + 1, ERRAND_TICK_MS) : ERRAND_TICK_MS);
-        LIST_EACH(struct replica_request, request, &replica->stages.looking, stage)
-            request->number = head->head.sequence;
-        stages_move(&replica->stages.looking, &replica->stages.catching_up);
+    if (!operation->store.succeeded) {
+        requests_restart(&state->requests, &state->requests.awaiting_head);
+        return ROLE_UNCHANGED;
+    }
+    if (!store_meta_check(state->store, meta, state->cluster, &error))
+        return diverge_unless_claiming(state, "the store is no longer the one that was loaded");
+    if (has_lost_writes(follower, meta->head))
+        return diverge_unless_claiming(state, "Redis has lost writes");
+
+    follower->head_sequence = meta->head.sequence;
+    if (meta->head.sequence >= follower->received.sequence)
+        follower->lease_is_free = is_lease_free(state->store, meta);
+    operation->next_ms = state->clock.now_ms + (meta->lease_ms ? MIN(meta->lease_ms + 1, LOOP_TICK_MS) : LOOP_TICK_MS);
+    LIST_EACH(struct replica_request, request, &state->requests.awaiting_head, queue_link)
+        request->number = meta->head.sequence;
+    requests_move_all(&state->requests.awaiting_head, &state->requests.awaiting_log);
+    return ROLE_UNCHANGED;
+}
+
+static void start_head_check(struct follower *follower)
+{
+    static const struct operation_type type = {THREAD_CALLS, run_head_check, finish_head_check, .ends_with_role = true,
+                                               .measures_health = true};
+    struct replica_state *state = follower->state;
+    struct head_check *check = &follower->head_check;
+    if (!list_is_empty(&state->requests.reads) && check->operation.failures == 0)
+        check->operation.next_ms = 0;
+    if (operation_is_due(state, &check->operation)) {
+        check->received = follower->received;
+        requests_move_all(&state->requests.reads, &state->requests.awaiting_head);
+        operation_start(state, &check->operation, &type);
     }
 }
 
-/* One look serves all the reads that came before it was sent. */
-static void send_look(struct replica *replica)
+/* After a failure, memory holds part of the entry. */
+static bool apply_entry(struct replica_state *state, const struct store_entry *entry, struct error *error)
 {
-    static const struct errand_type type = {LANE_COURIER, run_look, take_look, .of_role = true, .vital = true};
-    struct look *look = &replica->follower.look;
-    if (!list_is_empty(&replica->stages.reads) && look->errand.failures == 0)
-        look->errand.next_ms = 0;
-    if (errand_is_due(replica, &look->errand)) {
-        look->received = replica->follower.received;
-        stages_move(&replica->stages.reads, &replica->stages.looking);
-        errand_send(replica, &look->errand, &type);
-    }
-}
-
-static void apply_entry(struct replica *replica, const struct store_entry *entry)
-{
-    struct error error;
-    for (guint i = 0; i < entry->records->len; i++) {
-        if (!records_apply(replica->model, &g_array_index(entry->records, struct store_record, i), &error)) {
-            core_reload(replica, error.message);
-            return;
-        }
-    }
+    assert(store_entry_follows(entry, state->position));
+    for (guint i = 0; i < entry->records->len; i++)
+        if (!records_apply(state->model, &g_array_index(entry->records, struct store_record, i), error))
+            return false;
+    /* The old leadership can commit no more, so the writes that it has not answered took no effect. */
     if (entry->position.leadership != entry->previous_leadership)
-        forward_again(replica);
-    replica->position = entry->position;
-    core_report_changed(replica, entry);
-    core_report_committed(replica);
-    forward_take_answers(replica, entry);
+        requests_restart(&state->requests, &state->requests.forwarded);
+    state->position = entry->position;
+    state_report_changed(state, entry->position.sequence, entry->records);
+    state_report_committed(state);
+    forward_take_answers(state, entry);
+    return true;
 }
 
-static void apply_backlog(struct replica *replica)
+static bool apply_backlog(struct follower *follower, struct error *error)
 {
-    GQueue *backlog = &replica->follower.backlog;
+    GQueue *backlog = &follower->backlog;
     for (guint records = 0; backlog->length > 0 && records < STEP_RECORDS;) {
         struct store_entry *entry = g_queue_pop_head(backlog);
         records += entry->records->len;
-        apply_entry(replica, entry);
+        bool applied = apply_entry(follower->state, entry, error);
         store_entry_free(entry);
+        if (!applied)
+            return false;
     }
     if (backlog->length > 0)
-        core_wake(replica);
+        loop_clock_wake(&follower->state->clock);
+    return true;
 }
 
-static void serve_reads(struct replica *replica)
+static void serve_reads(struct replica_state *state)
 {
     struct replica_request *request;
-    while ((request = stages_first(&replica->stages.catching_up)) && request->number <= replica->position.sequence)
-        stages_run(replica, request, &replica->stages.answered);
+    while ((request = requests_first(&state->requests.awaiting_log)) && request->number <= state->position.sequence)
+        state_run_request(state, request, &state->requests.answered);
 }
 
-static bool may_claim(struct replica *replica)
+static bool may_claim(const struct follower *follower)
 {
-    const struct follower *follower = &replica->follower;
-    bool has_caught_up = follower->backlog.length == 0 && replica->position.sequence >= follower->head_sequence;
-    return !replica->stop_by_ms && has_caught_up && follower->lease_is_free &&
-           core_is_due(replica, replica->health.recovered_ms + LEADER_GRACE_MS);
+    struct replica_state *state = follower->state;
+    bool has_caught_up = follower->backlog.length == 0 && state->position.sequence >= follower->head_sequence;
+    return !state->stop_by_ms && has_caught_up && follower->lease_is_free &&
+           loop_clock_is_due(&state->clock, state->health.recovered_ms + LEADER_GRACE_MS);
 }
 
-void follower_step(struct replica *replica)
+enum role_event follower_step(struct follower *follower)
 {
-    if (replica->follower.active && replica->role != REPLICA_CLAIMING)
-        send_tail(replica);
-    if (replica->role == REPLICA_FOLLOWING)
-        apply_backlog(replica);
-    if (replica->role != REPLICA_FOLLOWING)
-        return;
-    serve_reads(replica);
-    if (may_claim(replica)) {
-        writer_claim(replica);
-    } else {
-        replica->role_is_settled = true;
-        send_look(replica);
-        forward_step(replica);
-    }
+    struct replica_state *state = follower->state;
+    if (follower->active && state->role != REPLICA_CLAIMING)
+        start_log_read(follower);
+    if (state->role != REPLICA_FOLLOWING)
+        return ROLE_UNCHANGED;
+    struct error error;
+    if (!apply_backlog(follower, &error))
+        return state_diverged(error.message);
+    serve_reads(state);
+    if (may_claim(follower))
+        return ROLE_LEASE_FREE;
+    state->role_is_settled = true;
+    start_head_check(follower);
+    forward_step(follower->forwarder);
+    return ROLE_UNCHANGED;
 }

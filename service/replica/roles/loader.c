@@ -1,16 +1,18 @@
+#include "service/replica/roles/loader.h"
+
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "service/replica/core/state.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/scan.h"
 
 enum { SLICE_RECORDS = 10000, DAMAGED_RETRY_MS = 5000 };
 
-static bool run_fetch(struct store_operation *errand, struct store_connection *connection, struct error *error)
+static bool run_fetch(struct store_operation *operation, struct store_connection *connection, struct error *error)
 {
-    struct fetch *fetch = CONTAINER_OF(errand, struct fetch, errand.store);
+    struct snapshot_fetch *fetch = CONTAINER_OF(operation, struct snapshot_fetch, operation.store);
     if (!store_check_fitness(connection, error))
         return false;
     if (!fetch->cluster[0] && !store_meta_create(connection, error))
@@ -19,55 +21,64 @@ static bool run_fetch(struct store_operation *errand, struct store_connection *c
     return fetch->snapshot != NULL;
 }
 
-static void take_fetch(struct replica *replica, struct errand *errand)
+static enum role_event finish_fetch(struct operation *operation)
 {
-    struct loader *loader = &replica->loader;
-    if (!errand->store.succeeded) {
-        if (g_strcmp0(errand->store.error.code, "store_damaged") == 0)
-            errand->next_ms = replica->now_ms + DAMAGED_RETRY_MS;
-        return;
+    struct loader *loader = CONTAINER_OF(operation, struct loader, fetch.operation);
+    struct replica_state *state = loader->state;
+    /* Nothing changes the role while a fetch is under way. */
+    assert(state->role == REPLICA_LOADING && !loader->snapshot);
+    if (!operation->store.succeeded) {
+        if (g_strcmp0(operation->store.error.code, "store_damaged") == 0)
+            operation->next_ms = state->clock.now_ms + DAMAGED_RETRY_MS;
+        return ROLE_UNCHANGED;
     }
     loader->snapshot = g_steal_pointer(&loader->fetch.snapshot);
     loader->model = model_create(clock_wall_ms());
     loader->cursor = (struct records_cursor){0};
-    g_strlcpy(replica->cluster, loader->snapshot->meta.cluster, sizeof replica->cluster);
-    follower_begin(replica, &loader->snapshot->meta);
+    g_strlcpy(state->cluster, loader->snapshot->meta.cluster, sizeof state->cluster);
+    return ROLE_SNAPSHOT_READ;
 }
 
-static void build_slice(struct replica *replica)
+static enum role_event build_slice(struct loader *loader)
 {
-    struct loader *loader = &replica->loader;
+    struct replica_state *state = loader->state;
     struct error error;
-    core_wake(replica);
+    loop_clock_wake(&state->clock);
     if (!records_load(loader->model, loader->snapshot, &loader->cursor, SLICE_RECORDS, &error)) {
-        health_note_answered(replica, &error);
-        core_reload(replica, "the store is damaged");
-        loader->fetch.errand.next_ms = replica->now_ms + DAMAGED_RETRY_MS;
-    } else if (loader->cursor.kind == RECORD_KIND_COUNT) {
-        log_info("loaded %u records of cluster %s at commit %" PRIu64, loader->snapshot->records->len, replica->cluster,
-                 loader->snapshot->meta.head.sequence);
-        core_adopt(replica, g_steal_pointer(&loader->model), &loader->snapshot->meta);
-        loader_end(replica);
+        health_note_failure(&state->health, &error);
+        loader->fetch.operation.next_ms = state->clock.now_ms + DAMAGED_RETRY_MS;
+        return state_diverged("the store is damaged");
     }
+    if (loader->cursor.kind != RECORD_KIND_COUNT)
+        return ROLE_UNCHANGED;
+    log_info("loaded %u records of cluster %s at commit %" PRIu64, loader->snapshot->records->len, state->cluster,
+             loader->snapshot->meta.head.sequence);
+    return ROLE_LOADED;
 }
 
-void loader_step(struct replica *replica)
+enum role_event loader_step(struct loader *loader)
 {
-    /* Nothing changes the role while a fetch is under way, so it is never outdated. */
-    static const struct errand_type fetch = {LANE_READER, run_fetch, take_fetch, .vital = true};
-    struct loader *loader = &replica->loader;
-    if (replica->role != REPLICA_LOADING)
-        return;
-    if (loader->snapshot) {
-        build_slice(replica);
-    } else if (errand_is_due(replica, &loader->fetch.errand)) {
-        g_strlcpy(loader->fetch.cluster, replica->cluster, sizeof loader->fetch.cluster);
-        errand_send(replica, &loader->fetch.errand, &fetch);
+    static const struct operation_type type = {THREAD_READER, run_fetch, finish_fetch, .measures_health = true};
+    struct replica_state *state = loader->state;
+    if (state->role != REPLICA_LOADING)
+        return ROLE_UNCHANGED;
+    if (loader->snapshot)
+        return build_slice(loader);
+    if (operation_is_due(state, &loader->fetch.operation)) {
+        g_strlcpy(loader->fetch.cluster, state->cluster, sizeof loader->fetch.cluster);
+        operation_start(state, &loader->fetch.operation, &type);
     }
+    return ROLE_UNCHANGED;
 }
 
-void loader_end(struct replica *replica)
+void loader_end(struct loader *loader)
 {
-    store_snapshot_free(g_steal_pointer(&replica->loader.snapshot));
-    model_destroy(g_steal_pointer(&replica->loader.model));
+    store_snapshot_free(g_steal_pointer(&loader->snapshot));
+    model_destroy(g_steal_pointer(&loader->model));
+}
+
+void loader_release(struct loader *loader)
+{
+    loader_end(loader);
+    store_snapshot_free(loader->fetch.snapshot);
 }

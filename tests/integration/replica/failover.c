@@ -10,7 +10,7 @@ static struct test_server *start_behind(const struct proxy *proxy)
     return test_server_start(WORDS("--redis", textf("redis://127.0.0.1:%d", proxy_port(proxy))));
 }
 
-static bool inbox_has_letters(const struct redis *redis)
+static bool inbox_has_writes(const struct redis *redis)
 {
     return redis_call(redis, "KEYS {berth}:inbox:*")[0] != '\0';
 }
@@ -84,7 +84,7 @@ Test(failover, a_commit_that_is_cut_on_its_way_there_or_back_is_applied_once)
     test_server_stop(server);
 }
 
-Test(failover, a_commit_in_doubt_is_not_repeated_after_another_replica_has_taken_over)
+Test(failover, a_commit_of_unknown_outcome_is_not_repeated_after_another_replica_has_taken_over)
 {
     struct redis *redis = redis_start(NULL);
     struct proxy *proxy = proxy_start(redis->port);
@@ -104,7 +104,7 @@ Test(failover, a_commit_in_doubt_is_not_repeated_after_another_replica_has_taken
     test_server_stop(next);
 }
 
-Test(failover, a_forwarded_write_whose_posting_is_in_doubt_is_not_posted_again)
+Test(failover, a_forwarded_write_that_may_have_been_posted_is_not_posted_again)
 {
     struct redis *redis = redis_start(NULL);
     struct proxy *proxy = proxy_start(redis->port);
@@ -112,7 +112,7 @@ Test(failover, a_forwarded_write_whose_posting_is_in_doubt_is_not_posted_again)
     proxy_cut_at(proxy, "posted", PROXY_CUT_REPLY, false);
     cr_expect_eq(reply_wait(begin_named(follower, "posted"))->status, 201);
     cr_expect(proxy_has_cut(proxy));
-    WAIT_UNTIL(!inbox_has_letters(redis));
+    WAIT_UNTIL(!inbox_has_writes(redis));
     cr_expect_str_eq(job_names(leader), "posted ");
     test_server_stop(follower);
     test_server_stop(leader);
@@ -143,7 +143,7 @@ Test(failover, replicas_agree_again_after_redis_has_lost_writes_and_reuse_no_id)
     submit_patiently(one, "saved");
     redis_call(redis, "SAVE");
     const char *lost = server_submit(other, "{'name': 'lost', 'command': ['true']}");
-    /* A follower can see a commit before the leader hears of it, and a leader in doubt would write it again. */
+    /* A follower can see a commit before the leader hears of it, and a leader that has not would write it again. */
     cr_assert_str_eq(job_names(one), "saved lost ");
     process_kill(redis->process);
     redis_restart(redis);

@@ -103,7 +103,7 @@ Test(store_commit, a_claim_succeeds_only_once_the_lease_is_free)
                  STORE_COMMITTED);
 }
 
-Test(store_commit, a_trimmed_log_is_a_gap_to_its_reader_and_leaves_an_old_commit_in_doubt)
+Test(store_commit, a_trimmed_log_is_a_gap_to_its_reader_and_leaves_an_old_commits_outcome_unknown)
 {
     struct store_position start = head;
     commit_at(head, 1, "first");
@@ -154,7 +154,7 @@ Test(store_commit, one_that_an_acl_denies_in_part_writes_nothing_and_can_be_sent
 }
 
 /* A follower posts refused writes again, so one that had arrived would be applied twice. */
-Test(store_commit, a_letter_that_redis_refuses_is_not_in_the_inbox)
+Test(store_commit, a_forwarded_write_that_redis_refuses_is_not_in_the_inbox)
 {
     redis_call(redis, "ACL SETUSER default -pexpire");
     g_autoptr(GPtrArray) writes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -23,19 +23,19 @@ static void run_round(void *argument, unsigned part G_GNUC_UNUSED)
     search->workers.run(search->workers.context, count_part, search, PARTS);
 }
 
-Test(pool, a_round_runs_on_a_worker_and_each_part_of_its_search_runs_once, .timeout = 120)
+Test(workers, a_round_runs_on_a_worker_and_each_part_of_its_search_runs_once, .timeout = 120)
 {
     for (unsigned workers = 1; workers <= 4; workers++) {
-        struct pool *pool = pool_create(workers);
-        struct search search = {pool_workers(pool)};
+        struct worker_pool *pool = workers_create(workers);
+        struct search search = {workers_for_search(pool)};
         for (int round = 1; round <= 100; round++) {
-            pool_run(pool, run_round, &search);
+            workers_run(pool, run_round, &search);
             cr_assert_neq(search.round_thread, g_thread_self());
             run_round(&search, 0);
             for (unsigned part = 0; part < PARTS; part++)
                 if (search.calls[part] != 2 * round)
                     cr_assert_fail("part %u ran %d times in %d searches", part, search.calls[part], 2 * round);
         }
-        pool_destroy(pool);
+        workers_destroy(pool);
     }
 }
