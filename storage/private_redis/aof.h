@@ -11,6 +11,5 @@
  * the file is whole, or damaged in another way than by a torn write, and this is its length. */
 size_t aof_length_to_keep(struct bytes file);
 
-/* Moves a torn write from the end of the newest append-only file to a file of its own in `folder`, Redis's directory.
- */
+/* Moves a torn write from the end of the newest append-only file to a file of its own. `folder` is Redis's. */
 bool aof_repair(const char *folder, struct error *error);

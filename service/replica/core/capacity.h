@@ -1,8 +1,8 @@
 /* Whether Redis has memory to spare.
  *
  * Redis is asked every tick, and what has been committed since is added as an estimate. As it nears its `maxmemory`,
- * the model first forgets ended jobs, and then new jobs are refused. That leaves room for the writes that let work end.
- */
+ * the model first forgets ended jobs, and then new jobs are refused. That leaves room for the writes that let work
+ * end. */
 #pragma once
 
 #include "service/replica/core/operation.h"

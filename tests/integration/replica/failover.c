@@ -143,7 +143,7 @@ Test(failover, replicas_agree_again_after_redis_has_lost_writes_and_reuse_no_id)
     submit_patiently(one, "saved");
     redis_call(redis, "SAVE");
     const char *lost = server_submit(other, "{'name': 'lost', 'command': ['true']}");
-    /* A follower can see a commit before the leader hears of it, and a leader that has not would write it again. */
+    /* A follower can see a commit before the leader hears of it, and until then the leader would send it again. */
     cr_assert_str_eq(job_names(one), "saved lost ");
     process_kill(redis->process);
     redis_restart(redis);
