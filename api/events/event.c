@@ -2,6 +2,7 @@
 
 #include "base/json/write.h"
 #include "base/text.h"
+#include "service/model/job/index.h"
 
 struct event event_of_job(const struct model *model, const struct job *job)
 {

@@ -2,6 +2,7 @@
 
 #include "api/events/event.h"
 #include "base/text.h"
+#include "service/model/job/index.h"
 #include "service/model/record/record.h"
 
 #include <assert.h>

@@ -6,6 +6,7 @@
 #include "base/json/write.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "service/model/queue/demand.h"
 
 enum { WHOLE = 1000, UNITS_MAX = 1000000 };
 

@@ -4,6 +4,7 @@
 #include "base/json/read.h"
 #include "service/model/core/kinds.h"
 #include "service/model/job/job.h"
+#include "service/model/job/spec.h"
 
 /* What amounts are for, which decides how they round and which are allowed. */
 enum amounts_use { AMOUNTS_OF_TASK, AMOUNTS_OF_NODE, AMOUNTS_OF_BOUND };

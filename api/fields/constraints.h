@@ -3,6 +3,7 @@
 
 #include "base/json/read.h"
 #include "service/model/job/job.h"
+#include "service/model/job/spec.h"
 
 /* The members of one constraint. */
 extern const struct json_field constraint_fields[];

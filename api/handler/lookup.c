@@ -1,5 +1,7 @@
 #include "api/handler/lookup.h"
 
+#include "service/model/job/index.h"
+
 static void *found(struct call *call, void *subject, const char *noun, const char *hint)
 {
     if (!subject)

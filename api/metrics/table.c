@@ -4,6 +4,9 @@
 #include "api/metrics/metrics.h"
 #include "api/request/long_poll.h"
 #include "api/request/stats.h"
+#include "service/model/queue/bounds.h"
+#include "service/model/queue/demand.h"
+#include "service/model/task/attempt.h"
 #include "service/model/task/reservation.h"
 #include "service/scheduler/scheduler.h"
 

@@ -3,6 +3,7 @@
 #include "api/request/forward.h"
 #include "api/request/request.h"
 #include "base/json/parse.h"
+#include "service/model/job/index.h"
 #include "service/model/job/job.h"
 #include "service/replica/replica.h"
 

@@ -1,6 +1,9 @@
 #include "cli/sim/replay.h"
 
+#include "service/model/job/index.h"
 #include "service/model/lifecycle/heartbeat.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/lifecycle/tasks.h"
 #include "service/model/record/record.h"
 #include "service/scheduler/scheduler.h"
 

@@ -1,14 +1,29 @@
 #include "service/model/model.h"
 
-#include <string.h>
-
 #include "base/text.h"
+#include "service/model/core/changes.h"
+#include "service/model/core/kinds.h"
 #include "service/model/core/texts.h"
+#include "service/model/job/dependency.h"
 #include "service/model/job/histogram.h"
+#include "service/model/job/index.h"
+#include "service/model/job/request.h"
+#include "service/model/job/service.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/lifecycle/nodes.h"
+#include "service/model/lifecycle/unoffered.h"
+#include "service/model/node/node.h"
+#include "service/model/queue/queue.h"
+#include "service/model/queue/settings.h"
+#include "service/model/record/record.h"
+#include "service/model/services/rollout.h"
+#include "service/model/task/counting.h"
 #include "service/model/task/reservation.h"
-#include "service/model/transitions.h"
-
-const char *const EVICTION_GROUND_NAMES[] = {"tier", "priority", "guarantee", "fair_share", NULL};
+#include "service/model/task/usage.h"
+#include "service/model/user/idempotency.h"
+#include "service/model/user/quota.h"
+#include "service/model/user/schedule.h"
+#include "service/model/user/token.h"
 
 static guint hash_string(gconstpointer key)
 {
@@ -45,7 +60,7 @@ struct model *model_create(int64_t now_ms)
         .jobs = g_array_new(FALSE, FALSE, sizeof(struct job_entry)),
         .nodes_by_name = g_hash_table_new_full(text_hash, g_str_equal, NULL, node_free),
         .queues_by_path = g_hash_table_new_full(text_hash, g_str_equal, NULL, queue_free),
-        .tokens_by_hash = g_hash_table_new_full(token_hash, token_hashes_equal, NULL, token_free),
+        .tokens_by_hash = token_table_create(),
         .requests = g_hash_table_new(hash_string, strings_equal),
         .live_attempts = g_hash_table_new(hash_id, ids_equal),
         .idempotency_records = g_hash_table_new_full(text_hash, g_str_equal, NULL, idempotency_free),
@@ -54,10 +69,10 @@ struct model *model_create(int64_t now_ms)
         .services = service_index_create(),
         .schedules = schedule_tree_create(),
         .usage = usage_totals_create(),
-        .changes = changes_create(),
+        .changes = changes_create(RECORD_TYPES),
     };
     list_init(&model->reservations);
-    list_init(&model->awaited_news);
+    list_init(&model->awaited_to_check);
     list_init(&model->over_quota);
     list_init(&model->observers);
     for (int slot = 0; slot < REQUEST_HISTOGRAM_SLOTS; slot++)
@@ -106,7 +121,7 @@ void model_observe(struct model *model, struct model_observer *observer)
 void model_lead(struct model *model, uint64_t origin)
 {
     model->origin = origin & ((UINT64_C(1) << ID_ORIGIN_BITS) - 1);
-    unoffered_review(model);
+    kinds_request_review(model);
 }
 
 void model_set_time(struct model *model, int64_t now_ms)
@@ -116,22 +131,27 @@ void model_set_time(struct model *model, int64_t now_ms)
     node_end_rests(model);
 }
 
+void model_make_room(struct model *model, int64_t bytes)
+{
+    model->bytes_to_purge = bytes;
+}
+
 void model_advance(struct model *model, const struct retention *retention, size_t most_changes)
 {
     node_enforce_drains(model, most_changes);
-    dependency_spread_news(model, most_changes);
+    job_advance_dependencies(model, most_changes);
     rollout_advance(model, most_changes);
     unoffered_advance(model, most_changes);
     idempotency_expire(model, most_changes);
-    if (!dependency_has_news(model))
-        trim_jobs(model, retention, most_changes);
+    if (!dependency_has_checks(model))
+        purge_advance(model, retention, most_changes);
 }
 
 int64_t model_next_due_ms(const struct model *model, const struct retention *retention)
 {
-    bool has_work = dependency_has_news(model) || model->unoffered_walk_before > 0;
-    int64_t due[] = {task_next_backoff_end_ms(model),    node_next_due_ms(model),    idempotency_next_due_ms(model),
-                     trim_next_due_ms(model, retention), rollout_next_due_ms(model), has_work ? model->now_ms : NEVER};
+    bool has_work = dependency_has_checks(model) || model->unoffered_walk_before > 0;
+    int64_t due[] = {task_next_backoff_end_ms(model),     node_next_due_ms(model),    idempotency_next_due_ms(model),
+                     purge_next_due_ms(model, retention), rollout_next_due_ms(model), has_work ? model->now_ms : NEVER};
     int64_t first = NEVER;
     for (size_t index = 0; index < G_N_ELEMENTS(due); index++)
         first = MIN(first, due[index]);

@@ -1,6 +1,7 @@
 #include "service/replica/backup.h"
 
 #include "base/clock.h"
+#include "service/model/lifecycle/nodes.h"
 #include "service/model/user/token.h"
 #include "service/replica/parts.h"
 #include "storage/connection/fitness.h"

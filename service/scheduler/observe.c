@@ -1,5 +1,7 @@
 #include "service/scheduler/observe.h"
 
+#include "service/model/job/index.h"
+#include "service/model/model.h"
 #include "service/scheduler/order/blocked.h"
 #include "service/scheduler/order/classify.h"
 #include "service/scheduler/order/soft_limit.h"

@@ -3,6 +3,7 @@
  * no sooner than keeps it to a fifth of the time. On a small cluster that is at once. */
 #include "service/scheduler/scheduler.h"
 
+#include "service/model/queue/bounds.h"
 #include "service/model/record/record.h"
 #include "service/scheduler/explain/dry_run.h"
 #include "service/scheduler/explain/why.h"

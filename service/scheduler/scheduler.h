@@ -17,6 +17,7 @@
  * Above them, observe.c passes on the model's changes and scheduler.c runs the rounds. */
 #pragma once
 
+#include "service/model/job/spec.h"
 #include "service/scheduler/cluster/workers.h"
 #include "service/scheduler/explain/answers.h"
 

@@ -1,5 +1,6 @@
 /* The searches that the compiler vectorises. */
 #include "bench/stage.h"
+#include "service/model/lifecycle/jobs.h"
 
 enum { SAMPLES = 21 };
 

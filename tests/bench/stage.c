@@ -6,6 +6,8 @@
 
 #include "oracle/world/workers.h"
 #include "service/model/lifecycle/heartbeat.h"
+#include "service/model/lifecycle/tasks.h"
+#include "service/model/model.h"
 #include "service/model/record/record.h"
 
 struct stage stage_create(unsigned workers)

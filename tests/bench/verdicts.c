@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "bench/stage.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/model.h"
 
 enum { SAMPLES = 15 };
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "bench/stage.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/lifecycle/nodes.h"
 #include "service/scheduler/order/share.h"
 
 enum { SAMPLES = 9, PLAIN_SAMPLES = 3 };

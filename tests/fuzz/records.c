@@ -2,6 +2,7 @@
  * format. A load must refuse the result, or give a model that can be read, scheduled and freed. */
 #include "fuzz/support/fuzz.h"
 #include "fuzz/support/stage.h"
+#include "service/model/model.h"
 
 /* It is followed by the bytes that it inserts. */
 struct edit {

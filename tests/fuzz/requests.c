@@ -1,6 +1,7 @@
 /* Scripts of requests, through the real routes. Whatever they store, a follower and a fresh load must read alike. */
 #include "fuzz/support/fuzz.h"
 #include "fuzz/support/stage.h"
+#include "service/model/model.h"
 
 static void append_record(void *out, const struct record *record)
 {

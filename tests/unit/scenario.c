@@ -1,5 +1,6 @@
 #include "unit/scenario.h"
 
+#include "service/model/job/index.h"
 #include "service/model/task/reservation.h"
 
 struct world *scenario;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "service/model/queue/bounds.h"
 #include "service/model/user/quota.h"
 
 struct admission admission_of(const struct call *call)

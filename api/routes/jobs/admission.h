@@ -4,6 +4,7 @@
 
 #include "api/handler/call.h"
 #include "service/model/job/job.h"
+#include "service/model/job/spec.h"
 
 struct admission {
     struct model *model;

@@ -2,6 +2,7 @@
 
 #include "api/routes/bodies.h"
 #include "base/json/write.h"
+#include "service/model/job/index.h"
 
 struct after_item {
     const char *job;

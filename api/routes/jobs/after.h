@@ -3,6 +3,7 @@
 
 #include "base/json/read.h"
 #include "service/model/job/job.h"
+#include "service/model/job/spec.h"
 
 /* Reads the array for the job that has `position` others before it in its request. The list is for g_free(), after
  * failure too. */

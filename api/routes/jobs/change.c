@@ -6,6 +6,10 @@
 #include "api/routes/jobs/fields.h"
 #include "api/routes/jobs/view.h"
 #include "base/units.h"
+#include "service/model/job/retention.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/services/revision.h"
+#include "service/model/services/scale.h"
 #include "service/model/user/quota.h"
 
 /* Only what changes is held to the queue's maxima, which may have been lowered since the job was submitted. */

@@ -3,6 +3,7 @@
 
 #include "base/json/read.h"
 #include "service/model/job/job.h"
+#include "service/model/job/spec.h"
 
 /* Both leave a spec to release, after failure too, whose texts point into the JSON. */
 

@@ -1,4 +1,5 @@
 /* The routes of one job. */
+#include "service/model/lifecycle/jobs.h"
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
 #include "api/handler/route.h"

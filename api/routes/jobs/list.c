@@ -4,6 +4,7 @@
 #include "api/handler/query.h"
 #include "api/handler/route.h"
 #include "api/routes/jobs/view.h"
+#include "service/model/job/index.h"
 
 #define UNFINISHED_STATES (1U << JOB_PENDING | 1U << JOB_RUNNING)
 

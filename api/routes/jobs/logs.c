@@ -6,6 +6,7 @@
 #include "api/logs/uploads.h"
 #include "base/output_frame.h"
 #include "base/text.h"
+#include "service/model/job/index.h"
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
 

@@ -6,6 +6,9 @@
 #include "api/routes/jobs/after.h"
 #include "api/routes/jobs/fields.h"
 #include "base/text.h"
+#include "service/model/job/retention.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/task/rerun.h"
 #include "service/model/user/quota.h"
 
 static bool fill_in(struct job_spec *spec, const cJSON *resources, const struct admission *admission,

@@ -8,6 +8,8 @@
 #include "api/routes/jobs/submission.h"
 #include "api/routes/jobs/view.h"
 #include "base/json/write.h"
+#include "service/model/job/index.h"
+#include "service/model/task/attempt.h"
 #include "service/model/user/idempotency.h"
 
 static int compare_keys(gconstpointer one, gconstpointer other)

@@ -1,4 +1,5 @@
 /* The routes of tasks. */
+#include "service/model/lifecycle/tasks.h"
 #include "api/fields/amounts.h"
 #include "api/fields/ports.h"
 #include "api/handler/lookup.h"

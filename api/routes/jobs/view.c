@@ -5,6 +5,7 @@
 #include "api/fields/fields.h"
 #include "api/routes/jobs/after.h"
 #include "base/json/write.h"
+#include "service/model/services/revision.h"
 
 static cJSON *counts_json(struct task_counts counts)
 {

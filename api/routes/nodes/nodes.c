@@ -7,6 +7,7 @@
 #include "api/handler/query.h"
 #include "api/handler/route.h"
 #include "base/json/write.h"
+#include "service/model/lifecycle/nodes.h"
 
 static cJSON *labels_json(const struct labels *labels)
 {

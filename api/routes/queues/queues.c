@@ -1,4 +1,5 @@
 /* The routes of queues. */
+#include "service/model/lifecycle/queues.h"
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
 #include "api/handler/route.h"

@@ -3,6 +3,7 @@
 #include "api/fields/amounts.h"
 #include "api/fields/fields.h"
 #include "base/json/write.h"
+#include "service/model/queue/bounds.h"
 #include "service/scheduler/scheduler.h"
 
 bool queue_view_read(const cJSON *object, struct kinds_draft *kinds, struct queue_settings *settings,

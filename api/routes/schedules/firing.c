@@ -5,6 +5,7 @@
 #include "base/cron.h"
 #include "base/json/parse.h"
 #include "base/log.h"
+#include "service/model/lifecycle/jobs.h"
 
 /* How soon to look again for a time zone that this machine lacks. */
 enum { ZONE_RETRY_MS = 60000 };

@@ -2,32 +2,11 @@
 
 #include <string.h>
 
-#include "service/model/transitions.h"
+#include "service/model/core/changes.h"
 
 struct kinds_draft kinds_draft(const struct model *model)
 {
     return (struct kinds_draft){.kinds = model->kinds};
-}
-
-/* A percentage of every resource names none in particular. */
-static resource_set named_by(const struct bound_setting *bound)
-{
-    return bound->percent == RESOURCES_ALL ? 0 : bound->named;
-}
-
-resource_set kinds_offered(const struct model *model, resource_set asked)
-{
-    resource_set found = resources_present(&model->capacity);
-    for (GTreeNode *entry = g_tree_node_first(model->queues); entry && asked & ~found;
-         entry = g_tree_node_next(entry)) {
-        const struct queue_settings *settings = &((const struct queue *)g_tree_node_value(entry))->settings;
-        found |= named_by(&settings->min) | named_by(&settings->max) | named_by(&settings->user_limit.max) |
-                 settings->inheritable.defaults.named;
-    }
-    /* Some nodes, such as lost ones, are not in the capacity. */
-    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry && asked & ~found; entry = g_tree_node_next(entry))
-        found |= resources_present(&((const struct node *)g_tree_node_value(entry))->capacity);
-    return found & asked;
 }
 
 int kinds_find(const struct resource_kinds *kinds, const char *name)
@@ -56,12 +35,26 @@ int kinds_draft_resolve(struct kinds_draft *draft, const char *name, struct erro
     return kind;
 }
 
+resource_set kinds_custom(const struct model *model)
+{
+    resource_set kinds = 0;
+    for (unsigned kind = RESOURCE_FIRST_CUSTOM; kind < RESOURCE_KINDS_MAX; kind++)
+        kinds |= model->kinds.name[kind][0] ? RESOURCE_BIT(kind) : 0;
+    return kinds;
+}
+
+void kinds_request_review(struct model *model)
+{
+    if (model->unoffered_walk_before == 0 && kinds_custom(model))
+        model->unoffered_walk_before = UINT64_MAX;
+}
+
 void kinds_adopt(struct model *model, const struct kinds_draft *draft)
 {
     if (!draft->added)
         return;
     model->kinds = draft->kinds;
-    unoffered_review(model);
+    kinds_request_review(model);
     changes_note(model, RECORD_KINDS, &model->kinds, &model->stored_kinds);
 }
 

@@ -1,4 +1,4 @@
-/* Private to the model: lists of texts, stored as one field for each, and trees whose keys are texts. */
+/* Only for the model: lists of texts, stored as one field for each, and trees whose keys are texts. */
 #pragma once
 
 #include "base/codec.h"

@@ -1,22 +1,20 @@
-/* The end of a job only puts it in a queue, which model_advance() works off. So a failure runs down a chain of any
- * length without recursion, and over as many commits as it takes. */
-#include "service/model/transitions.h"
+#include "service/model/job/dependency.h"
+
+#include "service/model/job/index.h"
 
 enum { TAG_VERDICT = 1, TAG_EDGE };
 enum { TAG_JOB = 1, TAG_ON };
-/* Bounds the work of one call where it changes no record, as when a new leader looks at every awaited job. */
-enum { STEPS_MAX = 20000 };
 
 const char *const DEPENDENCY_CONDITION_NAMES[] = {"success", "failure", "end", NULL};
 
-/* Found by id and not through the job, because a load meets jobs in any order. */
+/* A job that others wait for. It is found by id and not through the job, because a load meets jobs in any order. */
 struct awaited {
     struct id job;
     struct list edges;
-    struct list in_news; /* the job may have ended */
+    struct list to_check; /* the job may have ended */
 };
 
-static enum dependency_verdict judge(const struct job *awaited, enum dependency_condition on)
+static enum dependency_verdict verdict_on(const struct job *awaited, enum dependency_condition on)
 {
     if (awaited->is_unfinished)
         return DEPENDENCY_OPEN;
@@ -25,11 +23,11 @@ static enum dependency_verdict judge(const struct job *awaited, enum dependency_
 }
 
 /* A dry run's job may await another of its request, which has no place in the model. */
-static enum dependency_verdict judge_by_id(struct model *model, const struct dependency *dependency)
+static enum dependency_verdict verdict_by_id(struct model *model, const struct dependency *dependency)
 {
     const struct job *awaited = job_find(model, dependency->job);
     if (awaited)
-        return judge(awaited, dependency->on);
+        return verdict_on(awaited, dependency->on);
     return dependency->job.counter > model->last_job ? DEPENDENCY_OPEN : DEPENDENCY_MET;
 }
 
@@ -39,7 +37,7 @@ static struct dependencies *attach(struct job *job, const struct dependency *aft
     all->count = (uint32_t)count;
     for (size_t index = 0; index < count; index++)
         all->edges[index] = (struct dependency_edge){.dependency = after[index], .dependant = job};
-    return job_extras(job)->dependencies = all;
+    return job_ensure_extras(job)->dependencies = all;
 }
 
 void dependency_attach(struct model *model, struct job *job, const struct dependency *after, size_t count)
@@ -49,7 +47,7 @@ void dependency_attach(struct model *model, struct job *job, const struct depend
     struct dependencies *all = attach(job, after, count);
     all->verdict = DEPENDENCY_MET;
     for (size_t index = 0; index < count && all->verdict != DEPENDENCY_FAILED; index++) {
-        enum dependency_verdict verdict = judge_by_id(model, &after[index]);
+        enum dependency_verdict verdict = verdict_by_id(model, &after[index]);
         if (verdict != DEPENDENCY_MET)
             all->verdict = verdict;
     }
@@ -70,7 +68,7 @@ void dependency_listen(struct model *model, struct job *job)
         }
         edge->awaited = awaited;
         list_append(&awaited->edges, &edge->link);
-        list_append(&model->awaited_news, &awaited->in_news);
+        list_append(&model->awaited_to_check, &awaited->to_check);
     }
     all->listening = all->count;
 }
@@ -83,7 +81,7 @@ static void unlink_edge(struct model *model, struct dependency_edge *edge)
     job_dependencies(edge->dependant)->listening--;
     list_remove(&edge->link);
     if (list_is_empty(&awaited->edges)) {
-        list_remove(&awaited->in_news);
+        list_remove(&awaited->to_check);
         g_hash_table_remove(model->awaited, &awaited->job);
     }
 }
@@ -99,42 +97,31 @@ void dependency_note_end(struct model *model, struct job *job)
 {
     dependency_stop_listening(model, job);
     struct awaited *awaited = g_hash_table_lookup(model->awaited, &job->id);
-    if (awaited && !list_is_linked(&awaited->in_news))
-        list_append(&model->awaited_news, &awaited->in_news);
+    if (awaited && !list_is_linked(&awaited->to_check))
+        list_append(&model->awaited_to_check, &awaited->to_check);
 }
 
-static void tell(struct model *model, struct dependency_edge *edge, enum dependency_verdict verdict)
+bool dependency_has_checks(const struct model *model)
 {
-    struct job *job = edge->dependant;
-    struct dependencies *all = job_dependencies(job);
+    return !list_is_empty(&model->awaited_to_check);
+}
+
+struct job *dependency_check_next(struct model *model)
+{
+    struct awaited *awaited = CONTAINER_OF(model->awaited_to_check.next, struct awaited, to_check);
+    struct dependency_edge *edge = CONTAINER_OF(awaited->edges.next, struct dependency_edge, link);
+    const struct job *job = job_find(model, awaited->job);
+    enum dependency_verdict verdict = job ? verdict_on(job, edge->dependency.on) : DEPENDENCY_MET;
+    if (verdict == DEPENDENCY_OPEN) {
+        list_remove(&awaited->to_check);
+        return NULL;
+    }
+    struct dependencies *all = job_dependencies(edge->dependant);
     unlink_edge(model, edge);
-    if (verdict == DEPENDENCY_FAILED) {
-        all->verdict = DEPENDENCY_FAILED;
-        job_cancel(model, job);
-    } else if (all->listening == 0) {
-        all->verdict = DEPENDENCY_MET;
-        changes_note(model, RECORD_JOB, job, &job->stored);
-        job_settle(model, job);
-    }
-}
-
-bool dependency_has_news(const struct model *model)
-{
-    return !list_is_empty(&model->awaited_news);
-}
-
-void dependency_spread_news(struct model *model, size_t most_changes)
-{
-    for (int step = 0; step < STEPS_MAX && dependency_has_news(model) && changes_count(model) < most_changes; step++) {
-        struct awaited *awaited = CONTAINER_OF(model->awaited_news.next, struct awaited, in_news);
-        struct dependency_edge *edge = CONTAINER_OF(awaited->edges.next, struct dependency_edge, link);
-        const struct job *job = job_find(model, awaited->job);
-        enum dependency_verdict verdict = job ? judge(job, edge->dependency.on) : DEPENDENCY_MET;
-        if (verdict == DEPENDENCY_OPEN)
-            list_remove(&awaited->in_news);
-        else
-            tell(model, edge, verdict);
-    }
+    if (verdict == DEPENDENCY_MET && all->listening > 0)
+        return NULL;
+    all->verdict = verdict;
+    return edge->dependant;
 }
 
 static void describe(struct model *model, const struct dependency *dependency, GString *out)
@@ -155,7 +142,7 @@ void dependency_explain(struct model *model, const struct job *job, GString *out
     const struct dependency *first = NULL;
     uint32_t open = 0;
     for (const struct dependency_edge *edge = all->edges; edge < all->edges + all->count; edge++) {
-        enum dependency_verdict verdict = judge_by_id(model, &edge->dependency);
+        enum dependency_verdict verdict = verdict_by_id(model, &edge->dependency);
         if (verdict == DEPENDENCY_FAILED) {
             describe(model, &edge->dependency, g_string_append(out, "it can never start: it needs "));
             return;

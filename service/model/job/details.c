@@ -1,8 +1,8 @@
-/* The texts of a job, which stay encoded so that a waiting job is two small allocations. */
+#include "service/model/job/details.h"
+
 #include <string.h>
 
 #include "base/text.h"
-#include "service/model/transitions.h"
 
 enum { DEFAULT_NAME_MAX = 64 };
 
@@ -76,7 +76,7 @@ static struct codec_reader read_details(const struct job *job)
     return codec_read((struct bytes){job->details, job->details_length});
 }
 
-static struct job_details *decode(struct bytes encoded)
+struct job_details *job_details_decode(struct bytes encoded)
 {
     struct job_details *details = g_new0(struct job_details, 1);
     fields_init(&JOB_FIELDS, JOB_DETAILS, details);
@@ -92,15 +92,7 @@ void job_details_free(struct job_details *details)
 
 struct job_details *job_details(const struct job *job)
 {
-    return decode((struct bytes){job->details, job->details_length});
-}
-
-struct job_details *attempt_details(const struct attempt *attempt)
-{
-    const struct revision *earlier = revision_find(job_service(attempt->task->job), attempt->revision);
-    if (!earlier)
-        return job_details(attempt->task->job);
-    return decode((struct bytes){g_bytes_get_data(earlier->details, NULL), g_bytes_get_size(earlier->details)});
+    return job_details_decode((struct bytes){job->details, job->details_length});
 }
 
 const char *job_given_name(const struct job *job)

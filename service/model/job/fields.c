@@ -2,7 +2,8 @@
 #include <signal.h>
 
 #include "base/units.h"
-#include "service/model/job/job.h"
+#include "service/model/job/details.h"
+#include "service/model/job/service.h"
 
 enum { NAME_BYTES_MAX = 1024, LABELS_MAX = 32, PATH_BYTES_MAX = 4095, GRACE_MAX_MS = 3600000, CHECKS_MAX = 1000000 };
 

@@ -1,6 +1,4 @@
-/* Finding jobs. Counters rise with submission, so one sorted array serves both lookup and paging. A load fills it in
- * any order, and it is sorted when it is next read. */
-#include "service/model/transitions.h"
+#include "service/model/job/index.h"
 
 static gint compare_entries(gconstpointer one, gconstpointer other)
 {
@@ -47,7 +45,7 @@ static struct job_entry *find_entry(struct model *model, struct id id)
     return NULL;
 }
 
-struct job *job_lookup(struct model *model, struct id id)
+struct job *job_find_even_purged(struct model *model, struct id id)
 {
     struct job_entry *entry = id.counter <= model->last_job ? find_entry(model, id) : NULL;
     return entry ? entry->job : NULL;
@@ -55,7 +53,7 @@ struct job *job_lookup(struct model *model, struct id id)
 
 struct job *job_find(struct model *model, struct id id)
 {
-    struct job *job = job_lookup(model, id);
+    struct job *job = job_find_even_purged(model, id);
     return job && !job->is_purged ? job : NULL;
 }
 
@@ -100,4 +98,9 @@ struct job *job_walk_next(struct job_walk *walk)
             return job;
     }
     return NULL;
+}
+
+struct id job_coming_id(const struct model *model, size_t earlier)
+{
+    return (struct id){model->origin, model->last_job + 1 + earlier};
 }

@@ -1,14 +1,14 @@
 /* What a task asks of a node: resources and constraints. Equal requests are one shared, immutable object. */
 #pragma once
 
-#include "service/model/model.h"
+#include "service/model/core/state.h"
 
 #define LABEL_DEDICATED "dedicated"
 
 enum constraint_rule { CONSTRAINT_IN, CONSTRAINT_NOT_IN, CONSTRAINT_LIMIT };
 
-/* A job may ask for a resource that no node offers and no queue names: one whose node has yet to join, or a slip of the
- * pen. That has no place among the kinds (kinds.h), so it is kept as a constraint that no node meets: the `label` is
+/* A job may ask for a resource that no node offers and no queue names: one whose node has yet to join, or a misspelt
+ * one. That has no kind (core/kinds.h), so it is kept as a constraint that no node meets: the `label` is
  * the resource's name, the rule is `in` with no values, and the `limit` is the amount. These follow all the others. */
 struct constraint {
     const char *label;
@@ -47,3 +47,10 @@ struct request *request_intern(struct model *model, const struct resources *reso
 struct request *request_decode(struct model *model, struct bytes encoded);
 struct request *request_retain(struct request *request);
 void request_release(struct model *model, struct request *request);
+
+/* Adds what so many tasks ask for to a total. `tasks` may be negative. */
+static inline void request_add_to(struct resources *total, const struct request *request, int64_t tasks)
+{
+    BITS_EACH(kind, request->asked)
+        total->amount[kind] += request->resources.amount[kind] * tasks;
+}

@@ -1,8 +1,9 @@
-/* A service's name and count, and its part of the job's record. */
+#include "service/model/job/service.h"
+
 #include <string.h>
 
-#include "service/model/job/histogram.h"
-#include "service/model/transitions.h"
+#include "service/model/core/record_type.h"
+#include "service/model/job/details.h"
 
 enum {
     /* The settings have the tags below this, and from 16 on. */
@@ -13,6 +14,53 @@ enum {
     TAG_ROLLBACK_CAUSE,
 };
 enum { TAG_NUMBER = 1, TAG_REQUEST, TAG_DETAILS };
+
+const struct revision *revision_find(const struct service *service, uint32_t number)
+{
+    for (guint index = 0; service && index < service->earlier->len; index++)
+        if (g_array_index(service->earlier, struct revision, index).number == number)
+            return &g_array_index(service->earlier, struct revision, index);
+    return NULL;
+}
+
+void revision_release(struct model *model, struct revision *revision)
+{
+    request_release(model, revision->request);
+    g_bytes_unref(revision->details);
+}
+
+static bool reviewed_before(const struct heap_link *one, const struct heap_link *other)
+{
+    const struct service *first = CONTAINER_OF(one, struct service, by_review);
+    const struct service *second = CONTAINER_OF(other, struct service, by_review);
+    if (first->review_at_ms != second->review_at_ms)
+        return first->review_at_ms < second->review_at_ms;
+    return first->job->id.counter < second->job->id.counter;
+}
+
+void service_review_at(struct model *model, struct service *service, int64_t at_ms)
+{
+    service->review_at_ms = at_ms;
+    heap_place(&model->rollouts, &service->by_review, reviewed_before);
+}
+
+void service_request_review(struct model *model, const struct job *job)
+{
+    if (job_service(job))
+        service_review_at(model, job_service(job), model->now_ms);
+}
+
+void service_hasten_review(struct model *model, const struct job *job)
+{
+    struct service *service = job_service(job);
+    if (service && heap_holds(&service->by_review) && service->review_at_ms > model->now_ms)
+        service_review_at(model, service, model->now_ms);
+}
+
+void service_cancel_review(struct model *model, struct service *service)
+{
+    heap_remove(&model->rollouts, &service->by_review, reviewed_before);
+}
 
 static struct service *create(struct job *job, const struct service_settings *settings)
 {
@@ -30,14 +78,14 @@ static struct service *create(struct job *job, const struct service_settings *se
 void service_attach(struct job *job, const struct service_settings *settings)
 {
     if (job_is_service(job))
-        job_extras(job)->service = create(job, settings);
+        job_ensure_extras(job)->service = create(job, settings);
 }
 
 void service_free(struct model *model, struct service *service)
 {
     if (!service)
         return;
-    rollout_forget(model, service);
+    service_cancel_review(model, service);
     for (guint index = 0; index < service->earlier->len; index++)
         revision_release(model, &g_array_index(service->earlier, struct revision, index));
     g_array_unref(service->earlier);
@@ -45,7 +93,7 @@ void service_free(struct model *model, struct service *service)
     g_free(service);
 }
 
-/* The index allows namesakes: while records are applied, a service that has ended may not look it yet. */
+/* Two entries may share a name: a follower may apply a new service before the records that end the old one. */
 struct name_entry {
     const char *user;
     char *name;
@@ -93,36 +141,6 @@ struct job *service_find(const struct model *model, const char *user, const char
     struct name_entry wanted = {user, (char *)name, 0};
     GTreeNode *found = g_tree_lower_bound(model->services, &wanted);
     return found && compare_names(g_tree_node_key(found), &wanted) == 0 ? g_tree_node_value(found) : NULL;
-}
-
-void service_set_count(struct model *model, struct job *job, uint32_t count)
-{
-    g_autoptr(GPtrArray) crossing = g_ptr_array_new();
-    for (uint32_t index = MIN(count, job->settings.count); job->run && index < MAX(count, job->settings.count);
-         index++) {
-        struct task *task = task_find(job, index);
-        if (task) {
-            task_uncount(model, task);
-            g_ptr_array_add(crossing, task);
-        }
-    }
-    if (job->run)
-        job->run->surplus += count < job->settings.count ? crossing->len : -crossing->len;
-    job->settings.count = count;
-    for (guint index = 0; index < crossing->len; index++)
-        task_count(model, crossing->pdata[index]);
-}
-
-void service_scale(struct model *model, struct job *job, uint32_t count)
-{
-    if (count == job->settings.count)
-        return;
-    if (count > job->settings.count)
-        request_histogram_count(model, job->request, count - job->settings.count);
-    service_set_count(model, job, count);
-    rollout_attend(model, job);
-    changes_note(model, RECORD_JOB, job, &job->stored);
-    job_settle(model, job);
 }
 
 void service_encode(GString *out, unsigned tag, const struct job *job)
@@ -204,7 +222,7 @@ bool service_apply(struct model *model, struct job *job, struct bytes encoded)
     struct service *read = create(job, &settings);
     bool is_sound = decode(model, encoded, read);
     service_free(model, job_service(job));
-    job_extras(job)->service = read;
-    rollout_attend(model, job);
+    job_ensure_extras(job)->service = read;
+    service_request_review(model, job);
     return is_sound;
 }

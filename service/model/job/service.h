@@ -1,16 +1,8 @@
-/* Services: jobs whose tasks are restarted whenever they end, and which can be scaled and changed while they run.
- *
- * A service's command, environment and resources make a revision. The job itself holds the current one, which every new
- * attempt gets; an attempt keeps its own until it is replaced. A change is rolling out while the current revision is
- * not the stable one, and a failure of the current one in that time makes the stable one current again.
- *
- * A task whose index is no longer below the count is surplus: it is in none of the job's counts, its attempt is
- * stopped, and it reads as cancelled. It waits again if the count rises past it. */
+/* A service as data: its settings and revisions, and the index of services by name. services/revision.h explains
+ * services. */
 #pragma once
 
-#include "service/model/model.h"
-
-struct job_spec;
+#include "service/model/job/job.h"
 
 struct service_settings {
     uint32_t batch;           /* how many tasks an update or a drain may have on the move */
@@ -19,6 +11,7 @@ struct service_settings {
     uint32_t health_failures;
 };
 
+/* One version of a service's command, environment and resources. */
 struct revision {
     uint32_t number;
     struct request *request;
@@ -42,12 +35,33 @@ struct service_settings service_settings_default(void);
 /* The user's unfinished service of that name, or NULL. */
 struct job *service_find(const struct model *model, const char *user, const char *name);
 
-/* These are for an unfinished service. model_advance() stops the attempts that they leave surplus or outdated. */
-/* To 1 or more tasks. Not for a gang. */
-void service_scale(struct model *model, struct job *job, uint32_t count);
-/* Takes the spec's resources, constraints and details, and does nothing if all is as it was. Only the resources, the
- * command and the environment may differ from the job's. */
-void service_change(struct model *model, struct job *job, const struct job_spec *wanted);
+/* ---- Only for the model */
 
-/* How many live attempts run another revision than the current. */
-uint32_t service_count_outdated(const struct job *job);
+/* Does nothing to a job of another kind. */
+void service_attach(struct job *job, const struct service_settings *settings);
+/* Accepts NULL. */
+void service_free(struct model *model, struct service *service);
+GTree *service_index_create(void);
+/* Puts an unfinished service in the index of names, and takes an ended one out. */
+void service_index(struct model *model, struct job *job);
+
+/* 0 for a job of another kind. */
+static inline uint32_t service_current_revision(const struct job *job)
+{
+    return job_service(job) ? job_service(job)->revision : 0;
+}
+
+/* Among the earlier ones. `service` may be NULL. */
+const struct revision *revision_find(const struct service *service, uint32_t number);
+void revision_release(struct model *model, struct revision *revision);
+
+/* These say when services/rollout.h next looks at the service. The two that take a job ignore one of another kind. */
+void service_review_at(struct model *model, struct service *service, int64_t at_ms);
+void service_request_review(struct model *model, const struct job *job);
+/* Brings a review that is planned forward to now. A service with nothing under way needs none. */
+void service_hasten_review(struct model *model, const struct job *job);
+void service_cancel_review(struct model *model, struct service *service);
+
+/* One field of the job's record, absent for a job of another kind. */
+void service_encode(GString *out, unsigned tag, const struct job *job);
+bool service_apply(struct model *model, struct job *job, struct bytes encoded);

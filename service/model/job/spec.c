@@ -1,5 +1,4 @@
-/* Specs that own their lists. */
-#include "service/model/job/job.h"
+#include "service/model/job/spec.h"
 
 static void copy_constraints(struct job_spec *spec, const struct request *request)
 {

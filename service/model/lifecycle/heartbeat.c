@@ -3,8 +3,15 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "service/model/core/changes.h"
+#include "service/model/core/kinds.h"
+#include "service/model/job/refresh.h"
+#include "service/model/lifecycle/nodes.h"
+#include "service/model/lifecycle/tasks.h"
+#include "service/model/task/attempt.h"
+#include "service/model/task/counting.h"
+#include "service/model/task/ports.h"
 #include "service/model/task/suspect.h"
-#include "service/model/transitions.h"
 
 /* A heartbeat visits all of its node's attempts anyway, so searching a few costs less than the table's cache misses. */
 static struct attempt *find_on(const struct model *model, const struct node *node, const char *text)
@@ -131,14 +138,14 @@ static void describe(struct model *model, struct node *node, const struct heartb
     if (beat->address)
         node_set_address(node, beat->address);
     if (beat->resources && resources_present(beat->resources) != resources_present(&node->capacity))
-        unoffered_review(model);
+        kinds_request_review(model);
     if (beat->resources)
         node->capacity = *beat->resources;
     if (beat->only_users)
         node_set_only_users(node, beat->only_users);
     if (beat->has_labels)
         node_set_labels(node, labels_create(beat->labels, beat->label_count, node->name));
-    node_changed(model, node);
+    node_finish_change(model, node);
 }
 
 /* A node speaks for itself on the ends that it alone can know of. A stop is the server's, and so is its reason, except
@@ -199,8 +206,8 @@ static void note_start(struct model *model, struct job *job)
 {
     if (suspect_count_undecided(job) == 0)
         return;
-    suspect_decide(model, job, false);
-    job_settle(model, job);
+    task_resolve_undecided(model, job, false);
+    job_refresh(model, job);
 }
 
 static bool take_running(struct model *model, struct node *node, const char **running, int64_t node_timeout_ms)
@@ -238,6 +245,18 @@ struct node *heartbeat_apply(struct model *model, const struct heartbeat *beat, 
     if (node_state(node) != before)
         ANNOUNCE(model, node_changed, node);
     return node;
+}
+
+void node_lose(struct model *model, struct node *node)
+{
+    if (node->lost)
+        return;
+    node_uncount(model, node);
+    node->lost = true;
+    node_finish_change(model, node);
+    struct task_status lost = {REASON_LOST, NO_EXIT_CODE, .message = "its node stopped sending heartbeats"};
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        attempt_end(model, attempt, &lost);
 }
 
 static void add_order(GPtrArray **orders, struct attempt *attempt)

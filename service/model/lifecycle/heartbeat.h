@@ -1,4 +1,9 @@
-/* The node protocol: what a report changes, and the orders that answer it. */
+/* Heartbeats: what a node's report changes, and the orders that answer it.
+ *
+ * An agent reports all that it runs and all that has finished. The model compares that with the attempts that it has
+ * placed on the node: one that is listed has started, and one that had started and is missing is lost. The orders
+ * follow from the state alone, so they are repeated until a report shows that they were carried out, and a lost
+ * answer does no harm. */
 #pragma once
 
 #include "service/model/node/node.h"
@@ -46,3 +51,6 @@ struct orders {
  * only `running` and `stopping`. */
 struct orders heartbeat_orders(struct model *model, struct node *node, const struct heartbeat *beat);
 void orders_release(struct orders *orders);
+
+/* On the leader, once the node's heartbeats have stopped: it is lost, and so are its attempts. */
+void node_lose(struct model *model, struct node *node);

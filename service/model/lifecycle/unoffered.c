@@ -1,24 +1,34 @@
-/* Keeps jobs' requests in step with the kinds of resource that the cluster has.
- *
- * A job names a resource by its place if a node offers it or a queue names it, and otherwise by its name (request.h).
- * Whenever the nodes or queues may have changed that, the leader walks the jobs, over as many commits as it takes, and
- * rewrites the requests that are out of step. A walk that is done in one go has seen every job, so it frees the places
- * that nothing uses; one that was interrupted is followed by another. */
-#include "service/model/core/kinds.h"
-#include "service/model/transitions.h"
+#include "service/model/lifecycle/unoffered.h"
 
-static resource_set custom_kinds(const struct model *model)
+#include "service/model/core/changes.h"
+#include "service/model/core/kinds.h"
+#include "service/model/job/index.h"
+#include "service/model/job/job.h"
+#include "service/model/job/refresh.h"
+#include "service/model/job/request.h"
+#include "service/model/job/service.h"
+#include "service/model/task/reservation.h"
+
+/* A percentage of every resource names none in particular. */
+static resource_set named_by(const struct bound_setting *bound)
 {
-    resource_set kinds = 0;
-    for (unsigned kind = RESOURCE_FIRST_CUSTOM; kind < RESOURCE_KINDS_MAX; kind++)
-        kinds |= model->kinds.name[kind][0] ? RESOURCE_BIT(kind) : 0;
-    return kinds;
+    return bound->percent == RESOURCES_ALL ? 0 : bound->named;
 }
 
-void unoffered_review(struct model *model)
+/* Those of the kinds that a node offers or a queue names. */
+static resource_set offered_kinds(const struct model *model, resource_set asked)
 {
-    if (model->unoffered_walk_before == 0 && custom_kinds(model))
-        model->unoffered_walk_before = UINT64_MAX;
+    resource_set found = resources_present(&model->capacity);
+    for (GTreeNode *entry = g_tree_node_first(model->queues); entry && asked & ~found;
+         entry = g_tree_node_next(entry)) {
+        const struct queue_settings *settings = &((const struct queue *)g_tree_node_value(entry))->settings;
+        found |= named_by(&settings->min) | named_by(&settings->max) | named_by(&settings->user_limit.max) |
+                 settings->inheritable.defaults.named;
+    }
+    /* Some nodes, such as lost ones, are not in the capacity. */
+    for (GTreeNode *entry = g_tree_node_first(model->nodes); entry && asked & ~found; entry = g_tree_node_next(entry))
+        found |= resources_present(&((const struct node *)g_tree_node_value(entry))->capacity);
+    return found & asked;
 }
 
 /* `abandoned` has the places that no node offers and no queue names. */
@@ -64,13 +74,13 @@ static bool is_running(const struct job *job, const struct request *request)
     return false;
 }
 
-struct review {
+struct request_review {
     resource_set abandoned;
     resource_set held; /* by live attempts, whose requests cannot change */
 };
 
 /* The request for the job to have instead, or NULL. */
-static struct request *replacement(struct model *model, struct review *review, struct job *job,
+static struct request *replacement(struct model *model, struct request_review *review, struct job *job,
                                    const struct request *request)
 {
     if (!is_out_of_step(model, request, review->abandoned))
@@ -83,7 +93,7 @@ static struct request *replacement(struct model *model, struct review *review, s
     return rewrite(model, request, review->abandoned);
 }
 
-static void bring_in_step(struct model *model, struct review *review, struct job *job)
+static void bring_in_step(struct model *model, struct request_review *review, struct job *job)
 {
     const struct service *service = job_service(job);
     for (guint index = 0; service && index < service->earlier->len; index++) {
@@ -99,7 +109,7 @@ static void bring_in_step(struct model *model, struct review *review, struct job
         reservation_release_all(model, job);
         job_set_request(model, job, request);
         request_release(model, request);
-        job_settle(model, job);
+        job_refresh(model, job);
     }
 }
 
@@ -115,7 +125,7 @@ static bool any_is_out_of_step(const struct model *model, resource_set abandoned
 }
 
 /* Returns whether it got to the oldest job. */
-static bool walk_on(struct model *model, struct review *review, size_t most_changes)
+static bool walk_on(struct model *model, struct request_review *review, size_t most_changes)
 {
     struct job_walk walk = job_walk_before(model, model->unoffered_walk_before);
     for (struct job *job; (job = job_walk_next(&walk));) {
@@ -141,7 +151,7 @@ void unoffered_advance(struct model *model, size_t most_changes)
     if (model->unoffered_walk_before == 0 || changes_count(model) >= most_changes)
         return;
     bool is_whole = model->unoffered_walk_before == UINT64_MAX;
-    struct review review = {.abandoned = custom_kinds(model) & ~kinds_offered(model, custom_kinds(model))};
+    struct request_review review = {.abandoned = kinds_custom(model) & ~offered_kinds(model, kinds_custom(model))};
     if (any_is_out_of_step(model, review.abandoned) && !walk_on(model, &review, most_changes))
         return;
     model->unoffered_walk_before = is_whole ? 0 : UINT64_MAX;

@@ -1,9 +1,17 @@
-/* Nodes. They register and report through heartbeat.h. */
+/* Nodes: the machines that run tasks, each with an agent that sends heartbeats.
+ *
+ * A node offers a `capacity` of resources and carries labels, which constraints match. It gets no new tasks while it
+ * is cordoned or draining (an admin's choice), silent (its heartbeat is late), lost (its heartbeats have stopped),
+ * or resting (several launches in a row have failed on it, so it is left alone for a while).
+ *
+ * This folder has a node as data. lifecycle/nodes.h and lifecycle/heartbeat.h have the changes that reach its tasks. */
 #pragma once
 
 #include "base/error.h"
-#include "service/model/model.h"
+#include "service/model/core/state.h"
 #include "service/model/node/labels.h"
+
+extern const char *const NODE_STATE_NAMES[]; /* ends with NULL */
 
 enum { NODE_OWN }; /* the one part in its table of fields */
 extern const struct field_table NODE_FIELDS;
@@ -44,25 +52,29 @@ enum node_state node_state(const struct node *node);
 struct resources node_usable(const struct node *node);
 /* A NULL user stands for any whom no node names. */
 bool node_takes_user(const struct node *node, const char *user);
-/* The list ends with NULL, and is empty for everyone. The second is private to the model. */
+/* The list ends with NULL, and is empty for everyone. */
 bool node_has_only_users(const struct node *node, const char *const *users);
-void node_set_only_users(struct node *node, const char *const *users);
 bool node_is_resting(const struct node *node);
 uint32_t node_count_resting(const struct model *model);
 /* Ready, and neither silent nor resting. */
 bool node_takes_tasks(const struct node *node);
 
-void node_cordon(struct model *model, struct node *node);
-/* Ends a drain too, and a rest. */
-void node_uncordon(struct model *model, struct node *node);
-/* Services move off it, a batch at a time. What still runs after `deadline_ms` from now (NEVER for none) is stopped. */
-void node_drain(struct model *model, struct node *node, int64_t deadline_ms);
-/* Copies from `wanted` the fields that may change. */
-void node_update(struct model *model, struct node *node, const struct node *wanted);
-bool node_delete(struct model *model, struct node *node, struct error *error);
-
-/* Liveness is timed outside the model. The first two change nothing stored, so any replica may call them. */
+/* Liveness is timed outside the model. These change nothing stored, so any replica may call them. */
 void node_hear(struct model *model, struct node *node); /* sets heard_at_ms and ends silence */
 void node_set_silent(struct model *model, struct node *node, bool silent);
-/* The node is lost, and so are its attempts. */
-void node_lose(struct model *model, struct node *node);
+
+/* ---- Only for the model */
+
+/* None of these notes a change. */
+struct node *node_add(struct model *model, const char *name);
+void node_free(gpointer pointer);
+/* A node's capacity, cordon, loss, rest and drain change only between these two, which keep the cluster's capacity, its
+ * counts by state and its timers right. The second announces the node. */
+void node_uncount(struct model *model, struct node *node);
+void node_count(struct model *model, struct node *node);
+/* `more` is 1 or -1. */
+void node_count_attempts(struct model *model, struct node *node, int more);
+/* Takes the labels. */
+void node_set_labels(struct node *node, struct labels *labels);
+void node_set_address(struct node *node, const char *address);
+void node_set_only_users(struct node *node, const char *const *users);

@@ -1,7 +1,7 @@
-/* The demand for resources that nothing offers, which tells whoever adds nodes what kind to add. */
+#include "service/model/queue/demand.h"
+
 #include "service/model/core/kinds.h"
 #include "service/model/core/texts.h"
-#include "service/model/transitions.h"
 
 /* The names are users' own, so an answer or a scrape must not grow with them. */
 enum { NAMES_SHOWN = 16 };
@@ -16,14 +16,11 @@ static void add_to(GTree *totals, const char *name, wide_amount more)
         g_tree_remove(totals, name);
 }
 
-void demand_count_unoffered(struct queue *queue, const struct request *request, int64_t tasks)
+void queue_add_unoffered_demand(struct queue *queue, const char *name, wide_amount more)
 {
     if (!queue->waiting_unoffered)
         queue->waiting_unoffered = texts_tree_create(g_free, g_free);
-    for (uint32_t index = 0; index < request->unoffered_count; index++) {
-        const struct constraint *resource = request_unoffered(request, index);
-        add_to(queue->waiting_unoffered, resource->label, (wide_amount)resource->limit * tasks);
-    }
+    add_to(queue->waiting_unoffered, name, more);
 }
 
 static void add_subtree(GTree *totals, const struct queue *queue, const struct resource_kinds *kinds)

@@ -1,6 +1,7 @@
 /* The settings of a queue. */
 #include "base/units.h"
-#include "service/model/job/job.h"
+#include "service/model/core/state.h"
+#include "service/model/queue/settings.h"
 
 const char *const QUEUE_POLICY_NAMES[] = {"drf", "fair", "fifo", NULL};
 const char *const SHARE_BETWEEN_NAMES[] = {"users", "jobs", NULL};
@@ -72,29 +73,3 @@ static const struct field ROWS[] = {
 };
 
 const struct field_table QUEUE_FIELDS = {ROWS, .owns_texts = true};
-
-static void each_part(struct queue_settings *settings, void act(const struct field_table *, unsigned, void *))
-{
-    act(&QUEUE_FIELDS, QUEUE_OWN, settings);
-    act(&QUEUE_FIELDS, QUEUE_USER_LIMIT, &settings->user_limit);
-    act(&QUEUE_FIELDS, QUEUE_INHERITABLE, &settings->inheritable);
-}
-
-struct queue_settings queue_settings_default(void)
-{
-    struct queue_settings settings = {0};
-    each_part(&settings, fields_init);
-    return settings;
-}
-
-struct queue_settings queue_settings_copy(const struct queue_settings *settings)
-{
-    struct queue_settings copy = *settings;
-    each_part(&copy, fields_unshare);
-    return copy;
-}
-
-void queue_settings_release(struct queue_settings *settings)
-{
-    each_part(settings, fields_clear);
-}

@@ -1,11 +1,10 @@
-/* The shape of the tree. */
 #include "service/model/queue/queue.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "service/model/task/reservation.h"
-#include "service/model/transitions.h"
+#include "service/model/core/changes.h"
+#include "service/model/core/kinds.h"
 
 static const char *without_root(const char *path)
 {
@@ -24,6 +23,19 @@ struct queue *queue_find(const struct model *model, const char *path)
     return queue && !queue->deleted ? queue : NULL;
 }
 
+/* Works out `inherited` for the subtree. */
+static void inherit(struct queue *queue)
+{
+    static char *everyone[] = {"*", NULL};
+    queue->inherited = queue->settings.inheritable;
+    fields_inherit(&QUEUE_FIELDS, QUEUE_INHERITABLE, &queue->inherited,
+                   queue->parent ? &queue->parent->inherited : NULL);
+    if (!queue->inherited.submitters)
+        queue->inherited.submitters = everyone;
+    LIST_EACH(struct queue, child, &queue->children, sibling)
+        inherit(child);
+}
+
 struct queue *queue_intern(struct model *model, const char *path)
 {
     struct queue *queue = g_hash_table_lookup(model->queues_by_path, path);
@@ -36,7 +48,7 @@ struct queue *queue_intern(struct model *model, const char *path)
     queue->accounts_by_user = g_hash_table_new(text_hash, g_str_equal);
     list_init(&queue->children);
     list_init(&queue->accounts);
-    queue_inherit(queue);
+    inherit(queue);
     g_hash_table_insert(model->queues_by_path, queue->path, queue);
     return queue;
 }
@@ -71,11 +83,11 @@ void queue_configure(struct model *model, struct queue *queue, struct queue_sett
         join_tree(model, queue);
     queue_settings_release(&queue->settings);
     queue->settings = settings;
-    queue_inherit(queue);
+    inherit(queue);
     LIST_EACH(struct account, account, &queue->accounts, link)
-        account->weight = account_weight(queue, account->user);
+        account->weight = queue_settings_user_weight(&queue->settings, account->user);
     model->bounds_stale = true;
-    unoffered_review(model);
+    kinds_request_review(model);
     ANNOUNCE(model, queue_changed, queue);
 }
 
@@ -84,7 +96,7 @@ bool queue_is_built_in(const struct queue *queue)
     return strcmp(queue->path, "root") == 0 || strcmp(queue->path, "default") == 0;
 }
 
-void queue_forget_if_unused(struct model *model, struct queue *queue)
+void queue_free_if_unused(struct model *model, struct queue *queue)
 {
     if (queue->deleted && list_is_empty(&queue->accounts) && !queue_is_built_in(queue))
         g_hash_table_remove(model->queues_by_path, queue->path);
@@ -93,10 +105,6 @@ void queue_forget_if_unused(struct model *model, struct queue *queue)
 /* A follower may hear of a deletion before it hears, in the same commit, that the queue's last jobs have ended. */
 static void withdraw_totals(const struct queue *queue)
 {
-    LIST_EACH(struct account, account, &queue->accounts, link)
-        LIST_EACH(struct job_run, run, &account->busy_jobs, busy)
-            LIST_EACH(struct attempt, attempt, &run->attempts, of_job)
-                attempt_shelter(attempt, 0);
     for (struct queue *above = queue->parent; above; above = above->parent) {
         for (int holding = 0; holding < HOLDING_COUNT; holding++) {
             resources_add(&above->all.of[holding], &queue->all.of[holding], -1);
@@ -111,11 +119,8 @@ static void withdraw_totals(const struct queue *queue)
     }
 }
 
-void queue_retire(struct model *model, struct queue *queue)
+void queue_leave_tree(struct model *model, struct queue *queue)
 {
-    LIST_EACH(struct queue, child, &queue->children, sibling)
-        queue_retire(model, child);
-    ANNOUNCE(model, queue_removed, queue);
     withdraw_totals(queue);
     g_tree_remove(model->queues, queue->path);
     list_remove(&queue->sibling);
@@ -123,10 +128,10 @@ void queue_retire(struct model *model, struct queue *queue)
     queue->parent = NULL;
     queue_settings_release(&queue->settings);
     queue->settings = queue_settings_default();
-    queue_inherit(queue);
+    inherit(queue);
     model->bounds_stale = true;
-    unoffered_review(model);
-    queue_forget_if_unused(model, queue);
+    kinds_request_review(model);
+    queue_free_if_unused(model, queue);
 }
 
 bool queue_path_is_valid(const char *path, struct error *error)
@@ -209,27 +214,6 @@ struct queue *queue_put(struct model *model, const char *path, const struct queu
     queue_configure(model, queue, queue_settings_copy(settings));
     changes_note(model, RECORD_QUEUE, queue, &queue->stored);
     return queue;
-}
-
-bool queue_delete(struct model *model, struct queue *queue, struct error *error)
-{
-    if (queue == model->root)
-        return error_set(error, ERROR_CONFLICT, "the root queue cannot be deleted");
-    if (!queue_is_leaf(queue))
-        return error_set(error, ERROR_CONFLICT, "queue '%s' has children; delete them first", queue->path);
-    if (queue->unfinished_jobs > 0)
-        return error_set(error, ERROR_CONFLICT,
-                         "queue '%s' holds unfinished jobs; close it and let them end, or cancel them", queue->path);
-    LIST_EACH(struct reservation, reservation, &model->reservations, in_model)
-        if (reservation->job->account->queue == queue)
-            reservation_release(model, reservation, reservation->tasks);
-    /* A new model has `default`, so its absence needs a record. */
-    if (queue_is_built_in(queue))
-        changes_note(model, RECORD_QUEUE, queue, &queue->stored);
-    else
-        changes_note_deletion(model, RECORD_QUEUE, queue, &queue->stored);
-    queue_retire(model, queue);
-    return true;
 }
 
 bool queue_is_leaf(const struct queue *queue)

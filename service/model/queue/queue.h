@@ -1,62 +1,22 @@
-/* The tree of queues, their settings, and the running totals of what is held in each. */
+/* The tree of queues, which divides the cluster between teams as YARN's queues do.
+ *
+ * Jobs go into leaves. Each user with jobs in a leaf has an account there, like an association in Slurm. Every
+ * account and every queue carries running totals of what is held and what waits below it, so that the scheduler can
+ * compare shares and check limits without visiting any job. Jobs keep those totals up to date (job/totals.h).
+ *
+ * A deleted queue leaves the tree at once, but its struct stays for as long as an ended job refers to it. */
 #pragma once
 
-#include "base/error.h"
-#include "service/model/model.h"
+#include "service/model/core/state.h"
+#include "service/model/queue/settings.h"
 
 enum { QUEUE_DEPTH_MAX = 16, QUEUE_DRAFTS_MAX = 10000 };
 
 /* What a queue's own name may hold beside letters and digits. */
 #define QUEUE_NAME_MARKS "_@-"
 
-/* Of a weight or a factor. Within it, no sum or quotient of them can overflow. */
-#define QUEUE_RATIO_MAX INT64_C(1000000000000)
-
-enum queue_policy { POLICY_DRF, POLICY_FAIR, POLICY_FIFO };
-enum share_between { SHARE_BETWEEN_USERS, SHARE_BETWEEN_JOBS };
-extern const char *const QUEUE_POLICY_NAMES[], *const SHARE_BETWEEN_NAMES[];
-
-/* The parts of the settings in their table. */
-enum { QUEUE_OWN, QUEUE_USER_LIMIT, QUEUE_INHERITABLE };
-extern const struct field_table QUEUE_FIELDS;
-
-struct user_limit {
-    bool present;
-    double min_percent; /* 100 */
-    double factor;      /* -1: none */
-    struct weights weights;
-    struct bound_setting max;
-    int64_t max_running_jobs; /* NEVER: none */
-};
-
-/* Each is inherited alone. In `struct queue`'s `inherited` none is unset, and "none" is NEVER. */
-struct inheritable {
-    int64_t preempt_after_ms, hold_ms, max_grace_ms;
-    double share_threshold;
-    int64_t is_protected; /* 0, 1 or UNSET */
-    int64_t reserve_after_ms;
-    struct bound defaults;
-    int64_t default_time_limit_ms, max_time_limit_ms, max_priority;
-    char **submitters; /* ends with NULL; is NULL when unset */
-};
-
-struct queue_settings {
-    double weight;
-    struct bound_setting min, max;
-    enum queue_policy policy;
-    enum share_between share_between;
-    int64_t max_running_jobs; /* NEVER: none */
-    struct user_limit user_limit;
-    struct inheritable inheritable;
-    bool closed;
-};
-
-/* Settings own their `weights`, each `user` there, and `submitters`, all from GLib's allocator. */
-struct queue_settings queue_settings_default(void);
-struct queue_settings queue_settings_copy(const struct queue_settings *settings);
-void queue_settings_release(struct queue_settings *settings);
-
-/* `STOPPING` is the part of `USED` that has been told to stop. */
+/* The ways in which a job holds resources: in live attempts, in those of them that have been told to stop, and in its
+ * two kinds of reservation (task/reservation.h). */
 enum holding { HOLDING_USED, HOLDING_STOPPING, HOLDING_PREEMPTION, HOLDING_WAITING, HOLDING_COUNT };
 
 struct held_resources {
@@ -126,20 +86,25 @@ bool queue_check_all(const struct model *model, const struct queue_draft *drafts
                      const struct resource_kinds *kinds, struct error *error);
 /* For a path without a leading "root.". */
 bool queue_path_is_valid(const char *path, struct error *error);
-bool queue_delete(struct model *model, struct queue *queue, struct error *error);
-void queue_bounds_refresh(struct model *model);
 
 bool queue_is_leaf(const struct queue *queue);
 /* Whether `queue` is `ancestor` or lies below it. */
 bool queue_is_within(const struct queue *queue, const struct queue *ancestor);
 /* The queue or ancestor that is closed, or NULL. */
 const struct queue *queue_closed_by(const struct queue *queue);
-/* Whether a `min` that names these kinds can cover a task that asks for those. */
-bool queue_min_suits(resource_set named, resource_set asked);
-/* The kinds that the queue's own `min` names above 0. */
-resource_set queue_min_named(const struct queue *queue);
 /* Used plus waiting. */
 wide_amount queue_demand(const struct queue *queue, unsigned kind);
-/* What the subtree's ready tasks ask for of resources that nothing offers: name to wide_amount. It has the
- * first few by name, none of which is among the `kinds`. Unref it. */
-GTree *queue_unoffered_demand(const struct queue *queue, const struct resource_kinds *kinds);
+
+/* ---- Only for the model */
+
+/* The queue of a canonical path, deleted or not. One that is new is deleted until queue_configure(). */
+struct queue *queue_intern(struct model *model, const char *path);
+/* Takes the settings, and puts the queue in the tree, along with any ancestor that is missing. Notes no change. */
+void queue_configure(struct model *model, struct queue *queue, struct queue_settings settings);
+/* Takes a queue without children out of the tree, and its totals out of its ancestors'. Notes no change. */
+void queue_leave_tree(struct model *model, struct queue *queue);
+/* Frees a deleted queue that has no account left. */
+void queue_free_if_unused(struct model *model, struct queue *queue);
+void queue_free(gpointer pointer);
+/* `root` and `default`, which a new model has. */
+bool queue_is_built_in(const struct queue *queue);

@@ -1,7 +1,6 @@
-/* What a queue's settings come to: checks, inheritance and percentages. */
-#include <string.h>
+#include "service/model/queue/settings.h"
 
-#include "service/model/transitions.h"
+#include <string.h>
 
 const char *queue_settings_leaf_only(const struct queue_settings *settings)
 {
@@ -30,64 +29,37 @@ bool queue_settings_check(const struct queue_settings *settings, const struct re
     return true;
 }
 
-void queue_inherit(struct queue *queue)
+double queue_settings_user_weight(const struct queue_settings *settings, const char *user)
 {
-    static char *everyone[] = {"*", NULL};
-    queue->inherited = queue->settings.inheritable;
-    fields_inherit(&QUEUE_FIELDS, QUEUE_INHERITABLE, &queue->inherited,
-                   queue->parent ? &queue->parent->inherited : NULL);
-    if (!queue->inherited.submitters)
-        queue->inherited.submitters = everyone;
-    LIST_EACH(struct queue, child, &queue->children, sibling)
-        queue_inherit(child);
+    const struct user_limit *limit = &settings->user_limit;
+    for (size_t index = 0; index < limit->weights.count; index++)
+        if (strcmp(limit->weights.items[index].user, user) == 0)
+            return limit->weights.items[index].weight;
+    return 1;
 }
 
-static struct bound resolve(const struct bound_setting *setting, const struct resources *capacity)
+static void each_part(struct queue_settings *settings, void act(const struct field_table *, unsigned, void *))
 {
-    struct bound bound = {.named = setting->named};
-    BITS_EACH(kind, setting->named) {
-        wide_amount amount = setting->amounts.amount[kind];
-        if (setting->percent & RESOURCE_BIT(kind))
-            amount = amount * capacity->amount[kind] / PERCENT_WHOLE;
-        bound.amounts.amount[kind] = (int64_t)amount;
-    }
-    return bound;
+    act(&QUEUE_FIELDS, QUEUE_OWN, settings);
+    act(&QUEUE_FIELDS, QUEUE_USER_LIMIT, &settings->user_limit);
+    act(&QUEUE_FIELDS, QUEUE_INHERITABLE, &settings->inheritable);
 }
 
-static void resolve_subtree(struct queue *queue, const struct resources *capacity)
+struct queue_settings queue_settings_default(void)
 {
-    queue->max = resolve(&queue->settings.max, capacity);
-    queue->user_max = resolve(&queue->settings.user_limit.max, capacity);
-    queue->min = resolve(&queue->settings.min, capacity);
-    queue->min.named = queue_min_named(queue);
-
-    struct resources below = {0};
-    LIST_EACH(struct queue, child, &queue->children, sibling) {
-        resolve_subtree(child, capacity);
-        queue->min.named |= child->min.named;
-        BITS_EACH(kind, child->min.named)
-            below.amount[kind] = MIN(below.amount[kind] + child->min.amounts.amount[kind], BOUND_AMOUNT_MAX);
-    }
-    BITS_EACH(kind, queue->min.named)
-        queue->min.amounts.amount[kind] = MAX(queue->min.amounts.amount[kind], below.amount[kind]);
+    struct queue_settings settings = {0};
+    each_part(&settings, fields_init);
+    return settings;
 }
 
-void queue_bounds_refresh(struct model *model)
+struct queue_settings queue_settings_copy(const struct queue_settings *settings)
 {
-    if (!model->bounds_stale && memcmp(&model->bounds_capacity, &model->capacity, sizeof model->capacity) == 0)
-        return;
-    resolve_subtree(model->root, &model->capacity);
-    model->bounds_capacity = model->capacity;
-    model->bounds_stale = false;
-    model->bounds_version++;
+    struct queue_settings copy = *settings;
+    each_part(&copy, fields_unshare);
+    return copy;
 }
 
-resource_set queue_min_named(const struct queue *queue)
+void queue_settings_release(struct queue_settings *settings)
 {
-    return queue->settings.min.named & resources_present(&queue->settings.min.amounts);
-}
-
-bool queue_min_suits(resource_set named, resource_set asked)
-{
-    return (named & asked) && !(asked & RESOURCES_SCARCE & ~named);
+    each_part(settings, fields_clear);
 }

@@ -2,8 +2,22 @@
  * update ends; never for a change of its tasks. */
 #include <string.h>
 
+#include "service/model/core/record_type.h"
+#include "service/model/job/dependency.h"
+#include "service/model/job/details.h"
+#include "service/model/job/index.h"
+#include "service/model/job/job.h"
+#include "service/model/job/refresh.h"
+#include "service/model/job/request.h"
+#include "service/model/job/service.h"
+#include "service/model/lifecycle/purge.h"
+#include "service/model/queue/account.h"
+#include "service/model/queue/queue.h"
+#include "service/model/record/types.h"
+#include "service/model/services/scale.h"
+#include "service/model/task/attempt.h"
+#include "service/model/task/rerun.h"
 #include "service/model/task/reservation.h"
-#include "service/model/transitions.h"
 
 enum {
     TAG_QUEUE = 1,
@@ -27,13 +41,6 @@ static void write_key(GString *out, const void *object)
     g_string_append(out, id_format(((const struct job *)object)->id, text));
 }
 
-/* Once a job has tasks, their records tell a follower when it became ready; a load takes it to have waited all along.
- */
-static bool has_task_objects(const struct job *job)
-{
-    return job->run && g_hash_table_size(job->run->tasks) > 0;
-}
-
 static void encode(GString *out, const void *object)
 {
     const struct job *job = object;
@@ -43,7 +50,9 @@ static void encode(GString *out, const void *object)
     codec_put_bytes(out, TAG_DETAILS, job->details, job->details_length);
     codec_put_number(out, TAG_SUBMITTED_AT, job->submitted_at_ms);
     codec_put_unless(out, TAG_CANCELLED_AT, job->cancelled_at_ms, 0);
-    if (job->ready > 0 && !has_task_objects(job))
+    /* Once a job has tasks, their records tell a follower when it became ready. A load takes it to have always waited.
+     */
+    if (job->ready > 0 && job_count_task_objects(job) == 0)
         codec_put_unless(out, TAG_READY_SINCE, job->ready_since_ms, job->submitted_at_ms);
     codec_put_unless(out, TAG_TRIMMED, job->is_purged, false);
     fields_encode(&JOB_FIELDS, JOB_SETTINGS, out, &job->settings);
@@ -141,7 +150,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     if (!id_parse(key, &id) || !decode(value, &fields))
         return false;
     /* Only a load leaves the index unsorted, and a load gives each job once: looking would sort it for every job. */
-    struct job *job = model->jobs_unsorted ? NULL : job_lookup(model, id);
+    struct job *job = model->jobs_unsorted ? NULL : job_find_even_purged(model, id);
     if (!job && !(job = create(model, id, &fields)))
         return false;
     if (job->settings.kind != fields.settings.kind || !follow_request(model, job, &fields) ||
@@ -158,12 +167,12 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     job->has_private_name = fields.has_private_name;
     job_set_details(job, fields.details);
     if (job->cancelled_at_ms)
-        job_stop_cancelled(model, job);
-    if (has_task_objects(job)) {
-        job_settle(model, job);
+        attempt_stop_cancelled(model, job);
+    if (job_count_task_objects(job) > 0) {
+        job_refresh(model, job);
     } else {
         job->ready_since_ms = MAX(fields.ready_since_ms, fields.submitted_at_ms);
-        job_settle_since(model, job, job->ready_since_ms);
+        job_refresh_since(model, job, job->ready_since_ms);
     }
     return true;
 }
@@ -171,7 +180,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
 static void erase(struct model *model, const char *key)
 {
     struct id id;
-    struct job *job = id_parse(key, &id) ? job_lookup(model, id) : NULL;
+    struct job *job = id_parse(key, &id) ? job_find_even_purged(model, id) : NULL;
     if (job)
         job_remove(model, job);
 }

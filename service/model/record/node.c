@@ -1,4 +1,8 @@
-#include "service/model/transitions.h"
+#include "service/model/node/node.h"
+#include "service/model/core/record_type.h"
+#include "service/model/lifecycle/nodes.h"
+#include "service/model/node/labels.h"
+#include "service/model/record/types.h"
 
 /* The other tags are in the table of fields. */
 enum { TAG_CAPACITY = 1, TAG_LABELS, TAG_ADDRESS };
@@ -56,7 +60,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     node->heard_at_ms = MAX(node->heard_at_ms, known_heard_at_ms);
     if (g_strcmp0(known_session, node->session) == 0)
         node->sequence = MAX(node->sequence, known_sequence);
-    node_count(model, node);
+    node_recount(model, node);
     return true;
 }
 
@@ -69,7 +73,7 @@ static void erase(struct model *model, const char *key)
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    changes_visit_tree(model->nodes, visit, context);
+    record_visit_tree(model->nodes, visit, context);
 }
 
 const struct record_type NODE_RECORD = {"nodes", write_key, encode, apply, erase, each};

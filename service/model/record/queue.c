@@ -1,4 +1,8 @@
-#include "service/model/transitions.h"
+#include "service/model/queue/queue.h"
+#include "service/model/core/record_type.h"
+#include "service/model/lifecycle/queues.h"
+#include "service/model/queue/settings.h"
+#include "service/model/record/types.h"
 
 /* The other tags are the queue's own settings. */
 enum { TAG_DELETED = 1, TAG_USER_LIMIT = 8, TAG_INHERITABLE = 10 };
@@ -41,7 +45,7 @@ static void erase(struct model *model, const char *key)
 {
     struct queue *queue = queue_find(model, key);
     if (queue && queue != model->root)
-        queue_retire(model, queue);
+        queue_remove(model, queue);
 }
 
 static bool apply(struct model *model, const char *key, struct bytes value)
@@ -65,7 +69,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    changes_visit_tree(model->queues, visit, context);
+    record_visit_tree(model->queues, visit, context);
     if (!queue_find(model, "default"))
         visit(context, queue_intern(model, "default"));
 }

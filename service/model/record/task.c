@@ -1,6 +1,16 @@
 /* A task's record holds its attempts, oldest first. */
+#include "service/model/task/task.h"
+#include "service/model/core/record_type.h"
+#include "service/model/job/index.h"
+#include "service/model/job/job.h"
+#include "service/model/job/refresh.h"
+#include "service/model/job/request.h"
+#include "service/model/job/retention.h"
+#include "service/model/job/service.h"
+#include "service/model/node/node.h"
+#include "service/model/record/types.h"
+#include "service/model/task/counting.h"
 #include "service/model/task/suspect.h"
-#include "service/model/transitions.h"
 
 enum {
     TAG_ATTEMPT = 1,
@@ -250,7 +260,7 @@ static void carry_over(struct model *model, struct attempt *live, struct attempt
 
 static void replace_attempts(struct model *model, struct task *task, struct attempt *read)
 {
-    struct attempt *live = task->attempt && task->attempt->node ? task->attempt : NULL;
+    struct attempt *live = task_is_live(task) ? task->attempt : NULL;
     bool is_live = read && read->outcome.reason == REASON_NONE;
     if (live && is_live && id_equal(live->id, read->id)) {
         carry_over(model, live, read);
@@ -271,8 +281,8 @@ static void replace_attempts(struct model *model, struct task *task, struct atte
 static struct job *find_owner(struct model *model, const char *key, uint32_t *index)
 {
     struct id id;
-    struct job *job = id_parse_task(key, &id, index) ? job_lookup(model, id) : NULL;
-    if (!job || *index >= (job_is_service(job) ? JOB_COUNT_MAX : job->settings.count) || rerun_skips(job, *index))
+    struct job *job = id_parse_task(key, &id, index) ? job_find_even_purged(model, id) : NULL;
+    if (!job || *index >= (job_is_service(job) ? JOB_COUNT_MAX : job->settings.count) || job_skips_task(job, *index))
         return NULL;
     return job;
 }
@@ -283,7 +293,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     struct job *job = find_owner(model, key, &index);
     if (!job)
         return false;
-    struct task *task = task_materialise(job, index), read = {0};
+    struct task *task = task_ensure(job, index), read = {0};
     if (!decode(model, value, task, &read)) {
         attempt_free(model, read.attempt);
         return false;
@@ -305,7 +315,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
         suspect_take_strikes(attempt);
     }
     ANNOUNCE(model, task_changed, task);
-    job_settle(model, job);
+    job_refresh(model, job);
     return true;
 }
 
@@ -319,17 +329,17 @@ static void erase(struct model *model, const char *key)
     job->is_purged = true;
     g_hash_table_remove(job->run->tasks, GUINT_TO_POINTER(index));
     task_discard(model, task);
-    trim_track(model, job, !job->is_unfinished);
+    retention_track(model, job, !job->is_unfinished);
 }
 
-struct visit {
+struct task_visit {
     object_visitor *visit;
     void *context;
 };
 
 static void visit_tasks(void *context, const void *object)
 {
-    const struct visit *outer = context;
+    const struct task_visit *outer = context;
     const struct job *job = object;
     guint left = job->run ? g_hash_table_size(job->run->tasks) : 0;
     for (uint32_t index = 0; left > 0; index++) {
@@ -343,7 +353,7 @@ static void visit_tasks(void *context, const void *object)
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    JOB_RECORD.each(model, visit_tasks, &(struct visit){visit, context});
+    JOB_RECORD.each(model, visit_tasks, &(struct task_visit){visit, context});
 }
 
 /* Only a history of attempts makes a task large. */

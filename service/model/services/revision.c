@@ -1,19 +1,9 @@
-/* What a service runs: a change makes a new revision current, and a rollback an earlier one. */
-#include "service/model/transitions.h"
+#include "service/model/services/revision.h"
 
-const struct revision *revision_find(const struct service *service, uint32_t number)
-{
-    for (guint index = 0; service && index < service->earlier->len; index++)
-        if (g_array_index(service->earlier, struct revision, index).number == number)
-            return &g_array_index(service->earlier, struct revision, index);
-    return NULL;
-}
-
-void revision_release(struct model *model, struct revision *revision)
-{
-    request_release(model, revision->request);
-    g_bytes_unref(revision->details);
-}
+#include "service/model/core/changes.h"
+#include "service/model/job/refresh.h"
+#include "service/model/job/retention.h"
+#include "service/model/task/reservation.h"
 
 static bool is_same(const struct revision *one, const struct revision *other)
 {
@@ -43,11 +33,11 @@ static void unshelve(struct model *model, struct service *service, const struct 
     revision_release(model, &revision);
 }
 
-static void announce_change(struct model *model, struct service *service, char *rollback_cause)
+static void note_new_revision(struct model *model, struct service *service, char *rollback_cause)
 {
     g_free(service->rollback_cause);
     service->rollback_cause = rollback_cause;
-    rollout_attend(model, service->job);
+    service_request_review(model, service->job);
     changes_note(model, RECORD_JOB, service->job, &service->job->stored);
 }
 
@@ -78,8 +68,8 @@ void service_change(struct model *model, struct job *job, const struct job_spec 
     shelve_current(service);
     unshelve(model, service, shelve_wanted(model, service, wanted));
     if (service->revision != before)
-        announce_change(model, service, NULL);
-    job_settle(model, job);
+        note_new_revision(model, service, NULL);
+    job_refresh(model, job);
 }
 
 static char *describe_failure(const struct attempt *attempt)
@@ -97,7 +87,7 @@ static char *describe_failure(const struct attempt *attempt)
     return g_string_free(cause, FALSE);
 }
 
-void revision_judge_failure(struct model *model, const struct attempt *attempt)
+void revision_roll_back_if_at_fault(struct model *model, const struct attempt *attempt)
 {
     struct service *service = job_service(attempt->task->job);
     /* Every revision meets the time limit sooner or later. */
@@ -106,7 +96,7 @@ void revision_judge_failure(struct model *model, const struct attempt *attempt)
         return;
     shelve_current(service);
     unshelve(model, service, revision_find(service, service->stable_revision));
-    announce_change(model, service, describe_failure(attempt));
+    note_new_revision(model, service, describe_failure(attempt));
 }
 
 static bool is_running(const struct job *job, uint32_t revision)
@@ -127,7 +117,7 @@ void revision_forget_unused(struct model *model, struct service *service)
         revision_release(model, revision);
         g_array_remove_index(service->earlier, index);
         changes_note(model, RECORD_JOB, service->job, &service->job->stored);
-        quota_count_job(service->job);
+        retention_count_bytes(service->job);
     }
 }
 

@@ -1,50 +1,21 @@
-/* Moves a service's tasks to where they should be: on the current revision, off draining nodes, and within the count.
- *
- * A task is on the move from the order to stop until a later attempt has run for `healthy_after`. Updates and drains
- * share one allowance of such tasks. Nothing else is remembered, so a new leader carries on by looking at the tasks. */
-#include "service/model/transitions.h"
+#include "service/model/services/rollout.h"
 
-struct review {
+#include "service/model/core/changes.h"
+#include "service/model/job/refresh.h"
+#include "service/model/job/service.h"
+#include "service/model/services/revision.h"
+#include "service/model/task/attempt.h"
+#include "service/model/task/counting.h"
+#include "service/model/task/task.h"
+
+struct service_review {
     struct model *model;
     struct service *service;
     size_t most_changes;
     uint32_t moving;    /* tasks on the move */
     uint32_t misplaced; /* live attempts that are outdated or on a draining node */
-    int64_t next_proof_ms;
+    int64_t next_healthy_ms;
 };
-
-static bool reviewed_before(const struct heap_link *one, const struct heap_link *other)
-{
-    const struct service *first = CONTAINER_OF(one, struct service, by_review);
-    const struct service *second = CONTAINER_OF(other, struct service, by_review);
-    if (first->review_at_ms != second->review_at_ms)
-        return first->review_at_ms < second->review_at_ms;
-    return first->job->id.counter < second->job->id.counter;
-}
-
-static void review_at(struct model *model, struct service *service, int64_t at_ms)
-{
-    service->review_at_ms = at_ms;
-    heap_place(&model->rollouts, &service->by_review, reviewed_before);
-}
-
-void rollout_attend(struct model *model, const struct job *job)
-{
-    if (job_service(job))
-        review_at(model, job_service(job), model->now_ms);
-}
-
-void rollout_note_change(struct model *model, const struct job *job)
-{
-    struct service *service = job_service(job);
-    if (service && heap_holds(&service->by_review) && service->review_at_ms > model->now_ms)
-        review_at(model, service, model->now_ms);
-}
-
-void rollout_forget(struct model *model, struct service *service)
-{
-    heap_remove(&model->rollouts, &service->by_review, reviewed_before);
-}
 
 static bool is_outdated(const struct service *service, const struct attempt *attempt)
 {
@@ -56,34 +27,34 @@ static bool is_misplaced(const struct service *service, const struct attempt *li
     return is_outdated(service, live) || live->node->draining;
 }
 
-static int64_t proven_at_ms(const struct service *service, const struct attempt *live)
+static int64_t healthy_at_ms(const struct service *service, const struct attempt *live)
 {
     return live->started_at_ms ? live->started_at_ms + service->settings.healthy_after_ms : NEVER;
 }
 
 /* What failed was another revision, so the current one owes no delay. */
-static void forgive(struct model *model, struct task *task)
+static void clear_backoff(struct model *model, struct task *task)
 {
     task_uncount(model, task);
     task->failures = 0;
     task->retry_at_ms = 0;
     task_count(model, task);
     task_changed(model, task);
-    job_settle(model, task->job);
+    job_refresh(model, task->job);
 }
 
-static void await_proof(struct review *review, struct task *task)
+static void end_move_if_healthy(struct service_review *review, struct task *task)
 {
-    int64_t proof_ms = proven_at_ms(review->service, task->attempt);
-    if (proof_ms > review->model->now_ms) {
-        review->next_proof_ms = MIN(review->next_proof_ms, proof_ms);
+    int64_t healthy_ms = healthy_at_ms(review->service, task->attempt);
+    if (healthy_ms > review->model->now_ms) {
+        review->next_healthy_ms = MIN(review->next_healthy_ms, healthy_ms);
         return;
     }
     task->is_moving = false;
     task_changed(review->model, task);
 }
 
-static void tend(struct review *review, struct task *task)
+static void inspect(struct service_review *review, struct task *task)
 {
     struct attempt *attempt = task->attempt;
     bool misplaced = attempt->node && is_misplaced(review->service, attempt);
@@ -94,21 +65,21 @@ static void tend(struct review *review, struct task *task)
         return;
     }
     if (!attempt->node && task->failures > 0 && is_outdated(review->service, attempt))
-        forgive(review->model, task);
+        clear_backoff(review->model, task);
     if (task->is_moving && attempt->node && attempt->stop_reason == REASON_NONE && !misplaced)
-        await_proof(review, task);
+        end_move_if_healthy(review, task);
     review->moving += task->is_moving;
 }
 
-/* An attempt that nobody can rely on yet is not worth a place in the allowance. */
-static bool is_unproven_trial(const struct review *review, const struct attempt *live)
+/* Nobody relies yet on a young attempt of an abandoned revision, so it is replaced without waiting for the batch. */
+static bool is_unproven_trial(const struct service_review *review, const struct attempt *live)
 {
     const struct service *service = review->service;
     return is_outdated(service, live) && live->revision != service->stable_revision &&
-           proven_at_ms(service, live) > review->model->now_ms;
+           healthy_at_ms(service, live) > review->model->now_ms;
 }
 
-static void move(struct review *review, struct task *task)
+static void move(struct service_review *review, struct task *task)
 {
     struct attempt *attempt = task->attempt;
     if (!attempt->node || attempt->stop_reason != REASON_NONE || !is_misplaced(review->service, attempt))
@@ -124,7 +95,7 @@ static void move(struct review *review, struct task *task)
 }
 
 /* Visits, by index, the tasks that have been placed and have not ended. False if the commit filled up first. */
-static bool each_task(struct review *review, void visit(struct review *review, struct task *task))
+static bool each_task(struct service_review *review, void visit(struct service_review *review, struct task *task))
 {
     const struct job *job = review->service->job;
     for (uint32_t index = 0; job->run && index < job->run->first_fresh; index++) {
@@ -141,11 +112,11 @@ static void review_service(struct model *model, struct service *service, size_t 
 {
     struct job *job = service->job;
     if (!job->is_unfinished || job->cancelled_at_ms) {
-        rollout_forget(model, service);
+        service_cancel_review(model, service);
         return;
     }
-    struct review review = {model, service, most_changes, .next_proof_ms = NEVER};
-    if (!each_task(&review, tend) || (review.misplaced > 0 && !each_task(&review, move)))
+    struct service_review review = {model, service, most_changes, .next_healthy_ms = NEVER};
+    if (!each_task(&review, inspect) || (review.misplaced > 0 && !each_task(&review, move)))
         return;
     if (service->stable_revision != service->revision && review.moving == 0 && service_count_outdated(job) == 0) {
         service->stable_revision = service->revision;
@@ -153,9 +124,9 @@ static void review_service(struct model *model, struct service *service, size_t 
     }
     revision_forget_unused(model, service);
     if (review.moving + review.misplaced > 0)
-        review_at(model, service, review.next_proof_ms);
+        service_review_at(model, service, review.next_healthy_ms);
     else
-        rollout_forget(model, service);
+        service_cancel_review(model, service);
 }
 
 int64_t rollout_next_due_ms(const struct model *model)

@@ -1,68 +1,11 @@
-/* An attempt from its placement to its order to stop. failure.c has its end. */
-#include "service/model/job/totals.h"
-#include "service/model/task/suspect.h"
-#include "service/model/transitions.h"
+#include "service/model/task/attempt.h"
 
-struct attempt *attempt_find(const struct model *model, struct id id)
-{
-    struct id *found = g_hash_table_lookup(model->live_attempts, &id);
-    return found ? CONTAINER_OF(found, struct attempt, id) : NULL;
-}
+#include "service/model/job/refresh.h"
+#include "service/model/job/service.h"
+#include "service/model/task/counting.h"
+#include "service/model/task/ports.h"
 
-static void count_live(struct model *model, struct attempt *attempt, int tasks)
-{
-    struct job *job = attempt->task->job;
-    totals_occupy_node(attempt->node, attempt->request, attempt->gpus, tasks);
-    totals_hold(job, attempt->request, HOLDING_USED, tasks);
-    if (attempt->stop_reason != REASON_NONE)
-        totals_hold(job, attempt->request, HOLDING_STOPPING, tasks);
-    ledger_shelter(attempt, tasks);
-    node_count_attempts(model, attempt->node, tasks);
-    suspect_count_live(attempt, tasks);
-    job->run->live += tasks;
-    job->account->live_tasks += tasks;
-    for (struct queue *queue = job->account->queue; queue; queue = queue->parent)
-        queue->live_tasks += tasks;
-}
-
-void attempt_occupy(struct model *model, struct attempt *attempt, struct node *node)
-{
-    struct job *job = attempt->task->job;
-    attempt->node = node;
-    count_live(model, attempt, 1);
-    list_append(&node->attempts, &attempt->on_node);
-    list_append(&job->run->attempts, &attempt->of_job);
-    if (job->run->live == 1)
-        list_append(&job->account->busy_jobs, &job->run->busy);
-    g_hash_table_add(model->live_attempts, &attempt->id);
-    ANNOUNCE(model, attempt_began, attempt);
-}
-
-void attempt_vacate(struct model *model, struct attempt *attempt)
-{
-    count_live(model, attempt, -1);
-    list_remove(&attempt->on_node);
-    list_remove(&attempt->of_job);
-    if (attempt->task->job->run->live == 0)
-        list_remove(&attempt->task->job->run->busy);
-    g_hash_table_remove(model->live_attempts, &attempt->id);
-    ANNOUNCE(model, attempt_ended, attempt);
-    attempt->node = NULL;
-}
-
-void attempt_free(struct model *model, struct attempt *attempt)
-{
-    while (attempt) {
-        struct attempt *previous = attempt->previous;
-        request_release(model, attempt->request);
-        g_clear_pointer(&attempt->node_name, g_ref_string_release);
-        g_clear_pointer(&attempt->address, g_ref_string_release);
-        g_free((char *)attempt->outcome.message);
-        g_free(attempt->ports);
-        g_free(attempt);
-        attempt = previous;
-    }
-}
+const char *const EVICTION_GROUND_NAMES[] = {"tier", "priority", "guarantee", "fair_share", NULL};
 
 static void forget_oldest(struct model *model, struct attempt *attempt)
 {
@@ -76,7 +19,7 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
 {
     struct task *task = task_next(job);
     if (!task)
-        task = task_materialise(job, job_run(job)->first_fresh);
+        task = task_ensure(job, job_ensure_run(job)->first_fresh);
     task_uncount(model, task);
 
     struct attempt *attempt = g_new(struct attempt, 1);
@@ -90,7 +33,7 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
         .address = node->address ? g_ref_string_acquire(node->address) : NULL,
         .gpus = gpus,
         .number = task->attempt ? task->attempt->number + 1 : 0,
-        .revision = job_service(job) ? job_service(job)->revision : 0,
+        .revision = service_current_revision(job),
         .time_limit_ms = job->settings.time_limit_ms,
         .assigned_at_ms = model->now_ms,
         .outcome.exit_code = NO_EXIT_CODE,
@@ -105,25 +48,15 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
     attempt_occupy(model, attempt, node);
     task_count(model, task);
     task_changed(model, task);
-    job_settle(model, job);
+    job_refresh(model, job);
     return attempt;
 }
 
 void attempt_shelter(struct attempt *attempt, unsigned depth)
 {
-    ledger_shelter(attempt, -1);
+    attempt_count_shelter(attempt, -1);
     attempt->shelter_depth = (uint8_t)depth;
-    ledger_shelter(attempt, 1);
-}
-
-void attempt_mark_stopping(struct model *model, struct attempt *attempt, enum end_reason reason, int32_t grace_ms,
-                           int64_t at_ms)
-{
-    attempt->stop_reason = reason;
-    attempt->stop_grace_ms = grace_ms;
-    attempt->stopped_at_ms = at_ms;
-    totals_hold(attempt->task->job, attempt->request, HOLDING_STOPPING, 1);
-    ANNOUNCE(model, attempt_stopping, attempt);
+    attempt_count_shelter(attempt, 1);
 }
 
 static void order_stop(struct model *model, struct attempt *attempt, enum end_reason reason, int64_t max_grace_ms,
@@ -154,6 +87,18 @@ void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason 
         attempt_stop_gang(model, job, is_shared ? reason : REASON_GANG_BROKEN, interrupted);
 }
 
+void attempt_stop_cancelled(struct model *model, struct job *job)
+{
+    if (!job->run)
+        return;
+    LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job) {
+        if (attempt->stop_reason == REASON_NONE) {
+            attempt_mark_stopping(model, attempt, REASON_CANCELLED, job->settings.kill_grace_ms, job->cancelled_at_ms);
+            ANNOUNCE(model, task_changed, attempt->task);
+        }
+    }
+}
+
 static void evict_one(struct model *model, struct attempt *attempt, enum eviction_ground ground, int64_t max_grace_ms)
 {
     if (attempt->stop_reason != REASON_NONE)
@@ -177,15 +122,5 @@ void attempt_evict(struct model *model, struct attempt *attempt, enum eviction_g
     if (job->settings.gang)
         LIST_EACH(struct attempt, member, &job->run->attempts, of_job)
             evict_one(model, member, ground, max_grace_ms);
-    job_settle(model, job);
-}
-
-int64_t attempt_ends_by_ms(const struct attempt *attempt)
-{
-    int64_t by_limit = NEVER;
-    if (attempt->time_limit_ms != NEVER)
-        by_limit = attempt->assigned_at_ms + attempt->time_limit_ms + attempt->task->job->settings.kill_grace_ms;
-    if (attempt->stop_reason == REASON_NONE)
-        return by_limit;
-    return MIN(by_limit, attempt->stopped_at_ms + attempt->stop_grace_ms);
+    job_refresh(model, job);
 }

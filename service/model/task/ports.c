@@ -1,7 +1,6 @@
-/* An attempt's named ports and its gang's meeting port: none is also another live attempt's on the same node. */
-#include <limits.h>
+#include "service/model/task/ports.h"
 
-#include "service/model/transitions.h"
+#include <limits.h>
 
 /* The usual ports lie below Linux's ephemeral ones, so that no outgoing connection holds one by chance. The rest serve
  * only a node that has run out of those. */

@@ -1,11 +1,12 @@
-/* Room held on a node for tasks of one job, found from the node, from the job, or in the model's list. */
+/* Reservations: room held on a node for tasks of one job, so that smaller jobs do not take it as it comes free.
+ *
+ * A preemption reservation holds the room that the job's victims are leaving. A waiting one collects room for a job
+ * that has waited too long. The scheduler decides on both. The model stores them, and counts them in the job's
+ * totals. */
 #pragma once
 
-#include "service/model/job/job.h"
-#include "service/model/node/node.h"
+#include "service/model/task/task.h"
 
-/* These numbers are stored. */
-enum reservation_kind { RESERVATION_PREEMPTION, RESERVATION_WAITING };
 extern const char *const RESERVATION_KIND_NAMES[];
 
 /* A job has at most one of each kind on a node. */
@@ -36,3 +37,19 @@ static inline uint32_t reservation_tasks(const struct job *job, enum reservation
 {
     return job->run ? job->run->reserved[kind] : 0;
 }
+
+/* ---- Only for the model */
+
+void reservation_release_all(struct model *model, struct job *job);
+
+/* The rest note no change. */
+/* It holds no task until the next call. */
+struct reservation *reservation_create(struct model *model, struct job *job, struct node *node,
+                                       enum reservation_kind kind, uint64_t number);
+/* Brings the totals in line. With 0 it frees the reservation. */
+void reservation_set_tasks(struct model *model, struct reservation *reservation, uint32_t tasks);
+void reservation_add_victim(struct reservation *reservation, struct id victim);
+/* Lets go of all that it holds, and frees it. */
+void reservation_discard(struct model *model, struct reservation *reservation);
+/* Leaves the totals and the lists alone. */
+void reservation_free(struct reservation *reservation);

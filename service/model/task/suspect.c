@@ -1,7 +1,6 @@
 #include "service/model/task/suspect.h"
 
 #include "base/text.h"
-#include "service/model/transitions.h"
 
 enum {
     EXIT_CANNOT_EXECUTE = 126,
@@ -140,7 +139,7 @@ static void set_strikes(struct attempt *attempt, uint32_t strikes)
 
 /* One task's retries are one strike, or a single broken task would make a node bad. A task that was placed before the
  * last strike clears nothing, as it may have started before the mount went. */
-bool suspect_judge_node(struct attempt *attempt)
+bool suspect_update_strikes(struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
     if (job->settings.gang || job_is_service(job))
@@ -247,37 +246,31 @@ static bool another_node_could_try(const struct model *model, const struct job *
     return false;
 }
 
-static void settle(struct model *model, struct task *task, bool fails)
-{
-    task_uncount(model, task);
-    task->is_undecided = false;
-    if (fails) {
-        task->failures++;
-        task->end = TASK_FAILED;
-        task->ended_at_ms = model->now_ms;
-    }
-    task_count(model, task);
-    task_changed(model, task);
-}
-
 /* A job may have fitted whole on a bad node, so that no other has had a task. Then its tasks get one last go. */
-void suspect_decide(struct model *model, struct job *job, bool a_node_was_cleared)
+struct suspect_review suspect_review_begin(const struct model *model, const struct job *job, bool a_node_was_cleared)
 {
+    struct suspect_review review = {job};
     uint32_t count = suspect_count_undecided(job);
     if (count == 0 || job->cancelled_at_ms)
-        return;
-    bool is_over = job_live(job) == 0 && job_counts(job).pending == count;
-    bool has_proof = suspect_any_is_bad(job) && runs_elsewhere(model, job);
-    if (!is_over && !has_proof && !a_node_was_cleared)
-        return;
-    bool has_last_go = is_over && suspect_any_is_bad(job) && another_node_could_try(model, job);
-    /* From the back, as settling a task moves the last one into its place. */
-    while (count-- > 0) {
-        struct task *task = job->run->suspects->undecided->pdata[count];
-        const struct suspect *suspect = find(job, task->attempt->node_name);
-        if (is_bad(suspect) && (has_proof || (has_last_go && !could_not_run_before(task->attempt, NULL))))
-            settle(model, task, false);
-        else if (is_over || !suspect || suspect->strikes == 0)
-            settle(model, task, true);
+        return review;
+    review.is_over = job_live(job) == 0 && job_counts(job).pending == count;
+    review.has_proof = suspect_any_is_bad(job) && runs_elsewhere(model, job);
+    review.has_last_go = review.is_over && suspect_any_is_bad(job) && another_node_could_try(model, job);
+    review.left = review.is_over || review.has_proof || a_node_was_cleared ? count : 0;
+    return review;
+}
+
+/* From the back, as deciding a task moves the last one into its place. */
+struct task *suspect_review_next(struct suspect_review *review, bool *fails)
+{
+    while (review->left > 0) {
+        struct task *task = review->job->run->suspects->undecided->pdata[--review->left];
+        const struct suspect *suspect = find(review->job, task->attempt->node_name);
+        bool runs_again = is_bad(suspect) &&
+                          (review->has_proof || (review->has_last_go && !could_not_run_before(task->attempt, NULL)));
+        *fails = !runs_again && (review->is_over || !suspect || suspect->strikes == 0);
+        if (runs_again || *fails)
+            return task;
     }
+    return NULL;
 }

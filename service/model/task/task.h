@@ -1,14 +1,19 @@
-/* Tasks and their attempts.
+/* Tasks and their attempts. A task is one index of a job, and an attempt is one try at running it on one node.
  *
- *     pending -> assigned -> running -> stopping -> pending again, or succeeded, failed or cancelled
+ *      pending -> assigned -> running -> stopping -> pending again, or succeeded, failed or cancelled
  *
- * `running` and `stopping` may be skipped. In the middle three the newest attempt is live: it holds resources. A task
- * that has ended stays ended; a service's surplus tasks only read as cancelled (service.h). So a task whose fate rests
- * on others is pending until that is known: a gang's member while the rest run, and an undecided task (suspect.h). */
+ * `running` and `stopping` may be skipped. In the middle three states the newest attempt is live: it has a node and
+ * holds resources there. A task that has ended stays ended; a service's surplus tasks only read as cancelled
+ * (services/scale.h). So a task whose fate rests on others is pending until that is known: a gang's member while the
+ * rest run, and an undecided task (suspect.h).
+ *
+ * This folder has tasks as data, their counting, and the steps up to an order to stop. lifecycle/tasks.h ends
+ * attempts. */
 #pragma once
 
 #include "protocol/task_status.h"
-#include "service/model/job/job.h"
+#include "service/model/job/details.h"
+#include "service/model/node/node.h"
 
 enum { TASK_ATTEMPTS_KEPT = 100 };
 
@@ -77,29 +82,24 @@ struct task *task_find(const struct job *job, uint32_t index);
 enum task_state task_state(const struct job *job, uint32_t index);
 /* Whether it lies past the count of a service that was scaled down. */
 bool task_is_surplus(const struct task *task);
-/* Does nothing to a task that has ended. */
-void task_cancel(struct model *model, struct job *job, uint32_t index);
 
 /* The task that is placed next, the ready one of the lowest index; NULL if that has no object yet. */
 struct task *task_next(const struct job *job);
-/* Places that task. The job must have one ready; a gang's members are placed one after another, in one round. */
-struct attempt *task_place(struct model *model, struct job *job, struct node *node, uint64_t gpus);
-/* For a live attempt, in the round that placed it. */
-void attempt_shelter(struct attempt *attempt, unsigned depth);
-/* Whether an attempt that has ended failed, by its own fault or its node's, rather than being stopped or lost. */
-bool attempt_has_failed(const struct attempt *attempt);
-/* Until when the task must stay away from the nodes where it failed to launch; 0 if there are none. */
-int64_t task_avoids_nodes_until_ms(const struct task *task);
 
 /* Only live attempts are found. */
 struct attempt *attempt_find(const struct model *model, struct id id);
 /* Like job_details(), with the command and environment that a live attempt was placed with. */
 struct job_details *attempt_details(const struct attempt *attempt);
-/* Orders a live attempt to stop, and the rest of its gang with it. An earlier order stands. */
-void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason reason);
-/* The same, as preempted, with at most so much grace. */
-void attempt_evict(struct model *model, struct attempt *attempt, enum eviction_ground ground, int64_t max_grace_ms);
-/* Ends a live attempt, frees its resources, and decides what becomes of its task. */
-void attempt_end(struct model *model, struct attempt *attempt, const struct task_status *outcome);
 /* When a live attempt is sure to have ended, or NEVER. */
 int64_t attempt_ends_by_ms(const struct attempt *attempt);
+
+/* ---- Only for the model */
+
+static inline bool task_is_live(const struct task *task)
+{
+    return task->attempt && task->attempt->node;
+}
+
+/* These leave the counts alone. The second frees the attempt and all before it, and accepts NULL. */
+void task_free(struct model *model, struct task *task);
+void attempt_free(struct model *model, struct attempt *attempt);

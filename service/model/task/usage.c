@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "service/model/core/changes.h"
 #include "service/model/core/texts.h"
-#include "service/model/transitions.h"
 
 enum { TAG_QUEUE = 1, TAG_USER, TAG_DAY, TAG_AMOUNT };
 enum { TAG_RESOURCE = 1, TAG_LOW, TAG_HIGH };
@@ -83,19 +83,19 @@ void usage_charge(struct model *model, const struct attempt *attempt)
     }
 }
 
-struct report {
+struct usage_query {
     const struct model *model;
     GTree *rows;
     int64_t first_day, end_day;
     unsigned fields;
 };
 
-static bool tells_apart(const struct report *report, enum usage_field field)
+static bool tells_apart(const struct usage_query *report, enum usage_field field)
 {
     return report->fields & 1U << field;
 }
 
-static struct usage *row_of(const struct report *report, const char *queue, const char *user, int64_t day)
+static struct usage *row_of(const struct usage_query *report, const char *queue, const char *user, int64_t day)
 {
     return intern(report->rows, tells_apart(report, USAGE_QUEUE) ? queue : "",
                   tells_apart(report, USAGE_USER) ? user : "", tells_apart(report, USAGE_DAY) ? day : 0);
@@ -103,7 +103,7 @@ static struct usage *row_of(const struct report *report, const char *queue, cons
 
 static void report_stored(void *context, const void *object)
 {
-    const struct report *report = context;
+    const struct usage_query *report = context;
     const struct usage *usage = object;
     if (usage->day < report->first_day || usage->day >= report->end_day)
         return;
@@ -114,7 +114,7 @@ static void report_stored(void *context, const void *object)
     }
 }
 
-static void report_live(const struct report *report, const struct account *account)
+static void report_live(const struct usage_query *report, const struct account *account)
 {
     int64_t end_ms = MIN(report->model->now_ms, report->end_day * USAGE_DAY_MS);
     bool by_day = tells_apart(report, USAGE_DAY);
@@ -134,9 +134,9 @@ static void report_live(const struct report *report, const struct account *accou
 
 GTree *usage_report(const struct model *model, int64_t first_day, int64_t end_day, unsigned fields)
 {
-    struct report report = {model, usage_totals_create(), first_day, MIN(end_day, TIME_MAX_MS / USAGE_DAY_MS + 1),
-                            fields};
-    changes_visit_tree(model->usage, report_stored, &report);
+    struct usage_query report = {model, usage_totals_create(), first_day, MIN(end_day, TIME_MAX_MS / USAGE_DAY_MS + 1),
+                                 fields};
+    record_visit_tree(model->usage, report_stored, &report);
     for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry))
         LIST_EACH(struct account, account, &((struct queue *)g_tree_node_value(entry))->accounts, link)
             report_live(&report, account);
@@ -208,7 +208,7 @@ static bool apply(struct model *model, const char *key G_GNUC_UNUSED, struct byt
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    changes_visit_tree(model->usage, visit, context);
+    record_visit_tree(model->usage, visit, context);
 }
 
 const struct record_type USAGE_RECORD = {"usage", write_key, encode, apply, NULL, each};

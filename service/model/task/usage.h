@@ -2,7 +2,8 @@
  * An attempt counts from its placement to its end, and enters the stored totals when it ends. */
 #pragma once
 
-#include "service/model/queue/queue.h"
+#include "service/model/core/record_type.h"
+#include "service/model/task/task.h"
 
 enum { USAGE_DAY_MS = 24 * 3600 * 1000 };
 
@@ -26,3 +27,12 @@ struct usage {
  * usage_field that tells totals apart; in the result the others are "" or 0. It is a tree of struct usage, in order of
  * queue, user and day, whose keys are texts that are safe in a URL. */
 GTree *usage_report(const struct model *model, int64_t first_day, int64_t end_day, unsigned fields);
+
+/* ---- Only for the model */
+
+/* For the model's `usage`, which owns the totals. */
+GTree *usage_totals_create(void);
+/* Adds an attempt that has just ended, and notes the changes. */
+void usage_charge(struct model *model, const struct attempt *attempt);
+
+extern const struct record_type USAGE_RECORD;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "service/model/transitions.h"
+#include "service/model/core/changes.h"
 
 enum { IDEMPOTENCY_KEPT_MS = 24 * 3600 * 1000 };
 /* A record takes about 200 bytes. However small the quota, a client must be able to repeat what it has just sent. */

@@ -1,6 +1,8 @@
-/* What a submission with an idempotency key created, kept for a day unless its user has too many. */
+/* What a submission with an idempotency key created. A client that repeats the submission, because it lost the
+ * answer, gets those jobs again instead of new ones. A record is kept for a day, unless its user has too many. */
 #pragma once
 
+#include "service/model/core/record_type.h"
 #include "service/model/user/quota.h"
 
 enum { IDEMPOTENCY_DIGEST_SIZE = 32 };
@@ -24,3 +26,11 @@ const struct idempotency_record *idempotency_find(const struct model *model, con
  * goes. */
 void idempotency_put(struct model *model, const char *user, const char *key, const struct idempotency_record *record,
                      int64_t quota_bytes);
+
+/* ---- Only for the model */
+
+void idempotency_expire(struct model *model, size_t most_changes);
+int64_t idempotency_next_due_ms(const struct model *model);
+void idempotency_free(gpointer record);
+
+extern const struct record_type IDEMPOTENCY_RECORD;

@@ -1,17 +1,18 @@
-/* What each user keeps in the store, so that no one user can fill it.
+/* How many bytes each user keeps in the store, so that no one user can fill it.
  *
- * A user's unfinished jobs and schedules must stay. Their ended jobs need not, and trim.c forgets the oldest when new
- * work needs the room. The sizes are estimates that follow from the records alone, so every replica has the same. */
+ * user/ has what belongs to a user outside any queue: tokens, schedules, idempotency records, and this quota. A
+ * user's unfinished jobs and schedules are active: they must stay, and the API refuses more once they reach the
+ * limit. Ended jobs need not stay, and the oldest are purged when new work needs their room. The sizes are estimates
+ * that follow from the records alone, so every replica has the same. */
 #pragma once
 
-#include "service/model/job/job.h"
-#include "service/model/user/schedule.h"
+#include "service/model/core/state.h"
 
 struct quota {
     char *user;
     int64_t active_bytes, ended_bytes;
 
-    /* Private to the model. */
+    /* Only for the model. */
     struct heap ended_jobs;          /* by the time of their end */
     struct heap idempotency_records; /* oldest first; idempotency.c bounds their number */
     int64_t limit_bytes;
@@ -21,12 +22,21 @@ struct quota {
 
 /* Of the user's unfinished jobs and schedules. */
 int64_t quota_active_bytes(const struct model *model, const char *user);
-/* What these would add to that. */
-int64_t job_spec_stored_bytes(const struct job_spec *spec);
-int64_t schedule_stored_bytes(const struct schedule_settings *settings);
-/* Of the job's own record, which holds a service's earlier revisions too. */
-int64_t job_record_bytes(const struct job *job);
-
-/* On the leader: has model_advance() forget the user's oldest ended jobs until all that they keep is within the limit.
- */
+/* On the leader: has model_advance() purge the user's oldest ended jobs until they are within the limit. */
 void quota_enforce(struct model *model, const char *user, int64_t limit_bytes);
+
+/* ---- Only for the model */
+
+/* What Redis takes for a record, apart from its texts. */
+enum { QUOTA_RECORD_BYTES = 160 };
+/* What a text adds to that. Accepts NULL. */
+int64_t quota_text_bytes(const char *text);
+
+/* A quota lasts while an account, a schedule or an idempotency record holds a reference to it. */
+struct quota *quota_acquire(struct model *model, const char *user);
+void quota_release(struct model *model, struct quota *quota);
+void quota_free(gpointer pointer);
+/* Call it after changing the bytes. It ends the purging once the user is within the limit. */
+void quota_recheck(struct quota *quota);
+/* A user who is over the limit and has an ended job, or NULL. */
+const struct quota *quota_first_over_limit(const struct model *model);

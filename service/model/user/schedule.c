@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "service/model/core/changes.h"
 #include "service/model/core/texts.h"
-#include "service/model/transitions.h"
+#include "service/model/user/quota.h"
 
 enum {
     TAG_CRON = 1,
@@ -54,6 +55,22 @@ GTree *schedule_tree_create(void)
     return texts_tree_create(NULL, schedule_free);
 }
 
+int64_t schedule_stored_bytes(const struct schedule_settings *settings)
+{
+    return QUOTA_RECORD_BYTES + quota_text_bytes(settings->jobs) + quota_text_bytes(settings->cron);
+}
+
+/* `times` is 1 or -1. */
+static void count_in_quota(struct model *model, const struct schedule_settings *settings, int times)
+{
+    struct quota *quota =
+        times > 0 ? quota_acquire(model, settings->user) : g_hash_table_lookup(model->quotas, settings->user);
+    quota->active_bytes += times * schedule_stored_bytes(settings);
+    quota_recheck(quota);
+    if (times < 0)
+        quota_release(model, quota);
+}
+
 struct schedule *schedule_find(const struct model *model, const char *name)
 {
     return g_tree_lookup(model->schedules, name);
@@ -78,9 +95,9 @@ static struct schedule *keep(struct model *model, const char *name, const struct
     schedule->settings = (struct schedule_settings){
         g_strdup(settings->cron), g_strdup(settings->time_zone), g_strdup(settings->jobs), settings->overlap,
         g_strdup(settings->user), g_strdup(settings->queue),     settings->is_admin};
-    quota_count_schedule(model, &schedule->settings, 1);
+    count_in_quota(model, &schedule->settings, 1);
     if (old.user)
-        quota_count_schedule(model, &old, -1);
+        count_in_quota(model, &old, -1);
     release_settings(&old);
     set_due(model, schedule, due_at_ms);
     return schedule;
@@ -100,7 +117,7 @@ static void erase(struct model *model, const char *key)
     if (!schedule)
         return;
     heap_remove(&model->due_schedules, &schedule->by_due, due_before);
-    quota_count_schedule(model, &schedule->settings, -1);
+    count_in_quota(model, &schedule->settings, -1);
     g_tree_remove(model->schedules, key);
 }
 
@@ -114,29 +131,6 @@ struct schedule *schedule_first(const struct model *model)
 {
     const struct heap_link *first = heap_first(&model->due_schedules);
     return first ? CONTAINER_OF(first, struct schedule, by_due) : NULL;
-}
-
-static struct job *find_unfinished(struct model *model, struct job_batch batch, uint32_t index)
-{
-    struct job *job = job_find(model, (struct id){batch.first.origin, batch.first.counter + index});
-    return job && job->is_unfinished ? job : NULL;
-}
-
-bool schedule_has_unfinished_jobs(struct model *model, const struct schedule *schedule)
-{
-    for (uint32_t index = 0; index < schedule->jobs.count; index++)
-        if (find_unfinished(model, schedule->jobs, index))
-            return true;
-    return false;
-}
-
-void schedule_cancel_jobs(struct model *model, const struct schedule *schedule)
-{
-    for (uint32_t index = 0; index < schedule->jobs.count; index++) {
-        struct job *job = find_unfinished(model, schedule->jobs, index);
-        if (job)
-            job_cancel(model, job);
-    }
 }
 
 static void set_outcome(struct schedule *schedule, int64_t at_ms, enum firing_outcome outcome, const char *error)
@@ -232,7 +226,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    changes_visit_tree(model->schedules, visit, context);
+    record_visit_tree(model->schedules, visit, context);
 }
 
 const struct record_type SCHEDULE_RECORD = {"schedules", write_key, encode, apply, erase, each};

@@ -1,8 +1,10 @@
-/* Jobs to submit at set times. The model keeps them and knows which is due; it reads neither their times, which need
- * the machine's time zones, nor their jobs, which are JSON. */
+/* Schedules: jobs to submit at set times, as cron does. A schedule fires each time that it comes due.
+ *
+ * The model keeps schedules and knows which is due first. The API fires them, because their times need the machine's
+ * time zones, and their jobs are JSON. */
 #pragma once
 
-#include "service/model/model.h"
+#include "service/model/core/record_type.h"
 
 /* These numbers are stored. */
 enum overlap { OVERLAP_SKIP, OVERLAP_REPLACE, OVERLAP_ALLOW };
@@ -55,8 +57,15 @@ void schedule_delete(struct model *model, struct schedule *schedule);
 
 /* The one that is due first, or NULL. Firing it is no part of model_advance(), nor of model_next_due_ms(). */
 struct schedule *schedule_first(const struct model *model);
-bool schedule_has_unfinished_jobs(struct model *model, const struct schedule *schedule);
-void schedule_cancel_jobs(struct model *model, const struct schedule *schedule);
 /* Call it in the commit that holds the jobs, so that no change of leader repeats or loses a firing. */
 void schedule_note_firing(struct model *model, struct schedule *schedule, const struct firing *firing,
                           int64_t next_due_ms);
+/* What it adds to its user's quota. */
+int64_t schedule_stored_bytes(const struct schedule_settings *settings);
+
+/* ---- Only for the model */
+
+/* For the model's `schedules`, which owns them. */
+GTree *schedule_tree_create(void);
+
+extern const struct record_type SCHEDULE_RECORD;

@@ -4,18 +4,18 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "service/model/transitions.h"
+#include "service/model/core/changes.h"
 
 const char *const ROLE_NAMES[] = {"admin", "user", "node", "reader", NULL};
 
 enum { TAG_HASH = 1, TAG_USER, TAG_ROLE, TAG_QUEUE, TAG_CREATED_AT, TAG_EXPIRES_AT, TAG_SUSPENDED };
 
-guint token_hash(gconstpointer hash)
+static guint token_hash(gconstpointer hash)
 {
     return text_hash_bytes(hash, TOKEN_HASH_SIZE);
 }
 
-gboolean token_hashes_equal(gconstpointer one, gconstpointer other)
+static gboolean token_hashes_equal(gconstpointer one, gconstpointer other)
 {
     return sodium_memcmp(one, other, TOKEN_HASH_SIZE) == 0;
 }
@@ -75,13 +75,18 @@ const struct token *token_resume(struct model *model, const char *id)
     return token;
 }
 
-void token_free(gpointer pointer)
+static void token_free(gpointer pointer)
 {
     struct token *token = pointer;
     g_free(token->id);
     g_free(token->user);
     g_free(token->queue);
     g_free(token);
+}
+
+GHashTable *token_table_create(void)
+{
+    return g_hash_table_new_full(token_hash, token_hashes_equal, NULL, token_free);
 }
 
 static void erase(struct model *model, const char *key)
@@ -152,7 +157,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
 
 static void each(struct model *model, object_visitor *visit, void *context)
 {
-    changes_visit_tree(model->tokens, visit, context);
+    record_visit_tree(model->tokens, visit, context);
 }
 
 const struct record_type TOKEN_RECORD = {"tokens", write_key, encode, apply, erase, each};

@@ -1,7 +1,7 @@
 /* Access tokens. The model sees only their hashes. */
 #pragma once
 
-#include "service/model/model.h"
+#include "service/model/core/record_type.h"
 
 enum { TOKEN_HASH_SIZE = 32 };
 
@@ -31,3 +31,10 @@ void token_suspend_all_but_nodes(struct model *model);
 const struct token *token_resume(struct model *model, const char *id);
 /* False if there is no such token. */
 bool token_delete(struct model *model, const char *id);
+
+/* ---- Only for the model */
+
+/* For the model's `tokens_by_hash`, which owns the tokens. */
+GHashTable *token_table_create(void);
+
+extern const struct record_type TOKEN_RECORD;

@@ -1,6 +1,8 @@
 #include "service/replica/peers/liveness.h"
 
 #include "base/log.h"
+#include "service/model/lifecycle/heartbeat.h"
+#include "service/model/model.h"
 #include "service/model/record/record.h"
 
 enum {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "service/model/model.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/scan.h"
 

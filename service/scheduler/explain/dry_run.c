@@ -1,5 +1,6 @@
 #include "service/scheduler/explain/dry_run.h"
 
+#include "service/model/lifecycle/jobs.h"
 #include "service/scheduler/explain/why.h"
 #include "service/scheduler/placement/node_search.h"
 #include "service/scheduler/preemption/preempt.h"

@@ -2,6 +2,7 @@
  * searches as real ones: for unreserved room, for backfill, and then for victims. */
 #pragma once
 
+#include "service/model/job/spec.h"
 #include "service/scheduler/cluster/cluster.h"
 #include "service/scheduler/explain/answers.h"
 

@@ -1,6 +1,7 @@
 #include "service/scheduler/feasibility/avoidance.h"
 
 #include "base/text.h"
+#include "service/model/task/failure.h"
 #include "service/model/task/suspect.h"
 
 enum { FAILED = 1, FAILED_LAST = 2, FAILED_TO_LAUNCH = 4 };

@@ -1,5 +1,7 @@
 #include "service/scheduler/limits/guarantee.h"
 
+#include "service/model/queue/bounds.h"
+
 bool guarantee_covers(const struct queue *queue, const struct resources *usage, const struct request *request,
                       int64_t tasks)
 {

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "service/model/queue/bounds.h"
+
 int64_t limits_user_base(const struct cluster *cluster, const struct queue *leaf, unsigned kind)
 {
     return (leaf->min.named & RESOURCE_BIT(kind) ? &leaf->min.amounts : &cluster->model->capacity)->amount[kind];

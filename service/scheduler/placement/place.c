@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/log.h"
+#include "service/model/task/attempt.h"
 #include "service/model/task/suspect.h"
 #include "service/scheduler/limits/guarantee.h"
 #include "service/scheduler/order/blocked.h"

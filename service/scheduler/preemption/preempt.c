@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "service/model/record/record.h"
+#include "service/model/task/attempt.h"
 #include "service/scheduler/order/fair_share.h"
 #include "service/scheduler/preemption/node_ranking.h"
 #include "service/scheduler/preemption/reprieve.h"

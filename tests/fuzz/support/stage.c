@@ -7,6 +7,7 @@
 #include "api/routes/nodes/orders.h"
 #include "api/routes/nodes/report.h"
 #include "base/json/write.h"
+#include "service/model/model.h"
 
 enum { NODE_TIMEOUT_MS = 120000, CHANGES_PER_COMMIT = 200, LINES_MAX = 64 };
 

@@ -1,6 +1,7 @@
 /* Every release must open a store and a backup of format 1. The fixtures were written by the first release, and are
  * never written again: answers.json holds what that release answered, by path. */
 #include "integration/replica/common.h"
+#include "service/model/model.h"
 #include "service/model/queue/queue.h"
 #include "service/replica/backup.h"
 #include "service/replica/core/records.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "oracle/checks/checks.h"
+#include "service/model/job/index.h"
 
 static const struct world_replica *whose_turn(const struct world *world)
 {

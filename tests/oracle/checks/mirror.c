@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "oracle/checks/checks.h"
+#include "service/model/job/index.h"
 #include "service/model/user/quota.h"
 
 #define SAME(field)                     \

@@ -1,4 +1,5 @@
 #include "oracle/checks/checks.h"
+#include "service/model/job/index.h"
 #include "service/model/task/suspect.h"
 
 /* A load and a comparison of all records cost more than all the other checks together. */

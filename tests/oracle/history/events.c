@@ -1,6 +1,7 @@
 /* What can happen next in a history. */
 #include "oracle/history/author.h"
 #include "oracle/plain/plain.h"
+#include "service/model/job/index.h"
 
 enum { EVERY_THEME = THEME_COUNT, UNFINISHED_JOBS_MAX = 14, QUEUES_MAX = 12 };
 

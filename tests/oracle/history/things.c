@@ -1,5 +1,6 @@
 /* Random nodes, queues and jobs. Sizes are small and round, so that contention and ties are the norm. */
 #include "oracle/history/author.h"
+#include "service/model/queue/bounds.h"
 
 void author_node(struct author *author, int number)
 {

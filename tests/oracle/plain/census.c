@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "oracle/plain/rules.h"
+#include "service/model/job/index.h"
 
 static void count_attempts(gpointer index G_GNUC_UNUSED, gpointer task, gpointer context)
 {

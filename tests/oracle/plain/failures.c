@@ -1,5 +1,6 @@
 /* The nodes that a job avoids for its failures. */
 #include "oracle/plain/rules.h"
+#include "service/model/task/failure.h"
 #include "service/model/task/suspect.h"
 
 static void note_next_task(struct plain_job *job, struct task *task)

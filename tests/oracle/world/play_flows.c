@@ -3,6 +3,10 @@
 
 #include "base/text.h"
 #include "oracle/world/command.h"
+#include "service/model/queue/bounds.h"
+#include "service/model/services/revision.h"
+#include "service/model/services/scale.h"
+#include "service/model/task/rerun.h"
 
 static const struct job *find_job(struct command *command, const char *name)
 {

@@ -4,6 +4,9 @@
 #include "oracle/checks/checks.h"
 #include "oracle/world/command.h"
 #include "oracle/world/reports.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/lifecycle/tasks.h"
+#include "service/model/queue/bounds.h"
 
 enum { CONSTRAINTS_MAX = 8, EVERY_TASK = -1 };
 

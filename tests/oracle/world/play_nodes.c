@@ -3,6 +3,7 @@
 
 #include "oracle/world/command.h"
 #include "oracle/world/reports.h"
+#include "service/model/lifecycle/nodes.h"
 
 static struct node *subject(struct command *command)
 {

@@ -2,6 +2,7 @@
 #include "oracle/checks/checks.h"
 #include "oracle/world/command.h"
 #include "oracle/world/reports.h"
+#include "service/model/model.h"
 
 /* Each step is a wave of ends, or a timer. */
 enum { STEPS_MAX = 2000 };

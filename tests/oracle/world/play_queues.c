@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "oracle/world/command.h"
+#include "service/model/lifecycle/queues.h"
 
 static void read_user_limit(struct command *command, struct user_limit *limit)
 {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "oracle/world/world.h"
+#include "service/model/model.h"
 
 static void keep_and_follow(void *context, const struct record *record)
 {

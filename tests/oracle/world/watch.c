@@ -1,5 +1,6 @@
 /* Writes down what the leader does. */
 #include "oracle/world/world.h"
+#include "service/model/model.h"
 #include "service/model/task/reservation.h"
 
 static void log_attempt(struct world *world, const char *verb, const struct attempt *attempt)

@@ -4,6 +4,8 @@
 
 #include "oracle/checks/checks.h"
 #include "oracle/world/workers.h"
+#include "service/model/job/index.h"
+#include "service/model/model.h"
 #include "service/scheduler/state.h"
 
 /* No line of a history leads to nearly so many decisions. */

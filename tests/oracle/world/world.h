@@ -12,6 +12,7 @@
  * with the checks of checks/. */
 #pragma once
 
+#include "service/model/lifecycle/purge.h"
 #include "service/model/record/record.h"
 #include "service/scheduler/scheduler.h"
 

@@ -3,6 +3,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "service/model/job/index.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/model.h"
+
 #define MINUTE_MS INT64_C(60000)
 #define HOUR_MS (60 * MINUTE_MS)
 #define MIDNIGHT_MS INT64_C(1735689600000)

@@ -2,6 +2,8 @@
 #include <criterion/criterion.h>
 
 #include "service/model/job/job.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/model.h"
 #include "service/model/record/record.h"
 #include "service/model/user/schedule.h"
 

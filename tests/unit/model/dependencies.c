@@ -1,5 +1,7 @@
 #include <string.h>
 
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/model.h"
 #include "unit/scenario.h"
 
 SCENARIO_SUITE(dependencies);

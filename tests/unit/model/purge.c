@@ -1,3 +1,4 @@
+#include "service/model/model.h"
 #include "unit/scenario.h"
 
 SCENARIO_SUITE(purge);

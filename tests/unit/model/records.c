@@ -1,6 +1,7 @@
 /* Records as another release, or a damaged store, might hand them over. */
 #include <string.h>
 
+#include "service/model/model.h"
 #include "unit/scenario.h"
 
 SCENARIO_SUITE(records);

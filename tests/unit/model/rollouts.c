@@ -1,4 +1,5 @@
 /* Updates, rollbacks and drains of services. */
+#include "service/model/model.h"
 #include "unit/scenario.h"
 
 SCENARIO_SUITE(rollouts);

@@ -3,6 +3,8 @@
 
 #include "service/model/core/kinds.h"
 #include "service/model/job/job.h"
+#include "service/model/lifecycle/jobs.h"
+#include "service/model/model.h"
 #include "service/model/record/record.h"
 
 TestSuite(unoffered, .timeout = 120);

@@ -1,7 +1,9 @@
-/* A rerun has no object or record for a task that had succeeded: only a bit, in the job's own record. */
+#include "service/model/task/rerun.h"
+
 #include <limits.h>
 
-#include "service/model/transitions.h"
+#include "service/model/job/index.h"
+#include "service/model/task/task.h"
 
 enum { TAG_ORIGINAL = 1, TAG_DONE };
 
@@ -15,7 +17,7 @@ static struct rerun *attach(struct job *job, struct id original)
     struct rerun *rerun = g_malloc0(sizeof *rerun + bitmap_bytes(job));
     rerun->original = original;
     rerun->bits = job->settings.count;
-    return job_extras(job)->rerun = rerun;
+    return job_ensure_extras(job)->rerun = rerun;
 }
 
 static void mark_done(struct rerun *rerun, uint32_t index)
@@ -27,12 +29,6 @@ static void mark_done(struct rerun *rerun, uint32_t index)
 static bool is_set(const uint8_t *bitmap, uint32_t index)
 {
     return bitmap[index / CHAR_BIT] >> index % CHAR_BIT & 1;
-}
-
-bool rerun_skips(const struct job *job, uint32_t index)
-{
-    const struct rerun *rerun = job_rerun(job);
-    return rerun && index < rerun->bits && is_set(rerun->done, index);
 }
 
 void rerun_attach(struct job *job, const struct job *original)

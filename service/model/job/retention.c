@@ -1,0 +1,121 @@
+#include "service/model/job/retention.h"
+
+#include <limits.h>
+
+#include "service/model/user/quota.h"
+
+/* What Redis takes for each, apart from texts. */
+enum { ATTEMPT_BYTES = 100, DEPENDENCY_BYTES = 24 };
+
+static int64_t list_bytes(const char *const *texts)
+{
+    int64_t bytes = 0;
+    for (; texts && *texts; texts++)
+        bytes += quota_text_bytes(*texts);
+    return bytes;
+}
+
+int64_t job_spec_stored_bytes(const struct job_spec *spec)
+{
+    int64_t bytes = QUOTA_RECORD_BYTES + fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details) +
+                    (int64_t)spec->after_count * DEPENDENCY_BYTES;
+    for (size_t index = 0; index < spec->constraint_count; index++)
+        bytes += quota_text_bytes(spec->constraints[index].label) + list_bytes(spec->constraints[index].values);
+    return bytes + (spec->rerun_of ? spec->settings.count / CHAR_BIT : 0);
+}
+
+static int64_t revision_bytes(const struct revision *revision)
+{
+    return (int64_t)(g_bytes_get_size(revision->details) + revision->request->encoded->len);
+}
+
+static int64_t extras_bytes(const struct job_extras *extras)
+{
+    int64_t bytes = extras->dependencies ? (int64_t)extras->dependencies->count * DEPENDENCY_BYTES : 0;
+    bytes += extras->rerun ? extras->rerun->bits / CHAR_BIT : 0;
+    for (guint index = 0; extras->service && index < extras->service->earlier->len; index++)
+        bytes += revision_bytes(&g_array_index(extras->service->earlier, struct revision, index));
+    return bytes;
+}
+
+int64_t job_record_bytes(const struct job *job)
+{
+    int64_t bytes = QUOTA_RECORD_BYTES + job->details_length + (int64_t)job->request->encoded->len;
+    return bytes + (job->extras ? extras_bytes(job->extras) : 0);
+}
+
+static int64_t job_bytes(const struct job *job)
+{
+    return job_record_bytes(job) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
+}
+
+static bool ended_before(const struct heap_link *one, const struct heap_link *other)
+{
+    const struct job *first = CONTAINER_OF(one, struct job, in_quota);
+    const struct job *second = CONTAINER_OF(other, struct job, in_quota);
+    if (first->finished_at_ms != second->finished_at_ms)
+        return first->finished_at_ms < second->finished_at_ms;
+    return first->id.counter < second->id.counter;
+}
+
+void retention_count_bytes(struct job *job)
+{
+    struct quota *quota = job->account->quota;
+    *(heap_holds(&job->in_quota) ? &quota->ended_bytes : &quota->active_bytes) -= job->stored_bytes;
+    job->stored_bytes = job->is_purged ? 0 : job_bytes(job);
+    if (job->is_unfinished || job->is_purged) {
+        heap_remove(&quota->ended_jobs, &job->in_quota, ended_before);
+        quota->active_bytes += job->stored_bytes;
+    } else {
+        heap_place(&quota->ended_jobs, &job->in_quota, ended_before);
+        quota->ended_bytes += job->stored_bytes;
+    }
+    quota_recheck(quota);
+}
+
+bool retention_has_needless_env(const struct job *job)
+{
+    return job->has_inherited_env && job_state(job) == JOB_SUCCEEDED;
+}
+
+/* What is due at once comes before the rest. */
+static int64_t purge_order(const struct job *job)
+{
+    return job->is_purged ? -2 : retention_has_needless_env(job) ? -1 : job->finished_at_ms;
+}
+
+static bool purged_before(const struct heap_link *one, const struct heap_link *other)
+{
+    const struct job *first = CONTAINER_OF(one, struct job, ended), *second = CONTAINER_OF(other, struct job, ended);
+    if (purge_order(first) != purge_order(second))
+        return purge_order(first) < purge_order(second);
+    return first->id.counter < second->id.counter;
+}
+
+void retention_track(struct model *model, struct job *job, bool ended)
+{
+    retention_count_bytes(job);
+    if (heap_holds(&job->ended))
+        model->ended_tasks -= 1 + (job->run ? job->run->retained : 0);
+    if (!ended) {
+        heap_remove(&model->ended_jobs, &job->ended, purged_before);
+        return;
+    }
+    uint32_t records = MAX(job_count_task_objects(job), 1);
+    if (job->run)
+        job->run->retained = records - 1;
+    model->ended_tasks += records;
+    heap_place(&model->ended_jobs, &job->ended, purged_before);
+}
+
+struct job *retention_first(const struct model *model)
+{
+    const struct heap_link *first = heap_first(&model->ended_jobs);
+    return first ? CONTAINER_OF(first, struct job, ended) : NULL;
+}
+
+struct job *retention_first_over_quota(const struct model *model)
+{
+    const struct quota *quota = quota_first_over_limit(model);
+    return quota ? CONTAINER_OF(heap_first(&quota->ended_jobs), struct job, in_quota) : NULL;
+}

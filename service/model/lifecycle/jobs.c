@@ -1,0 +1,137 @@
+#include "service/model/lifecycle/jobs.h"
+
+#include "service/model/core/changes.h"
+#include "service/model/job/histogram.h"
+#include "service/model/job/index.h"
+#include "service/model/job/refresh.h"
+#include "service/model/queue/account.h"
+#include "service/model/task/attempt.h"
+#include "service/model/task/rerun.h"
+#include "service/model/task/reservation.h"
+#include "service/model/task/suspect.h"
+#include "service/model/task/task.h"
+
+/* Bounds the work of one call where it changes no record, as when a new leader looks at every awaited job. */
+enum { DEPENDENCY_STEPS_MAX = 20000 };
+
+struct job *job_create(struct model *model, const struct job_spec *spec)
+{
+    struct job *job = g_new0(struct job, 1);
+    job->id = job_coming_id(model, 0);
+    job->account = account_acquire(model, spec->queue, spec->user);
+    job->request = request_intern(model, &spec->resources, spec->constraints, spec->constraint_count);
+    job->settings = spec->settings;
+    job->submitted_at_ms = model->now_ms;
+    dependency_attach(model, job, spec->after, spec->after_count);
+    rerun_attach(job, spec->rerun_of);
+    service_attach(job, &spec->service);
+    struct task_counts counts = job_counts(job);
+    job->ready = job_count_ready(job, counts);
+    job->pending = counts.pending;
+    return job;
+}
+
+void job_free(struct model *model, struct job *job)
+{
+    if (!job)
+        return;
+    if (job->run) {
+        GHashTableIter iterator;
+        gpointer task;
+        for (g_hash_table_iter_init(&iterator, job->run->tasks); g_hash_table_iter_next(&iterator, NULL, &task);)
+            task_free(model, task);
+        g_hash_table_unref(job->run->tasks);
+        heap_release(&job->run->ready);
+        suspects_free(job->run->suspects);
+        g_free(job->run);
+    }
+    if (job->extras) {
+        dependency_stop_listening(model, job);
+        service_free(model, job->extras->service);
+        g_free(job->extras->dependencies);
+        g_free(job->extras->rerun);
+        g_free(job->extras);
+    }
+    request_release(model, job->request);
+    account_release(model, job->account);
+    g_free(job->details);
+    g_free(job);
+}
+
+struct job *job_submit(struct model *model, const struct job_spec *spec)
+{
+    struct job *job = job_create(model, spec);
+    job->ready = job->pending = 0; /* the totals do not have them yet */
+    g_autoptr(GString) details = g_string_new(NULL);
+    job_details_encode(details, &spec->details);
+    job_set_details(job, bytes_of(details));
+
+    job_index(model, job);
+    dependency_listen(model, job);
+    if (job_awaits(job) && job_dependencies(job)->verdict == DEPENDENCY_FAILED)
+        job->cancelled_at_ms = model->now_ms;
+    if (job->settings.count > job_count_skipped(job))
+        request_histogram_count(model, job->request, job->settings.count - job_count_skipped(job));
+    model->counters.submitted_jobs++;
+    changes_note(model, RECORD_JOB, job, &job->stored);
+    job_refresh(model, job);
+    return job;
+}
+
+void job_update(struct model *model, struct job *job, const struct job_settings *settings)
+{
+    fields_assign(&JOB_FIELDS, JOB_SETTINGS, FIELD_CHANGES, &job->settings, settings);
+    if (job->settings.held)
+        reservation_release_all(model, job);
+    service_hasten_review(model, job);
+    changes_note(model, RECORD_JOB, job, &job->stored);
+    job_refresh(model, job);
+}
+
+void job_cancel(struct model *model, struct job *job)
+{
+    if (!job->is_unfinished || job->cancelled_at_ms)
+        return;
+    job->cancelled_at_ms = model->now_ms;
+    reservation_release_all(model, job);
+    attempt_stop_cancelled(model, job);
+    changes_note(model, RECORD_JOB, job, &job->stored);
+    job_refresh(model, job);
+}
+
+void job_advance_dependencies(struct model *model, size_t most_changes)
+{
+    for (int step = 0;
+         step < DEPENDENCY_STEPS_MAX && dependency_has_checks(model) && changes_count(model) < most_changes; step++) {
+        struct job *job = dependency_check_next(model);
+        if (job && job_dependencies(job)->verdict == DEPENDENCY_FAILED) {
+            job_cancel(model, job);
+        } else if (job) {
+            changes_note(model, RECORD_JOB, job, &job->stored);
+            job_refresh(model, job);
+        }
+    }
+}
+
+static struct job *find_unfinished(struct model *model, struct job_batch batch, uint32_t index)
+{
+    struct job *job = job_find(model, (struct id){batch.first.origin, batch.first.counter + index});
+    return job && job->is_unfinished ? job : NULL;
+}
+
+bool schedule_has_unfinished_jobs(struct model *model, const struct schedule *schedule)
+{
+    for (uint32_t index = 0; index < schedule->jobs.count; index++)
+        if (find_unfinished(model, schedule->jobs, index))
+            return true;
+    return false;
+}
+
+void schedule_cancel_jobs(struct model *model, const struct schedule *schedule)
+{
+    for (uint32_t index = 0; index < schedule->jobs.count; index++) {
+        struct job *job = find_unfinished(model, schedule->jobs, index);
+        if (job)
+            job_cancel(model, job);
+    }
+}
