@@ -1,5 +1,7 @@
 #include "service/model/model.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 #include "service/model/core/changes.h"
 #include "service/model/core/kinds.h"
@@ -94,6 +96,7 @@ void model_destroy(struct model *model)
     for (int slot = 0; slot < REQUEST_HISTOGRAM_SLOTS; slot++)
         request_release(model, model->histogram->entries[slot].request);
 
+    assert(g_hash_table_size(model->requests) == 0); /* every reference has been given back */
     GTree *trees[] = {model->queues, model->nodes, model->tokens, model->services, model->schedules, model->usage};
     for (size_t index = 0; index < G_N_ELEMENTS(trees); index++)
         g_tree_unref(trees[index]);

@@ -10,6 +10,14 @@ resource_set resources_present(const struct resources *resources)
     return present;
 }
 
+bool resources_are_within(const struct resources *resources, resource_set kinds, const struct resources *most)
+{
+    BITS_EACH(kind, kinds)
+        if (resources->amount[kind] < 0 || (most && resources->amount[kind] > most->amount[kind]))
+            return false;
+    return true;
+}
+
 void resources_add(struct resources *total, const struct resources *each, int64_t times)
 {
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)

@@ -58,6 +58,8 @@ struct resource_kinds {
 
 /* The kinds whose amount is above 0. */
 resource_set resources_present(const struct resources *resources);
+/* Whether each amount of these kinds lies between 0 and that of `most`, which may be NULL for no limit. */
+bool resources_are_within(const struct resources *resources, resource_set kinds, const struct resources *most);
 void resources_add(struct resources *total, const struct resources *each, int64_t times);
 /* Appends an amount as a person would say it: "1.5 cpu", "4 GiB memory". */
 void resources_describe(GString *out, const struct resource_kinds *kinds, unsigned kind, int64_t amount);

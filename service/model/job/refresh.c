@@ -1,5 +1,7 @@
 #include "service/model/job/refresh.h"
 
+#include <assert.h>
+
 #include "service/model/job/dependency.h"
 #include "service/model/job/retention.h"
 #include "service/model/job/service.h"
@@ -23,6 +25,7 @@ static void update_totals(struct job *job, uint32_t ready, uint32_t pending, boo
 {
     int64_t more_ready = (int64_t)ready - job->ready;
     job->account->ready_tasks += more_ready;
+    assert(job->account->ready_tasks >= 0);
     for (uint32_t index = 0; more_ready && index < job->request->unoffered_count; index++) {
         const struct constraint *resource = request_unoffered(job->request, index);
         queue_add_unoffered_demand(job->account->queue, resource->label, (wide_amount)resource->limit * more_ready);
@@ -43,6 +46,7 @@ void job_set_request(struct model *model, struct job *job, struct request *reque
     struct request *old = job->request;
     if (request == old)
         return;
+    assert(!job->run || list_is_empty(&job->run->reservations));
     uint32_t ready = job->ready;
     update_totals(job, 0, job->pending, job->is_unfinished);
     job->request = request_retain(request);
@@ -67,6 +71,9 @@ void job_refresh_since(struct model *model, struct job *job, int64_t ready_since
     struct task_counts counts = job_counts(job);
     bool is_unfinished = counts.pending + job_live(job) > 0, was_unfinished = job->is_unfinished;
     uint32_t ready = job_count_ready(job, counts);
+    assert((uint64_t)counts.pending + counts.running + counts.succeeded + counts.failed + counts.cancelled ==
+           job->settings.count);
+    assert(ready <= counts.pending);
     if (ready > 0 && job->ready == 0)
         job->ready_since_ms = ready_since_ms;
     update_totals(job, ready, counts.pending, is_unfinished);

@@ -1,5 +1,7 @@
 #include "service/model/job/request.h"
 
+#include <assert.h>
+
 #include "service/model/core/texts.h"
 
 enum { TAG_RESOURCES = 1, TAG_CONSTRAINT };
@@ -93,6 +95,7 @@ struct request *request_retain(struct request *request)
 
 void request_release(struct model *model, struct request *request)
 {
+    assert(!request || request->references > 0);
     if (!request || --request->references > 0)
         return;
     g_hash_table_remove(model->requests, request->encoded);

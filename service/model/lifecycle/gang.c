@@ -1,5 +1,7 @@
 #include "service/model/lifecycle/gang.h"
 
+#include <assert.h>
+
 #include "service/model/task/counting.h"
 #include "service/model/task/failure.h"
 #include "service/model/task/task.h"
@@ -38,6 +40,7 @@ static struct gang_ending find_gang_ending(const struct model *model, const stru
 
 void gang_decide(struct model *model, struct job *job)
 {
+    assert(job->settings.gang && job_live(job) == 0);
     const struct job_run *run = job->run;
     if (job->cancelled_at_ms)
         return;

@@ -1,5 +1,7 @@
 #include "service/model/lifecycle/nodes.h"
 
+#include <assert.h>
+
 #include "service/model/core/changes.h"
 #include "service/model/core/kinds.h"
 #include "service/model/job/service.h"
@@ -69,6 +71,7 @@ void node_update(struct model *model, struct node *node, const struct node *want
 
 void node_remove(struct model *model, struct node *node)
 {
+    assert(node->attempt_count == 0);
     LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
         reservation_discard(model, reservation);
     node_uncount(model, node);

@@ -1,5 +1,7 @@
 #include "service/model/lifecycle/purge.h"
 
+#include <assert.h>
+
 #include "service/model/core/changes.h"
 #include "service/model/job/details.h"
 #include "service/model/job/index.h"
@@ -40,6 +42,7 @@ void job_remove(struct model *model, struct job *job)
     delete_tasks(model, job, false, SIZE_MAX);
     if (job->is_unfinished)
         job_refresh(model, job);
+    assert(!job->is_unfinished && !job->is_running && job->ready == 0 && job->pending == 0);
     retention_track(model, job, false);
     ANNOUNCE(model, job_removed, job);
     job_unindex(model, job);

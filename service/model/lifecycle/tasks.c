@@ -1,5 +1,7 @@
 #include "service/model/lifecycle/tasks.h"
 
+#include <assert.h>
+
 #include "service/model/job/refresh.h"
 #include "service/model/lifecycle/gang.h"
 #include "service/model/lifecycle/nodes.h"
@@ -72,6 +74,7 @@ void task_resolve_undecided(struct model *model, struct job *job, bool a_node_wa
 
 void attempt_end(struct model *model, struct attempt *attempt, const struct task_status *outcome)
 {
+    assert(attempt->node && outcome->reason != REASON_NONE);
     struct task *task = attempt->task;
     struct job *job = task->job;
     struct node *node = attempt->node;

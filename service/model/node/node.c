@@ -1,5 +1,7 @@
 #include "service/model/node/node.h"
 
+#include <assert.h>
+
 const char *const NODE_STATE_NAMES[] = {"ready", "cordoned", "draining", "drained", "lost", NULL};
 
 struct node *node_find(const struct model *model, const char *name)
@@ -99,6 +101,7 @@ void node_free(gpointer pointer)
 
 void node_count_attempts(struct model *model, struct node *node, int more)
 {
+    assert(more > 0 || node->attempt_count > 0);
     model->nodes_by_state[node_state(node)]--;
     node->attempt_count += more;
     model->nodes_by_state[node_state(node)]++;
@@ -113,6 +116,7 @@ static void tally(struct model *model, const struct node *node, int more)
 
 void node_uncount(struct model *model, struct node *node)
 {
+    assert(model->nodes_by_state[node_state(node)] > 0);
     tally(model, node, -1);
     heap_remove(&model->rests, &node->in_rests, rested_before);
     heap_remove(&model->drains, &node->in_drains, drained_before);
@@ -120,6 +124,7 @@ void node_uncount(struct model *model, struct node *node)
 
 void node_count(struct model *model, struct node *node)
 {
+    assert(!heap_holds(&node->in_rests) && !heap_holds(&node->in_drains));
     tally(model, node, 1);
     if (node->rested_until_ms > model->now_ms)
         heap_place(&model->rests, &node->in_rests, rested_before);

@@ -1,5 +1,7 @@
 #include "service/model/queue/account.h"
 
+#include <assert.h>
+
 #include "service/model/user/quota.h"
 
 struct account *account_acquire(struct model *model, struct queue *queue, const char *user)
@@ -21,6 +23,7 @@ struct account *account_acquire(struct model *model, struct queue *queue, const 
 
 void account_release(struct model *model, struct account *account)
 {
+    assert(account->references > 0);
     if (--account->references > 0)
         return;
     ANNOUNCE(model, account_removed, account);

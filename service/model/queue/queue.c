@@ -1,5 +1,6 @@
 #include "service/model/queue/queue.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -121,6 +122,7 @@ static void withdraw_totals(const struct queue *queue)
 
 void queue_leave_tree(struct model *model, struct queue *queue)
 {
+    assert(queue->parent && list_is_empty(&queue->children));
     withdraw_totals(queue);
     g_tree_remove(model->queues, queue->path);
     list_remove(&queue->sibling);

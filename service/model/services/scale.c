@@ -1,5 +1,7 @@
 #include "service/model/services/scale.h"
 
+#include <assert.h>
+
 #include "service/model/core/changes.h"
 #include "service/model/job/histogram.h"
 #include "service/model/job/refresh.h"
@@ -26,6 +28,7 @@ void service_set_count(struct model *model, struct job *job, uint32_t count)
 
 void service_scale(struct model *model, struct job *job, uint32_t count)
 {
+    assert(job_is_service(job) && count > 0);
     if (count == job->settings.count)
         return;
     if (count > job->settings.count)

@@ -1,5 +1,7 @@
 #include "service/model/task/attempt.h"
 
+#include <assert.h>
+
 #include "service/model/job/refresh.h"
 #include "service/model/job/service.h"
 #include "service/model/task/counting.h"
@@ -17,9 +19,12 @@ static void forget_oldest(struct model *model, struct attempt *attempt)
 
 struct attempt *task_place(struct model *model, struct job *job, struct node *node, uint64_t gpus)
 {
+    assert(job->ready > 0 || job->settings.gang);
+    assert(node_takes_tasks(node));
     struct task *task = task_next(job);
     if (!task)
         task = task_ensure(job, job_ensure_run(job)->first_fresh);
+    assert(task->end == TASK_PENDING && !task_is_live(task) && !task_is_surplus(task));
     task_uncount(model, task);
 
     struct attempt *attempt = g_new(struct attempt, 1);
@@ -46,6 +51,8 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
     model->counters.placements++;
 
     attempt_occupy(model, attempt, node);
+    /* A node may be overfull because it has shrunk, but never because of a placement. */
+    assert(resources_are_within(&node->used, job->request->asked, &node->capacity));
     task_count(model, task);
     task_changed(model, task);
     job_refresh(model, job);

@@ -1,5 +1,7 @@
 #include "service/model/task/counting.h"
 
+#include <assert.h>
+
 #include "service/model/core/changes.h"
 #include "service/model/job/refresh.h"
 #include "service/model/job/service.h"
@@ -67,6 +69,9 @@ static bool ended_later(const struct task *one, const struct task *other)
 
 void task_count(struct model *model, struct task *task)
 {
+    assert(!heap_holds(&task->in_ready) && !heap_holds(&task->in_backoff));
+    assert(!task->attempt || task_is_live(task) == (task->attempt->outcome.reason == REASON_NONE));
+    assert(!task_is_live(task) || (task->end == TASK_PENDING && !task->is_undecided));
     struct job_run *run = task->job->run;
     tally(task, 1);
     run->ended_at_ms = MAX(run->ended_at_ms, task->ended_at_ms);
@@ -82,6 +87,8 @@ void task_count(struct model *model, struct task *task)
 
 void task_end(const struct model *model, struct task *task, enum task_state end)
 {
+    assert(task->end == TASK_PENDING && !task_is_live(task));
+    assert(end >= TASK_SUCCEEDED);
     task->end = end;
     task->ended_at_ms = model->now_ms;
 }
@@ -147,6 +154,8 @@ static void count_live(struct model *model, struct attempt *attempt, int tasks)
 
 void attempt_occupy(struct model *model, struct attempt *attempt, struct node *node)
 {
+    assert(!attempt->node && attempt == attempt->task->attempt);
+    assert(!attempt_find(model, attempt->id));
     struct job *job = attempt->task->job;
     attempt->node = node;
     count_live(model, attempt, 1);
@@ -160,6 +169,7 @@ void attempt_occupy(struct model *model, struct attempt *attempt, struct node *n
 
 void attempt_vacate(struct model *model, struct attempt *attempt)
 {
+    assert(attempt->node && attempt->task->job->run->live > 0);
     count_live(model, attempt, -1);
     list_remove(&attempt->on_node);
     list_remove(&attempt->of_job);
@@ -173,6 +183,7 @@ void attempt_vacate(struct model *model, struct attempt *attempt)
 void attempt_mark_stopping(struct model *model, struct attempt *attempt, enum end_reason reason, int32_t grace_ms,
                            int64_t at_ms)
 {
+    assert(attempt->node && attempt->stop_reason == REASON_NONE && reason != REASON_NONE);
     attempt->stop_reason = reason;
     attempt->stop_grace_ms = grace_ms;
     attempt->stopped_at_ms = at_ms;

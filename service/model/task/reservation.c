@@ -1,5 +1,7 @@
 #include "service/model/task/reservation.h"
 
+#include <assert.h>
+
 #include "service/model/core/changes.h"
 #include "service/model/job/refresh.h"
 #include "service/model/job/totals.h"
@@ -63,6 +65,7 @@ void reservation_discard(struct model *model, struct reservation *reservation)
 struct reservation *reservation_add(struct model *model, struct job *job, struct node *node, enum reservation_kind kind,
                                     uint32_t tasks)
 {
+    assert(tasks > 0);
     struct reservation *reservation = reservation_find(job, node, kind);
     if (!reservation)
         reservation = reservation_create(model, job, node, kind, model->last_reservation + 1);

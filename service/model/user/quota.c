@@ -1,5 +1,6 @@
 #include "service/model/user/quota.h"
 
+#include <assert.h>
 #include <string.h>
 
 int64_t quota_text_bytes(const char *text)
@@ -22,6 +23,7 @@ struct quota *quota_acquire(struct model *model, const char *user)
 
 void quota_release(struct model *model, struct quota *quota)
 {
+    assert(quota->references > 0);
     if (--quota->references == 0)
         g_hash_table_remove(model->quotas, quota->user);
 }
@@ -60,6 +62,7 @@ void quota_enforce(struct model *model, const char *user, int64_t limit_bytes)
 
 void quota_recheck(struct quota *quota)
 {
+    assert(quota->active_bytes >= 0 && quota->ended_bytes >= 0);
     if (!is_over_limit(quota))
         list_remove(&quota->over_limit);
 }
