@@ -10,12 +10,12 @@
 /* Each fetch lasts twice as long as the one before: nearly 8 s in all. */
 enum { FIRST_FETCH_MS = 250, FETCHES_MAX = 5 };
 
-enum log_reader_stage { FETCHING, RECEIVING, SENDING };
+enum relayed_read_stage { FETCHING, RECEIVING, SENDING };
 
-struct log_reader {
+struct relayed_read {
     struct api_request *request;
     struct logs *logs;
-    enum log_reader_stage stage;
+    enum relayed_read_stage stage;
     struct log_message fetch; /* borrows from the request */
     GPtrArray *ids;           /* the one that won, once one has */
     char *uploader;           /* the replica that holds the node's chunk */
@@ -24,7 +24,7 @@ struct log_reader {
     struct list link;
 };
 
-static void wake_after(struct log_reader *reader, int64_t delay_ms)
+static void wake_after(struct relayed_read *reader, int64_t delay_ms)
 {
     timers_set(&reader->logs->api->timers, &reader->timer, clock_monotonic_ms() + delay_ms);
 }
@@ -34,26 +34,26 @@ static void send_ack(struct logs *logs, const char *to, const char *read, enum l
     logs_send(logs, to, &(struct log_message){LOG_ACK, read, .reader_state = reader_state});
 }
 
-static void tell_uploader(struct log_reader *reader, enum log_reader_state reader_state)
+static void tell_uploader(struct relayed_read *reader, enum log_reader_state reader_state)
 {
     send_ack(reader->logs, reader->uploader, reader->ids->pdata[0], reader_state);
 }
 
-static void forget_ids(struct log_reader *reader)
+static void forget_ids(struct relayed_read *reader)
 {
     for (unsigned i = 0; i < reader->ids->len; i++)
         g_hash_table_remove(reader->logs->readers, reader->ids->pdata[i]);
     g_ptr_array_set_size(reader->ids, 0);
 }
 
-static void add_id(struct log_reader *reader, char *id)
+static void add_id(struct relayed_read *reader, char *id)
 {
     g_ptr_array_add(reader->ids, id);
     g_hash_table_insert(reader->logs->readers, id, reader);
 }
 
 /* Frees the reader and its request. Once the stream has begun, an error can only cut it. */
-static void end(struct log_reader *reader, const struct error *error)
+static void end(struct relayed_read *reader, const struct error *error)
 {
     if (reader->stage == SENDING)
         tell_uploader(reader, error ? LOG_READER_LEFT : LOG_READER_READY);
@@ -78,7 +78,7 @@ static void break_off(void *reader)
     end(reader, &error);
 }
 
-static void send_fetch(struct log_reader *reader)
+static void send_fetch(struct relayed_read *reader)
 {
     struct logs *logs = reader->logs;
     char *id = g_strdup_printf("%s.%" PRIu64, replica_id(logs->api->replica), ++logs->last_read);
@@ -91,7 +91,7 @@ static void send_fetch(struct log_reader *reader)
 
 static void on_timer(struct timer *timer)
 {
-    struct log_reader *reader = CONTAINER_OF(timer, struct log_reader, timer);
+    struct relayed_read *reader = CONTAINER_OF(timer, struct relayed_read, timer);
     if (reader->stage == FETCHING && reader->ids->len < FETCHES_MAX) {
         send_fetch(reader);
     } else if (reader->stage == SENDING) {
@@ -107,7 +107,7 @@ static void on_timer(struct timer *timer)
 
 static void on_drained(void *context)
 {
-    struct log_reader *reader = context;
+    struct relayed_read *reader = context;
     if (reader->stage != SENDING)
         return;
     reader->stage = RECEIVING;
@@ -117,8 +117,8 @@ static void on_drained(void *context)
 
 void readers_start(struct api_request *request, const struct log_message *fetch)
 {
-    struct log_reader *reader = g_new(struct log_reader, 1);
-    *reader = (struct log_reader){
+    struct relayed_read *reader = g_new(struct relayed_read, 1);
+    *reader = (struct relayed_read){
         request, request->api->logs, FETCHING, *fetch, g_ptr_array_new_with_free_func(g_free), .timer.fire = on_timer};
     if (request->api->is_stopping) {
         break_off(reader);
@@ -154,7 +154,7 @@ void readers_send_nothing(struct api_request *request, const struct log_message 
     api_request_send_answer(request, &(struct exchange_answer){200, content_type(fetch), bytes_of(body)});
 }
 
-static bool token_still_works(const struct log_reader *reader, struct error *error)
+static bool token_still_works(const struct relayed_read *reader, struct error *error)
 {
     const struct model *model = replica_model(reader->logs->api->replica);
     return !model || auth_find(model, &reader->request->credentials, error);
@@ -166,7 +166,7 @@ static bool has_logs(const struct log_message *chunk, struct error *error)
                                                        chunk->node, (int)chunk->data.length, chunk->data.data);
 }
 
-static void pass_on(struct log_reader *reader, const char *from, const struct log_message *chunk)
+static void pass_on(struct relayed_read *reader, const char *from, const struct log_message *chunk)
 {
     if (reader->stage == FETCHING) {
         forget_ids(reader);
@@ -189,7 +189,7 @@ static void pass_on(struct log_reader *reader, const char *from, const struct lo
 
 void readers_take_chunk(struct logs *logs, const char *from, const struct log_message *chunk)
 {
-    struct log_reader *reader = g_hash_table_lookup(logs->readers, chunk->read);
+    struct relayed_read *reader = g_hash_table_lookup(logs->readers, chunk->read);
     struct error error;
     if (!reader || reader->stage == SENDING || strcmp(chunk->node, reader->fetch.node) != 0) {
         send_ack(logs, from, chunk->read, LOG_READER_LEFT);
@@ -203,6 +203,6 @@ void readers_take_chunk(struct logs *logs, const char *from, const struct log_me
 
 void readers_stop(struct logs *logs)
 {
-    LIST_EACH(struct log_reader, reader, &logs->all_readers, link)
+    LIST_EACH(struct relayed_read, reader, &logs->all_readers, link)
         break_off(reader);
 }

@@ -1,5 +1,4 @@
-/* Properties by key. A reader takes those that it carries over, so whatever it does not know of is listed as dropped.
- */
+/* Properties by key. A reader takes those that it carries over, and all others are listed as dropped. */
 #pragma once
 
 #include "cli/yarn/result.h"

@@ -12,7 +12,8 @@
 
 static const char *const STREAMS[] = {"both", "stdout", "stderr", NULL};
 
-struct log_query {
+/* The logs that a request asks for, and where they are. */
+struct log_selection {
     struct id job;
     uint32_t index;
     int64_t number; /* -1 for the newest */
@@ -31,18 +32,18 @@ static bool read_cursor(struct call *call, struct log_message *fetch)
            error_invalid(call->error, "cursor", "expected the cursor of a frame, but got \"%.64s\"", fetch->cursor);
 }
 
-static bool read_query(struct call *call, struct log_query *query)
+static bool read_query(struct call *call, struct log_selection *selection)
 {
     int stream = 0;
-    *query = (struct log_query){.number = -1,
-                                .fetch = {LOG_FETCH, .node = query->node, .attempt = query->attempt, .tail = -1}};
+    *selection = (struct log_selection){
+        .number = -1, .fetch = {LOG_FETCH, .node = selection->node, .attempt = selection->attempt, .tail = -1}};
     if (!query_choice(call, "stream", STREAMS, &stream))
         return false;
-    query->fetch.stream = STREAMS[stream];
-    return query_integer(call, "attempt", 0, INT32_MAX, &query->number) &&
-           query_integer(call, "tail", 0, INT32_MAX, &query->fetch.tail) &&
-           query_bool(call, "follow", &query->fetch.follow) && query_bool(call, "frames", &query->fetch.in_frames) &&
-           read_cursor(call, &query->fetch);
+    selection->fetch.stream = STREAMS[stream];
+    return query_integer(call, "attempt", 0, INT32_MAX, &selection->number) &&
+           query_integer(call, "tail", 0, INT32_MAX, &selection->fetch.tail) &&
+           query_bool(call, "follow", &selection->fetch.follow) &&
+           query_bool(call, "frames", &selection->fetch.in_frames) && read_cursor(call, &selection->fetch);
 }
 
 static const struct attempt *find_numbered(const struct task *task, int64_t number)
@@ -58,16 +59,16 @@ static bool was_forgotten(const struct task *task, int64_t number)
     return task && task->attempt && number >= 0 && number < task->attempt->number && !find_numbered(task, number);
 }
 
-static bool is_not_started(const struct job *job, const struct log_query *query)
+static bool is_not_started(const struct job *job, const struct log_selection *selection)
 {
-    const struct task *task = task_find(job, query->index);
-    const struct attempt *attempt = find_numbered(task, query->number);
+    const struct task *task = task_find(job, selection->index);
+    const struct attempt *attempt = find_numbered(task, selection->number);
     if (attempt)
         return attempt->node && !attempt->started_at_ms;
-    return task_state(job, query->index) < TASK_SUCCEEDED && !was_forgotten(task, query->number);
+    return task_state(job, selection->index) < TASK_SUCCEEDED && !was_forgotten(task, selection->number);
 }
 
-static bool locate(struct call *call, const struct attempt *attempt, struct log_query *query)
+static bool locate(struct call *call, const struct attempt *attempt, struct log_selection *selection)
 {
     const struct node *node = node_find(call->model, attempt->node_name);
     if (!node)
@@ -75,31 +76,32 @@ static bool locate(struct call *call, const struct attempt *attempt, struct log_
     if (node->lost)
         return error_set_code(call->error, ERROR_UNAVAILABLE, "node_unreachable",
                               "the logs are on %s, which is lost; check its agent", node->name);
-    id_format(attempt->id, query->attempt);
-    g_strlcpy(query->node, node->name, sizeof query->node);
+    id_format(attempt->id, selection->attempt);
+    g_strlcpy(selection->node, node->name, sizeof selection->node);
     return true;
 }
 
 static bool find_logs(struct call *call, const struct job *job, uint32_t index)
 {
-    struct log_query *query = api_request_of(call)->state;
-    if (!lookup_check_owner(call, job, "read its logs") || !read_query(call, query))
+    struct log_selection *selection = api_request_of(call)->state;
+    if (!lookup_check_owner(call, job, "read its logs") || !read_query(call, selection))
         return false;
-    query->job = job->id;
-    query->index = index;
-    query->is_not_started = is_not_started(job, query);
+    selection->job = job->id;
+    selection->index = index;
+    selection->is_not_started = is_not_started(job, selection);
 
     const struct task *task = task_find(job, index);
-    const struct attempt *attempt = find_numbered(task, query->number);
-    if (query->is_not_started && query->fetch.follow)
+    const struct attempt *attempt = find_numbered(task, selection->number);
+    if (selection->is_not_started && selection->fetch.follow)
         return call->waited_ms < INT64_MAX ||
                error_set(call->error, ERROR_UNAVAILABLE, "this replica is stopping; ask again");
     if (attempt)
-        return query->is_not_started || locate(call, attempt, query);
-    if (was_forgotten(task, query->number))
+        return selection->is_not_started || locate(call, attempt, selection);
+    if (was_forgotten(task, selection->number))
         return error_set(call->error, ERROR_GONE, "only a task's last %d attempts are kept", TASK_ATTEMPTS_KEPT);
-    return query->number < 0 || error_set(call->error, ERROR_NOT_FOUND, "the task has had %u attempts, numbered from 0",
-                                          task && task->attempt ? task->attempt->number + 1 : 0);
+    return selection->number < 0 ||
+           error_set(call->error, ERROR_NOT_FOUND, "the task has had %u attempts, numbered from 0",
+                     task && task->attempt ? task->attempt->number + 1 : 0);
 }
 
 static bool find_job_logs(struct call *call)
@@ -117,22 +119,22 @@ static bool find_task_logs(struct call *call)
 
 static bool has_started(struct api_request *request)
 {
-    const struct log_query *query = request->state;
-    const struct job *job = job_find(request->call.model, query->job);
-    return !job || query->index >= job->settings.count || !is_not_started(job, query);
+    const struct log_selection *selection = request->state;
+    const struct job *job = job_find(request->call.model, selection->job);
+    return !job || selection->index >= job->settings.count || !is_not_started(job, selection);
 }
 
 static void find_attempt(struct api_request *request);
 
 static void read_or_wait(struct api_request *request)
 {
-    const struct log_query *query = request->state;
-    if (query->is_not_started && query->fetch.follow)
-        api_request_wait(request, long_poll_key_of_job(query->job), NEVER, has_started, find_attempt);
-    else if (query->node[0])
-        readers_start(request, &query->fetch);
+    const struct log_selection *selection = request->state;
+    if (selection->is_not_started && selection->fetch.follow)
+        api_request_wait(request, long_poll_key_of_job(selection->job), NEVER, has_started, find_attempt);
+    else if (selection->node[0])
+        readers_start(request, &selection->fetch);
     else
-        readers_send_nothing(request, &query->fetch);
+        readers_send_nothing(request, &selection->fetch);
 }
 
 static void find_attempt(struct api_request *request)
@@ -142,7 +144,7 @@ static void find_attempt(struct api_request *request)
 
 static void serve_logs(struct api_request *request)
 {
-    request->state = g_new(struct log_query, 1);
+    request->state = g_new(struct log_selection, 1);
     request->free_state = g_free;
     find_attempt(request);
 }
