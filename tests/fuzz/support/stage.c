@@ -14,7 +14,7 @@ enum { NODE_TIMEOUT_MS = 120000, CHANGES_PER_COMMIT = 200, LINES_MAX = 64 };
 /* The server's own route holds requests and forwards them; these are the steps that read the body. */
 static bool post_heartbeat(struct call *call)
 {
-    struct report report;
+    struct node_report report;
     struct node *node = report_read(call, &report) ? report_apply(call, &report) : NULL;
     if (node) {
         struct orders orders = heartbeat_orders(call->model, node, &report.beat);
