@@ -94,7 +94,7 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
         !identity_load(&agent->identity, agent->data_dir, error))
         return false;
 
-    /* An order always has a cap: to a keeper, 0 would mean that it keeps nothing. */
+    /* A spec always has a cap: to a keeper, 0 would mean that it keeps nothing. */
     int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : UNITS_BYTES_MAX;
     json_put(agent->description, "only_users", json_texts(accounts_only_users(agent->accounts)));
     agent->keeper.data_dir = agent->data_dir;
@@ -103,6 +103,7 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
     agent->heartbeats = heartbeat_sender_new((struct heartbeat_sender_parts){.client = agent->client,
                                                                              .node = agent->name,
                                                                              .description = agent->description,
+                                                                             .keeper = &agent->keeper,
                                                                              .identity = &agent->identity,
                                                                              .joins_any_cluster = agent->is_development,
                                                                              .attempts = agent->attempts,
@@ -132,7 +133,7 @@ struct agent *agent_open(const struct agent_config *config, struct error *error)
 static bool reconnect_keeper(struct agent *agent, struct error *error)
 {
     keeper_link_close(&agent->keeper, 0);
-    heartbeat_sender_supersede(agent->heartbeats);
+    heartbeat_sender_restart(agent->heartbeats);
     attempt_table_clear(agent->attempts);
     log_sender_ask_again(agent->logs);
     return connect_keeper(agent, error);

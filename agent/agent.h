@@ -1,23 +1,22 @@
-/* The agent: it reports this machine to the server, and has the keeper start and stop what the server orders. */
+/* The agent: it reports this machine to the server, and has the keeper start and stop what the server orders.
+ *
+ * It is the go-between of two parties that each hold a truth. The server knows what should run here, and the keeper
+ * knows what does. The agent stores nothing of either, so it can be killed or upgraded at any moment: the next one asks
+ * the keeper, tells the server, and gets its orders again. All of it runs on one loop, in agent_run(), except the
+ * lookups of accounts. Its parts, each of which uses only those above it:
+ *
+ *     machine/    what the machine offers, the data directory, and the program's own file
+ *     logs/       tasks' output on disk, which the keeper writes and the agent reads
+ *     accounts/   which account runs a user's tasks
+ *     channel/    the conversation with the keeper, and finding or starting one
+ *     attempts/   the attempts that the server must hear of, from their orders to their acknowledged outcomes
+ *     heartbeat/  the conversation with the server: heartbeats, and the logs that their answers ask for
+ *
+ * keeper/ is the other process, and shares only machine/, logs/ and channel/. */
 #pragma once
 
-#include "base/client/client.h"
+#include "agent/config.h"
 #include "base/error.h"
-#include "base/readiness.h"
-
-/* The agent copies what it needs, and checks it all. Every field but `client` may be left zero. */
-struct agent_config {
-    struct client_config client;
-    const char *name;            /* else the host's name */
-    const char *address;         /* else the host's name */
-    const char *data_dir;        /* else ~/.local/state/berth/agent-NAME */
-    const char *resources;       /* "cpu=64,memory=8Gi": each replaces what was detected */
-    const char *const *labels;   /* "KEY=VALUE", ending with NULL; a repeated key has several values */
-    const char *run_as;          /* the account of every task */
-    int64_t log_cap_bytes;       /* for each stream of an attempt; else none */
-    bool is_development;         /* tasks run as the caller, and stop when the agent ends in any way */
-    struct readiness *readiness; /* borrowed: it is told how the heartbeats fare */
-};
 
 struct agent;
 

@@ -1,52 +1,48 @@
 #include "protocol/task_status.h"
 
-#include <signal.h>
+enum { MESSAGE_BYTES_MAX = 1024 };
 
-enum { TAG_REASON = 1, TAG_MESSAGE = 2, TAG_PEAK_MEMORY = 3, TAG_SIGNAL = 4, TAG_EXIT_CODE = 5, TAG_OUTAGE = 6 };
+#define AT(member) PROTOCOL_AT(struct task_status, member), .absence = PROTOCOL_LEFT_OUT
+
+const struct protocol_field TASK_STATUS_FIELDS[] = {
+    {"reason", 1, PROTOCOL_REASON, AT(reason)},
+    {"exit_code", 5, PROTOCOL_INTEGER, AT(exit_code), .least = -INT32_MAX, .most = INT32_MAX, .absent = NO_EXIT_CODE},
+    {"signal", 4, PROTOCOL_INTEGER, AT(signal), .most = UINT8_MAX},
+    {"peak_memory", 3, PROTOCOL_INTEGER, AT(peak_memory_bytes), .most = INT64_C(1) << 53},
+    {"outage", 6, PROTOCOL_BOOL, AT(is_outage)},
+    {"message", 2, PROTOCOL_TEXT, AT(message), .most = MESSAGE_BYTES_MAX},
+    {0},
+};
+
+/* The journal has these tags first, and in another order than the JSON. Rows with higher tags follow by themselves. */
+static const unsigned LEADING_TAGS[] = {1, 2, 3, 4, 6, 5};
 
 void task_status_encode(const struct task_status *status, GString *out)
 {
-    codec_put_text(out, TAG_REASON, end_reason_name(status->reason));
-    codec_put_text(out, TAG_MESSAGE, status->message);
-    codec_put_unless(out, TAG_PEAK_MEMORY, status->peak_memory_bytes, 0);
-    codec_put_unless(out, TAG_SIGNAL, status->signal, 0);
-    codec_put_unless(out, TAG_OUTAGE, status->is_outage, false);
-    if (status->exit_code != NO_EXIT_CODE)
-        codec_put_number(out, TAG_EXIT_CODE, status->exit_code);
+    for (size_t i = 0; i < G_N_ELEMENTS(LEADING_TAGS); i++)
+        protocol_encode_field(protocol_find_tag(TASK_STATUS_FIELDS, LEADING_TAGS[i]), status, out);
+    for (const struct protocol_field *field = TASK_STATUS_FIELDS; field->type; field++)
+        if (field->tag > G_N_ELEMENTS(LEADING_TAGS))
+            protocol_encode_field(field, status, out);
 }
 
 bool task_status_decode(struct bytes bytes, struct task_status *status)
 {
     task_status_clear(status);
-    struct codec_reader field = codec_read(bytes);
-    while (codec_next(&field)) {
-        switch (field.tag) {
-        case TAG_REASON:
-            status->reason = end_reason_intern(codec_text(&field));
-            break;
-        case TAG_MESSAGE:
-            g_free((char *)status->message);
-            status->message = g_strdup(codec_text(&field));
-            break;
-        case TAG_PEAK_MEMORY:
-            status->peak_memory_bytes = codec_number(&field, 0, INT64_MAX);
-            break;
-        case TAG_OUTAGE:
-            status->is_outage = field.number != 0;
-            break;
-        case TAG_SIGNAL:
-            status->signal = (int)codec_number(&field, 0, NSIG - 1);
-            break;
-        case TAG_EXIT_CODE:
-            status->exit_code = (int)codec_number(&field, 0, UINT8_MAX);
-            break;
-        }
-    }
-    return !field.damaged && status->reason;
+    return protocol_decode(TASK_STATUS_FIELDS, bytes, status) && status->reason != REASON_NONE;
+}
+
+struct task_status task_status_copy(const struct task_status *status)
+{
+    struct task_status copy = *status;
+    for (const struct protocol_field *field = TASK_STATUS_FIELDS; field->type; field++)
+        if (field->type == PROTOCOL_TEXT)
+            PROTOCOL_MEMBER(char *, field, &copy) = g_strdup(PROTOCOL_MEMBER(char *, field, status));
+    return copy;
 }
 
 void task_status_clear(struct task_status *status)
 {
-    g_free((char *)status->message);
-    *status = (struct task_status){.exit_code = NO_EXIT_CODE};
+    protocol_clear(TASK_STATUS_FIELDS, status);
+    protocol_init(TASK_STATUS_FIELDS, status);
 }

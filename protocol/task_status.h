@@ -2,8 +2,8 @@
  * attempt's outcome. */
 #pragma once
 
-#include "base/codec.h"
 #include "protocol/end_reason.h"
+#include "protocol/field.h"
 
 #define NO_EXIT_CODE INT32_MIN
 
@@ -16,8 +16,13 @@ struct task_status {
     bool is_outage;            /* of a failed launch: its node knows that the task is not the cause */
 };
 
+extern const struct protocol_field TASK_STATUS_FIELDS[];
+
+/* The copy owns its texts, whether or not the original does. */
+struct task_status task_status_copy(const struct task_status *status);
+
 void task_status_encode(const struct task_status *status, GString *out);
-/* These two are for a status that owns its message. Decoding replaces what it held, and fails if the bytes are damaged
+/* These two are for a status that owns its texts. Decoding replaces what it held, and fails if the bytes are damaged
  * or give no reason. */
 bool task_status_decode(struct bytes bytes, struct task_status *status);
 void task_status_clear(struct task_status *status);

@@ -2,9 +2,12 @@
 
 #include "base/text.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 enum {
     FIRST_USER_UID = 1000,
@@ -14,7 +17,7 @@ enum {
     THREADS_MAX = 1024,
 };
 
-/* What the threads share with the agent. It is counted by reference, as a thread that hangs may outlive the rest. */
+/* How the threads wake the agent's loop. It is counted by reference, as a thread that hangs may outlive the rest. */
 struct lookup_notifier {
     int fd; /* an eventfd */
     atomic_int thread_count;
@@ -224,7 +227,7 @@ const struct unix_account *accounts_choose(const struct accounts *accounts, cons
     if (accounts->common)
         return accounts->common;
     const struct cached_lookup *cached = g_hash_table_lookup(accounts->by_user, user);
-    g_assert(cached && cached->state != CACHED_PENDING);
+    assert(cached && cached->state != CACHED_PENDING);
     const struct account_lookup *lookup = cached->lookup;
     if (cached->state == CACHED_TIMED_OUT)
         error_set(error, ERROR_SYSTEM, "the node's name service took more than %d s to look up the account \"%s\"",
@@ -241,6 +244,27 @@ const struct unix_account *accounts_choose(const struct accounts *accounts, cons
     else
         return lookup->account;
     return NULL;
+}
+
+void accounts_assign(const struct accounts *accounts, struct task_spec *spec)
+{
+    if (spec->refusal)
+        return;
+    struct error error;
+    const struct unix_account *account = accounts_choose(accounts, spec->user, &error);
+    if (!account) {
+        spec->refusal = g_strdup(error.message);
+        spec->meets_outage = error.kind == ERROR_SYSTEM;
+        spec->lacks_account = !spec->meets_outage;
+        return;
+    }
+    spec->changes_account = !account->is_own;
+    spec->uid = account->uid;
+    spec->gid = account->gid;
+    g_array_append_vals(spec->groups, account->groups->data, account->groups->len);
+    task_spec_add_variable(spec, "HOME", account->home);
+    task_spec_add_variable(spec, "USER", account->name);
+    task_spec_add_variable(spec, "PATH", DEFAULT_PATH);
 }
 
 const char *const *accounts_only_users(const struct accounts *accounts)

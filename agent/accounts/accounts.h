@@ -1,8 +1,12 @@
-/* Which account runs a user's task. Each lookup has a thread of its own, so one that hangs holds up only that user's
- * tasks. Times are by the monotonic clock. */
+/* Which account runs a user's task.
+ *
+ * Looking one up may mean asking a directory server, which can hang. So each lookup has a thread of its own, and one
+ * that hangs holds up only that user's tasks. The agent's loop calls accounts_prepare() until the answer is there, and
+ * sleeps on accounts_fd() in between. Times are by the monotonic clock. */
 #pragma once
 
 #include "agent/accounts/unix_account.h"
+#include "protocol/task_spec.h"
 
 #include <stdint.h>
 
@@ -33,6 +37,8 @@ bool accounts_prepare(struct accounts *accounts, const char *user, int64_t now_m
  * could not find out or does not take the user's tasks, and otherwise because the user has no account that may run
  * tasks. */
 const struct unix_account *accounts_choose(const struct accounts *accounts, const char *user, struct error *error);
+/* Completes a spec with the account of its user, who is prepared, or else with a refusal. */
+void accounts_assign(const struct accounts *accounts, struct task_spec *spec);
 /* The users whose tasks it runs, ending with NULL; empty for everyone. */
 const char *const *accounts_only_users(const struct accounts *accounts);
 /* The one account of every task, or NULL if each user has their own. */

@@ -1,14 +1,16 @@
 #include "agent/attempts/attempt_table.h"
 
 #include "agent/attempts/hostfiles.h"
-#include "agent/attempts/start_order.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/list.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "protocol/http/print.h"
+#include "protocol/http/read.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Keeps a heartbeat well within the size of a request. */
@@ -18,7 +20,6 @@ struct tracked_attempt {
     struct list link;
     struct list waiting_link;
     struct task_spec *spec; /* until the keeper has it */
-    char *user;             /* likewise */
     bool is_stopping;
     int64_t grace_ms;
     struct task_status outcome;
@@ -41,7 +42,6 @@ static void stop_waiting(struct tracked_attempt *tracked)
 {
     list_remove(&tracked->waiting_link);
     g_clear_pointer(&tracked->spec, task_spec_free);
-    g_clear_pointer(&tracked->user, g_free);
 }
 
 static void free_tracked(void *pointer)
@@ -119,36 +119,19 @@ void attempt_table_take_message(struct attempt_table *table, const struct messag
     table->has_news = true;
 }
 
-static cJSON *report_of(const struct tracked_attempt *tracked)
-{
-    const struct task_status *outcome = &tracked->outcome;
-    cJSON *report = json_object();
-    json_put(report, "id", json_text(tracked->id));
-    json_put(report, "reason", json_text(end_reason_name(outcome->reason)));
-    if (outcome->exit_code != NO_EXIT_CODE)
-        json_put(report, "exit_code", json_integer(outcome->exit_code));
-    if (outcome->signal)
-        json_put(report, "signal", json_integer(outcome->signal));
-    if (outcome->peak_memory_bytes)
-        json_put(report, "peak_memory", json_integer(outcome->peak_memory_bytes));
-    if (outcome->is_outage)
-        json_put(report, "outage", json_bool(true));
-    if (outcome->message)
-        json_put(report, "message", json_text(outcome->message));
-    return report;
-}
-
 void attempt_table_report(struct attempt_table *table, cJSON *heartbeat)
 {
     cJSON *running = json_put(heartbeat, "running", json_array());
     cJSON *stopping = json_put(heartbeat, "stopping", json_array());
     cJSON *finished = json_put(heartbeat, "finished", json_array());
     unsigned finished_count = 0;
+    g_autoptr(GString) text = g_string_new(NULL);
     LIST_EACH(struct tracked_attempt, tracked, &table->all, link) {
         /* An outcome that must wait its turn is listed as running, or the server would take the attempt for lost. */
         tracked->is_reported = tracked->outcome.reason && finished_count < FINISHED_PER_REPORT;
         if (tracked->is_reported) {
-            json_append(finished, report_of(tracked));
+            task_status_print(tracked->id, &tracked->outcome, g_string_truncate(text, 0));
+            json_append(finished, cJSON_CreateRaw(text->str));
             finished_count++;
             continue;
         }
@@ -175,9 +158,9 @@ static void start(struct attempt_table *table, const cJSON *json)
         return;
     log_debug("starting attempt %s", attempt);
     struct tracked_attempt *tracked = track(table, attempt);
-    tracked->spec = start_order_read(json, table->log_cap_bytes);
-    tracked->user = g_strdup(json_get_text(json, "user", ""));
-    hostfiles_provide(table->hostfiles, json_get_text(json, "job", ""), tracked->spec);
+    tracked->spec = task_spec_read(json);
+    tracked->spec->log_cap_bytes = table->log_cap_bytes;
+    hostfiles_provide(table->hostfiles, tracked->spec);
     list_append(&table->waiting, &tracked->waiting_link);
 }
 
@@ -208,6 +191,7 @@ void attempt_table_take_answer(struct attempt_table *table, const cJSON *answer)
         if (!tracked->is_reported)
             continue;
         channel_send(table->keeper->channel, &(struct message){MESSAGE_ACKNOWLEDGE, tracked->id});
+        assert(tracked->outcome.reason != REASON_NONE && table->ended_count > 0);
         table->ended_count--;
         g_hash_table_remove(table->by_id, tracked->id);
     }
@@ -222,9 +206,9 @@ int64_t attempt_table_advance(struct attempt_table *table, int64_t now_ms)
 {
     accounts_collect(table->accounts, now_ms);
     LIST_EACH(struct tracked_attempt, tracked, &table->waiting, waiting_link) {
-        if (!accounts_prepare(table->accounts, tracked->user, now_ms))
+        if (!accounts_prepare(table->accounts, tracked->spec->user, now_ms))
             continue;
-        start_order_set_account(tracked->spec, table->accounts, tracked->user);
+        accounts_assign(table->accounts, tracked->spec);
         channel_send(table->keeper->channel, &(struct message){MESSAGE_START, tracked->id, .spec = tracked->spec});
         stop_waiting(tracked);
     }
@@ -239,6 +223,7 @@ bool attempt_table_is_waiting(const struct attempt_table *table, const char *att
 
 unsigned attempt_table_live_count(const struct attempt_table *table)
 {
+    assert(table->ended_count <= g_hash_table_size(table->by_id));
     return g_hash_table_size(table->by_id) - table->ended_count;
 }
 

@@ -1,6 +1,11 @@
-/* The attempts that the server must hear of: those that wait for their user's account to be looked up, those that the
- * keeper has or has been told to start, and those whose outcome no heartbeat has yet delivered. The keeper has the
- * truth, and tells it anew to each agent. */
+/* The attempts that the server must hear of. An attempt is in the table from its order until the server has its
+ * outcome:
+ *
+ *     waiting   for its user's account to be looked up; the table has its spec
+ *     live      the keeper has it, or has been told to start it
+ *     ended     the keeper has given its outcome, which every heartbeat repeats until one is answered
+ *
+ * The table is only a copy. The keeper has the truth, and tells it anew to each agent. */
 #pragma once
 
 #include "agent/accounts/accounts.h"

@@ -91,9 +91,9 @@ static bool place_file(const char *folder, const char *path, struct gang_hosts *
     return true;
 }
 
-void hostfiles_provide(struct hostfiles *hostfiles, const char *job, struct task_spec *spec)
+void hostfiles_provide(struct hostfiles *hostfiles, struct task_spec *spec)
 {
-    struct gang_hosts *gang = g_hash_table_lookup(hostfiles->gangs, job);
+    struct gang_hosts *gang = spec->job ? g_hash_table_lookup(hostfiles->gangs, spec->job) : NULL;
     if (!gang || spec->refusal)
         return;
     g_autofree char *path = g_build_filename(hostfiles->folder, spec->attempt, NULL);

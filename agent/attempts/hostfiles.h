@@ -17,8 +17,8 @@ void hostfiles_free(struct hostfiles *hostfiles);
 
 /* Takes the `gangs` of the answer to a heartbeat, or NULL, in place of the last. */
 void hostfiles_take_gangs(struct hostfiles *hostfiles, const cJSON *gangs);
-/* If the job is one of those, gives the order its file and variables, or else a refusal. */
-void hostfiles_provide(struct hostfiles *hostfiles, const char *job, struct task_spec *spec);
+/* If its job is one of those, gives the spec its file and variables, or else a refusal. */
+void hostfiles_provide(struct hostfiles *hostfiles, struct task_spec *spec);
 
 /* Does nothing for an attempt that has no file. */
 void hostfiles_remove(struct hostfiles *hostfiles, const char *attempt);

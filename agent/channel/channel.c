@@ -18,6 +18,7 @@ enum {
     TAG_PROGRAM = 10,
     TAG_DROPPED_STDOUT = 11,
     TAG_DROPPED_STDERR = 12,
+    TAG_CAPABILITY = 13,
 };
 
 struct channel *channel_new(int fd)
@@ -52,6 +53,9 @@ void channel_send(struct channel *channel, const struct message *message)
     codec_put_unless(out, TAG_IS_WATCHING, message->is_watching, false);
     codec_put_unless(out, TAG_DROPPED_STDOUT, message->dropped_bytes[LOG_STDOUT], 0);
     codec_put_unless(out, TAG_DROPPED_STDERR, message->dropped_bytes[LOG_STDERR], 0);
+    const char *names[CAPABILITY_COUNT + 1];
+    for (const char **name = capability_names(message->capabilities, names); *name; name++)
+        codec_put_text(out, TAG_CAPABILITY, *name);
     if (message->spec || message->outcome) {
         size_t body = codec_begin(out, TAG_BODY);
         if (message->spec)
@@ -70,7 +74,7 @@ void channel_flush(struct channel *channel)
         return;
     ssize_t sent = send(channel->fd, out->str + channel->sent, out->len - channel->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
     channel->sent += (size_t)MAX(sent, 0);
-    /* Moving the rest up after every send would take quadratic time over a backlog of large orders. */
+    /* Moving the rest up after every send would take quadratic time over a backlog of large specs. */
     if (channel->sent >= out->len - channel->sent) {
         g_string_erase(out, 0, (gssize)channel->sent);
         channel->sent = 0;
@@ -131,6 +135,9 @@ static bool decode(struct bytes bytes, struct message *message)
             break;
         case TAG_DROPPED_STDERR:
             message->dropped_bytes[LOG_STDERR] = codec_number(&field, 0, INT64_MAX / 2);
+            break;
+        case TAG_CAPABILITY:
+            message->capabilities |= capability_find(codec_text(&field));
             break;
         case TAG_BODY:
             message->body = field.bytes;

@@ -11,10 +11,12 @@
  *     UPGRADE                ->   a keeper without tasks hangs up, and runs that program in its own place
  *
  * A keeper may be older than its agent. Each skips the kinds and fields that it does not know, so additions need no
- * new version; CHANNEL_VERSION rises only when an older keeper would do the wrong thing. */
+ * new version. One that a task depends on gets a capability (protocol/capability.h). CHANNEL_VERSION rises only when an
+ * older keeper would do the wrong thing with any task. */
 #pragma once
 
 #include "agent/logs/files.h"
+#include "protocol/capability.h"
 #include "protocol/task_spec.h"
 #include "protocol/task_status.h"
 
@@ -49,6 +51,8 @@ struct message {
     int64_t grace_ms;      /* STOP */
     bool is_live;          /* OUTPUT: there may be more */
     bool is_watching;      /* OUTPUT */
+    /* The keeper's HELLO. They travel by name, and the receiver keeps those that it has too. */
+    capability_set capabilities;
     /* OUTPUT: what the disk has refused of each stream. */
     int64_t dropped_bytes[LOG_STREAM_COUNT];
 

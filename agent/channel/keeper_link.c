@@ -100,6 +100,7 @@ static void take_hello(struct keeper_link *link, const struct message *hello)
 {
     g_autofree char *own = program_id();
     link->has_cgroup = hello->has_cgroup;
+    link->capabilities = hello->capabilities;
     link->is_outdated = hello->program && !link->has_ordered_upgrade && g_strcmp0(hello->program, own) != 0;
     link->upgrading_pid = 0;
 }

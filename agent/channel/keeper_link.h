@@ -1,4 +1,5 @@
-/* The agent's way to its keeper. */
+/* The agent's end of the channel: it finds the data directory's keeper or starts one, and greets it. Since a keeper
+ * outlives its agent, the one that it finds may be of an earlier release. That is upgraded once it has no tasks. */
 #pragma once
 
 #include "agent/channel/channel.h"
@@ -9,7 +10,8 @@ struct keeper_link {
     struct channel *channel; /* NULL while it is closed */
     pid_t child;             /* the keeper, if this agent started it; else 0 */
     bool has_cgroup;
-    bool is_outdated; /* the keeper runs another program than this agent, and can be told to change */
+    capability_set capabilities; /* those that this agent and the keeper both have */
+    bool is_outdated;            /* the keeper runs another program than this agent, and can be told to change */
     bool has_ordered_upgrade;
     pid_t upgrading_pid; /* the keeper, from that order until it answers again; else 0 */
 };

@@ -71,10 +71,16 @@ void heartbeat_sender_free(struct heartbeat_sender *sender)
     g_free(sender);
 }
 
-void heartbeat_sender_supersede(struct heartbeat_sender *sender)
+static void supersede(struct heartbeat_sender *sender)
 {
     if (sender->newest)
         g_ptr_array_add(sender->superseded, g_steal_pointer(&sender->newest));
+}
+
+void heartbeat_sender_restart(struct heartbeat_sender *sender)
+{
+    supersede(sender);
+    sender->is_described = false;
 }
 
 static int64_t doubled(int64_t first_ms, unsigned times, int64_t most_ms)
@@ -82,10 +88,18 @@ static int64_t doubled(int64_t first_ms, unsigned times, int64_t most_ms)
     return MIN(first_ms << MIN(times, DOUBLINGS_MAX), most_ms);
 }
 
+static cJSON *describe_node(const struct heartbeat_sender_parts *parts)
+{
+    cJSON *description = cJSON_Duplicate(parts->description, true);
+    const char *names[CAPABILITY_COUNT + 1];
+    json_put(description, "capabilities", json_texts(capability_names(parts->keeper->capabilities, names)));
+    return description;
+}
+
 static cJSON *compose(struct heartbeat_sender *sender)
 {
     const struct heartbeat_sender_parts *parts = &sender->parts;
-    cJSON *heartbeat = sender->is_described ? json_object() : cJSON_Duplicate(parts->description, true);
+    cJSON *heartbeat = sender->is_described ? json_object() : describe_node(parts);
     json_put(heartbeat, "session", json_text(parts->identity->session));
     json_put(heartbeat, "seq", json_integer(++sender->seq));
     if (parts->identity->cluster && !parts->joins_any_cluster)
@@ -98,7 +112,7 @@ static cJSON *compose(struct heartbeat_sender *sender)
 
 static void send_heartbeat(struct heartbeat_sender *sender, int64_t now_ms)
 {
-    heartbeat_sender_supersede(sender);
+    supersede(sender);
     sender->newest_may_wait = sender->is_described && attempt_table_ended_count(sender->parts.attempts) == 0;
     sender->sent_at_ms = now_ms;
     int64_t patience_ms = doubled(MAX(sender->interval_ms / 2, PATIENCE_MIN_MS), sender->failures, PATIENCE_MAX_MS);
@@ -137,9 +151,9 @@ static int64_t choose_report_time_ms(const struct heartbeat_sender *sender, cons
     int64_t start_count = cJSON_GetArraySize(json_get(answer, "start"));
     if (start_count > 0)
         return now_ms + CLAMP(start_count * GATHER_MS_PER_START, GATHER_MIN_MS, GATHER_MAX_MS);
-    bool was_in_vain = sender->newest_may_wait && !attempt_table_has_news(sender->parts.attempts) &&
-                       !json_first(json_get(answer, "logs"));
-    return was_in_vain ? sender->sent_at_ms + MIN(IDLE_PERIOD_MIN_MS, sender->interval_ms) : 0;
+    bool was_idle = sender->newest_may_wait && !attempt_table_has_news(sender->parts.attempts) &&
+                    !json_first(json_get(answer, "logs"));
+    return was_idle ? sender->sent_at_ms + MIN(IDLE_PERIOD_MIN_MS, sender->interval_ms) : 0;
 }
 
 static void take_success(struct heartbeat_sender *sender, const cJSON *answer, const char *server, int64_t now_ms)

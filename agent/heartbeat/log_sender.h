@@ -1,4 +1,8 @@
-/* Answers the server's reads of logs, each with a run of chunks that are posted one at a time. */
+/* Sends tasks' logs to the server for those who read them.
+ *
+ * The server cannot call a node, so it lists each read in the answer to a heartbeat. That begins a transfer: a run of
+ * chunks, posted one at a time, so that a slow reader slows only its own. The agent reads the files itself. It asks the
+ * keeper to watch the attempt, to learn whether there are logs, when there is more, and when the attempt has ended. */
 #pragma once
 
 #include "agent/attempts/attempt_table.h"

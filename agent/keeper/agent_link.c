@@ -56,7 +56,7 @@ static void greet(struct agent_link *link, const struct message *hello)
     }
     g_autofree char *program = program_id();
     tell(link, (struct message){MESSAGE_HELLO, .version = CHANNEL_VERSION, .has_cgroup = link->cgroup != NULL,
-                                .program = program});
+                                .program = program, .capabilities = CAPABILITIES_ALL});
     link->is_greeted = hello->version == CHANNEL_VERSION;
 }
 

@@ -1,7 +1,7 @@
 /* What this machine has to offer. */
 #pragma once
 
-#include "agent/agent.h"
+#include "agent/config.h"
 
 /* The `resources`, `labels`, `address` and `version` of a heartbeat: what is detected, under what the flags say.
  * The disk is that of `data_dir`. NULL if a flag is wrong. */

@@ -7,4 +7,4 @@ extern const struct json_field dependency_fields[];
 extern const struct json_field schedule_fields[];
 extern const struct json_field token_fields[];
 extern const struct json_field report_fields[];
-extern const struct json_field finish_fields[];
+const struct json_field *finish_fields(void);

@@ -1,5 +1,6 @@
 #include "api/routes/nodes/gang_members.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/json/write.h"
@@ -31,7 +32,7 @@ struct gang_members *gang_members_find(const struct attempt *attempt)
         members->master = members->master ? members->master : member->attempt;
         neighbours += strcmp(member->attempt->node_name, attempt->node_name) == 0;
     }
-    g_assert(members->master);
+    assert(members->master);
     bool is_too_much = !gang_hosts_fit_variable(hosts->len) || neighbours * hosts->len > REPEATED_BYTES_MAX;
     members->variable = g_string_free(hosts, is_too_much);
     return members;

@@ -6,19 +6,19 @@
 #include "api/routes/nodes/environment.h"
 #include "api/routes/nodes/report.h"
 #include "base/json/write.h"
-#include "base/units.h"
+#include "protocol/http/print.h"
 
 /* Each order repeats its job's command and environment, so many small tasks of one large job would make an answer of
  * gigabytes. Those that do not fit come with the next heartbeat. */
 enum { STARTS_BYTES_MAX = 16 << 20 };
 
-/* The path with %j, %a, %r and %% replaced. */
-static cJSON *output_json(const char *pattern, const struct attempt *attempt)
+/* The path with %j, %a, %r and %% replaced. Free it. */
+static char *expand_output(const char *pattern, const struct attempt *attempt)
 {
     if (!pattern)
-        return json_null();
+        return NULL;
     char id[ID_TEXT_SIZE];
-    g_autoptr(GString) path = g_string_new(NULL);
+    GString *path = g_string_new(NULL);
     for (const char *at = pattern; *at; at++) {
         if (at[0] != '%' || at[1] == '\0' || !strchr("jar%", at[1]))
             g_string_append_c(path, *at);
@@ -29,56 +29,56 @@ static cJSON *output_json(const char *pattern, const struct attempt *attempt)
         else
             g_string_append_printf(path, "%u", *at == 'a' ? attempt->task->index : attempt->number);
     }
-    return json_text(path->str);
+    return g_string_free(path, FALSE);
 }
 
-static cJSON *words_json(const struct command_line *command)
+static void fill_words(GPtrArray *words, const struct command_line *command)
 {
     const char *const shell[] = {"/bin/sh", "-c", command->text, NULL};
-    return json_texts(command->text ? shell : command->words);
+    for (const char *const *word = command->text ? shell : command->words; word && *word; word++)
+        g_ptr_array_add(words, g_strdup(*word));
 }
 
-static void put_command(cJSON *order, const struct command_line *command)
+static char *print_resources(const struct model *model, const struct attempt *attempt)
 {
-    bool is_script = job_command_is_script(command->text);
-    json_put(order, "command", is_script ? json_array() : words_json(command));
-    json_put(order, "script", json_text(is_script ? command->text : NULL));
+    g_autoptr(cJSON) resources = amounts_json(&model->kinds, &attempt->request->resources, 0);
+    GString *text = g_string_new(NULL);
+    json_print(text, resources);
+    return g_string_free(text, FALSE);
 }
 
-static cJSON *health_json(const struct service *service, const struct command_line *check)
-{
-    if (!service || (!check->text && !check->words))
-        return json_null();
-    cJSON *object = json_object();
-    json_put(object, "command", words_json(check));
-    json_put(object, "interval", json_thousandths(service->settings.health_interval_ms));
-    json_put(object, "failures", json_integer(service->settings.health_failures));
-    return object;
-}
-
-static cJSON *start_json(const struct model *model, const struct attempt *attempt, const struct gang_members *gang)
+static struct task_spec *spec_of(const struct model *model, const struct attempt *attempt,
+                                 const struct gang_members *gang)
 {
     const struct job *job = attempt->task->job;
+    const struct service *service = job_service(job);
     g_autoptr(job_details_t) details = attempt_details(attempt);
     char id[TASK_ID_TEXT_SIZE];
-    cJSON *order = json_object();
-    json_put(order, "id", json_text(id_format(attempt->id, id)));
-    json_put(order, "task", json_text(id_format_task(job->id, attempt->task->index, id)));
-    json_put(order, "job", json_text(id_format(job->id, id)));
-    json_put(order, "index", json_integer(attempt->task->index));
-    json_put(order, "attempt", json_integer(attempt->number));
-    json_put(order, "user", json_text(job->account->user));
-    put_command(order, &details->command);
-    json_put(order, "env", environment_json(attempt, details, gang));
-    json_put(order, "cwd", json_text(details->cwd));
-    json_put(order, "output", output_json(details->output, attempt));
-    json_put(order, "resources", amounts_json(&model->kinds, &attempt->request->resources, 0));
-    json_put(order, "gpus", amounts_devices_json(attempt->gpus));
-    json_put(order, "time_limit", amounts_duration_json(attempt->time_limit_ms));
-    json_put(order, "kill_signal", json_text(units_signal_name(job->settings.kill_signal)));
-    json_put(order, "kill_grace", json_thousandths(job->settings.kill_grace_ms));
-    json_put(order, "health", health_json(job_service(job), &details->health_check));
-    return order;
+    struct task_spec *spec = task_spec_new();
+    spec->attempt = g_strdup(id_format(attempt->id, id));
+    spec->task = g_strdup(id_format_task(job->id, attempt->task->index, id));
+    spec->job = g_strdup(id_format(job->id, id));
+    spec->task_index = attempt->task->index;
+    spec->attempt_number = attempt->number;
+    spec->user = g_strdup(job->account->user);
+    if (job_command_is_script(details->command.text))
+        spec->script = g_strdup(details->command.text);
+    else
+        fill_words(spec->command, &details->command);
+    environment_fill(spec->environment, attempt, details, gang);
+    spec->cwd = g_strdup(details->cwd);
+    spec->output = expand_output(details->output, attempt);
+    spec->resources_json = print_resources(model, attempt);
+    spec->gpus = attempt->gpus;
+    spec->time_limit_ms = attempt->time_limit_ms == NEVER ? 0 : MAX(attempt->time_limit_ms, 0);
+    spec->kill_signal = job->settings.kill_signal;
+    spec->kill_grace_ms = job->settings.kill_grace_ms;
+    if (service) {
+        fill_words(spec->health_command, &details->health_check);
+        spec->health_interval_ms = service->settings.health_interval_ms;
+        spec->health_failures = service->settings.health_failures;
+    }
+    return spec;
 }
 
 /* Returns the length of the text. */
@@ -96,6 +96,7 @@ static void put_starts(cJSON *answer, const struct model *model, const GPtrArray
 {
     cJSON *start = json_put(answer, "start", json_array());
     g_autoptr(GHashTable) gangs = g_hash_table_new_full(NULL, NULL, NULL, gang_members_free);
+    g_autoptr(GString) text = g_string_new(NULL);
     size_t length = 0;
     for (guint index = 0; attempts && index < attempts->len && length < STARTS_BYTES_MAX; index++) {
         const struct attempt *attempt = attempts->pdata[index];
@@ -106,7 +107,11 @@ static void put_starts(cJSON *answer, const struct model *model, const GPtrArray
             g_hash_table_insert(gangs, job, gang);
             length += put_addresses(answer, job, gang);
         }
-        length += strlen(json_append(start, json_compact(start_json(model, attempt, gang)))->valuestring);
+        struct task_spec *spec = spec_of(model, attempt, gang);
+        task_spec_print(spec, g_string_truncate(text, 0));
+        task_spec_free(spec);
+        json_append(start, cJSON_CreateRaw(text->str));
+        length += text->len;
     }
 }
 

@@ -7,9 +7,11 @@
 #include "api/routes/bodies.h"
 #include "base/json/write.h"
 #include "base/text.h"
+#include "protocol/capability.h"
+#include "protocol/http/read.h"
 
-enum { INTERVAL_MAX_MS = 10000, LABELS_MAX = 1024, LABEL_VALUES_MAX = 1024, MESSAGE_BYTES_MAX = 1024 };
-enum { ONLY_USERS_MAX = 64 };
+enum { INTERVAL_MAX_MS = 10000, LABELS_MAX = 1024, LABEL_VALUES_MAX = 1024 };
+enum { ONLY_USERS_MAX = 64, CAPABILITIES_MAX = 1024 };
 
 int64_t report_interval_ms(int64_t node_timeout_ms)
 {
@@ -58,38 +60,37 @@ static bool read_labels(G_GNUC_UNUSED const struct json_field *field, const cJSO
     return true;
 }
 
-static bool read_reason(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+/* Those of a later release are left out. What stays is in the order of the enum, each name once. */
+static bool read_capabilities(const struct json_field *field, const cJSON *value, void *place, struct error *error)
 {
-    const char *name;
-    if (!json_read_text(field, value, &name, error))
+    struct node_report *report = place;
+    g_autofree const char **names = NULL;
+    if (!json_read_texts(field, value, &names, error))
         return false;
-    int reason = text_index(name, END_REASON_NAMES);
-    *(enum end_reason *)place = reason < 0 ? REASON_NONE : (enum end_reason)reason;
+    capability_set known = 0;
+    for (const char **name = names; *name; name++)
+        known |= capability_find(*name);
+    report->beat.capabilities = capability_names(known, report->capabilities);
     return true;
 }
 
-/* A long one is cut: refusing it would keep the node from ever reporting the end. */
-static bool read_message(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+/* An attempt's id, and the fields of its status. */
+const struct json_field *finish_fields(void)
 {
-    const char *message;
-    if (!json_read_text(field, value, &message, error))
-        return false;
-    *(const char **)place = text_cut(message, MESSAGE_BYTES_MAX);
-    return true;
+    static struct json_field *table;
+    if (g_once_init_enter(&table)) {
+        GArray *rows = g_array_new(TRUE, FALSE, sizeof(struct json_field));
+        struct json_field row = {"id", json_read_text, JSON_AT(struct finish_report, id), .required = true};
+        g_array_append_val(rows, row);
+        for (const struct protocol_field *field = TASK_STATUS_FIELDS; field->type; field++) {
+            row = task_status_json_field(field, offsetof(struct finish_report, outcome));
+            if (row.name)
+                g_array_append_val(rows, row);
+        }
+        g_once_init_leave(&table, (void *)g_array_free(rows, FALSE));
+    }
+    return table;
 }
-
-#define OUTCOME(member) JSON_AT(struct finish_report, outcome.member)
-
-const struct json_field finish_fields[] = {
-    {"id", json_read_text, JSON_AT(struct finish_report, id), .required = true},
-    {"exit_code", json_read_integer, OUTCOME(exit_code), .least = -INT32_MAX, .most = INT32_MAX},
-    {"signal", json_read_integer, OUTCOME(signal), .most = UINT8_MAX},
-    {"peak_memory", json_read_integer, OUTCOME(peak_memory_bytes), .most = JSON_INTEGER_MAX},
-    {"reason", read_reason, OUTCOME(reason)},
-    {"outage", json_read_bool, OUTCOME(is_outage)},
-    {"message", read_message, OUTCOME(message)},
-    {NULL},
-};
 
 static bool read_finished(const struct json_field *field, const cJSON *value, void *place, struct error *error)
 {
@@ -101,7 +102,7 @@ static bool read_finished(const struct json_field *field, const cJSON *value, vo
     JSON_EACH(item, value) {
         struct finish_report *finish = &finished[beat->finished_count++];
         *finish = (struct finish_report){.outcome.exit_code = NO_EXIT_CODE};
-        if (!json_read_known_fields(item, finish_fields, finish, error))
+        if (!json_read_known_fields(item, finish_fields(), finish, error))
             return json_blame(value, item, error);
     }
     return true;
@@ -120,6 +121,7 @@ const struct json_field report_fields[] = {
     {"resources", read_resources},
     {"labels", read_labels, JSON_AT(struct node_report, beat)},
     {"only_users", json_read_texts, BEAT(only_users), .most = ONLY_USERS_MAX},
+    {"capabilities", read_capabilities, .most = CAPABILITIES_MAX},
     {"address", json_read_name, BEAT(address), .detail = TEXT_NAME_MARKS ":[]%"},
     {"version", json_read_text, BEAT(version), .most = TEXT_NAME_MAX},
     {NULL},
@@ -154,7 +156,7 @@ void report_release(struct node_report *report)
     for (size_t index = 0; index < beat->label_count; index++)
         g_free(beat->labels[index].values);
     for (size_t index = 0; index < beat->finished_count; index++)
-        g_free((char *)beat->finished[index].outcome.message);
+        task_status_clear((struct task_status *)&beat->finished[index].outcome);
     g_free((struct label *)beat->labels);
     g_free((struct finish_report *)beat->finished);
     g_free(beat->only_users);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/handler/call.h"
+#include "protocol/capability.h"
 #include "service/model/core/kinds.h"
 #include "service/model/lifecycle/heartbeat.h"
 
@@ -11,6 +12,7 @@ struct node_report {
     int64_t wait_ms; /* at most the interval */
     const char *cluster;
 
+    const char *capabilities[CAPABILITY_COUNT + 1];
     struct resources resources;
     struct kinds_draft *kinds; /* set only along with beat.resources */
 };

@@ -21,7 +21,8 @@ struct heartbeat {
     bool has_labels;
     const struct label *labels;
     size_t label_count;
-    const char **only_users; /* ends with NULL; empty for everyone */
+    const char **only_users;   /* ends with NULL; empty for everyone */
+    const char **capabilities; /* names from protocol/capability.h, in its order; ends with NULL */
     const char *address, *version, *session;
     int64_t sequence;                 /* -1 when absent */
     const char **running, **stopping; /* end with NULL; any text may stand for an id */

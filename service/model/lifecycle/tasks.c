@@ -78,8 +78,7 @@ void attempt_end(struct model *model, struct attempt *attempt, const struct task
     struct task *task = attempt->task;
     struct job *job = task->job;
     struct node *node = attempt->node;
-    attempt->outcome = *outcome;
-    attempt->outcome.message = g_strdup(outcome->message);
+    attempt->outcome = task_status_copy(outcome);
     attempt->finished_at_ms = model->now_ms;
     task_uncount(model, task);
     attempt_vacate(model, attempt);

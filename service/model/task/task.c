@@ -69,7 +69,7 @@ void attempt_free(struct model *model, struct attempt *attempt)
         request_release(model, attempt->request);
         g_clear_pointer(&attempt->node_name, g_ref_string_release);
         g_clear_pointer(&attempt->address, g_ref_string_release);
-        g_free((char *)attempt->outcome.message);
+        task_status_clear(&attempt->outcome);
         g_free(attempt->ports);
         g_free(attempt);
         attempt = previous;

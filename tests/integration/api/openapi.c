@@ -114,12 +114,12 @@ static void expect_fields(const cJSON *schema, const struct json_field *fields)
 
 Test(openapi, its_bodies_have_the_fields_bounds_and_choices_of_the_tables)
 {
-    static const struct {
+    const struct {
         const char *schema;
         const struct json_field *fields;
     } bodies[] = {
         {"Dependency", dependency_fields}, {"Constraint", constraint_fields}, {"Schedule", schedule_fields},
-        {"TokenRequest", token_fields},    {"Heartbeat", report_fields},      {"Finish", finish_fields},
+        {"TokenRequest", token_fields},    {"Heartbeat", report_fields},      {"Finish", finish_fields()},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(bodies); index++)
         expect_fields(component(bodies[index].schema), bodies[index].fields);

@@ -166,3 +166,14 @@ Test(orders, a_bad_report_names_its_field_and_registers_no_node)
     cr_assert_str_eq(column(server_get(server, "/v1/nodes"), "name"), "");
     test_server_stop(server);
 }
+
+Test(orders, capabilities_of_a_later_release_are_skipped_but_must_be_names)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1", "{'resources': {'cpu': 1}, 'capabilities': ['log_frames', 'time_travel', 'log_frames']}");
+    cr_assert_eq(
+        server_ask(server, .method = "POST", .path = "/v1/nodes/n1/heartbeat", .body = jsonf("{'capabilities': [1]}"))
+            ->status,
+        422);
+    test_server_stop(server);
+}

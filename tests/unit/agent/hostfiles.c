@@ -21,7 +21,8 @@ static const char *provided(struct hostfiles *hostfiles, const char *job, const 
 {
     struct task_spec *spec = task_spec_new();
     spec->attempt = g_strdup(attempt);
-    hostfiles_provide(hostfiles, job, spec);
+    spec->job = g_strdup(job);
+    hostfiles_provide(hostfiles, spec);
     const char *value = spec->refusal ? spec->refusal : g_environ_getenv((char **)spec->environment->pdata, name);
     value = textf("%s", value ? value : "");
     task_spec_free(spec);

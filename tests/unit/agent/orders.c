@@ -1,6 +1,6 @@
-#include "agent/attempts/start_order.h"
+#include "agent/accounts/accounts.h"
 #include "agent/keeper/process/processes.h"
-#include "base/json/read.h"
+#include "protocol/http/read.h"
 #include "support/server.h"
 
 #include <criterion/criterion.h>
@@ -18,13 +18,13 @@ static struct task_spec *read_order(const char *fields, bool is_development)
     static struct task_spec *last;
     g_autoptr(cJSON) json = cJSON_Parse(jsonf("{'id': 'a-1', %s}", fields));
     struct accounts *accounts = accounts_new(NULL, is_development, &error);
-    struct task_spec *spec = start_order_read(json, 4096);
-    const char *user = json_get_text(json, "user", "");
-    while (!accounts_prepare(accounts, user, 0)) {
+    struct task_spec *spec = task_spec_read(json);
+    spec->log_cap_bytes = 4096;
+    while (!accounts_prepare(accounts, spec->user, 0)) {
         poll(&(struct pollfd){accounts_fd(accounts), POLLIN}, 1, -1);
         accounts_collect(accounts, 0);
     }
-    start_order_set_account(spec, accounts, user);
+    accounts_assign(accounts, spec);
     g_autoptr(GString) encoded = g_string_new(NULL);
     task_spec_encode(spec, encoded);
     task_spec_free(spec);
