@@ -27,7 +27,7 @@ static const char *why_no_logs(const struct attempt_record *record)
 static struct message output_of(const char *attempt, const struct attempt_record *record)
 {
     struct message output = {MESSAGE_OUTPUT, attempt, .reason = why_no_logs(record),
-                             .is_live = record && record->execution};
+                             .is_live = record && attempt_record_is_live(record)};
     for (enum log_file stream = 0; record && stream < LOG_STREAM_COUNT; stream++)
         output.dropped_bytes[stream] = record->logs.dropped_bytes[stream];
     return output;
@@ -55,7 +55,7 @@ static void greet(struct agent_link *link, const struct message *hello)
                 tell_ended(link, record);
     }
     g_autofree char *program = program_id();
-    tell(link, (struct message){MESSAGE_HELLO, .version = CHANNEL_VERSION, .has_cgroup = link->cgroup != NULL,
+    tell(link, (struct message){MESSAGE_HELLO, .version = CHANNEL_VERSION, .has_cgroup = link->has_cgroup,
                                 .program = program, .capabilities = CAPABILITIES_ALL});
     link->is_greeted = hello->version == CHANNEL_VERSION;
 }
@@ -95,7 +95,7 @@ static void stop(struct agent_link *link, const struct attempt_record *record, c
 
 static void acknowledge(struct agent_link *link, struct attempt_record *record)
 {
-    if (!record || record->execution || record->is_acknowledged)
+    if (!record || attempt_record_is_live(record) || record->is_acknowledged)
         return;
     record->is_acknowledged = true;
     attempt_table_save(link->attempts, record);
@@ -104,15 +104,15 @@ static void acknowledge(struct agent_link *link, struct attempt_record *record)
 static void watch(struct agent_link *link, const char *attempt, const struct attempt_record *record)
 {
     struct message output = output_of(attempt, record);
-    if ((output.is_watching = record && record->execution))
-        supervisor_watch(record);
+    if ((output.is_watching = record && attempt_record_is_live(record)))
+        supervisor_follow(link->supervisor, record);
     tell(link, output);
 }
 
 static void obey(struct agent_link *link, const struct message *message)
 {
     struct attempt_record *record = attempt_table_find(link->attempts, message->attempt);
-    bool has_ended = record && !record->execution;
+    bool has_ended = record && !attempt_record_is_live(record);
     if (has_ended && (message->kind == MESSAGE_START || message->kind == MESSAGE_STOP))
         tell_ended(link, record);
     else if (message->kind == MESSAGE_START && !record)

@@ -5,9 +5,9 @@
 #include "agent/keeper/supervisor.h"
 
 struct agent_link {
-    struct attempt_table *attempts;
-    struct supervisor *supervisor;
-    char *cgroup;          /* the subtree in use, or NULL */
+    struct attempt_table *attempts; /* borrowed */
+    struct supervisor *supervisor;  /* borrowed */
+    bool has_cgroup;
     struct channel *agent; /* NULL while there is none */
     bool is_greeted;       /* until then it is told nothing */
     bool stops_with_agent;

@@ -2,9 +2,11 @@
 
 #include "agent/keeper/agent_link.h"
 #include "agent/keeper/confinement/cgroup.h"
+#include "agent/keeper/confinement/sampling.h"
 #include "agent/keeper/data/disk_space.h"
 #include "agent/keeper/data/retention.h"
 #include "agent/keeper/data/workspace.h"
+#include "agent/keeper/recovery.h"
 #include "agent/keeper/upgrade.h"
 #include "agent/machine/directory.h"
 #include "base/clock.h"
@@ -24,15 +26,17 @@ enum {
     FIRST_AGENT_PATIENCE_MS = 30000,
     /* An outcome that a power cut takes with it makes an attempt lost, never repeated, so its sync can wait. */
     LAZY_SYNC_MS = 1000,
-    SWEEP_PERIOD_MS = 60000,
+    CLEANUP_PERIOD_MS = 60000,
 };
 
 struct keeper {
     int lock_fd, signal_fd, listener_fd;
+    struct attempt_table *attempts;
+    struct supervisor *supervisor;
     struct agent_link link;
     struct disk_space disk_space;
-    int64_t idle_exit_ms; /* from when being idle ends it */
-    int64_t sync_due_ms, sweep_due_ms;
+    int64_t idle_exit_ms; /* from this time on it exits if it has no task and no agent */
+    int64_t sync_due_ms, cleanup_due_ms;
     bool is_journal_failing;
 };
 
@@ -72,41 +76,44 @@ static bool listen_for_agent(struct keeper *keeper, struct error *error)
            error_system(error, "cannot listen on %s in the data directory", address.sun_path);
 }
 
-/* A subtree that was asked for must work. One that was only found need not. */
-static bool choose_cgroup(const struct keeper_config *config, char **cgroup, struct error *error)
+/* A cgroup subtree that was asked for must work. One that was only found need not. */
+static struct confiner *choose_confiner(const struct keeper_config *config, bool *has_cgroup, struct error *error)
 {
-    *cgroup = config->cgroup ? g_strdup(config->cgroup) : cgroup_find_delegated();
-    if (!*cgroup || cgroup_take(*cgroup, error))
-        return true;
-    if (!config->cgroup)
+    g_autofree char *subtree = config->cgroup ? g_strdup(config->cgroup) : cgroup_find_delegated();
+    struct confiner *confiner = subtree ? cgroup_confiner_new(subtree, error) : NULL;
+    *has_cgroup = confiner != NULL;
+    if (confiner)
+        log_info("the keeper limits memory and CPU with the cgroup %s", subtree);
+    if (confiner || config->cgroup)
+        return confiner;
+    if (subtree)
         log_warn("%s", error->message);
-    g_clear_pointer(cgroup, g_free);
-    return !config->cgroup;
+    log_info("the keeper has no delegated cgroup, so it limits memory by sampling");
+    return sampling_confiner_new();
 }
 
 static bool open_keeper(struct keeper *keeper, const struct keeper_config *config, struct error *error)
 {
     struct agent_link *link = &keeper->link;
+    g_autofree struct confiner *confiner = NULL;
     if (!take_signals(keeper, error) || !take_directory(keeper, config->data_dir, error) ||
-        !choose_cgroup(config, &link->cgroup, error) || !(link->attempts = attempt_table_open("journal", error)) ||
-        !(link->supervisor = supervisor_new(link->attempts, link->cgroup, agent_link_listener(link), error)) ||
-        !listen_for_agent(keeper, error))
+        !(confiner = choose_confiner(config, &link->has_cgroup, error)) ||
+        !(keeper->attempts = attempt_table_open("journal", error)))
         return false;
-    if (link->cgroup)
-        log_info("the keeper limits memory and CPU with the cgroup %s", link->cgroup);
-    else
-        log_info("the keeper has no delegated cgroup, so it limits memory by sampling");
-    return true;
+    recovery_end_inherited(keeper->attempts, confiner);
+    keeper->supervisor = supervisor_new(keeper->attempts, g_steal_pointer(&confiner), agent_link_listener(link), error);
+    link->attempts = keeper->attempts;
+    link->supervisor = keeper->supervisor;
+    return keeper->supervisor && listen_for_agent(keeper, error);
 }
 
 static void close_keeper(struct keeper *keeper)
 {
     if (keeper->listener_fd >= 0)
         unlink(CHANNEL_SOCKET_NAME);
-    supervisor_free(keeper->link.supervisor);
-    attempt_table_close(keeper->link.attempts);
+    supervisor_free(keeper->supervisor);
+    attempt_table_close(keeper->attempts);
     channel_free(keeper->link.agent);
-    g_free(keeper->link.cgroup);
     g_free(keeper->link.upgrade);
     const int fds[] = {keeper->listener_fd, keeper->signal_fd, keeper->lock_fd};
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
@@ -118,13 +125,13 @@ static void take_signal(struct keeper *keeper)
 {
     struct signalfd_siginfo signals[8];
     ssize_t length = read(keeper->signal_fd, signals, sizeof signals);
-    supervisor_reap(keeper->link.supervisor);
+    supervisor_reap(keeper->supervisor);
     for (ssize_t i = 0; i < length / (ssize_t)sizeof *signals; i++) {
         if (signals[i].ssi_signo != SIGTERM && signals[i].ssi_signo != SIGINT)
             continue;
         log_info("the keeper is stopping its tasks");
         keeper->link.is_closing = true;
-        supervisor_stop_all(keeper->link.supervisor, "the node was shut down", INT64_MAX);
+        supervisor_stop_all(keeper->supervisor, "the node was shut down", INT64_MAX);
     }
 }
 
@@ -138,85 +145,89 @@ static void accept_agent(struct keeper *keeper)
         keeper->idle_exit_ms = 0;
 }
 
-static void wait_and_listen(struct keeper *keeper, int64_t until_ms)
+static void handle_events(struct keeper *keeper, int64_t until_ms)
 {
     struct agent_link *link = &keeper->link;
-    enum { SIGNALS, OUTPUT, AGENT, LISTENER, COUNT };
+    enum { SIGNALS, OUTPUT, AGENT, PREPARED, LISTENER, COUNT };
     struct pollfd fds[COUNT] = {
         [SIGNALS] = {keeper->signal_fd, POLLIN},
-        [OUTPUT] = {supervisor_output_fd(link->supervisor), POLLIN},
+        [OUTPUT] = {supervisor_output_fd(keeper->supervisor), POLLIN},
         [AGENT] = link->agent ? channel_pollfd(link->agent) : (struct pollfd){.fd = -1},
+        [PREPARED] = {supervisor_prepared_fd(keeper->supervisor), POLLIN},
         [LISTENER] = {keeper->listener_fd, POLLIN},
     };
     int64_t timeout_ms = until_ms - clock_monotonic_ms();
     poll(fds, COUNT, (int)CLAMP(timeout_ms, 0, INT_MAX));
-    disk_space_check(&keeper->disk_space, link->attempts, clock_monotonic_ms());
+    disk_space_check(&keeper->disk_space, keeper->attempts, clock_monotonic_ms());
     if (fds[OUTPUT].revents)
-        supervisor_take_output(link->supervisor);
+        supervisor_take_output(keeper->supervisor);
     /* Exits come before orders, so that a task that ended by itself is not taken for one that was stopped. */
     if (fds[SIGNALS].revents)
         take_signal(keeper);
     if (fds[AGENT].revents & ~POLLOUT)
         agent_link_receive(link);
+    /* Launches come after orders, so that a task that has just been stopped is not started. */
+    if (fds[PREPARED].revents)
+        supervisor_launch_prepared(keeper->supervisor);
     if (fds[LISTENER].revents)
         accept_agent(keeper);
 }
 
-static void keep_journal(struct keeper *keeper, int64_t now_ms)
+static void write_journal(struct keeper *keeper, int64_t now_ms)
 {
-    struct journal *journal = keeper->link.attempts->journal;
+    struct journal *journal = keeper->attempts->journal;
     struct error error;
     bool is_due = keeper->sync_due_ms <= now_ms;
-    bool is_kept = is_due ? journal_sync(journal, &error) : journal_write(journal, &error);
-    if (!is_kept && !keeper->is_journal_failing)
+    bool is_written = is_due ? journal_sync(journal, &error) : journal_write(journal, &error);
+    if (!is_written && !keeper->is_journal_failing)
         log_error("%s", error.message);
-    keeper->is_journal_failing = !is_kept;
+    keeper->is_journal_failing = !is_written;
     if (journal_is_synced(journal))
         keeper->sync_due_ms = INT64_MAX;
     else if (is_due || keeper->sync_due_ms == INT64_MAX)
         keeper->sync_due_ms = now_ms + LAZY_SYNC_MS;
 }
 
-static void sweep(struct keeper *keeper, int64_t now_ms)
+static void clean_up(struct keeper *keeper, int64_t now_ms)
 {
     struct error error;
-    retention_sweep(keeper->link.attempts, clock_wall_ms());
+    retention_sweep(keeper->attempts, clock_wall_ms());
     if (keeper->disk_space.is_exhausted && workspace_is_trash_empty())
-        retention_discard_oldest(keeper->link.attempts, clock_wall_ms());
-    if (!attempt_table_compact(keeper->link.attempts, &error))
+        retention_discard_oldest(keeper->attempts, clock_wall_ms());
+    if (!attempt_table_compact(keeper->attempts, &error))
         log_warn("%s", error.message);
-    supervisor_empty_trash(keeper->link.supervisor);
-    keeper->sweep_due_ms = now_ms + SWEEP_PERIOD_MS;
+    supervisor_empty_trash(keeper->supervisor);
+    keeper->cleanup_due_ms = now_ms + CLEANUP_PERIOD_MS;
 }
 
 static bool is_done(const struct keeper *keeper, int64_t now_ms)
 {
     const struct agent_link *link = &keeper->link;
-    return list_is_empty(&link->attempts->live) &&
+    return list_is_empty(&keeper->attempts->live) &&
            (link->is_closing || link->upgrade || (!link->agent && keeper->idle_exit_ms <= now_ms));
 }
 
 static void serve(struct keeper *keeper)
 {
     for (;;) {
-        int64_t due_ms = supervisor_advance(keeper->link.supervisor), now_ms = clock_monotonic_ms();
-        if (keeper->sweep_due_ms <= now_ms)
-            sweep(keeper, now_ms);
+        int64_t due_ms = supervisor_advance(keeper->supervisor), now_ms = clock_monotonic_ms();
+        if (keeper->cleanup_due_ms <= now_ms)
+            clean_up(keeper, now_ms);
         /* The agent hears of no outcome that the death of this process could take back. */
-        keep_journal(keeper, now_ms);
+        write_journal(keeper, now_ms);
         agent_link_flush(&keeper->link);
         if (is_done(keeper, now_ms))
             break;
         if (keeper->idle_exit_ms > now_ms)
             due_ms = MIN(due_ms, keeper->idle_exit_ms);
-        wait_and_listen(keeper, MIN(due_ms, MIN(keeper->sync_due_ms, keeper->sweep_due_ms)));
+        handle_events(keeper, MIN(due_ms, MIN(keeper->sync_due_ms, keeper->cleanup_due_ms)));
     }
     keeper->sync_due_ms = 0;
-    keep_journal(keeper, clock_monotonic_ms());
+    write_journal(keeper, clock_monotonic_ms());
 }
 
 /* Sets `upgrade` to the program that is to take over, if the agent has named one. */
-static bool keep(const struct keeper_config *config, char **upgrade, struct error *error)
+static bool open_and_serve(const struct keeper_config *config, char **upgrade, struct error *error)
 {
     struct keeper keeper = {
         .lock_fd = -1,
@@ -241,7 +252,7 @@ bool keeper_run(const struct keeper_config *config, struct error *error)
     __attribute__((cleanup(upgrade_origin_release))) struct upgrade_origin origin = upgrade_origin_note();
     for (;;) {
         g_autofree char *upgrade = NULL;
-        if (!keep(config, &upgrade, error))
+        if (!open_and_serve(config, &upgrade, error))
             return false;
         if (!upgrade)
             return true;

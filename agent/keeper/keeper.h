@@ -1,4 +1,23 @@
-/* The keeper: the small process that owns a node's tasks, so that the agent can come and go under them. */
+/* The keeper is the process that runs a node's tasks.
+ *
+ * Only a process's parent learns how it ended, and only the holder of a pipe gets its output. If the agent were that
+ * parent, every restart or upgrade of it would lose the running tasks. So the agent talks to the server, and hands each
+ * task's spec over a Unix socket to the keeper, which is small, uses no network and seldom needs to restart. The keeper
+ * writes each attempt to a journal before it starts it, takes it through five stages (prepare, launch, watch, stop,
+ * collect), and keeps its status until the server has it.
+ *
+ * One loop does all of that, and owns all state. What may block for long, preparing a task and loading its program, it
+ * gives to a pool of threads. Each part below uses only those that follow it.
+ *
+ *     keeper         the loop: signals, the socket, syncing the journal, and the upgrade to a newer program
+ *     agent_link     the agent's messages
+ *     supervisor     which attempt goes to which stage next
+ *     recovery       the attempts that a former keeper left
+ *     stages/        one attempt, from its spec to its status: start with execution.h
+ *     confinement/   holding processes to their limits, with a cgroup or by sampling
+ *     data/          the data directory: the journal, working directories, retention and disk space
+ *     process/       starting, finding and signalling processes, and the threads
+ */
 #pragma once
 
 #include "base/error.h"

@@ -1,42 +1,53 @@
 #include "agent/keeper/supervisor.h"
 
-#include "agent/keeper/confinement/cgroup.h"
 #include "agent/keeper/data/workspace.h"
+#include "agent/keeper/stages/collect.h"
 #include "agent/keeper/stages/health.h"
+#include "agent/keeper/stages/launch.h"
 #include "agent/keeper/stages/orphans.h"
+#include "agent/keeper/stages/output.h"
+#include "agent/keeper/stages/prepare.h"
+#include "agent/keeper/stages/stop.h"
+#include "agent/keeper/stages/watch.h"
 #include "agent/machine/directory.h"
 #include "base/clock.h"
 #include "base/log.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <string.h>
+#include <assert.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    LAUNCHES_PER_SLICE = 16,
-    OUTLETS_PER_SLICE = 64,
-    /* A stray that will not die gives no sign when the wait for it has run out. */
-    STRAYS_POLL_MS = 100,
+    /* So many attempts are prepared at once, and launched in one turn of the loop. A preparation that is slow stops
+     * counting, so that it holds up no other. */
+    BATCH_SIZE = 16,
+    SLOW_PREPARATION_MS = 50,
+    /* How long a keeper that exits waits for the preparations of attempts that have ended. */
+    EXIT_WAIT_MS = 1000,
+    PIPES_PER_TURN = 64,
+    /* An orphan that will not die gives no sign when the wait for it has run out. */
+    ORPHANS_POLL_MS = 100,
 };
 
 struct supervisor {
     struct attempt_table *attempts;
-    struct host host;
+    struct runtime runtime;
     struct supervisor_listener listener;
+    GHashTable *by_record; /* the executions of the live attempts */
 
-    /* An execution is in the list of its phase, or in none while RUNNING. */
-    struct list unsynced, queued;
-    struct list ending; /* GRACE, DRAINING and KILLED */
+    /* An execution is in at most one of these. */
+    struct list queued;
+    struct list preparing; /* oldest first; at `due_ms` each is slow, and leaves */
+    struct list ending;    /* STOPPING, DRAINING and KILLED */
     struct heap timers;
+    unsigned thread_count; /* of executions with `has_thread`, the ENDED included */
 
-    /* From a session's id to its execution: the first process's until the attempt ends, and any health check's. */
-    GHashTable *sessions;
-    GHashTable *strays;
-    bool must_settle; /* something may have ended, or left strays */
-    pid_t trash_pid;
+    GHashTable *killed_orphans;
+    bool must_sweep; /* something may have ended, or left orphans */
+    pid_t trash_pid; /* of the process that is emptying it, or 0 */
 };
 
 static struct execution *timed_execution(const struct heap_link *link)
@@ -49,84 +60,77 @@ static bool is_due_sooner(const struct heap_link *one, const struct heap_link *o
     return timed_execution(one)->due_ms < timed_execution(other)->due_ms;
 }
 
-static struct execution *execution_of(const struct supervisor *supervisor, pid_t session)
+static struct execution *first_of(const struct list *executions)
 {
-    return g_hash_table_lookup(supervisor->sessions, GINT_TO_POINTER(session));
+    return list_is_empty(executions) ? NULL : CONTAINER_OF(executions->next, struct execution, link);
 }
 
-static void claim_session(struct supervisor *supervisor, pid_t session, struct execution *execution)
+/* Follows every change to an execution from its launch or its stop on: tends its health check, and files it under its
+ * state and its next due time. */
+static void reschedule(struct supervisor *supervisor, struct execution *execution, int64_t now_ms)
 {
-    if (session > 0)
-        g_hash_table_insert(supervisor->sessions, GINT_TO_POINTER(session), execution);
-}
-
-static void release_session(struct supervisor *supervisor, pid_t session, const struct execution *execution)
-{
-    if (execution_of(supervisor, session) == execution)
-        g_hash_table_remove(supervisor->sessions, GINT_TO_POINTER(session));
-}
-
-/* Follows every change to an execution: tends its health check, and files it under its phase and its next due time. */
-static void review(struct supervisor *supervisor, struct execution *execution, int64_t now_ms)
-{
-    release_session(supervisor, execution->health.pid, execution);
+    assert(execution->state >= EXECUTION_RUNNING && execution->state != EXECUTION_ENDED);
     health_tick(execution, now_ms);
-    claim_session(supervisor, execution->health.pid, execution);
-
-    execution->due_ms = MIN(execution_due_ms(execution), execution->health.due_ms);
-    if (execution->phase == PHASE_RUNNING) {
+    execution->due_ms = MIN(watch_due_ms(execution), execution->health.due_ms);
+    if (execution->state == EXECUTION_RUNNING) {
         list_remove(&execution->link);
     } else {
         list_append(&supervisor->ending, &execution->link);
         if (!execution->is_leader_alive) {
-            supervisor->must_settle = true;
-            execution->due_ms = MIN(execution->due_ms, now_ms + STRAYS_POLL_MS);
+            supervisor->must_sweep = true;
+            execution->due_ms = MIN(execution->due_ms, now_ms + ORPHANS_POLL_MS);
         }
     }
     heap_place(&supervisor->timers, &execution->timer, is_due_sooner);
 }
 
-static void end_inherited(struct attempt_table *attempts, const char *cgroup)
+static bool open_runtime(struct runtime *runtime, struct confiner *confiner, struct error *error)
 {
-    if (cgroup)
-        LIST_EACH(struct attempt_record, record, &attempts->live, link)
-            cgroup_kill(cgroup, record->attempt);
-    strays_kill_inherited(attempts);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
-        log_warn("attempt %s is lost: the last keeper ended before it did", record->attempt);
-        if (cgroup)
-            cgroup_remove(cgroup, record->attempt);
-        record->has_files = true;
-        char *message = g_strdup("the node restarted, or its keeper process was killed");
-        attempt_table_end(attempts, record, (struct task_status){REASON_LOST, NO_EXIT_CODE, .message = message},
-                          clock_wall_ms());
-    }
+    *runtime = (struct runtime){
+        .children = g_hash_table_new(NULL, NULL),
+        .threads = thread_pool_new(),
+        .confiner = confiner,
+        .workdirs = workdir_pool_new(),
+        .is_data_dir_reachable = directory_is_reachable("."),
+        .prepared_fds = {-1, -1},
+    };
+    list_init(&runtime->executions);
+    if ((runtime->output_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || pipe2(runtime->prepared_fds, O_CLOEXEC) != 0 ||
+        fcntl(runtime->prepared_fds[0], F_SETFL, O_NONBLOCK) != 0)
+        return error_system(error, "cannot prepare to watch tasks");
+    return (runtime->launcher = launcher_new(runtime->threads, error)) != NULL;
 }
 
-struct supervisor *supervisor_new(struct attempt_table *attempts, const char *cgroup,
+static void close_runtime(struct runtime *runtime)
+{
+    assert(list_is_empty(&runtime->executions));
+    thread_pool_free(runtime->threads);
+    launcher_free(runtime->launcher);
+    workdir_pool_free(runtime->workdirs);
+    g_free(runtime->confiner);
+    g_hash_table_unref(runtime->children);
+    const int fds[] = {runtime->output_fd, runtime->prepared_fds[0], runtime->prepared_fds[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
+struct supervisor *supervisor_new(struct attempt_table *attempts, struct confiner *confiner,
                                   struct supervisor_listener listener, struct error *error)
 {
+    assert(list_is_empty(&attempts->live));
     struct supervisor *supervisor = g_new(struct supervisor, 1);
     *supervisor = (struct supervisor){
         .attempts = attempts,
-        .host = {.directories = workdir_pool_new(),
-                 .cgroup = g_strdup(cgroup),
-                 .oom_kills = oom_kills_new(OOM_KILLS_PATH),
-                 .outlets_fd = epoll_create1(EPOLL_CLOEXEC),
-                 .is_reachable = directory_is_reachable(".")},
         .listener = listener,
-        .sessions = g_hash_table_new(NULL, NULL),
-        .strays = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .by_record = g_hash_table_new(NULL, NULL),
+        .killed_orphans = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
-    list_init(&supervisor->unsynced);
     list_init(&supervisor->queued);
+    list_init(&supervisor->preparing);
     list_init(&supervisor->ending);
-    bool can_watch = supervisor->host.outlets_fd >= 0 || error_system(error, "cannot prepare to watch tasks");
-    if (!can_watch || !(supervisor->host.launcher = launcher_new(error))) {
-        supervisor_free(supervisor);
-        return NULL;
-    }
-    end_inherited(attempts, cgroup);
+    if (!open_runtime(&supervisor->runtime, confiner, error))
+        g_clear_pointer(&supervisor, supervisor_free);
     return supervisor;
 }
 
@@ -134,146 +138,186 @@ void supervisor_free(struct supervisor *supervisor)
 {
     if (!supervisor)
         return;
-    workdir_pool_free(supervisor->host.directories);
-    launcher_free(supervisor->host.launcher);
-    if (supervisor->host.outlets_fd >= 0)
-        close(supervisor->host.outlets_fd);
-    g_free(supervisor->host.cgroup);
-    g_free(supervisor->host.oom_kills);
+    struct pollfd prepared = {supervisor_prepared_fd(supervisor), POLLIN};
+    while (supervisor->thread_count > 0 && poll(&prepared, 1, EXIT_WAIT_MS) > 0)
+        supervisor_launch_prepared(supervisor);
+    if (supervisor->thread_count > 0) {
+        /* The threads may yet use the runtime, so it stays until the process ends. */
+        log_warn("the keeper does not wait for the preparation of %u stopped tasks", supervisor->thread_count);
+        return;
+    }
+    close_runtime(&supervisor->runtime);
     heap_release(&supervisor->timers);
-    g_hash_table_unref(supervisor->sessions);
-    g_hash_table_unref(supervisor->strays);
+    g_hash_table_unref(supervisor->by_record);
+    g_hash_table_unref(supervisor->killed_orphans);
     g_free(supervisor);
 }
 
 static void refuse(struct supervisor *supervisor, struct execution *execution, const char *message)
 {
     int64_t now_ms = clock_monotonic_ms();
-    execution_refuse(execution, message, now_ms);
-    review(supervisor, execution, now_ms);
+    launch_refuse(execution, message, now_ms);
+    reschedule(supervisor, execution, now_ms);
 }
 
 void supervisor_start(struct supervisor *supervisor, struct task_spec *spec)
 {
     struct attempt_record *record = attempt_table_add(supervisor->attempts, spec->attempt);
-    record->execution = execution_new(&supervisor->host, record, spec);
     record->trace = process_trace_new((char **)spec->environment->pdata);
     record->has_output_file = spec->output != NULL;
     attempt_table_save(supervisor->attempts, record);
-    list_append(&supervisor->unsynced, &record->execution->link);
+    struct execution *execution = execution_new(&supervisor->runtime, record, spec);
+    g_hash_table_insert(supervisor->by_record, record, execution);
+    list_append(&supervisor->queued, &execution->link);
     if (spec->refusal)
-        refuse(supervisor, record->execution, spec->refusal);
+        refuse(supervisor, execution, spec->refusal);
+}
+
+/* One sync serves all the attempts that have come since the last. */
+static void sync_records(struct supervisor *supervisor)
+{
+    struct error error;
+    bool is_synced = workspace_check_space(&error) && journal_sync(supervisor->attempts->journal, &error);
+    struct list *const lists[] = {&supervisor->preparing, &supervisor->queued};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        LIST_EACH(struct execution, execution, lists[i], link) {
+            execution->is_synced |= is_synced;
+            if (!execution->is_synced)
+                refuse(supervisor, execution, error.message);
+        }
+}
+
+/* The journal is synced after the threads have begun, so that a short preparation adds nothing to the wait. */
+static void prepare_queued(struct supervisor *supervisor)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    unsigned count = 0;
+    LIST_EACH(struct execution, execution, &supervisor->preparing, link) {
+        if (execution->due_ms <= now_ms)
+            list_remove(&execution->link);
+        else
+            count++;
+    }
+    bool must_sync = false;
+    for (struct execution *execution; count < BATCH_SIZE && (execution = first_of(&supervisor->queued));) {
+        struct error error;
+        if (!prepare_begin(execution, &error)) {
+            refuse(supervisor, execution, error.message);
+            continue;
+        }
+        count++;
+        supervisor->thread_count++;
+        execution->due_ms = now_ms + SLOW_PREPARATION_MS;
+        list_append(&supervisor->preparing, &execution->link);
+        must_sync |= !execution->is_synced;
+    }
+    if (must_sync)
+        sync_records(supervisor);
+}
+
+int supervisor_prepared_fd(const struct supervisor *supervisor)
+{
+    return supervisor->runtime.prepared_fds[0];
+}
+
+static void launch(struct supervisor *supervisor, struct execution *execution)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    launch_leader(execution, now_ms);
+    if (execution->leader > 0) {
+        process_trace_set_pid(execution->record->trace, execution->leader);
+        attempt_table_save(supervisor->attempts, execution->record);
+    }
+    reschedule(supervisor, execution, now_ms);
+}
+
+void supervisor_launch_prepared(struct supervisor *supervisor)
+{
+    for (int count = 0; count < BATCH_SIZE && supervisor->thread_count > 0; count++) {
+        struct execution *execution = prepare_next_finished(&supervisor->runtime);
+        if (!execution)
+            return;
+        supervisor->thread_count--;
+        if (execution->state == EXECUTION_PREPARING)
+            launch(supervisor, execution);
+        else if (execution->state == EXECUTION_ENDED)
+            collect_release(execution);
+    }
+}
+
+static void stop(struct supervisor *supervisor, struct execution *execution, int64_t grace_ms)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    stop_gracefully(execution, grace_ms, now_ms);
+    reschedule(supervisor, execution, now_ms);
 }
 
 void supervisor_stop(struct supervisor *supervisor, const struct attempt_record *record, enum end_reason reason,
                      int64_t grace_ms)
 {
-    int64_t now_ms = clock_monotonic_ms();
-    execution_stop(record->execution, reason, NULL, grace_ms, now_ms);
-    review(supervisor, record->execution, now_ms);
+    struct execution *execution = g_hash_table_lookup(supervisor->by_record, record);
+    execution_give_reason(execution, reason, NULL);
+    stop(supervisor, execution, grace_ms);
 }
 
 void supervisor_stop_all(struct supervisor *supervisor, const char *message, int64_t grace_max_ms)
 {
-    int64_t now_ms = clock_monotonic_ms();
-    LIST_EACH(struct attempt_record, record, &supervisor->attempts->live, link) {
-        int64_t grace_ms = MIN(record->execution->spec->kill_grace_ms, grace_max_ms);
-        execution_stop(record->execution, REASON_LOST, g_strdup(message), grace_ms, now_ms);
-        review(supervisor, record->execution, now_ms);
+    LIST_EACH(struct execution, execution, &supervisor->runtime.executions, runtime_link) {
+        execution_give_reason(execution, REASON_LOST, g_strdup(message));
+        stop(supervisor, execution, MIN(execution->spec->kill_grace_ms, grace_max_ms));
     }
 }
 
-void supervisor_watch(const struct attempt_record *record)
+void supervisor_follow(struct supervisor *supervisor, const struct attempt_record *record)
 {
-    record->execution->is_watched = true;
+    struct execution *execution = g_hash_table_lookup(supervisor->by_record, record);
+    execution->is_followed = true;
 }
 
 int supervisor_output_fd(const struct supervisor *supervisor)
 {
-    return supervisor->host.outlets_fd;
+    return supervisor->runtime.output_fd;
 }
 
 void supervisor_take_output(struct supervisor *supervisor)
 {
-    struct epoll_event events[OUTLETS_PER_SLICE];
-    int count = epoll_wait(supervisor->host.outlets_fd, events, OUTLETS_PER_SLICE, 0);
+    struct epoll_event events[PIPES_PER_TURN];
+    int count = epoll_wait(supervisor->runtime.output_fd, events, PIPES_PER_TURN, 0);
     for (int i = 0; i < count; i++) {
-        struct outlet *outlet = events[i].data.ptr;
-        struct execution *execution = outlet->execution;
-        if (execution_take_output(outlet) && execution->is_watched) {
-            execution->is_watched = false;
+        struct output_pipe *pipe = events[i].data.ptr;
+        struct execution *execution = pipe->execution;
+        if (output_read(pipe) && execution->is_followed) {
+            execution->is_followed = false;
             supervisor->listener.on_output(supervisor->listener.context, execution->record);
         }
     }
 }
 
-static void take_launch_failures(struct supervisor *supervisor)
-{
-    for (struct launch_failure failure; launcher_next_failure(supervisor->host.launcher, &failure);) {
-        struct execution *execution = execution_of(supervisor, failure.pid);
-        if (execution && execution->pid == failure.pid)
-            execution_take_launch_failure(execution, &failure);
-    }
-}
-
-static void take_exit(struct supervisor *supervisor, pid_t pid, int status, const struct rusage *usage)
+static void take_exit(struct supervisor *supervisor, pid_t pid, int wait_status, const struct rusage *usage)
 {
     if (pid == supervisor->trash_pid)
         supervisor->trash_pid = 0;
-    if (status != 0)
-        take_launch_failures(supervisor);
-    struct execution *execution = execution_of(supervisor, pid);
+    if (wait_status != 0)
+        launch_take_failures(&supervisor->runtime);
+    struct execution *execution = g_hash_table_lookup(supervisor->runtime.children, GINT_TO_POINTER(pid));
+    g_hash_table_remove(supervisor->runtime.children, GINT_TO_POINTER(pid));
     if (!execution)
         return;
     int64_t now_ms = clock_monotonic_ms();
-    if (pid == execution->health.pid) {
-        release_session(supervisor, pid, execution);
-        health_take_exit(execution, status, now_ms);
-    } else if (execution->is_leader_alive) {
-        execution_take_exit(execution, status, usage, now_ms);
-    }
-    review(supervisor, execution, now_ms);
+    if (pid == execution->health.pid)
+        health_take_exit(execution, wait_status, now_ms);
+    else
+        watch_take_exit(execution, wait_status, usage, now_ms);
+    reschedule(supervisor, execution, now_ms);
 }
 
 void supervisor_reap(struct supervisor *supervisor)
 {
-    int status;
+    int wait_status;
     struct rusage usage;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
-        take_exit(supervisor, pid, status, &usage);
-        supervisor->must_settle = true;
-    }
-}
-
-/* One sync serves all the orders that have come since the last. */
-static void sync_orders(struct supervisor *supervisor)
-{
-    if (list_is_empty(&supervisor->unsynced))
-        return;
-    struct error error;
-    bool is_synced = workspace_check_space(&error) && journal_sync(supervisor->attempts->journal, &error);
-    LIST_EACH(struct execution, execution, &supervisor->unsynced, link) {
-        if (is_synced)
-            list_append(&supervisor->queued, &execution->link);
-        else
-            refuse(supervisor, execution, error.message);
-    }
-}
-
-static void launch_slice(struct supervisor *supervisor)
-{
-    if (list_is_empty(&supervisor->queued))
-        sync_orders(supervisor);
-    for (int count = 0; count < LAUNCHES_PER_SLICE && !list_is_empty(&supervisor->queued); count++) {
-        struct execution *execution = CONTAINER_OF(supervisor->queued.next, struct execution, link);
-        int64_t now_ms = clock_monotonic_ms();
-        execution_launch(execution, now_ms);
-        if (execution->pid > 0) {
-            claim_session(supervisor, execution->pid, execution);
-            process_trace_set_pid(execution->record->trace, execution->pid);
-            attempt_table_save(supervisor->attempts, execution->record);
-        }
-        review(supervisor, execution, now_ms);
+    for (pid_t pid; (pid = wait4(-1, &wait_status, WNOHANG | __WALL, &usage)) > 0;) {
+        take_exit(supervisor, pid, wait_status, &usage);
+        supervisor->must_sweep = true;
     }
 }
 
@@ -284,65 +328,64 @@ static void fire_timers(struct supervisor *supervisor)
         struct execution *execution = timed_execution(first);
         if (execution->due_ms > now_ms)
             return;
-        execution_tick(execution, now_ms);
-        review(supervisor, execution, now_ms);
+        watch_tick(execution, now_ms);
+        reschedule(supervisor, execution, now_ms);
     }
 }
 
-static bool has_started(void *context, pid_t child)
+static void collect(struct supervisor *supervisor, struct execution *execution)
 {
-    const struct supervisor *supervisor = context;
-    const struct execution *execution = execution_of(supervisor, child);
-    return child == supervisor->trash_pid ||
-           (execution && (execution->is_leader_alive || child == execution->health.pid));
-}
-
-static void finish(struct supervisor *supervisor, struct execution *execution)
-{
-    struct attempt_record *record = execution->record;
-    bool is_watched = execution->is_watched;
+    const struct attempt_record *record = execution->record;
     list_remove(&execution->link);
     heap_remove(&supervisor->timers, &execution->timer, is_due_sooner);
-    release_session(supervisor, execution->pid, execution);
-    attempt_table_end(supervisor->attempts, record, execution_finish(execution), clock_wall_ms());
+    g_hash_table_remove(supervisor->by_record, record);
+    collect_status(execution, supervisor->attempts);
     supervisor->listener.on_ended(supervisor->listener.context, record);
-    if (is_watched)
+    if (execution->is_followed)
         supervisor->listener.on_output(supervisor->listener.context, record);
+    collect_release(execution);
 }
 
-/* Ends the attempts of which nothing is left. A stray that has been killed is nobody's, so they all wait for it. */
-static void settle(struct supervisor *supervisor)
+/* Ends the attempts of which no process is left. An orphan that has been killed is nobody's, so all wait for it. */
+static void collect_finished(struct supervisor *supervisor)
 {
     int64_t now_ms = clock_monotonic_ms();
     LIST_EACH(struct execution, execution, &supervisor->ending, link)
-        execution->has_strays = false;
-    bool are_dying = strays_sweep(supervisor->strays, supervisor->attempts, has_started, supervisor, now_ms);
+        execution->has_orphans = false;
+    bool are_orphans_dying = orphans_sweep(&supervisor->runtime, supervisor->killed_orphans, now_ms);
     LIST_EACH(struct execution, execution, &supervisor->ending, link) {
         if (execution->is_leader_alive)
             continue;
-        if (!execution->has_strays)
-            execution_kill(execution, REASON_NONE, NULL, now_ms);
-        bool is_out_of_patience = execution->deadline_ms == EXECUTION_NEVER;
-        if (execution->phase == PHASE_KILLED && (!are_dying || is_out_of_patience))
-            finish(supervisor, execution);
+        if (!execution->has_orphans)
+            stop_kill(execution, now_ms);
+        bool has_waited_enough = execution->deadline_ms == EXECUTION_NEVER;
+        if (execution->state == EXECUTION_KILLED && (!are_orphans_dying || has_waited_enough))
+            collect(supervisor, execution);
     }
-    supervisor->must_settle = false;
+    supervisor->must_sweep = false;
+}
+
+static int64_t next_due_ms(const struct supervisor *supervisor)
+{
+    const struct heap_link *timer = heap_first(&supervisor->timers);
+    int64_t due_ms = timer ? timed_execution(timer)->due_ms : EXECUTION_NEVER;
+    if (list_is_empty(&supervisor->queued))
+        return due_ms;
+    const struct execution *oldest = first_of(&supervisor->preparing);
+    return oldest ? MIN(due_ms, oldest->due_ms) : 0;
 }
 
 int64_t supervisor_advance(struct supervisor *supervisor)
 {
     fire_timers(supervisor);
-    launch_slice(supervisor);
-    if (supervisor->must_settle)
-        settle(supervisor);
-    if (!list_is_empty(&supervisor->queued) || !list_is_empty(&supervisor->unsynced))
-        return 0;
-    struct heap_link *first = heap_first(&supervisor->timers);
-    return first ? timed_execution(first)->due_ms : EXECUTION_NEVER;
+    prepare_queued(supervisor);
+    if (supervisor->must_sweep)
+        collect_finished(supervisor);
+    return next_due_ms(supervisor);
 }
 
 void supervisor_empty_trash(struct supervisor *supervisor)
 {
-    if (supervisor->trash_pid == 0)
-        supervisor->trash_pid = workspace_empty_trash();
+    if (supervisor->trash_pid == 0 && (supervisor->trash_pid = workspace_empty_trash()) > 0)
+        g_hash_table_insert(supervisor->runtime.children, GINT_TO_POINTER(supervisor->trash_pid), NULL);
 }

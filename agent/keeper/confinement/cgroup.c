@@ -1,8 +1,11 @@
 #include "agent/keeper/confinement/cgroup.h"
 
+#include "base/list.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,24 +13,31 @@
 #include <unistd.h>
 
 #define KEEPER_GROUP "keeper"
+#define TASK_GROUP_PREFIX "/task-"
 
 /* The kernel's default weight, 100, stands for one core. */
 enum { MILLICORES_PER_WEIGHT = 10, WEIGHT_MAX = 10000 };
 
-static int open_control(const char *group, const char *name)
+struct cgroup_confiner {
+    struct confiner confiner;
+    char subtree[];
+};
+
+/* Safe between fork and exec. */
+static bool write_control(const char *path, const char *value)
 {
-    g_autofree char *path = g_build_filename(group, name, NULL);
-    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return false;
+    bool is_written = write(fd, value, strlen(value)) >= 0;
+    close(fd);
+    return is_written;
 }
 
 static bool set(const char *group, const char *name, const char *value, struct error *error)
 {
-    int fd = open_control(group, name);
-    bool is_set = (fd >= 0 && write(fd, value, strlen(value)) >= 0) ||
-                  error_system(error, "cannot write \"%s\" to %s/%s", value, group, name);
-    if (fd >= 0)
-        close(fd);
-    return is_set;
+    g_autofree char *path = g_build_filename(group, name, NULL);
+    return write_control(path, value) || error_system(error, "cannot write \"%s\" to %s/%s", value, group, name);
 }
 
 static bool set_number(const char *group, const char *name, int64_t number, struct error *error)
@@ -64,7 +74,7 @@ char *cgroup_find_delegated(void)
     return NULL;
 }
 
-bool cgroup_take(const char *subtree, struct error *error)
+static bool take_subtree(const char *subtree, struct error *error)
 {
     g_auto(GStrv) controllers = get_words(subtree, "cgroup.controllers");
     if (!g_strv_contains((const char *const *)controllers, "memory") ||
@@ -81,14 +91,22 @@ bool cgroup_take(const char *subtree, struct error *error)
     return set(subtree, "cgroup.subtree_control", "+memory +cpu", error);
 }
 
-static char *group_of(const char *subtree, const char *attempt)
+static const char *subtree_of(const struct confinement *confinement)
 {
-    return g_strconcat(subtree, "/task-", attempt, NULL);
+    return CONTAINER_OF(confinement->confiner, struct cgroup_confiner, confiner)->subtree;
 }
 
-static bool set_limits(const char *group, const struct task_spec *spec, struct error *error)
+static char *group_of(const struct confinement *confinement)
 {
-    if (!set_number(group, "cpu.weight", CLAMP(spec->cpu_millicores / MILLICORES_PER_WEIGHT, 1, WEIGHT_MAX), error))
+    return g_strconcat(subtree_of(confinement), TASK_GROUP_PREFIX, confinement->attempt, NULL);
+}
+
+static bool create(const struct confinement *confinement, struct error *error)
+{
+    const struct task_spec *spec = confinement->spec;
+    g_autofree char *group = group_of(confinement);
+    if (!make_group(group, error) ||
+        !set_number(group, "cpu.weight", CLAMP(spec->cpu_millicores / MILLICORES_PER_WEIGHT, 1, WEIGHT_MAX), error))
         return false;
     if (spec->memory_bytes == 0)
         return true;
@@ -96,27 +114,19 @@ static bool set_limits(const char *group, const struct task_spec *spec, struct e
     return set_number(group, "memory.max", spec->memory_bytes, error) && set(group, "memory.oom.group", "1", error);
 }
 
-int cgroup_make(const char *subtree, const struct task_spec *spec, struct error *error)
+static bool enter(const struct confinement *confinement)
 {
-    g_autofree char *group = group_of(subtree, spec->attempt);
-    if (!make_group(group, error) || !set_limits(group, spec, error))
-        return -1;
-    int fd = open_control(group, "cgroup.procs");
-    if (fd < 0)
-        error_system(error, "cannot open %s/cgroup.procs", group);
-    return fd;
+    const char *const parts[] = {subtree_of(confinement), TASK_GROUP_PREFIX, confinement->attempt, "/cgroup.procs"};
+    char path[PATH_MAX] = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_strlcat(path, parts[i], sizeof path);
+    return write_control(path, "0");
 }
 
-bool cgroup_join(int fd)
+/* The kernel enforces the limit. The samples give the peak where it does not: before Linux 5.19. */
+static bool check(struct confinement *confinement, pid_t leader, G_GNUC_UNUSED int64_t now_ms)
 {
-    return write(fd, "0", 1) == 1;
-}
-
-int64_t cgroup_peak_memory_bytes(const char *subtree, const char *attempt)
-{
-    g_autofree char *group = group_of(subtree, attempt);
-    g_auto(GStrv) words = get_words(group, "memory.peak");
-    return words[0] ? strtoll(words[0], NULL, 10) : 0;
+    return memory_sampler_sample(&confinement->memory, leader, 0);
 }
 
 static bool has_event(char **events, const char *name)
@@ -128,24 +138,52 @@ static bool has_event(char **events, const char *name)
 }
 
 /* `oom_kill` counts the group's victims, whatever was short. `oom` counts only the times that its own limit was. */
-enum oom_cause cgroup_oom_cause(const char *subtree, const char *attempt)
+static enum oom_cause oom_cause(const struct confinement *confinement, G_GNUC_UNUSED bool had_sigkill,
+                                G_GNUC_UNUSED int64_t now_ms)
 {
-    g_autofree char *group = group_of(subtree, attempt);
+    g_autofree char *group = group_of(confinement);
     g_auto(GStrv) events = get_words(group, "memory.events");
     if (!has_event(events, "oom_kill"))
         return OOM_NONE;
     return has_event(events, "oom") ? OOM_OWN_LIMIT : OOM_NODE;
 }
 
-void cgroup_kill(const char *subtree, const char *attempt)
+static void kill_group(const struct confinement *confinement)
 {
-    g_autofree char *group = group_of(subtree, attempt);
+    g_autofree char *group = group_of(confinement);
     struct error ignored; /* before Linux 5.14, the keeper's own search has to do */
     set(group, "cgroup.kill", "1", &ignored);
 }
 
-void cgroup_remove(const char *subtree, const char *attempt)
+static int64_t peak_memory_bytes(const struct confinement *confinement)
 {
-    g_autofree char *group = group_of(subtree, attempt);
+    g_autofree char *group = group_of(confinement);
+    g_auto(GStrv) words = get_words(group, "memory.peak");
+    int64_t peak_bytes = words[0] ? strtoll(words[0], NULL, 10) : 0;
+    return peak_bytes ? peak_bytes : confinement->memory.peak_bytes;
+}
+
+static void destroy(const struct confinement *confinement)
+{
+    g_autofree char *group = group_of(confinement);
     rmdir(group);
+}
+
+struct confiner *cgroup_confiner_new(const char *subtree, struct error *error)
+{
+    if (!take_subtree(subtree, error))
+        return NULL;
+    size_t size = strlen(subtree) + 1;
+    struct cgroup_confiner *cgroup = g_malloc(sizeof *cgroup + size);
+    cgroup->confiner = (struct confiner){
+        .create = create,
+        .enter = enter,
+        .check = check,
+        .oom_cause = oom_cause,
+        .kill = kill_group,
+        .peak_memory_bytes = peak_memory_bytes,
+        .destroy = destroy,
+    };
+    memcpy(cgroup->subtree, subtree, size);
+    return &cgroup->confiner;
 }

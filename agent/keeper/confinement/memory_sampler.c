@@ -8,10 +8,9 @@
 /* The period doubles from the first to its longest, and sampling takes at most one part in COST_RATIO of the time. */
 enum { FIRST_PERIOD_MS = 50, LIMITED_PERIOD_MS = 500, UNLIMITED_PERIOD_MS = 2000, COST_RATIO = 20 };
 
-struct memory_sampler memory_sampler_start(int64_t limit_bytes, int64_t now_ms)
+struct memory_sampler memory_sampler_start(int64_t now_ms)
 {
-    return (struct memory_sampler){
-        .limit_bytes = limit_bytes, .period_ms = FIRST_PERIOD_MS, .due_ms = now_ms + FIRST_PERIOD_MS};
+    return (struct memory_sampler){.period_ms = FIRST_PERIOD_MS, .due_ms = now_ms + FIRST_PERIOD_MS};
 }
 
 static int64_t sum(const GArray *pids, int64_t (*measure)(pid_t pid))
@@ -22,19 +21,19 @@ static int64_t sum(const GArray *pids, int64_t (*measure)(pid_t pid))
     return bytes;
 }
 
-static bool is_over(const struct memory_sampler *sampler, int64_t bytes)
+static bool is_over(int64_t bytes, int64_t limit_bytes)
 {
-    return sampler->limit_bytes > 0 && bytes > sampler->limit_bytes;
+    return limit_bytes > 0 && bytes > limit_bytes;
 }
 
 /* The estimate is never too low, but counts what workers share with their parent many times over. So the exact figure
  * decides, and is paid for only when the estimate says that it could matter. */
-static bool measure(struct memory_sampler *sampler, pid_t root)
+static bool measure(struct memory_sampler *sampler, pid_t root, int64_t limit_bytes)
 {
     g_autoptr(GArray) pids = processes_tree(root);
     int64_t estimate_bytes = sum(pids, process_resident_bytes);
     bool has_grown = estimate_bytes > sampler->peak_estimate_bytes + sampler->peak_estimate_bytes / 32;
-    if (!has_grown && !is_over(sampler, estimate_bytes))
+    if (!has_grown && !is_over(estimate_bytes, limit_bytes))
         return true;
     /* A process whose program is slow to load still has the keeper's memory. */
     if (process_is_before_exec(root))
@@ -42,15 +41,15 @@ static bool measure(struct memory_sampler *sampler, pid_t root)
     int64_t held_bytes = sum(pids, process_held_bytes);
     sampler->peak_estimate_bytes = MAX(sampler->peak_estimate_bytes, estimate_bytes);
     sampler->peak_bytes = MAX(sampler->peak_bytes, held_bytes);
-    return !is_over(sampler, held_bytes);
+    return !is_over(held_bytes, limit_bytes);
 }
 
-bool memory_sampler_sample(struct memory_sampler *sampler, pid_t root)
+bool memory_sampler_sample(struct memory_sampler *sampler, pid_t root, int64_t limit_bytes)
 {
     int64_t began_ms = clock_monotonic_ms();
-    bool is_within = measure(sampler, root);
+    bool is_within = measure(sampler, root, limit_bytes);
     int64_t now_ms = clock_monotonic_ms();
-    sampler->period_ms = MIN(2 * sampler->period_ms, sampler->limit_bytes ? LIMITED_PERIOD_MS : UNLIMITED_PERIOD_MS);
+    sampler->period_ms = MIN(2 * sampler->period_ms, limit_bytes ? LIMITED_PERIOD_MS : UNLIMITED_PERIOD_MS);
     sampler->due_ms = now_ms + MAX(sampler->period_ms, COST_RATIO * (now_ms - began_ms));
     return is_within;
 }

@@ -1,4 +1,4 @@
-/* Measures an attempt's memory by sampling its processes, where no cgroup does. */
+/* Measures an attempt's memory by reading /proc now and then: often at first, so that a short task is seen too. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,13 +6,13 @@
 #include <sys/types.h>
 
 struct memory_sampler {
-    int64_t limit_bytes; /* 0: none */
     int64_t peak_bytes, peak_estimate_bytes;
     int64_t period_ms, due_ms;
 };
 
-struct memory_sampler memory_sampler_start(int64_t limit_bytes, int64_t now_ms);
-/* Measures the process and its descendants, and sets when the next sample is due. False if they are over the limit. */
-bool memory_sampler_sample(struct memory_sampler *sampler, pid_t root);
+struct memory_sampler memory_sampler_start(int64_t now_ms);
+/* Measures the process and its descendants, and sets when the next sample is due. False if they are over the limit,
+ * of which 0 means none. */
+bool memory_sampler_sample(struct memory_sampler *sampler, pid_t root, int64_t limit_bytes);
 /* Takes in the kernel's own figure for the largest single process, from wait4(). */
 void memory_sampler_finish(struct memory_sampler *sampler, int64_t largest_process_bytes);

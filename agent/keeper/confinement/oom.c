@@ -17,12 +17,6 @@ enum {
     GAP_MAX_MS = 120000,
 };
 
-struct oom_kills {
-    const char *path;
-    int64_t count; /* -1 before the first reading */
-    int64_t read_at_ms, recent_until_ms;
-};
-
 void oom_volunteer(void)
 {
     /* Where /proc does not allow it, the task runs all the same. */
@@ -33,9 +27,9 @@ void oom_volunteer(void)
     close(fd);
 }
 
-struct oom_kills *oom_kills_new(const char *path)
+struct oom_kills oom_kills_start(const char *path)
 {
-    return g_memdup2(&(struct oom_kills){.path = path, .count = -1}, sizeof(struct oom_kills));
+    return (struct oom_kills){.path = path, .count = -1};
 }
 
 static void read_count(struct oom_kills *kills, int64_t now_ms)

@@ -17,10 +17,14 @@ enum oom_cause {
 void oom_volunteer(void);
 
 /* Follows the machine's count of OOM kills. Times are by the monotonic clock. */
-struct oom_kills;
+struct oom_kills {
+    const char *path;
+    int64_t count; /* -1 before the first reading */
+    int64_t read_at_ms, recent_until_ms;
+};
 
-/* Borrows `path`, a file like OOM_KILLS_PATH. Free the result with g_free(). */
-struct oom_kills *oom_kills_new(const char *path);
+/* Borrows `path`, a file like OOM_KILLS_PATH. */
+struct oom_kills oom_kills_start(const char *path);
 /* To be called every few seconds while tasks run. Calling it more often costs nothing. */
 void oom_kills_follow(struct oom_kills *kills, int64_t now_ms);
 /* Whether there has been one in the last few seconds. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "protocol/task_spec.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* An attempt leaves four versions: accepted, started, ended and acknowledged. */
@@ -164,6 +165,7 @@ struct attempt_record *attempt_table_find(const struct attempt_table *attempts, 
 
 struct attempt_record *attempt_table_add(struct attempt_table *attempts, const char *attempt)
 {
+    assert(!attempt_table_find(attempts, attempt));
     size_t size = strlen(attempt) + 1;
     struct attempt_record *record = g_malloc0(sizeof *record + size);
     memcpy(record->attempt, attempt, size);
@@ -183,9 +185,9 @@ void attempt_table_save(struct attempt_table *attempts, const struct attempt_rec
 void attempt_table_end(struct attempt_table *attempts, struct attempt_record *record, struct task_status status,
                        int64_t wall_ms)
 {
-    g_assert(status.reason && !record->status.reason);
+    assert(status.reason && !record->status.reason);
     g_clear_pointer(&record->trace, process_trace_free);
-    record->execution = NULL;
+    record->log_writer = NULL;
     record->status = status;
     record->ended_at_ms = wall_ms;
     list_append(&attempts->ended, &record->link);
@@ -194,7 +196,7 @@ void attempt_table_end(struct attempt_table *attempts, struct attempt_record *re
 
 void attempt_table_archive(struct attempt_table *attempts, struct attempt_record *record)
 {
-    g_assert(record->is_acknowledged && !record->is_archived);
+    assert(record->is_acknowledged && !record->is_archived);
     record->is_archived = true;
     attempts->archived_count++;
     list_append(&attempts->archived, &record->link);

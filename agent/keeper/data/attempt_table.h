@@ -1,22 +1,22 @@
-/* Every attempt that the keeper remembers, backed by the journal. An attempt that is in it is never started again. */
+/* A record of every attempt that the keeper remembers, in memory and backed by the journal. An attempt that has a
+ * record is never started again. The record stays after the attempt's end, until the server has its status and its
+ * files have expired (retention.h). */
 #pragma once
 
 #include "agent/keeper/data/journal.h"
 #include "agent/keeper/process/processes.h"
-#include "agent/logs/files.h"
+#include "agent/logs/writer.h"
 #include "base/list.h"
 #include "protocol/task_status.h"
 
-struct execution;
-
 struct attempt_record {
     struct list link;            /* in `live`, `ended` or `archived` */
-    struct execution *execution; /* not stored; NULL once it has ended, and in what a former keeper left */
     struct process_trace *trace; /* owned; how to find its processes until it has ended, if it may have any */
 
     struct task_status status;
     int64_t ended_at_ms; /* by the wall clock */
     struct log_summary logs;
+    struct log_writer *log_writer; /* borrowed, and not stored; NULL unless this keeper is running the attempt */
     bool is_acknowledged, is_archived;
 
     bool has_files;       /* logs or a directory, to be cleaned up */
@@ -25,13 +25,18 @@ struct attempt_record {
     char attempt[];
 };
 
+static inline bool attempt_record_is_live(const struct attempt_record *record)
+{
+    return record->status.reason == REASON_NONE;
+}
+
 struct attempt_table {
     struct journal *journal;
     GHashTable *by_attempt;
     struct list live, ended; /* the latter in the order of their ends */
     struct list archived;    /* older ones, acknowledged, that are remembered only for their files */
     size_t archived_count;
-    size_t version_count; /* in the journal, the outdated included */
+    size_t version_count; /* of records in the journal, the outdated included */
     GString *scratch;
 };
 
@@ -39,11 +44,11 @@ struct attempt_table *attempt_table_open(const char *path, struct error *error);
 void attempt_table_close(struct attempt_table *attempts);
 
 struct attempt_record *attempt_table_find(const struct attempt_table *attempts, const char *attempt);
-/* A live record, not yet noted. */
+/* A live record, not yet saved. */
 struct attempt_record *attempt_table_add(struct attempt_table *attempts, const char *attempt);
 /* Adds the record, as it now is, to the journal. */
 void attempt_table_save(struct attempt_table *attempts, const struct attempt_record *record);
-/* Takes the outcome's message, and notes the record. */
+/* Takes the status's message, and saves the record. */
 void attempt_table_end(struct attempt_table *attempts, struct attempt_record *record, struct task_status status,
                        int64_t wall_ms);
 

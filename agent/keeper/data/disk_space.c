@@ -1,6 +1,5 @@
 #include "agent/keeper/data/disk_space.h"
 
-#include "agent/keeper/stages/execution.h"
 #include "base/log.h"
 #include "base/units.h"
 
@@ -38,15 +37,15 @@ static void add_candidate(GSequence *candidates, struct attempt_record *record)
 static int64_t cut_candidate(GSequence *candidates, struct attempt_record *record, int64_t step_bytes)
 {
     int64_t size_bytes = record->logs.largest_bytes, freed_bytes = 0;
-    struct log_writer reopened, *writer = record->execution ? &record->execution->logs : &reopened;
-    if (!record->execution)
+    struct log_writer reopened, *writer = record->log_writer ? record->log_writer : &reopened;
+    if (!record->log_writer)
         log_writer_reopen(writer, LOG_FOLDER_NAME, record->attempt, &record->logs);
     /* After a restart a log may be smaller than the journal says, and then has to wait for its turn. */
     bool is_smaller = record->logs.largest_bytes < size_bytes;
     if (!is_smaller)
         freed_bytes =
             log_writer_cut(writer, MAX(size_bytes - MIN(size_bytes / 2, step_bytes), DISK_SPACE_SMALL_LOG_BYTES));
-    if (!record->execution)
+    if (!record->log_writer)
         log_writer_close(writer);
     if (is_smaller || freed_bytes > 0)
         add_candidate(candidates, record);

@@ -1,9 +1,8 @@
 #include "agent/keeper/stages/child.h"
 
-#include "agent/keeper/confinement/cgroup.h"
-#include "agent/keeper/confinement/oom.h"
 #include "agent/keeper/process/spawn.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -14,34 +13,25 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum step { STEP_SETUP, STEP_CGROUP, STEP_ACCOUNT, STEP_CWD, STEP_OUTPUT, STEP_PROGRAM };
-
 enum { SCRIPT_FD = 3 };
 
 struct launcher {
+    struct thread_pool *threads;
     int null_fd;
     int failures[2]; /* one pipe for all children: a launch that succeeds pays nothing for it */
     struct rlimit open_files;
-    struct spawner *spawner;
 };
 
-/* What a child works from. */
-struct child {
-    const struct launcher *launcher;
-    struct launch launch;
-};
-
-struct launcher *launcher_new(struct error *error)
+struct launcher *launcher_new(struct thread_pool *threads, struct error *error)
 {
-    struct launcher launcher = {.null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)};
+    struct launcher launcher = {.threads = threads, .null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)};
     if (launcher.null_fd < 0 || pipe2(launcher.failures, O_CLOEXEC | O_NONBLOCK) != 0) {
         error_system(error, "cannot prepare to start tasks");
         return NULL;
     }
-    g_assert(launcher.failures[1] > SCRIPT_FD);
+    assert(launcher.failures[1] > SCRIPT_FD);
     getrlimit(RLIMIT_NOFILE, &launcher.open_files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){launcher.open_files.rlim_max, launcher.open_files.rlim_max});
-    launcher.spawner = spawner_new();
     return g_memdup2(&launcher, sizeof launcher);
 }
 
@@ -49,57 +39,89 @@ void launcher_free(struct launcher *launcher)
 {
     if (!launcher)
         return;
-    spawner_free(launcher->spawner);
     close(launcher->null_fd);
     close(launcher->failures[0]);
     close(launcher->failures[1]);
     g_free(launcher);
 }
 
-/* From here to become_task(), the code runs in the child, which may share the keeper's memory: it makes system calls,
- * and changes nothing but errno and its own stack frames. */
+bool launcher_next_failure(const struct launcher *launcher, struct child_failure *failure)
+{
+    return read(launcher->failures[0], failure, sizeof *failure) == sizeof *failure;
+}
+
+/* The steps run in the child, which may share the keeper's memory. They make system calls, and change nothing but errno
+ * and their own stack frames. */
 
 static bool set_streams(int stdout_fd, int stderr_fd)
 {
     return dup2(stdout_fd, STDOUT_FILENO) >= 0 && dup2(stderr_fd, STDERR_FILENO) >= 0;
 }
 
-static bool set_up(const struct launcher *launcher, const struct launch *launch)
+static bool start_session(const struct child *child)
 {
-    int null_fd = launcher->null_fd;
-    return setsid() >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && dup2(null_fd, STDIN_FILENO) >= 0 &&
-           set_streams(launch->stdout_fd < 0 ? null_fd : launch->stdout_fd,
-                       launch->stderr_fd < 0 ? null_fd : launch->stderr_fd) &&
-           chdir(launch->directory) == 0;
+    return setsid() >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && chdir(child->directory) == 0;
 }
 
 /* A child that stalls must not hold the keeper's socket, or another task's pipe, open. */
-static bool drop_descriptors(const struct launcher *launcher, int script_fd)
+static bool set_descriptors(const struct child *child)
 {
-    unsigned kept = (unsigned)launcher->failures[1];
-    if (script_fd >= 0 && dup2(script_fd, SCRIPT_FD) < 0)
+    int null_fd = child->launcher->null_fd;
+    if (dup2(null_fd, STDIN_FILENO) < 0 ||
+        !set_streams(child->stdout_fd < 0 ? null_fd : child->stdout_fd,
+                     child->stderr_fd < 0 ? null_fd : child->stderr_fd) ||
+        (child->script_fd >= 0 && dup2(child->script_fd, SCRIPT_FD) < 0))
         return false;
-    close_range(script_fd >= 0 ? SCRIPT_FD + 1 : SCRIPT_FD, kept - 1, 0);
+    unsigned kept = (unsigned)child->launcher->failures[1];
+    close_range(child->script_fd >= 0 ? SCRIPT_FD + 1 : SCRIPT_FD, kept - 1, 0);
     close_range(kept + 1, UINT_MAX, 0);
-    return setrlimit(RLIMIT_NOFILE, &launcher->open_files) == 0;
+    return true;
 }
 
-static bool change_account(const struct task_spec *spec)
+static bool enter_confinement(const struct child *child)
 {
-    return setgroups(spec->groups->len, (const gid_t *)(void *)spec->groups->data) == 0 && setgid(spec->gid) == 0 &&
-           setuid(spec->uid) == 0;
+    return child->confinement->confiner->enter(child->confinement);
+}
+
+static bool set_limits(const struct child *child)
+{
+    oom_volunteer();
+    return setrlimit(RLIMIT_NOFILE, &child->launcher->open_files) == 0;
+}
+
+static bool change_account(const struct child *child)
+{
+    const struct task_spec *spec = child->spec;
+    return !spec->changes_account || (setgroups(spec->groups->len, (const gid_t *)(void *)spec->groups->data) == 0 &&
+                                      setgid(spec->gid) == 0 && setuid(spec->uid) == 0);
+}
+
+/* From here on the stop signal ends a child that hangs. */
+static bool unblock_signals(G_GNUC_UNUSED const struct child *child)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    return sigprocmask(SIG_SETMASK, &none, NULL) == 0;
+}
+
+static bool enter_cwd(const struct child *child)
+{
+    return !child->spec->cwd || chdir(child->spec->cwd) == 0;
 }
 
 /* Opening does not wait, so a FIFO that nobody reads is an error. */
-static bool open_output(const char *path)
+static bool open_output(const struct child *child)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (!child->output)
+        return true;
+    int fd = open(child->output, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC, 0666);
     return fd >= 0 && fcntl(fd, F_SETFL, O_APPEND) == 0 && set_streams(fd, fd);
 }
 
 /* As execvp(), which would search the keeper's PATH rather than the task's. Returns only on failure. */
-static void run_program(char **arguments, char **environment)
+static void run_program(const struct child *child)
 {
+    char **arguments = child->arguments, **environment = (char **)child->spec->environment->pdata;
     const char *name = arguments[0], *folder = g_environ_getenv(environment, "PATH");
     if (!*name || strchr(name, '/')) {
         execvpe(name, arguments, environment);
@@ -123,88 +145,90 @@ static void run_program(char **arguments, char **environment)
     errno = was_denied ? EACCES : ENOENT;
 }
 
-/* Returns only on failure, with the step that failed. */
-static enum step execute(const struct launcher *launcher, const struct launch *launch)
-{
-    const struct task_spec *spec = launch->spec;
-    if (launch->cgroup_fd >= 0 && !cgroup_join(launch->cgroup_fd))
-        return STEP_CGROUP;
-    if (!set_up(launcher, launch) || !drop_descriptors(launcher, launch->script_fd))
-        return STEP_SETUP;
-    oom_volunteer();
-    if (spec->changes_account && !change_account(spec))
-        return STEP_ACCOUNT;
+/* These run in the keeper, and say what a step could not do. */
 
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    if (spec->cwd && chdir(spec->cwd) != 0)
-        return STEP_CWD;
-    if (launch->output && !open_output(launch->output))
-        return STEP_OUTPUT;
-    run_program(launch->arguments, (char **)spec->environment->pdata);
-    return STEP_PROGRAM;
+static char *describe_confinement(G_GNUC_UNUSED const struct task_spec *spec)
+{
+    return g_strdup("cannot join the task's cgroup");
 }
 
-/* Returns the exit code of a child that could not. */
+static char *describe_account(const struct task_spec *spec)
+{
+    return g_strdup_printf("cannot change to the account with the uid %u", spec->uid);
+}
+
+static char *describe_cwd(const struct task_spec *spec)
+{
+    return g_strdup_printf("cannot enter the cwd \"%.200s\" on this node", spec->cwd);
+}
+
+static char *describe_output(const struct task_spec *spec)
+{
+    return g_strdup_printf("cannot open the output \"%.200s\" on this node", spec->output);
+}
+
+/* In order. Those before change_account() have the keeper's rights. */
+static const struct {
+    bool (*run)(const struct child *child);
+    char *(*describe)(const struct task_spec *spec); /* or NULL, for a general message */
+    bool is_jobs_fault;                              /* if it fails */
+} steps[] = {
+    {start_session},
+    {set_descriptors},
+    {enter_confinement, describe_confinement},
+    {set_limits},
+    {change_account, describe_account},
+    {unblock_signals},
+    {enter_cwd, describe_cwd, .is_jobs_fault = true},
+    {open_output, describe_output, .is_jobs_fault = true},
+};
+
+/* The step of a failure to run the program itself. */
+enum { STEP_PROGRAM = G_N_ELEMENTS(steps) };
+
+/* Returns the exit code of a child that could not run its program. */
 static int become_task(const void *argument)
 {
     const struct child *child = argument;
-    const struct launcher *launcher = child->launcher;
-    enum step step = execute(launcher, &child->launch);
-    struct launch_failure failure = {.step = (int)step, .error_number = errno};
+    struct child_failure failure = {0};
+    while (failure.step < STEP_PROGRAM && steps[failure.step].run(child))
+        failure.step++;
+    if (failure.step == STEP_PROGRAM)
+        run_program(child);
+    failure.error_number = errno;
     failure.pid = getpid();
-    if (write(launcher->failures[1], &failure, sizeof failure) < 0)
-        return LAUNCH_CANNOT_RUN;
-    return step == STEP_PROGRAM && failure.error_number == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN;
+    if (write(child->launcher->failures[1], &failure, sizeof failure) < 0)
+        return CHILD_CANNOT_RUN;
+    return failure.step == STEP_PROGRAM && failure.error_number == ENOENT ? CHILD_NOT_FOUND : CHILD_CANNOT_RUN;
 }
 
-pid_t launcher_start(struct launcher *launcher, const struct launch *launch, struct error *error)
+pid_t child_start(const struct child *child, struct error *error)
 {
-    struct child child = {launcher, *launch};
     /* A process under another account must have no way into the keeper's memory. */
-    bool shares_memory = launch->may_share_memory && !launch->spec->changes_account;
-    pid_t pid = shares_memory ? spawner_start(launcher->spawner, become_task, &child, sizeof child) : -1;
+    bool shares_memory = child->may_share_memory && !child->spec->changes_account;
+    pid_t pid = shares_memory ? spawn_sharing_memory(child->launcher->threads, become_task, child, sizeof *child) : -1;
     if (pid < 0 && (pid = fork()) == 0)
-        _exit(become_task(&child));
+        _exit(become_task(child));
     if (pid < 0)
         error_system(error, "the node cannot start another process");
     return pid;
 }
 
-bool launcher_next_failure(struct launcher *launcher, struct launch_failure *failure)
+bool child_failure_is_of_node(const struct child_failure *failure)
 {
-    return read(launcher->failures[0], failure, sizeof *failure) == sizeof *failure;
+    int number = failure->error_number;
+    return (failure->step < STEP_PROGRAM && !steps[failure->step].is_jobs_fault) || number == ENOMEM ||
+           number == EAGAIN || number == ENFILE || number == ENOSPC;
 }
 
-bool launch_failure_is_of_node(const struct launch_failure *failure)
-{
-    return failure->step < STEP_CWD || failure->error_number == ENOMEM || failure->error_number == EAGAIN ||
-           failure->error_number == ENFILE || failure->error_number == ENOSPC;
-}
-
-static char *describe_program(const char *program, int error_number)
-{
-    if (error_number == ENOENT && !strchr(program, '/'))
-        return g_strdup_printf("cannot run \"%.200s\": it is not on the task's PATH on this node", program);
-    return g_strdup_printf("cannot run \"%.200s\": %s", program, g_strerror(error_number));
-}
-
-char *launch_failure_describe(const struct launch_failure *failure, const struct task_spec *spec, const char *program)
+char *child_failure_describe(const struct child_failure *failure, const struct task_spec *spec, const char *program)
 {
     const char *cause = g_strerror(failure->error_number);
-    switch (failure->step) {
-    case STEP_CGROUP:
-        return g_strdup_printf("cannot join the task's cgroup: %s", cause);
-    case STEP_ACCOUNT:
-        return g_strdup_printf("cannot change to the account with the uid %u: %s", spec->uid, cause);
-    case STEP_CWD:
-        return g_strdup_printf("cannot enter the cwd \"%.200s\" on this node: %s", spec->cwd, cause);
-    case STEP_OUTPUT:
-        return g_strdup_printf("cannot open the output \"%.200s\" on this node: %s", spec->output, cause);
-    case STEP_PROGRAM:
-        return describe_program(program, failure->error_number);
-    default:
-        return g_strdup_printf("cannot set up the task's process: %s", cause);
+    if (failure->step >= STEP_PROGRAM) {
+        bool is_off_path = failure->error_number == ENOENT && !strchr(program, '/');
+        return g_strdup_printf("cannot run \"%.200s\": %s", program,
+                               is_off_path ? "it is not on the task's PATH on this node" : cause);
     }
+    g_autofree char *action = steps[failure->step].describe ? steps[failure->step].describe(spec) : NULL;
+    return g_strdup_printf("%s: %s", action ? action : "cannot set up the task's process", cause);
 }

@@ -1,62 +1,101 @@
-/* One live attempt on this node: its processes, its output and its limits.
+/* An execution is one attempt while it is live on this node. It goes through five stages, each a module of this folder.
  *
- *     QUEUED -> RUNNING -> GRACE or DRAINING -> KILLED
- *        |         |______________________________^
- *        |________________________________________^
+ *     prepare   makes what the task needs, such as its directory, in a thread
+ *     launch    starts its first process, the leader
+ *     watch     takes its output, checks its limits and its health, and sees the leader end
+ *     stop      signals its processes, and after their grace kills them
+ *     collect   undoes the preparation, and records the status
  *
- * In GRACE each of its processes has had the stop signal. In DRAINING its first process has ended by itself, and the
- * others have a moment to pass on what is in their pipes. Either lasts until its deadline, or until no process is left.
- * In KILLED all of it has had SIGKILL, or it never started; it is over when nothing of it is left. The first reason
- * that it is given is the one that it ends for. */
+ * The stages work on one execution at a time, and change its state only by execution_enter(). The supervisor decides
+ * which execution is next.
+ *
+ *                                       +-> STOPPING -+
+ *     QUEUED --> PREPARING --> RUNNING -+-> DRAINING -+-> KILLED --> ENDED
+ *        |           |                  +-------------+     ^
+ *        +-----------+--------------------------------------+
+ *
+ * Every execution ends by way of KILLED, so the same code makes sure that nothing is left, whatever happened before. An
+ * execution may be given several reasons to end, and the first is the one that counts. */
 #pragma once
 
-#include "agent/keeper/confinement/memory_sampler.h"
-#include "agent/keeper/confinement/oom.h"
+#include "agent/keeper/confinement/confinement.h"
 #include "agent/keeper/data/attempt_table.h"
 #include "agent/keeper/data/workdir_pool.h"
 #include "agent/keeper/stages/child.h"
-#include "agent/logs/writer.h"
 #include "base/heap.h"
 
-#include <sys/resource.h>
+#include <stdatomic.h>
 
 #define EXECUTION_NEVER INT64_MAX
 
-enum phase { PHASE_QUEUED, PHASE_RUNNING, PHASE_GRACE, PHASE_DRAINING, PHASE_KILLED };
+enum execution_state {
+    EXECUTION_QUEUED,
+    EXECUTION_PREPARING,
+    EXECUTION_RUNNING,  /* until the time limit */
+    EXECUTION_STOPPING, /* its processes have had the stop signal, and have their grace to end in */
+    EXECUTION_DRAINING, /* the leader has ended by itself, and the others have a moment to empty their pipes */
+    EXECUTION_KILLED,   /* its processes, if it has any, have had SIGKILL, and are waited for */
+    EXECUTION_ENDED,
+    EXECUTION_STATE_COUNT,
+};
 
 /* What all executions share. */
-struct host {
+struct runtime {
+    struct list executions; /* all but the ENDED, oldest first */
+    /* From the pid of each child that the keeper has started and not yet reaped to its execution, or to NULL if it is
+     * no task's. Every other child is an orphan. */
+    GHashTable *children;
+    struct thread_pool *threads;
     struct launcher *launcher;
-    struct workdir_pool *directories;
-    struct oom_kills *oom_kills;
-    char *cgroup;      /* the delegated subtree, or NULL */
-    int outlets_fd;    /* an epoll whose events point to outlets */
-    bool is_reachable; /* whether every account can enter the data directory */
+    struct confiner *confiner;
+    struct workdir_pool *workdirs;
+    int prepared_fds[2]; /* a pipe, into which a thread writes the address of the execution that it has prepared */
+    int output_fd;       /* an epoll whose events point to output pipes */
+    bool is_data_dir_reachable; /* by every account */
+};
+
+/* All of an execution that the thread which prepares it may use. */
+struct preparation {
+    const struct runtime *runtime;
+    const struct task_spec *spec;
+    const struct confinement *confinement;
+    atomic_bool is_cancelled;
+
+    /* The results, which are the thread's alone while `has_thread`. */
+    size_t step_count;   /* of those that were begun */
+    struct error *error; /* owned; NULL unless a step has failed */
+    char *directory;     /* NULL for a task with a `cwd` */
+    char *script_path;
+    int script_fd; /* open until the launch for an account that cannot reach the path, else -1 */
+    char **arguments;
+    bool leaves_files; /* undoing it has kept something that the task made */
 };
 
 /* The keeper's end of the pipe behind stdout or stderr. */
-struct outlet {
+struct output_pipe {
     struct execution *execution;
     int fd; /* -1 when closed */
 };
 
 struct execution {
-    const struct host *host;
-    struct attempt_record *record;
-    struct task_spec *spec;
-    enum phase phase;
-    int64_t deadline_ms; /* of the phase: the time limit, or the end of the grace, the drain or the wait for strays */
-    struct task_status outcome;
+    struct runtime *runtime;
+    struct list runtime_link;
+    struct attempt_record *record; /* NULL once ENDED */
+    struct task_spec *spec;        /* owned */
+    enum execution_state state;
+    int64_t deadline_ms; /* of the state */
+    struct task_status status;
 
-    pid_t pid; /* of the first process, and so of the group and the session; 0 if none was started */
+    struct preparation preparation;
+    bool has_thread; /* one that hangs may outlast PREPARING, and even KILLED */
+    struct confinement confinement;
+
+    pid_t leader; /* also the id of its group and its session; 0 if none was started */
     bool is_leader_alive;
     GArray *sessions; /* of pid_t: those that its processes are known to be in */
-    bool has_strays;  /* as of the last strays_sweep() */
-    char *directory, *script;
-    char **arguments;
-    struct outlet outlets[LOG_STREAM_COUNT];
+    bool has_orphans; /* as of the last orphans_sweep() */
+    struct output_pipe pipes[LOG_STREAM_COUNT];
     struct log_writer logs;
-    struct memory_sampler sampler;
 
     struct {
         pid_t pid;      /* of the check that is running, or 0 */
@@ -68,34 +107,17 @@ struct execution {
     struct list link;
     struct heap_link timer;
     int64_t due_ms;
-    bool is_watched;
+    bool is_synced;   /* its record is on disk */
+    bool is_followed; /* the agent waits for its next output */
 };
 
-/* Takes the order. */
-struct execution *execution_new(const struct host *host, struct attempt_record *record, struct task_spec *spec);
-/* Leaves it RUNNING, or else KILLED as launch_failed. */
-void execution_launch(struct execution *execution, int64_t now_ms);
-/* Starts another process like the first, with its output dropped. Returns its pid, or -1. */
-pid_t execution_launch_beside(struct execution *execution, char **arguments, struct error *error);
+/* Takes the spec. The execution is QUEUED. */
+struct execution *execution_new(struct runtime *runtime, struct attempt_record *record, struct task_spec *spec);
+/* For one that has ENDED, and has no thread. */
+void execution_free(struct execution *execution);
 
-/* Each takes `message`, which may be NULL. A later stop can shorten the grace, never lengthen it. */
-void execution_stop(struct execution *execution, enum end_reason reason, char *message, int64_t grace_ms,
-                    int64_t now_ms);
-void execution_kill(struct execution *execution, enum end_reason reason, char *message, int64_t now_ms);
+bool execution_may_enter(const struct execution *execution, enum execution_state state);
+void execution_enter(struct execution *execution, enum execution_state state, int64_t deadline_ms);
 
-/* Ends one that has not been launched: as the node's failure, or as the task's own if it lacks an account. */
-void execution_refuse(struct execution *execution, const char *message, int64_t now_ms);
-void execution_take_launch_failure(struct execution *execution, const struct launch_failure *failure);
-/* Its first process has been reaped. */
-void execution_take_exit(struct execution *execution, int status, const struct rusage *usage, int64_t now_ms);
-/* Whether its first process has ended, reaped or not. */
-bool execution_has_lost_leader(const struct execution *execution);
-/* Moves one read's worth into the logs. Returns whether there was any. */
-bool execution_take_output(struct outlet *outlet);
-
-/* When execution_tick() next has something to do, health checks aside. */
-int64_t execution_due_ms(const struct execution *execution);
-void execution_tick(struct execution *execution, int64_t now_ms);
-
-/* For one that is over: collects the last output, tidies up, frees it and returns the outcome. */
-struct task_status execution_finish(struct execution *execution);
+/* Says why it ends, unless that has been said. Takes `message`, which may be NULL. */
+void execution_give_reason(struct execution *execution, enum end_reason reason, char *message);

@@ -1,5 +1,8 @@
 #include "agent/keeper/stages/health.h"
 
+#include "agent/keeper/stages/launch.h"
+#include "agent/keeper/stages/stop.h"
+
 #include <inttypes.h>
 #include <sys/wait.h>
 
@@ -13,18 +16,19 @@ static void conclude(struct execution *execution, const char *failure, int64_t n
     execution->health.pid = 0;
     execution->health.due_ms = now_ms + spec->health_interval_ms;
     execution->health.failures = failure ? execution->health.failures + 1 : 0;
-    if (!failure || execution->health.failures < spec->health_failures || execution->phase != PHASE_RUNNING)
+    if (!failure || execution->health.failures < spec->health_failures || execution->state != EXECUTION_RUNNING)
         return;
     char *message =
         g_strdup_printf("its health check %s (failures in a row: %" PRId64 ")", failure, execution->health.failures);
-    execution_stop(execution, REASON_UNHEALTHY, message, spec->kill_grace_ms, now_ms);
+    execution_give_reason(execution, REASON_UNHEALTHY, message);
+    stop_gracefully(execution, spec->kill_grace_ms, now_ms);
 }
 
 static void start_check(struct execution *execution, int64_t now_ms)
 {
     const struct task_spec *spec = execution->spec;
     struct error error;
-    pid_t pid = execution_launch_beside(execution, (char **)spec->health_command->pdata, &error);
+    pid_t pid = launch_beside(execution, (char **)spec->health_command->pdata, &error);
     /* A check that the node cannot start says nothing about the service. */
     execution->health.pid = MAX(pid, 0);
     execution->health.due_ms = now_ms + MAX(spec->health_interval_ms, TIMEOUT_MIN_MS);
@@ -32,25 +36,26 @@ static void start_check(struct execution *execution, int64_t now_ms)
 
 void health_tick(struct execution *execution, int64_t now_ms)
 {
-    bool is_wanted = execution->phase == PHASE_RUNNING;
+    bool is_wanted = execution->state == EXECUTION_RUNNING;
     if (is_wanted && execution->health.due_ms > now_ms)
         return;
     if (execution->health.pid > 0) {
         processes_kill_tree(execution->health.pid);
+        g_hash_table_remove(execution->runtime->children, GINT_TO_POINTER(execution->health.pid));
         conclude(execution, "did not end in time", now_ms);
     } else if (is_wanted) {
         start_check(execution, now_ms);
     }
-    if (execution->phase != PHASE_RUNNING)
+    if (execution->state != EXECUTION_RUNNING)
         execution->health.due_ms = EXECUTION_NEVER;
 }
 
-void health_take_exit(struct execution *execution, int status, int64_t now_ms)
+void health_take_exit(struct execution *execution, int wait_status, int64_t now_ms)
 {
     g_autofree char *failure = NULL;
-    if (WIFSIGNALED(status))
-        failure = g_strdup_printf("died of signal %d", WTERMSIG(status));
-    else if (WEXITSTATUS(status) != 0)
-        failure = g_strdup_printf("exited with %d", WEXITSTATUS(status));
+    if (WIFSIGNALED(wait_status))
+        failure = g_strdup_printf("died of signal %d", WTERMSIG(wait_status));
+    else if (WEXITSTATUS(wait_status) != 0)
+        failure = g_strdup_printf("exited with %d", WEXITSTATUS(wait_status));
     conclude(execution, failure, now_ms);
 }

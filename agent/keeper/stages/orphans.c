@@ -1,116 +1,80 @@
 #include "agent/keeper/stages/orphans.h"
 
-#include "agent/keeper/stages/execution.h"
-#include "base/clock.h"
-#include "base/log.h"
+#include "agent/keeper/stages/stop.h"
 
-#include <signal.h>
 #include <unistd.h>
 
-static bool is_known(const struct attempt_table *attempts, pid_t session)
+static bool is_known(const struct runtime *runtime, pid_t session)
 {
-    LIST_EACH(struct attempt_record, record, &attempts->live, link)
-        if (processes_contain(record->execution->sessions, session))
+    LIST_EACH(struct execution, execution, &runtime->executions, runtime_link)
+        if (processes_contain(execution->sessions, session))
             return true;
     return false;
 }
 
-static const struct attempt_record *find_marked(const struct attempt_table *attempts, pid_t pid)
+static const struct execution *find_marked(const struct runtime *runtime, pid_t pid)
 {
     g_autofree char *mark = process_mark(pid);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link)
-        if (mark && g_strcmp0(record->trace->mark, mark) == 0)
-            return record;
+    LIST_EACH(struct execution, execution, &runtime->executions, runtime_link)
+        if (mark && g_strcmp0(execution->record->trace->mark, mark) == 0)
+            return execution;
     return NULL;
 }
 
-/* An attempt whose first process lives has no strays. One with its mark is then from a health check, and nobody's. */
-static void assign(const struct attempt_table *attempts, pid_t stray, pid_t session)
+/* Whether its leader has ended, reaped or not. */
+static bool has_lost_leader(const struct execution *execution)
 {
-    const struct attempt_record *marked = find_marked(attempts, stray);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link)
-        if ((!marked || marked == record) && execution_has_lost_leader(record->execution))
-            processes_add(record->execution->sessions, session);
+    return execution->leader > 0 && (!execution->is_leader_alive || process_has_exited(execution->leader));
 }
 
-/* Tells its attempts of it, and returns whether it is to live. */
-static bool spare(const struct attempt_table *attempts, pid_t stray)
+/* An execution whose leader lives has no orphans. One with its mark is then from a health check, and nobody's. */
+static void assign(const struct runtime *runtime, pid_t orphan, pid_t session)
 {
-    pid_t session = getsid(stray);
-    if (!is_known(attempts, session))
-        assign(attempts, stray, session);
+    const struct execution *marked = find_marked(runtime, orphan);
+    LIST_EACH(struct execution, execution, &runtime->executions, runtime_link)
+        if ((!marked || marked == execution) && has_lost_leader(execution))
+            processes_add(execution->sessions, session);
+}
+
+/* Tells its executions of it, and returns whether it is to live. */
+static bool spare(const struct runtime *runtime, pid_t orphan)
+{
+    pid_t session = getsid(orphan);
+    if (!is_known(runtime, session))
+        assign(runtime, orphan, session);
     bool is_owned = false, is_doomed = false;
-    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
-        if (!processes_contain(record->execution->sessions, session))
+    LIST_EACH(struct execution, execution, &runtime->executions, runtime_link) {
+        if (!processes_contain(execution->sessions, session))
             continue;
-        record->execution->has_strays = is_owned = true;
-        is_doomed |= record->execution->phase == PHASE_KILLED;
+        execution->has_orphans = is_owned = true;
+        is_doomed |= execution->state == EXECUTION_KILLED;
     }
     return is_owned && !is_doomed;
 }
 
-static gboolean is_gone(void *pid, G_GNUC_UNUSED void *killed_at_ms, void *strays)
+static gboolean is_gone(void *pid, G_GNUC_UNUSED void *killed_at_ms, void *dying)
 {
-    return !g_hash_table_contains(strays, pid);
+    return !g_hash_table_contains(dying, pid);
 }
 
-bool strays_sweep(GHashTable *killed_at, const struct attempt_table *attempts,
-                  bool (*has_started)(void *context, pid_t child), void *context, int64_t now_ms)
+bool orphans_sweep(const struct runtime *runtime, GHashTable *killed_at, int64_t now_ms)
 {
     g_autoptr(GArray) children = processes_own_children();
-    g_autoptr(GHashTable) strays = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) dying = g_hash_table_new(NULL, NULL);
     bool is_waiting = false;
     for (unsigned i = 0; i < children->len; i++) {
         pid_t child = g_array_index(children, pid_t, i);
         void *key = GINT_TO_POINTER(child);
-        if (has_started(context, child) || (!g_hash_table_contains(killed_at, key) && spare(attempts, child)))
+        if (g_hash_table_contains(runtime->children, key) ||
+            (!g_hash_table_contains(killed_at, key) && spare(runtime, child)))
             continue;
         processes_kill_tree(child);
         processes_kill_group_of(child);
-        g_hash_table_add(strays, key);
+        g_hash_table_add(dying, key);
         if (!g_hash_table_contains(killed_at, key))
             g_hash_table_insert(killed_at, key, g_memdup2(&now_ms, sizeof now_ms));
-        is_waiting |= now_ms - *(int64_t *)g_hash_table_lookup(killed_at, key) < STRAYS_PATIENCE_MS;
+        is_waiting |= now_ms - *(int64_t *)g_hash_table_lookup(killed_at, key) < STOP_KILL_WAIT_MS;
     }
-    g_hash_table_foreach_remove(killed_at, is_gone, strays);
+    g_hash_table_foreach_remove(killed_at, is_gone, dying);
     return is_waiting;
-}
-
-/* Returns how many it found. One that has died shows no mark. */
-static unsigned kill_marked(GHashTable *marks)
-{
-    g_autoptr(GArray) pids = processes_all();
-    unsigned count = 0;
-    for (unsigned i = 0; i < pids->len; i++) {
-        pid_t pid = g_array_index(pids, pid_t, i);
-        g_autofree char *mark = process_mark(pid);
-        if (mark && g_hash_table_contains(marks, mark)) {
-            processes_kill_tree(pid);
-            count++;
-        }
-    }
-    return count;
-}
-
-void strays_kill_inherited(const struct attempt_table *attempts)
-{
-    g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
-        if (!record->trace)
-            continue;
-        if (process_trace_is_current(record->trace)) {
-            processes_kill_tree(record->trace->pid);
-            kill(-record->trace->pid, SIGKILL);
-        }
-        if (record->trace->mark)
-            g_hash_table_add(marks, record->trace->mark);
-    }
-    int64_t deadline_ms = clock_monotonic_ms() + STRAYS_PATIENCE_MS;
-    while (g_hash_table_size(marks) > 0 && kill_marked(marks) > 0) {
-        if (clock_monotonic_ms() > deadline_ms) {
-            log_warn("some processes of the last keeper's tasks do not die");
-            return;
-        }
-        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
-    }
 }

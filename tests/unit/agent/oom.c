@@ -13,12 +13,12 @@ static const char *count_kills(int count)
 
 Test(agent_oom, only_a_kill_of_the_last_few_seconds_is_recent)
 {
-    g_autofree struct oom_kills *kills = oom_kills_new(count_kills(3));
-    cr_assert_not(oom_kills_are_recent(kills, 1000));
+    struct oom_kills kills = oom_kills_start(count_kills(3));
+    cr_assert_not(oom_kills_are_recent(&kills, 1000));
     count_kills(4);
-    oom_kills_follow(kills, 2000);
-    cr_assert(oom_kills_are_recent(kills, 5000));
-    cr_assert_not(oom_kills_are_recent(kills, 60000));
+    oom_kills_follow(&kills, 2000);
+    cr_assert(oom_kills_are_recent(&kills, 5000));
+    cr_assert_not(oom_kills_are_recent(&kills, 60000));
     count_kills(5);
-    cr_assert_not(oom_kills_are_recent(kills, 3600000), "it may have been at any time in an idle hour");
+    cr_assert_not(oom_kills_are_recent(&kills, 3600000), "it may have been at any time in an idle hour");
 }

@@ -1,0 +1,10 @@
+/* What a keeper does about the attempts that the last one left live, because it was killed or the machine restarted.
+ * Their processes have gone to init, so their exits can never be learned. They are killed, and the attempts are lost.
+ */
+#pragma once
+
+#include "agent/keeper/confinement/confinement.h"
+#include "agent/keeper/data/attempt_table.h"
+
+/* Ends every live attempt. It waits for their processes to die, for a few seconds at most. */
+void recovery_end_inherited(struct attempt_table *attempts, struct confiner *confiner);

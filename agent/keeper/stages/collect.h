@@ -1,0 +1,10 @@
+/* The last stage, once no process of a task is left: taking its last output and its figures, undoing its preparation,
+ * and recording how it ended. */
+#pragma once
+
+#include "agent/keeper/stages/execution.h"
+
+/* Takes a KILLED execution to ENDED, and ends its record in `attempts`. Follow it with collect_release(). */
+void collect_status(struct execution *execution, struct attempt_table *attempts);
+/* Frees an ENDED execution. If a thread is still preparing it, this does nothing: call it again when that returns. */
+void collect_release(struct execution *execution);
