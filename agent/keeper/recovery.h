@@ -4,7 +4,7 @@
 #pragma once
 
 #include "agent/keeper/confinement/confinement.h"
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 
 /* Ends every live attempt. It waits for their processes to die, for a few seconds at most. */
 void recovery_end_inherited(struct attempt_table *attempts, struct confiner *confiner);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "agent/keeper/confinement/confinement.h"
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 
 struct supervisor_listener {
     void (*on_ended)(void *context, const struct attempt_record *record);

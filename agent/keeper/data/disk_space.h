@@ -4,7 +4,7 @@
  * their tasks still run, until the reserve is free again. */
 #pragma once
 
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 
 /* A log of this size or less is never cut. */
 enum { DISK_SPACE_SMALL_LOG_BYTES = 64 * 1024 };

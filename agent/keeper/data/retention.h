@@ -2,7 +2,7 @@
  * has not acknowledged is kept for ever. */
 #pragma once
 
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 
 #define RETENTION_MS (INT64_C(7) * 24 * 3600 * 1000)
 /* Files this new stay even on a disk that has no room left. */

@@ -19,7 +19,7 @@
 #pragma once
 
 #include "agent/keeper/confinement/confinement.h"
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 #include "agent/keeper/data/workdir_pool.h"
 #include "agent/keeper/stages/child.h"
 #include "base/heap.h"

@@ -1,6 +1,6 @@
 /* What the keeper remembers when its agent, or it itself, goes away. */
 #include "agent/heartbeat/identity.h"
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 #include "integration/agent/bench.h"
 #include "integration/agent/shell.h"
 #include "support/folder.h"

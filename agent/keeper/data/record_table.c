@@ -1,5 +1,5 @@
 /* Each change adds a new version of the whole record to the journal, so an attempt's last is all that counts. */
-#include "agent/keeper/data/attempt_table.h"
+#include "agent/keeper/data/record_table.h"
 
 #include "base/text.h"
 #include "protocol/task_spec.h"
