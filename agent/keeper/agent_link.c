@@ -48,9 +48,9 @@ static void greet(struct agent_link *link, const struct message *hello)
     link->is_greeted = true;
     if (hello->version == CHANNEL_VERSION) {
         link->stops_with_agent = hello->stops_with_agent;
-        LIST_EACH(struct attempt_record, record, &link->attempts->live, link)
+        LIST_EACH(struct attempt_record, record, &link->records->live, link)
             tell(link, (struct message){MESSAGE_HOLDS, record->attempt});
-        LIST_EACH(struct attempt_record, record, &link->attempts->ended, link)
+        LIST_EACH(struct attempt_record, record, &link->records->ended, link)
             if (!record->is_acknowledged)
                 tell_ended(link, record);
     }
@@ -66,8 +66,8 @@ static void end_unstarted(struct agent_link *link, const char *attempt, struct t
     if (!task_spec_is_attempt_id(attempt))
         return;
     status.message = g_strdup(message);
-    struct attempt_record *record = attempt_table_add(link->attempts, attempt);
-    attempt_table_end(link->attempts, record, status, clock_wall_ms());
+    struct attempt_record *record = record_table_add(link->records, attempt);
+    record_table_end(link->records, record, status, clock_wall_ms());
     tell_ended(link, record);
 }
 
@@ -98,7 +98,7 @@ static void acknowledge(struct agent_link *link, struct attempt_record *record)
     if (!record || attempt_record_is_live(record) || record->is_acknowledged)
         return;
     record->is_acknowledged = true;
-    attempt_table_save(link->attempts, record);
+    record_table_save(link->records, record);
 }
 
 static void watch(struct agent_link *link, const char *attempt, const struct attempt_record *record)
@@ -111,7 +111,7 @@ static void watch(struct agent_link *link, const char *attempt, const struct att
 
 static void obey(struct agent_link *link, const struct message *message)
 {
-    struct attempt_record *record = attempt_table_find(link->attempts, message->attempt);
+    struct attempt_record *record = record_table_find(link->records, message->attempt);
     bool has_ended = record && !attempt_record_is_live(record);
     if (has_ended && (message->kind == MESSAGE_START || message->kind == MESSAGE_STOP))
         tell_ended(link, record);
@@ -123,7 +123,7 @@ static void obey(struct agent_link *link, const struct message *message)
         acknowledge(link, record);
     else if (message->kind == MESSAGE_WATCH)
         watch(link, message->attempt, record);
-    else if (message->kind == MESSAGE_UPGRADE && !link->upgrade && list_is_empty(&link->attempts->live))
+    else if (message->kind == MESSAGE_UPGRADE && !link->upgrade && list_is_empty(&link->records->live))
         link->upgrade = g_strdup(message->program);
 }
 

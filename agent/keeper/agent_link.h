@@ -5,8 +5,8 @@
 #include "agent/keeper/supervisor.h"
 
 struct agent_link {
-    struct attempt_table *attempts; /* borrowed */
-    struct supervisor *supervisor;  /* borrowed */
+    struct record_table *records;  /* borrowed */
+    struct supervisor *supervisor; /* borrowed */
     bool has_cgroup;
     struct channel *agent; /* NULL while there is none */
     bool is_greeted;       /* until then it is told nothing */

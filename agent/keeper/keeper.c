@@ -24,14 +24,14 @@
 
 enum {
     FIRST_AGENT_PATIENCE_MS = 30000,
-    /* An outcome that a power cut takes with it makes an attempt lost, never repeated, so its sync can wait. */
+    /* A status that a power cut takes with it makes an attempt lost, never repeated, so its sync can wait. */
     LAZY_SYNC_MS = 1000,
     CLEANUP_PERIOD_MS = 60000,
 };
 
 struct keeper {
     int lock_fd, signal_fd, listener_fd;
-    struct attempt_table *attempts;
+    struct record_table *records;
     struct supervisor *supervisor;
     struct agent_link link;
     struct disk_space disk_space;
@@ -98,11 +98,11 @@ static bool open_keeper(struct keeper *keeper, const struct keeper_config *confi
     g_autofree struct confiner *confiner = NULL;
     if (!take_signals(keeper, error) || !take_directory(keeper, config->data_dir, error) ||
         !(confiner = choose_confiner(config, &link->has_cgroup, error)) ||
-        !(keeper->attempts = attempt_table_open("journal", error)))
+        !(keeper->records = record_table_open("journal", error)))
         return false;
-    recovery_end_inherited(keeper->attempts, confiner);
-    keeper->supervisor = supervisor_new(keeper->attempts, g_steal_pointer(&confiner), agent_link_listener(link), error);
-    link->attempts = keeper->attempts;
+    recovery_end_inherited(keeper->records, confiner);
+    keeper->supervisor = supervisor_new(keeper->records, g_steal_pointer(&confiner), agent_link_listener(link), error);
+    link->records = keeper->records;
     link->supervisor = keeper->supervisor;
     return keeper->supervisor && listen_for_agent(keeper, error);
 }
@@ -112,7 +112,7 @@ static void close_keeper(struct keeper *keeper)
     if (keeper->listener_fd >= 0)
         unlink(CHANNEL_SOCKET_NAME);
     supervisor_free(keeper->supervisor);
-    attempt_table_close(keeper->attempts);
+    record_table_close(keeper->records);
     channel_free(keeper->link.agent);
     g_free(keeper->link.upgrade);
     const int fds[] = {keeper->listener_fd, keeper->signal_fd, keeper->lock_fd};
@@ -158,15 +158,15 @@ static void handle_events(struct keeper *keeper, int64_t until_ms)
     };
     int64_t timeout_ms = until_ms - clock_monotonic_ms();
     poll(fds, COUNT, (int)CLAMP(timeout_ms, 0, INT_MAX));
-    disk_space_check(&keeper->disk_space, keeper->attempts, clock_monotonic_ms());
+    disk_space_check(&keeper->disk_space, keeper->records, clock_monotonic_ms());
     if (fds[OUTPUT].revents)
         supervisor_take_output(keeper->supervisor);
-    /* Exits come before orders, so that a task that ended by itself is not taken for one that was stopped. */
+    /* Exits come before messages, so that a task that ended by itself is not taken for one that was stopped. */
     if (fds[SIGNALS].revents)
         take_signal(keeper);
     if (fds[AGENT].revents & ~POLLOUT)
         agent_link_receive(link);
-    /* Launches come after orders, so that a task that has just been stopped is not started. */
+    /* Launches come after messages, so that a task that has just been stopped is not started. */
     if (fds[PREPARED].revents)
         supervisor_launch_prepared(keeper->supervisor);
     if (fds[LISTENER].revents)
@@ -175,7 +175,7 @@ static void handle_events(struct keeper *keeper, int64_t until_ms)
 
 static void write_journal(struct keeper *keeper, int64_t now_ms)
 {
-    struct journal *journal = keeper->attempts->journal;
+    struct journal *journal = keeper->records->journal;
     struct error error;
     bool is_due = keeper->sync_due_ms <= now_ms;
     bool is_written = is_due ? journal_sync(journal, &error) : journal_write(journal, &error);
@@ -191,10 +191,10 @@ static void write_journal(struct keeper *keeper, int64_t now_ms)
 static void clean_up(struct keeper *keeper, int64_t now_ms)
 {
     struct error error;
-    retention_sweep(keeper->attempts, clock_wall_ms());
+    retention_sweep(keeper->records, clock_wall_ms());
     if (keeper->disk_space.is_exhausted && workspace_is_trash_empty())
-        retention_discard_oldest(keeper->attempts, clock_wall_ms());
-    if (!attempt_table_compact(keeper->attempts, &error))
+        retention_discard_oldest(keeper->records, clock_wall_ms());
+    if (!record_table_compact(keeper->records, &error))
         log_warn("%s", error.message);
     supervisor_empty_trash(keeper->supervisor);
     keeper->cleanup_due_ms = now_ms + CLEANUP_PERIOD_MS;
@@ -203,7 +203,7 @@ static void clean_up(struct keeper *keeper, int64_t now_ms)
 static bool is_done(const struct keeper *keeper, int64_t now_ms)
 {
     const struct agent_link *link = &keeper->link;
-    return list_is_empty(&keeper->attempts->live) &&
+    return list_is_empty(&keeper->records->live) &&
            (link->is_closing || link->upgrade || (!link->agent && keeper->idle_exit_ms <= now_ms));
 }
 
@@ -213,7 +213,7 @@ static void serve(struct keeper *keeper)
         int64_t due_ms = supervisor_advance(keeper->supervisor), now_ms = clock_monotonic_ms();
         if (keeper->cleanup_due_ms <= now_ms)
             clean_up(keeper, now_ms);
-        /* The agent hears of no outcome that the death of this process could take back. */
+        /* The agent hears of no status that the death of this process could take back. */
         write_journal(keeper, now_ms);
         agent_link_flush(&keeper->link);
         if (is_done(keeper, now_ms))

@@ -22,10 +22,10 @@ static unsigned kill_marked(GHashTable *marks)
     return count;
 }
 
-static void kill_traced(const struct attempt_table *attempts)
+static void kill_traced(const struct record_table *records)
 {
     g_autoptr(GHashTable) marks = g_hash_table_new(g_str_hash, g_str_equal);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
+    LIST_EACH(struct attempt_record, record, &records->live, link) {
         if (!record->trace)
             continue;
         if (process_trace_is_current(record->trace)) {
@@ -45,17 +45,17 @@ static void kill_traced(const struct attempt_table *attempts)
     }
 }
 
-void recovery_end_inherited(struct attempt_table *attempts, struct confiner *confiner)
+void recovery_end_inherited(struct record_table *records, struct confiner *confiner)
 {
-    LIST_EACH(struct attempt_record, record, &attempts->live, link)
+    LIST_EACH(struct attempt_record, record, &records->live, link)
         confiner->kill(&(struct confinement){confiner, record->attempt});
-    kill_traced(attempts);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link) {
+    kill_traced(records);
+    LIST_EACH(struct attempt_record, record, &records->live, link) {
         log_warn("attempt %s is lost: the last keeper ended before it did", record->attempt);
         confiner->destroy(&(struct confinement){confiner, record->attempt});
         record->has_files = true;
         char *message = g_strdup("the node restarted, or its keeper process was killed");
-        attempt_table_end(attempts, record, (struct task_status){REASON_LOST, NO_EXIT_CODE, .message = message},
-                          clock_wall_ms());
+        record_table_end(records, record, (struct task_status){REASON_LOST, NO_EXIT_CODE, .message = message},
+                         clock_wall_ms());
     }
 }

@@ -7,4 +7,4 @@
 #include "agent/keeper/data/record_table.h"
 
 /* Ends every live attempt. It waits for their processes to die, for a few seconds at most. */
-void recovery_end_inherited(struct attempt_table *attempts, struct confiner *confiner);
+void recovery_end_inherited(struct record_table *records, struct confiner *confiner);

@@ -33,7 +33,7 @@ enum {
 };
 
 struct supervisor {
-    struct attempt_table *attempts;
+    struct record_table *records;
     struct runtime runtime;
     struct supervisor_listener listener;
     GHashTable *by_record; /* the executions of the live attempts */
@@ -115,13 +115,13 @@ static void close_runtime(struct runtime *runtime)
             close(fds[i]);
 }
 
-struct supervisor *supervisor_new(struct attempt_table *attempts, struct confiner *confiner,
+struct supervisor *supervisor_new(struct record_table *records, struct confiner *confiner,
                                   struct supervisor_listener listener, struct error *error)
 {
-    assert(list_is_empty(&attempts->live));
+    assert(list_is_empty(&records->live));
     struct supervisor *supervisor = g_new(struct supervisor, 1);
     *supervisor = (struct supervisor){
-        .attempts = attempts,
+        .records = records,
         .listener = listener,
         .by_record = g_hash_table_new(NULL, NULL),
         .killed_orphans = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -162,10 +162,10 @@ static void refuse(struct supervisor *supervisor, struct execution *execution, c
 
 void supervisor_start(struct supervisor *supervisor, struct task_spec *spec)
 {
-    struct attempt_record *record = attempt_table_add(supervisor->attempts, spec->attempt);
+    struct attempt_record *record = record_table_add(supervisor->records, spec->attempt);
     record->trace = process_trace_new((char **)spec->environment->pdata);
     record->has_output_file = spec->output != NULL;
-    attempt_table_save(supervisor->attempts, record);
+    record_table_save(supervisor->records, record);
     struct execution *execution = execution_new(&supervisor->runtime, record, spec);
     g_hash_table_insert(supervisor->by_record, record, execution);
     list_append(&supervisor->queued, &execution->link);
@@ -177,7 +177,7 @@ void supervisor_start(struct supervisor *supervisor, struct task_spec *spec)
 static void sync_records(struct supervisor *supervisor)
 {
     struct error error;
-    bool is_synced = workspace_check_space(&error) && journal_sync(supervisor->attempts->journal, &error);
+    bool is_synced = workspace_check_space(&error) && journal_sync(supervisor->records->journal, &error);
     struct list *const lists[] = {&supervisor->preparing, &supervisor->queued};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         LIST_EACH(struct execution, execution, lists[i], link) {
@@ -226,7 +226,7 @@ static void launch(struct supervisor *supervisor, struct execution *execution)
     launch_leader(execution, now_ms);
     if (execution->leader > 0) {
         process_trace_set_pid(execution->record->trace, execution->leader);
-        attempt_table_save(supervisor->attempts, execution->record);
+        record_table_save(supervisor->records, execution->record);
     }
     reschedule(supervisor, execution, now_ms);
 }
@@ -339,7 +339,7 @@ static void collect(struct supervisor *supervisor, struct execution *execution)
     list_remove(&execution->link);
     heap_remove(&supervisor->timers, &execution->timer, is_due_sooner);
     g_hash_table_remove(supervisor->by_record, record);
-    collect_status(execution, supervisor->attempts);
+    collect_status(execution, supervisor->records);
     supervisor->listener.on_ended(supervisor->listener.context, record);
     if (execution->is_followed)
         supervisor->listener.on_output(supervisor->listener.context, record);

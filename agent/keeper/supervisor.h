@@ -17,8 +17,8 @@ struct supervisor_listener {
 
 struct supervisor;
 
-/* Borrows `attempts`, of which none may be live. Takes `confiner`, even if it fails. */
-struct supervisor *supervisor_new(struct attempt_table *attempts, struct confiner *confiner,
+/* Borrows `records`, of which none may be live. Takes `confiner`, even if it fails. */
+struct supervisor *supervisor_new(struct record_table *records, struct confiner *confiner,
                                   struct supervisor_listener listener, struct error *error);
 /* For when no attempt is live. */
 void supervisor_free(struct supervisor *supervisor);

@@ -52,10 +52,10 @@ static int64_t cut_candidate(GSequence *candidates, struct attempt_record *recor
     return freed_bytes;
 }
 
-bool disk_space_cut_logs(struct attempt_table *attempts, int64_t wanted_bytes, int64_t step_bytes)
+bool disk_space_cut_logs(struct record_table *records, int64_t wanted_bytes, int64_t step_bytes)
 {
     g_autoptr(GSequence) candidates = g_sequence_new(NULL);
-    struct list *const lists[] = {&attempts->archived, &attempts->ended, &attempts->live};
+    struct list *const lists[] = {&records->archived, &records->ended, &records->live};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         LIST_EACH(struct attempt_record, record, lists[i], link)
             add_candidate(candidates, record);
@@ -73,7 +73,7 @@ static bool is_short_of_inodes(const struct statvfs *disk)
     return disk->f_favail < MIN(disk->f_files / 100, RESERVE_MAX_INODES);
 }
 
-void disk_space_check(struct disk_space *space, struct attempt_table *attempts, int64_t now_ms)
+void disk_space_check(struct disk_space *space, struct record_table *records, int64_t now_ms)
 {
     if (now_ms < space->due_ms && log_writer_total_bytes() < space->due_total_bytes)
         return;
@@ -90,7 +90,7 @@ void disk_space_check(struct disk_space *space, struct attempt_table *attempts, 
         space->warn_at_ms = now_ms + WARN_PERIOD_MS;
     }
     space->is_exhausted =
-        (is_nearly_full && !disk_space_cut_logs(attempts, lacking_bytes, reserve_bytes)) || is_short_of_inodes(&disk);
+        (is_nearly_full && !disk_space_cut_logs(records, lacking_bytes, reserve_bytes)) || is_short_of_inodes(&disk);
     space->due_ms = now_ms + (is_nearly_full ? PAUSE_AFTER_CUTS_MS : LOOK_PERIOD_MS);
     space->due_total_bytes = log_writer_total_bytes() + reserve_bytes / 4;
 }

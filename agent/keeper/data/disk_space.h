@@ -18,10 +18,10 @@ struct disk_space {
 };
 
 /* Call it before output is taken. It looks at the disk only when enough time has passed, or enough output. */
-void disk_space_check(struct disk_space *space, struct attempt_table *attempts, int64_t now_ms);
+void disk_space_check(struct disk_space *space, struct record_table *records, int64_t now_ms);
 
 /* A twentieth of the disk, from 8 MiB to 1 GiB, but no more than a quarter. */
 int64_t disk_space_reserve_bytes(int64_t disk_bytes);
 /* Cuts logs until it has freed `wanted_bytes`, and returns true, or until none can be cut. A cut takes half of a log,
  * or `step_bytes` if that is less. */
-bool disk_space_cut_logs(struct attempt_table *attempts, int64_t wanted_bytes, int64_t step_bytes);
+bool disk_space_cut_logs(struct record_table *records, int64_t wanted_bytes, int64_t step_bytes);

@@ -115,14 +115,14 @@ static void take_field(struct codec_reader *field, struct attempt_record *record
 
 static void replay(void *context, struct bytes stored)
 {
-    struct attempt_table *attempts = context;
-    attempts->version_count++;
+    struct record_table *records = context;
+    records->version_count++;
     struct codec_reader field = codec_read(stored);
     if (!codec_next(&field) || field.tag != TAG_ATTEMPT || !task_spec_is_attempt_id(codec_text(&field)))
         return;
-    struct attempt_record *record = attempt_table_find(attempts, codec_text(&field));
+    struct attempt_record *record = record_table_find(records, codec_text(&field));
     if (!record)
-        record = attempt_table_add(attempts, codec_text(&field));
+        record = record_table_add(records, codec_text(&field));
 
     bool had_ended = record->status.reason != REASON_NONE;
     g_clear_pointer(&record->trace, process_trace_free);
@@ -131,100 +131,100 @@ static void replay(void *context, struct bytes stored)
     while (codec_next(&field))
         take_field(&field, record);
     if (record->status.reason && !had_ended)
-        list_append(&attempts->ended, &record->link);
+        list_append(&records->ended, &record->link);
 }
 
-struct attempt_table *attempt_table_open(const char *path, struct error *error)
+struct record_table *record_table_open(const char *path, struct error *error)
 {
-    struct attempt_table *attempts = g_new0(struct attempt_table, 1);
-    attempts->by_attempt = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_record);
-    list_init(&attempts->live);
-    list_init(&attempts->ended);
-    list_init(&attempts->archived);
-    attempts->scratch = g_string_new(NULL);
-    attempts->journal = journal_open(path, replay, attempts, error);
-    if (!attempts->journal)
-        g_clear_pointer(&attempts, attempt_table_close);
-    return attempts;
+    struct record_table *records = g_new0(struct record_table, 1);
+    records->by_attempt = g_hash_table_new_full(text_hash, g_str_equal, NULL, free_record);
+    list_init(&records->live);
+    list_init(&records->ended);
+    list_init(&records->archived);
+    records->scratch = g_string_new(NULL);
+    records->journal = journal_open(path, replay, records, error);
+    if (!records->journal)
+        g_clear_pointer(&records, record_table_close);
+    return records;
 }
 
-void attempt_table_close(struct attempt_table *attempts)
+void record_table_close(struct record_table *records)
 {
-    if (!attempts)
+    if (!records)
         return;
-    journal_close(attempts->journal);
-    g_hash_table_unref(attempts->by_attempt);
-    g_string_free(attempts->scratch, TRUE);
-    g_free(attempts);
+    journal_close(records->journal);
+    g_hash_table_unref(records->by_attempt);
+    g_string_free(records->scratch, TRUE);
+    g_free(records);
 }
 
-struct attempt_record *attempt_table_find(const struct attempt_table *attempts, const char *attempt)
+struct attempt_record *record_table_find(const struct record_table *records, const char *attempt)
 {
-    return g_hash_table_lookup(attempts->by_attempt, attempt);
+    return g_hash_table_lookup(records->by_attempt, attempt);
 }
 
-struct attempt_record *attempt_table_add(struct attempt_table *attempts, const char *attempt)
+struct attempt_record *record_table_add(struct record_table *records, const char *attempt)
 {
-    assert(!attempt_table_find(attempts, attempt));
+    assert(!record_table_find(records, attempt));
     size_t size = strlen(attempt) + 1;
     struct attempt_record *record = g_malloc0(sizeof *record + size);
     memcpy(record->attempt, attempt, size);
-    g_hash_table_insert(attempts->by_attempt, record->attempt, record);
-    list_append(&attempts->live, &record->link);
+    g_hash_table_insert(records->by_attempt, record->attempt, record);
+    list_append(&records->live, &record->link);
     return record;
 }
 
-void attempt_table_save(struct attempt_table *attempts, const struct attempt_record *record)
+void record_table_save(struct record_table *records, const struct attempt_record *record)
 {
-    g_string_truncate(attempts->scratch, 0);
-    encode(record, attempts->scratch);
-    journal_add(attempts->journal, bytes_of(attempts->scratch));
-    attempts->version_count++;
+    g_string_truncate(records->scratch, 0);
+    encode(record, records->scratch);
+    journal_add(records->journal, bytes_of(records->scratch));
+    records->version_count++;
 }
 
-void attempt_table_end(struct attempt_table *attempts, struct attempt_record *record, struct task_status status,
-                       int64_t wall_ms)
+void record_table_end(struct record_table *records, struct attempt_record *record, struct task_status status,
+                      int64_t wall_ms)
 {
     assert(status.reason && !record->status.reason);
     g_clear_pointer(&record->trace, process_trace_free);
     record->log_writer = NULL;
     record->status = status;
     record->ended_at_ms = wall_ms;
-    list_append(&attempts->ended, &record->link);
-    attempt_table_save(attempts, record);
+    list_append(&records->ended, &record->link);
+    record_table_save(records, record);
 }
 
-void attempt_table_archive(struct attempt_table *attempts, struct attempt_record *record)
+void record_table_archive(struct record_table *records, struct attempt_record *record)
 {
     assert(record->is_acknowledged && !record->is_archived);
     record->is_archived = true;
-    attempts->archived_count++;
-    list_append(&attempts->archived, &record->link);
+    records->archived_count++;
+    list_append(&records->archived, &record->link);
 }
 
-void attempt_table_forget(struct attempt_table *attempts, struct attempt_record *record)
+void record_table_forget(struct record_table *records, struct attempt_record *record)
 {
-    attempts->archived_count -= record->is_archived;
-    g_hash_table_remove(attempts->by_attempt, record->attempt);
+    records->archived_count -= record->is_archived;
+    g_hash_table_remove(records->by_attempt, record->attempt);
 }
 
 static void save_all(void *context)
 {
-    struct attempt_table *attempts = context;
-    LIST_EACH(struct attempt_record, record, &attempts->archived, link)
-        attempt_table_save(attempts, record);
-    LIST_EACH(struct attempt_record, record, &attempts->ended, link)
-        attempt_table_save(attempts, record);
-    LIST_EACH(struct attempt_record, record, &attempts->live, link)
-        attempt_table_save(attempts, record);
+    struct record_table *records = context;
+    LIST_EACH(struct attempt_record, record, &records->archived, link)
+        record_table_save(records, record);
+    LIST_EACH(struct attempt_record, record, &records->ended, link)
+        record_table_save(records, record);
+    LIST_EACH(struct attempt_record, record, &records->live, link)
+        record_table_save(records, record);
 }
 
-bool attempt_table_compact(struct attempt_table *attempts, struct error *error)
+bool record_table_compact(struct record_table *records, struct error *error)
 {
-    size_t record_count = g_hash_table_size(attempts->by_attempt);
-    if (attempts->version_count <= VERSIONS_PER_RECORD_MAX * record_count + VERSIONS_TOLERATED)
+    size_t record_count = g_hash_table_size(records->by_attempt);
+    if (records->version_count <= VERSIONS_PER_RECORD_MAX * record_count + VERSIONS_TOLERATED)
         return true;
     /* A rewrite that fails is not tried again until as much more has been written. */
-    attempts->version_count = 0;
-    return journal_rewrite(attempts->journal, save_all, attempts, error);
+    records->version_count = 0;
+    return journal_rewrite(records->journal, save_all, records, error);
 }

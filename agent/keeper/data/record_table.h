@@ -30,7 +30,7 @@ static inline bool attempt_record_is_live(const struct attempt_record *record)
     return record->status.reason == REASON_NONE;
 }
 
-struct attempt_table {
+struct record_table {
     struct journal *journal;
     GHashTable *by_attempt;
     struct list live, ended; /* the latter in the order of their ends */
@@ -40,21 +40,21 @@ struct attempt_table {
     GString *scratch;
 };
 
-struct attempt_table *attempt_table_open(const char *path, struct error *error);
-void attempt_table_close(struct attempt_table *attempts);
+struct record_table *record_table_open(const char *path, struct error *error);
+void record_table_close(struct record_table *records);
 
-struct attempt_record *attempt_table_find(const struct attempt_table *attempts, const char *attempt);
+struct attempt_record *record_table_find(const struct record_table *records, const char *attempt);
 /* A live record, not yet saved. */
-struct attempt_record *attempt_table_add(struct attempt_table *attempts, const char *attempt);
+struct attempt_record *record_table_add(struct record_table *records, const char *attempt);
 /* Adds the record, as it now is, to the journal. */
-void attempt_table_save(struct attempt_table *attempts, const struct attempt_record *record);
+void record_table_save(struct record_table *records, const struct attempt_record *record);
 /* Takes the status's message, and saves the record. */
-void attempt_table_end(struct attempt_table *attempts, struct attempt_record *record, struct task_status status,
-                       int64_t wall_ms);
+void record_table_end(struct record_table *records, struct attempt_record *record, struct task_status status,
+                      int64_t wall_ms);
 
 /* Moves it from `ended` to the end of `archived`. The journal does not tell the two apart. */
-void attempt_table_archive(struct attempt_table *attempts, struct attempt_record *record);
+void record_table_archive(struct record_table *records, struct attempt_record *record);
 /* The journal keeps the record until it is compacted, so it may be back after a restart. */
-void attempt_table_forget(struct attempt_table *attempts, struct attempt_record *record);
+void record_table_forget(struct record_table *records, struct attempt_record *record);
 /* Rewrites the journal if most of it is outdated. */
-bool attempt_table_compact(struct attempt_table *attempts, struct error *error);
+bool record_table_compact(struct record_table *records, struct error *error);

@@ -6,7 +6,7 @@
 /* The keeper does nothing else while it discards. */
 enum { EARLY_DISCARDS_MAX = 10000 };
 
-static void discard_files(struct attempt_table *attempts, struct attempt_record *record)
+static void discard_files(struct record_table *records, struct attempt_record *record)
 {
     if (!record->has_files)
         return;
@@ -14,38 +14,38 @@ static void discard_files(struct attempt_table *attempts, struct attempt_record 
     record->has_files = false;
     record->has_lost_files = true;
     record->logs = (struct log_summary){0};
-    attempt_table_save(attempts, record);
+    record_table_save(records, record);
 }
 
-static void expire(struct attempt_table *attempts, struct list *records, int64_t wall_ms)
+static void expire(struct record_table *records, struct list *list, int64_t wall_ms)
 {
-    LIST_EACH(struct attempt_record, record, records, link) {
+    LIST_EACH(struct attempt_record, record, list, link) {
         if (wall_ms - record->ended_at_ms < RETENTION_MS)
             return;
-        discard_files(attempts, record);
+        discard_files(records, record);
         if (record->is_acknowledged)
-            attempt_table_forget(attempts, record);
+            record_table_forget(records, record);
     }
 }
 
-void retention_sweep(struct attempt_table *attempts, int64_t wall_ms)
+void retention_sweep(struct record_table *records, int64_t wall_ms)
 {
-    expire(attempts, &attempts->archived, wall_ms);
-    expire(attempts, &attempts->ended, wall_ms);
-    LIST_EACH(struct attempt_record, record, &attempts->ended, link) {
-        if (g_hash_table_size(attempts->by_attempt) - attempts->archived_count <= RETENTION_COUNT)
+    expire(records, &records->archived, wall_ms);
+    expire(records, &records->ended, wall_ms);
+    LIST_EACH(struct attempt_record, record, &records->ended, link) {
+        if (g_hash_table_size(records->by_attempt) - records->archived_count <= RETENTION_COUNT)
             return;
         if (record->is_acknowledged && record->has_files)
-            attempt_table_archive(attempts, record);
+            record_table_archive(records, record);
         else if (record->is_acknowledged)
-            attempt_table_forget(attempts, record);
+            record_table_forget(records, record);
     }
 }
 
-void retention_discard_oldest(struct attempt_table *attempts, int64_t wall_ms)
+void retention_discard_oldest(struct record_table *records, int64_t wall_ms)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    struct list *const lists[] = {&attempts->archived, &attempts->ended};
+    struct list *const lists[] = {&records->archived, &records->ended};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         LIST_EACH(struct attempt_record, record, lists[i], link)
             if (record->has_files && wall_ms - record->ended_at_ms >= RETENTION_LEAST_MS)
@@ -54,5 +54,5 @@ void retention_discard_oldest(struct attempt_table *attempts, int64_t wall_ms)
     if (count > 0)
         log_warn("the disk has no room left, so the files of the %u oldest attempts are removed early", count);
     for (unsigned i = 0; i < count; i++)
-        discard_files(attempts, candidates->pdata[i]);
+        discard_files(records, candidates->pdata[i]);
 }

@@ -1,4 +1,4 @@
-/* How long an attempt is remembered, and its logs and directory kept, once it has ended. An outcome that the server
+/* How long an attempt is remembered, and its logs and directory kept, once it has ended. A status that the server
  * has not acknowledged is kept for ever. */
 #pragma once
 
@@ -13,8 +13,8 @@ enum { RETENTION_COUNT = 200000 };
 
 /* Forgets the attempts that are too old or too many, and discards the files of the former. Its cost does not grow with
  * the number that stay. */
-void retention_sweep(struct attempt_table *attempts, int64_t wall_ms);
+void retention_sweep(struct record_table *records, int64_t wall_ms);
 
 /* The last resort, for a disk that would otherwise stop the node: discards the files of the oldest tenth of the
  * attempts that have had them for RETENTION_LEAST_MS. */
-void retention_discard_oldest(struct attempt_table *attempts, int64_t wall_ms);
+void retention_discard_oldest(struct record_table *records, int64_t wall_ms);

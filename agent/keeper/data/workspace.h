@@ -18,7 +18,7 @@ bool workspace_prepare(struct error *error);
 /* Fails if the disk is full. */
 bool workspace_check_space(struct error *error);
 
-/* Gives the file to the order's account. Leaves errno set if it fails. */
+/* Gives the file to the task's account. Leaves errno set if it fails. */
 bool workspace_hand_over(const char *path, const struct task_spec *spec);
 /* Returns the absolute path, to free, or NULL. */
 char *workspace_write_script(const struct task_spec *spec, struct error *error);

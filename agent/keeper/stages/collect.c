@@ -4,7 +4,7 @@
 #include "agent/keeper/stages/prepare.h"
 #include "base/clock.h"
 
-void collect_status(struct execution *execution, struct attempt_table *attempts)
+void collect_status(struct execution *execution, struct record_table *records)
 {
     execution_enter(execution, EXECUTION_ENDED, EXECUTION_NEVER);
     list_remove(&execution->runtime_link);
@@ -21,7 +21,7 @@ void collect_status(struct execution *execution, struct attempt_table *attempts)
     struct attempt_record *record = g_steal_pointer(&execution->record);
     /* The keeper may exit before a thread returns, and then retention has to remove what that has made. */
     record->has_files = execution->has_thread || execution->preparation.leaves_files || execution->logs.has_files;
-    attempt_table_end(attempts, record, *status, clock_wall_ms());
+    record_table_end(records, record, *status, clock_wall_ms());
 }
 
 void collect_release(struct execution *execution)

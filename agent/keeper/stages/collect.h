@@ -4,7 +4,7 @@
 
 #include "agent/keeper/stages/execution.h"
 
-/* Takes a KILLED execution to ENDED, and ends its record in `attempts`. Follow it with collect_release(). */
-void collect_status(struct execution *execution, struct attempt_table *attempts);
+/* Takes a KILLED execution to ENDED, and ends its record in `records`. Follow it with collect_release(). */
+void collect_status(struct execution *execution, struct record_table *records);
 /* Frees an ENDED execution. If a thread is still preparing it, this does nothing: call it again when that returns. */
 void collect_release(struct execution *execution);

@@ -140,11 +140,11 @@ Test(agent_restart, a_data_directory_of_format_1_opens)
     cr_assert(g_str_equal(identity.session, "session-1") && g_str_equal(identity.cluster, "cluster-1"));
     identity_clear(&identity);
 
-    struct attempt_table *attempts = attempt_table_open(folder_path("data/journal"), &error);
-    cr_assert(attempts, "%s", error.message);
-    const struct attempt_record *record = attempt_table_find(attempts, "acknowledged");
+    struct record_table *records = record_table_open(folder_path("data/journal"), &error);
+    cr_assert(records, "%s", error.message);
+    const struct attempt_record *record = record_table_find(records, "acknowledged");
     cr_assert(record->is_acknowledged && record->has_files && record->status.exit_code == 3);
-    attempt_table_close(attempts);
+    record_table_close(records);
     cr_assert_str_eq(bench_logs("acknowledged"), "one\ntwo\nthree\n");
 
     bench_start(NULL);
