@@ -155,7 +155,6 @@ static void count_live(struct model *model, struct attempt *attempt, int tasks)
 void attempt_occupy(struct model *model, struct attempt *attempt, struct node *node)
 {
     assert(!attempt->node && attempt == attempt->task->attempt);
-    assert(!attempt_find(model, attempt->id));
     struct job *job = attempt->task->job;
     attempt->node = node;
     count_live(model, attempt, 1);
