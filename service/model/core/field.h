@@ -1,7 +1,7 @@
 /* The fields of jobs, queues and nodes, as data.
  *
  * Each of the three has one table, in the `fields.c` of its folder. A row says all that there is to say about a field
- * apart from what it does, and everything else reads the row: this file stores and copies it, api/fields/ reads and
+ * apart from what it does, and everything else reads the row: this module stores and copies it, api/fields/ reads and
  * writes its JSON and describes it for OpenAPI, and the client makes its flag.
  *
  * The values of one thing lie in up to three structs, its parts, each of which is stored as one run of tags. A row

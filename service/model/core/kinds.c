@@ -63,7 +63,7 @@ static void write_key(GString *out, const void *object G_GNUC_UNUSED)
     g_string_append(out, "resources");
 }
 
-/* A custom kind's tag is its place. */
+/* A custom kind's tag is its index. */
 static void encode(GString *out, const void *object)
 {
     const struct resource_kinds *kinds = object;

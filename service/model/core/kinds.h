@@ -15,11 +15,11 @@ struct kinds_draft {
     resource_set added;
 };
 
-/* The kind of a name, or -1 if it has no place. */
+/* The kind of a name, or -1 if it has none. */
 int kinds_find(const struct resource_kinds *kinds, const char *name);
 
 struct kinds_draft kinds_draft(const struct model *model);
-/* The kind of a name that the caller has validated; -1, with ERROR_INVALID, when every place is taken. */
+/* The kind of a name that the caller has validated; -1, with ERROR_INVALID, when every kind is taken. */
 int kinds_draft_resolve(struct kinds_draft *draft, const char *name, struct error *error);
 /* Call it before amounts read with the draft enter the model. */
 void kinds_adopt(struct model *model, const struct kinds_draft *draft);

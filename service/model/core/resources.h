@@ -51,7 +51,7 @@ struct bound {
     struct resources amounts;
 };
 
-/* The name of each kind; "" where the place is unused. */
+/* The name of each kind; "" for one that is unused. */
 struct resource_kinds {
     char name[RESOURCE_KINDS_MAX][RESOURCE_NAME_MAX + 1];
 };

@@ -22,7 +22,7 @@ static enum dependency_verdict verdict_on(const struct job *awaited, enum depend
     return holds ? DEPENDENCY_MET : DEPENDENCY_FAILED;
 }
 
-/* A dry run's job may await another of its request, which has no place in the model. */
+/* A dry run's job may await another of its request, which is not in the model. */
 static enum dependency_verdict verdict_by_id(struct model *model, const struct dependency *dependency)
 {
     const struct job *awaited = job_find(model, dependency->job);

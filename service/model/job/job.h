@@ -53,11 +53,11 @@ struct job_run {
     uint32_t reserved[2];              /* tasks, by reservation_kind */
     int64_t placed_at_ms, ended_at_ms; /* the latest of its attempts and of its tasks */
     bool displaced;                    /* it has lost a task to another queue or tier */
-    uint32_t retained;                 /* its task objects beyond the first, as last added to ended_tasks */
+    uint32_t retained;                 /* task objects beyond the first, as last added to model->ended_tasks */
     struct task *last_success;         /* the latest to succeed, or NULL */
     struct suspects *suspects;         /* see task/suspect.h; NULL until a node has a strike */
     int64_t kept_attempts;             /* of all its tasks; one that was cancelled without any counts one */
-    struct list busy;
+    struct list busy;                  /* in its account's busy_jobs */
 };
 
 /* Of a job that runs another again; see task/rerun.h. */
@@ -107,8 +107,8 @@ struct job {
     bool has_private_name; /* it is a line of a script; it stays so when a service's command changes */
 
     struct job_scheduling scheduling;
-    int64_t stored_bytes; /* as last added to its user's quota */
-    struct heap_link ended, in_quota;
+    int64_t stored_bytes;             /* as last added to its user's quota */
+    struct heap_link ended, in_quota; /* see retention.h */
     struct stored stored;
 };
 

@@ -127,7 +127,7 @@ static void replace_text(char **text, const char *given)
     }
 }
 
-static void describe(struct model *model, struct node *node, const struct heartbeat *beat)
+static void take_description(struct model *model, struct node *node, const struct heartbeat *beat)
 {
     node_uncount(model, node);
     node->lost = false;
@@ -148,8 +148,9 @@ static void describe(struct model *model, struct node *node, const struct heartb
     node_finish_change(model, node);
 }
 
-/* A node speaks for itself on the ends that it alone can know of. A stop is the server's, and so is its reason, except
- * that the loss of a member that ran may be the very thing that broke its gang. */
+/* The node's reason counts where only the node can know it, such as an exit or a lack of memory. An attempt that was
+ * told to stop ends for the reason of that order. The exception is a gang's member that ran and was lost: that loss may
+ * be what broke the gang. */
 static enum end_reason decide_reason(const struct attempt *attempt, enum end_reason reported, bool ran)
 {
     if (reported >= REASON_EXITED && reported <= REASON_UNHEALTHY)
@@ -179,6 +180,7 @@ static bool take_finished(struct model *model, struct node *node, const struct h
     return changed;
 }
 
+/* For a live attempt that the node did not list. Returns whether anything stored has changed. */
 static bool take_absence(struct model *model, struct attempt *attempt, int64_t node_timeout_ms)
 {
     if (attempt->started_at_ms) {
@@ -201,7 +203,7 @@ static bool take_absence(struct model *model, struct attempt *attempt, int64_t n
     return true;
 }
 
-/* It may show that the job runs elsewhere. */
+/* A start may show that the job runs on other nodes than its suspect ones. */
 static void note_start(struct model *model, struct job *job)
 {
     if (suspect_count_undecided(job) == 0)
@@ -232,7 +234,7 @@ struct node *heartbeat_apply(struct model *model, const struct heartbeat *beat, 
     struct node *node = node_find(model, beat->name);
     if (!node || description_differs(node, beat)) {
         node = node ? node : node_add(model, beat->name);
-        describe(model, node, beat);
+        take_description(model, node, beat);
     }
     hear(model, node, beat);
 

@@ -104,7 +104,7 @@ void node_count_launch(struct model *model, struct node *node, const struct task
     if (!failed) {
         node->rests = 0;
     } else if (node->launch_failures >= REST_AFTER_FAILURES && outcome->is_outage) {
-        /* It may concern one user alone, whose tasks never give up, and must not keep the others off the node. */
+        /* An outage may hit one user only, whose tasks retry for ever. Growing rests would keep the others off. */
         node->rested_until_ms = model->now_ms + REST_FIRST_MS;
     } else if (node->launch_failures >= REST_AFTER_FAILURES) {
         node->rested_until_ms = model->now_ms + MIN((int64_t)REST_FIRST_MS << MIN(node->rests, 20), REST_MAX_MS);

@@ -31,7 +31,7 @@ static resource_set offered_kinds(const struct model *model, resource_set asked)
     return found & asked;
 }
 
-/* `abandoned` has the places that no node offers and no queue names. */
+/* `abandoned` has the kinds that no node offers and no queue names. */
 static bool is_out_of_step(const struct model *model, const struct request *request, resource_set abandoned)
 {
     for (uint32_t index = 0; index < request->unoffered_count; index++) {
@@ -65,7 +65,7 @@ static struct request *rewrite(struct model *model, const struct request *reques
     return request_intern(model, &resources, constraints, count);
 }
 
-static bool is_running(const struct job *job, const struct request *request)
+static bool has_live_attempt_with(const struct job *job, const struct request *request)
 {
     if (job->run)
         LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
@@ -85,7 +85,7 @@ static struct request *replacement(struct model *model, struct request_review *r
 {
     if (!is_out_of_step(model, request, review->abandoned))
         return NULL;
-    if (is_running(job, request)) {
+    if (has_live_attempt_with(job, request)) {
         review->held |= request->asked;
         return NULL;
     }
@@ -138,11 +138,11 @@ static bool walk_on(struct model *model, struct request_review *review, size_t m
     return true;
 }
 
-static void free_places(struct model *model, resource_set places)
+static void free_kinds(struct model *model, resource_set kinds)
 {
-    BITS_EACH(kind, places)
+    BITS_EACH(kind, kinds)
         model->kinds.name[kind][0] = '\0';
-    if (places)
+    if (kinds)
         changes_note(model, RECORD_KINDS, &model->kinds, &model->stored_kinds);
 }
 
@@ -156,5 +156,5 @@ void unoffered_advance(struct model *model, size_t most_changes)
         return;
     model->unoffered_walk_before = is_whole ? 0 : UINT64_MAX;
     if (is_whole)
-        free_places(model, review.abandoned & ~review.held);
+        free_kinds(model, review.abandoned & ~review.held);
 }

@@ -31,7 +31,7 @@ struct queue {
     struct queue *parent;
     struct list children, sibling;
     unsigned depth; /* root's is 0 */
-    bool deleted;   /* it only lends its path to ended jobs, and is outside the tree */
+    bool deleted;   /* it is outside the tree, and kept only for the ended jobs that name it */
     struct queue_settings settings;
     struct inheritable inherited; /* borrows its `submitters` */
 

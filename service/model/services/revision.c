@@ -99,7 +99,7 @@ void revision_roll_back_if_at_fault(struct model *model, const struct attempt *a
     note_new_revision(model, service, describe_failure(attempt));
 }
 
-static bool is_running(const struct job *job, uint32_t revision)
+static bool has_live_attempt_with(const struct job *job, uint32_t revision)
 {
     if (job->run)
         LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
@@ -112,7 +112,7 @@ void revision_forget_unused(struct model *model, struct service *service)
 {
     for (guint index = service->earlier->len; index-- > 0;) {
         struct revision *revision = &g_array_index(service->earlier, struct revision, index);
-        if (revision->number == service->stable_revision || is_running(service->job, revision->number))
+        if (revision->number == service->stable_revision || has_live_attempt_with(service->job, revision->number))
             continue;
         revision_release(model, revision);
         g_array_remove_index(service->earlier, index);

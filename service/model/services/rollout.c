@@ -32,7 +32,7 @@ static int64_t healthy_at_ms(const struct service *service, const struct attempt
     return live->started_at_ms ? live->started_at_ms + service->settings.healthy_after_ms : NEVER;
 }
 
-/* What failed was another revision, so the current one owes no delay. */
+/* It was another revision that failed, so the current one starts without a backoff. */
 static void clear_backoff(struct model *model, struct task *task)
 {
     task_uncount(model, task);

@@ -42,7 +42,7 @@ struct attempt {
     uint32_t revision;         /* of a service; otherwise 0 */
     uint16_t *ports;           /* in the order of the job's names */
     uint8_t port_count;
-    uint8_t shelter_depth; /* of the queue on its path that shelters it, or 0; see scheduler/guarantee.h */
+    uint8_t shelter_depth; /* of the queue on its path that shelters it, or 0; see scheduler/limits/guarantee.h */
     uint16_t gang_port;    /* of a gang's first member: where the others meet it */
     int64_t time_limit_ms;
     int64_t assigned_at_ms, started_at_ms, finished_at_ms;

@@ -10,7 +10,7 @@ enum { USAGE_DAY_MS = 24 * 3600 * 1000 };
 enum usage_field { USAGE_QUEUE, USAGE_USER, USAGE_DAY };
 extern const char *const USAGE_FIELD_NAMES[]; /* ends with NULL */
 
-/* By name, because a custom resource's place may pass to another. */
+/* By name, because a custom kind may pass to another name. */
 struct usage_amount {
     char resource[RESOURCE_NAME_MAX + 1];
     wide_amount amount_ms; /* the resource's integer amount times milliseconds */
