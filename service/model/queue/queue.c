@@ -128,6 +128,7 @@ void queue_leave_tree(struct model *model, struct queue *queue)
     list_remove(&queue->sibling);
     queue->deleted = true;
     queue->parent = NULL;
+    queue->depth = 0;
     queue_settings_release(&queue->settings);
     queue->settings = queue_settings_default();
     inherit(queue);

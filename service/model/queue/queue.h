@@ -30,7 +30,7 @@ struct queue {
     char *path; /* "root", "eng", "eng.ml" */
     struct queue *parent;
     struct list children, sibling;
-    unsigned depth; /* root's is 0 */
+    unsigned depth; /* how many ancestors it has */
     bool deleted;   /* it is outside the tree, and kept only for the ended jobs that name it */
     struct queue_settings settings;
     struct inheritable inherited; /* borrows its `submitters` */

@@ -158,3 +158,12 @@ Test(records, what_is_deleted_and_made_again_in_one_commit_is_kept)
     PLAY("queue lab weight=2", "delete-queue lab; queue lab weight=3", "restart");
     cr_assert_eq(queue_find(scenario->leader.model, "lab")->settings.weight, 3);
 }
+
+/* A damaged record may delete a queue that has jobs, and the scheduler walks up from a queue as far as its depth. */
+Test(records, a_deleted_queue_has_no_depth_to_walk_up)
+{
+    PLAY("submit job", "cancel job", "delete-queue default");
+    const struct queue *queue = scenario_job("job")->account->queue;
+    cr_assert_null(queue->parent);
+    cr_assert_eq(queue->depth, 0);
+}
