@@ -1,4 +1,4 @@
-/* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/record/field.h).
+/* The JSON of jobs, queues and nodes, as it follows from their tables (service/model/core/field.h).
  *
  * read.c, write.c and schema.c each walk a table and act on a row's type, so a new field needs nothing here. A new
  * type needs a case in each of the three, and a line in cli/flags/field_flags.c.
