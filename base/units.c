@@ -309,6 +309,19 @@ bool units_thousandths_from(double number, int64_t *thousandths, struct error *e
     return accept_thousandths((struct product){llround(scaled), !is_nearly_whole(scaled)}, thousandths, error);
 }
 
+/* Several times as fast as snprintf(). */
+const char *units_format_integer(int64_t number, char out[UNITS_TEXT_SIZE])
+{
+    char buffer[UNITS_TEXT_SIZE], *end = buffer + sizeof buffer, *start = end;
+    for (uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number; rest > 0 || start == end; rest /= 10)
+        *--start = (char)('0' + rest % 10);
+    if (number < 0)
+        *--start = '-';
+    memcpy(out, start, (size_t)(end - start));
+    out[end - start] = '\0';
+    return out;
+}
+
 const char *units_format_thousandths(int64_t thousandths, char out[UNITS_TEXT_SIZE])
 {
     char buffer[UNITS_TEXT_SIZE], *end = buffer + sizeof buffer, *start = end;

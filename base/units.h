@@ -34,7 +34,8 @@ bool units_mib_from(double bytes, enum units_rounding rounding, int64_t *mib, st
 bool units_parse_thousandths(const char *text, int64_t *thousandths, struct error *error);
 bool units_thousandths_from(double number, int64_t *thousandths, struct error *error);
 
-/* Each returns `out`. The first three are exact, and the readers above take them back. */
+/* Each returns `out`. The first four are exact, and the readers above take them back. */
+const char *units_format_integer(int64_t number, char out[UNITS_TEXT_SIZE]);
 const char *units_format_thousandths(int64_t thousandths, char out[UNITS_TEXT_SIZE]); /* "2", "0.25" */
 const char *units_format_duration(int64_t duration_ms, char out[UNITS_TEXT_SIZE]);    /* "1h30m", "1s500ms" */
 const char *units_format_mib(int64_t mib, char out[UNITS_TEXT_SIZE]);                 /* "4Gi", "1.5Gi", "1025Mi" */

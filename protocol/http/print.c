@@ -4,9 +4,24 @@
 #include "base/units.h"
 
 #include <assert.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
+
+/* An order is some hundred short pieces, and g_string_append_len() costs several times their copying. */
+static inline void put(GString *out, const char *bytes, size_t length)
+{
+    if (out->len + length >= out->allocated_len) {
+        g_string_append_len(out, bytes, (gssize)length);
+        return;
+    }
+    memcpy(out->str + out->len, bytes, length);
+    out->len += length;
+    out->str[out->len] = '\0';
+}
+
+static inline void put_text(GString *out, const char *text)
+{
+    put(out, text, strlen(text));
+}
 
 static void close_with(GString *out, char bracket)
 {
@@ -21,28 +36,36 @@ static void print_escape(GString *out, char character)
     static const char SPECIAL[] = "\"\\\b\f\n\r\t", LETTERS[] = "\"\\bfnrt";
     const char *special = strchr(SPECIAL, character);
     if (special)
-        g_string_append_len(out, (char[]){'\\', LETTERS[special - SPECIAL]}, 2);
+        put(out, (char[]){'\\', LETTERS[special - SPECIAL]}, 2);
     else
         g_string_append_printf(out, "\\u%04x", (unsigned)character);
 }
 
+static bool needs_escape(char character)
+{
+    return (unsigned char)character < ' ' || character == '"' || character == '\\';
+}
+
+static void print_escaped(GString *out, const char *text, size_t length)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
+    for (const char *at = valid; *at; at++) {
+        if (needs_escape(*at))
+            print_escape(out, *at);
+        else
+            g_string_append_c(out, *at);
+    }
+}
+
 static void print_string(GString *out, const char *text, size_t length)
 {
-    g_autofree char *valid = NULL;
-    if (!g_utf8_validate_len(text, length, NULL)) {
-        text = valid = g_utf8_make_valid(text, (gssize)length);
-        length = strlen(valid);
-    }
+    size_t plain = 0;
+    while (plain < length && (unsigned char)text[plain] < 0x80 && !needs_escape(text[plain]))
+        plain++;
     g_string_append_c(out, '"');
-    const char *unwritten = text, *end = text + length;
-    for (const char *at = text; at < end; at++) {
-        if ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
-            continue;
-        g_string_append_len(out, unwritten, at - unwritten);
-        print_escape(out, *at);
-        unwritten = at + 1;
-    }
-    g_string_append_len(out, unwritten, end - unwritten);
+    put(out, text, plain);
+    if (plain < length)
+        print_escaped(out, text + plain, length - plain);
     g_string_append_c(out, '"');
 }
 
@@ -51,13 +74,13 @@ static void print_text(GString *out, const char *text)
     if (text)
         print_string(out, text, strlen(text));
     else
-        g_string_append(out, "null");
+        put_text(out, "null");
 }
 
 static void print_integer(GString *out, int64_t number)
 {
     char text[UNITS_TEXT_SIZE];
-    g_string_append_len(out, text, snprintf(text, sizeof text, "%" PRId64, number));
+    put_text(out, units_format_integer(number, text));
 }
 
 static void print_bits(GString *out, uint64_t bits)
@@ -99,13 +122,13 @@ static void print_value(GString *out, const struct protocol_field *field, const 
     char text[UNITS_TEXT_SIZE];
     switch (field->type) {
     case PROTOCOL_BOOL:
-        g_string_append(out, protocol_get_number(field, record) ? "true" : "false");
+        put_text(out, protocol_get_number(field, record) ? "true" : "false");
         break;
     case PROTOCOL_INTEGER:
         print_integer(out, protocol_get_number(field, record));
         break;
     case PROTOCOL_THOUSANDTHS:
-        g_string_append(out, units_format_thousandths(protocol_get_number(field, record), text));
+        put_text(out, units_format_thousandths(protocol_get_number(field, record), text));
         break;
     case PROTOCOL_SIGNAL:
         print_text(out, units_signal_name((int)protocol_get_number(field, record)));
@@ -126,7 +149,7 @@ static void print_value(GString *out, const struct protocol_field *field, const 
         print_variables(out, PROTOCOL_MEMBER(GPtrArray *, field, record));
         break;
     case PROTOCOL_PRINTED:
-        g_string_append(out, protocol_is_absent(field, record) ? "null" : PROTOCOL_MEMBER(char *, field, record));
+        put_text(out, protocol_is_absent(field, record) ? "null" : PROTOCOL_MEMBER(char *, field, record));
         break;
     case PROTOCOL_GROUPS:
         g_assert_not_reached();
@@ -136,7 +159,7 @@ static void print_value(GString *out, const struct protocol_field *field, const 
 static void print_key(GString *out, const char *name)
 {
     g_string_append_c(out, '"');
-    g_string_append(out, name);
+    put_text(out, name);
     g_string_append_c(out, '"');
     g_string_append_c(out, ':');
 }
@@ -147,7 +170,7 @@ static void print_member(GString *out, const struct protocol_field *field, const
         return;
     print_key(out, field->name);
     if (field->absence == PROTOCOL_AS_NULL && protocol_is_absent(field, record))
-        g_string_append(out, "null");
+        put_text(out, "null");
     else
         print_value(out, field, record);
     g_string_append_c(out, ',');
@@ -168,7 +191,7 @@ static const struct protocol_field *print_inner_object(GString *out, const struc
     const struct protocol_field *end = skip_within(first, first->within);
     print_key(out, first->within);
     if (protocol_is_absent(first, record)) {
-        g_string_append(out, "null");
+        put_text(out, "null");
     } else {
         g_string_append_c(out, '{');
         for (const struct protocol_field *field = first; field < end; field++)
@@ -200,7 +223,7 @@ void task_spec_print(const struct task_spec *spec, GString *out)
 
 void task_status_print(const char *attempt, const struct task_status *status, GString *out)
 {
-    g_string_append(out, "{\"id\":");
+    put_text(out, "{\"id\":");
     print_text(out, attempt);
     g_string_append_c(out, ',');
     print_members(out, TASK_STATUS_FIELDS, status);

@@ -1,7 +1,5 @@
 #include "api/routes/nodes/environment.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "api/fields/ports.h"
@@ -13,14 +11,15 @@
 
 static void put_text(GPtrArray *env, const char *name, const char *value)
 {
-    g_ptr_array_add(env, g_strconcat(name, "=", value, NULL));
+    char *variable = g_malloc(strlen(name) + sizeof "=" + strlen(value));
+    stpcpy(stpcpy(stpcpy(variable, name), "="), value);
+    g_ptr_array_add(env, variable);
 }
 
 static void put_number(GPtrArray *env, const char *name, int64_t number)
 {
     char text[UNITS_TEXT_SIZE];
-    snprintf(text, sizeof text, "%" PRId64, number);
-    put_text(env, name, text);
+    put_text(env, name, units_format_integer(number, text));
 }
 
 /* One for each whole GPU, and at least one. */
