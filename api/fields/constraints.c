@@ -84,6 +84,8 @@ cJSON *constraints_json(const struct request *request)
     cJSON *array = json_array();
     for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
+        if (constraint_is_capability(constraint))
+            continue;
         cJSON *object = json_append(array, json_object());
         json_put(object, "label", json_text(constraint->label));
         json_put(object, rule_names[constraint->rule],

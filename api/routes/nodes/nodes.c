@@ -9,11 +9,18 @@
 #include "base/json/write.h"
 #include "service/model/lifecycle/nodes.h"
 
+static bool is_shown(const struct label *label)
+{
+    return strcmp(label->name, LABEL_CAPABILITY) != 0;
+}
+
 static cJSON *labels_json(const struct labels *labels)
 {
     cJSON *object = json_object();
     for (const struct label *label = labels->items; label < labels->items + labels->count; label++)
-        json_put_copy(object, label->name, label->is_list ? json_texts(label->values) : json_text(label->values[0]));
+        if (is_shown(label))
+            json_put_copy(object, label->name,
+                          label->is_list ? json_texts(label->values) : json_text(label->values[0]));
     return object;
 }
 
@@ -36,6 +43,7 @@ static cJSON *node_json(const struct model *model, const struct node *node)
     cJSON *object = brief_json(model, node);
     json_put(object, "address", json_text(node->address));
     json_put(object, "labels", labels_json(node->labels));
+    json_put(object, "capabilities", json_texts(labels_find(node->labels, LABEL_CAPABILITY)));
     json_put(object, "drain_deadline_at", amounts_time_json(node->draining ? node->drain_deadline_ms : NEVER));
     fields_put(object, (struct field_values){&NODE_FIELDS, {(void *)node}}, &model->kinds, true);
     return object;
@@ -51,7 +59,7 @@ static bool answer(struct call *call, const struct node *node)
 static bool has_label_mentioning(const struct labels *labels, const char *text)
 {
     for (const struct label *label = labels->items; label < labels->items + labels->count; label++)
-        for (const char *const *value = label->values; *value; value++)
+        for (const char *const *value = label->values; *value && is_shown(label); value++)
             if (strcasestr(*value, text))
                 return true;
     return false;

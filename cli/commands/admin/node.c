@@ -17,6 +17,7 @@ static const struct column columns[] = {
     {"Only for", "only_users"},
     {"Labels", "labels"},
     {"Version", "version"},
+    {"Capabilities", "capabilities"},
     {"Heard", "last_heartbeat_at", cell_time},
     {0},
 };

@@ -1,6 +1,7 @@
 /* The values of fields in memory: defaults, copies and inheritance. field_record.c stores them. */
 #include "service/model/core/field.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define PART_EACH(field, table, wanted) \
@@ -141,6 +142,25 @@ void fields_inherit(const struct field_table *table, unsigned part, void *values
                 set_number(field, values, field->at_root);
         }
     }
+}
+
+static bool is_default(const struct field *field, const void *values)
+{
+    char **text = text_of(field, values), ***list = list_of(field, values);
+    if (text || list)
+        return !(text && *text) && !(list && *list && **list);
+    assert(field->type <= FIELD_REAL);
+    return field->type == FIELD_REAL ? *(const double *)field_place(field, values) == (double)field->initial
+                                     : field_get(field, values) == field->initial;
+}
+
+capability_set fields_needs(const struct field_table *table, unsigned part, const void *values)
+{
+    capability_set needs = 0;
+    PART_EACH(field, table, part)
+        if (field->needs && !is_default(field, values))
+            needs |= field->needs;
+    return needs;
 }
 
 int64_t fields_text_bytes(const struct field_table *table, unsigned part, const void *values)

@@ -8,6 +8,7 @@
  * names its part and its member there. A row without a member only reserves a name, for code of its own to handle. */
 #pragma once
 
+#include "protocol/capability.h"
 #include "service/model/core/resources.h"
 
 /* A time that never comes, a duration without end, or no limit. */
@@ -96,6 +97,7 @@ struct field {
     int64_t initial; /* the default */
     int64_t at_root; /* for a setting that queues inherit: what the root does */
     unsigned traits;
+    capability_set needs; /* what a node must be capable of to run a job in which it is not at its default */
 
     const char *flag;  /* if not the name with dashes */
     const char *value; /* what the flag's help calls its value, if not the type's usual word */
@@ -138,6 +140,8 @@ void fields_unshare(const struct field_table *table, unsigned part, void *values
 void fields_assign(const struct field_table *table, unsigned part, unsigned traits, void *values, const void *from);
 /* Fills in what is unset from `above`, or with NULL from the rows' `at_root`. Texts and lists are then shared. */
 void fields_inherit(const struct field_table *table, unsigned part, void *values, const void *above);
+/* What the members that are not at their defaults need of a node. */
+capability_set fields_needs(const struct field_table *table, unsigned part, const void *values);
 /* About how many bytes the texts take in a record. */
 int64_t fields_text_bytes(const struct field_table *table, unsigned part, const void *values);
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/text.h"
 #include "service/model/core/texts.h"
 
 enum { TAG_RESOURCES = 1, TAG_CONSTRAINT };
@@ -61,6 +62,7 @@ static bool decode_into(struct request *request)
         } else if (field.tag == TAG_CONSTRAINT) {
             struct constraint constraint = decode_constraint(field.bytes, &field.damaged);
             request->has_limit |= constraint.rule == CONSTRAINT_LIMIT;
+            request->needs_capability |= constraint_is_capability(&constraint);
             request->unoffered_count = constraint_is_unoffered(&constraint) ? request->unoffered_count + 1 : 0;
             request->constraints[request->constraint_count++] = constraint;
         }
@@ -100,4 +102,16 @@ void request_release(struct model *model, struct request *request)
         return;
     g_hash_table_remove(model->requests, request->encoded);
     request_free(request);
+}
+
+bool request_lacks_capability(const struct request *request, const struct labels *labels)
+{
+    const char *const *capabilities = request->needs_capability ? labels_find(labels, LABEL_CAPABILITY) : NULL;
+    for (uint32_t index = 0; request->needs_capability && index < request->constraint_count; index++) {
+        const struct constraint *constraint = &request->constraints[index];
+        if (constraint_is_capability(constraint) &&
+            !(capabilities && constraint->values[0] && text_index(constraint->values[0], capabilities) >= 0))
+            return true;
+    }
+    return false;
 }

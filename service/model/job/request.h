@@ -1,7 +1,10 @@
 /* What a task asks of a node: resources and constraints. Equal requests are one shared, immutable object. */
 #pragma once
 
+#include <string.h>
+
 #include "service/model/core/state.h"
+#include "service/model/node/labels.h"
 
 #define LABEL_DEDICATED "dedicated"
 
@@ -22,12 +25,17 @@ static inline bool constraint_is_unoffered(const struct constraint *constraint)
     return constraint->rule == CONSTRAINT_IN && !constraint->values[0] && constraint->limit > 0;
 }
 
+static inline bool constraint_is_capability(const struct constraint *constraint)
+{
+    return strcmp(constraint->label, LABEL_CAPABILITY) == 0;
+}
+
 struct request {
     struct resources resources;
     resource_set asked;
     struct constraint *constraints;
     uint32_t constraint_count, unoffered_count /* among those */;
-    bool has_limit;
+    bool has_limit, needs_capability;
 
     struct candidate_cache *candidate_cache; /* the scheduler's */
     uint32_t references;
@@ -47,6 +55,9 @@ struct request *request_intern(struct model *model, const struct resources *reso
 struct request *request_decode(struct model *model, struct bytes encoded);
 struct request *request_retain(struct request *request);
 void request_release(struct model *model, struct request *request);
+
+/* Whether the labels lack a capability that the request needs. */
+bool request_lacks_capability(const struct request *request, const struct labels *labels);
 
 /* Adds what so many tasks ask for to a total. `tasks` may be negative. */
 static inline void request_add_to(struct resources *total, const struct request *request, int64_t tasks)

@@ -1,14 +1,17 @@
 #include "service/model/job/spec.h"
 
+/* Without those for capabilities, which follow from the spec's fields. */
 static void copy_constraints(struct job_spec *spec, const struct request *request)
 {
-    struct constraint *copies = g_memdup2(request->constraints, request->constraint_count * sizeof *copies);
-    for (uint32_t index = 0; index < request->constraint_count; index++) {
-        const char **values = copies[index].values;
-        copies[index].values = g_memdup2(values, (g_strv_length((char **)values) + 1) * sizeof *values);
-    }
+    struct constraint *copies = g_new(struct constraint, request->constraint_count);
     spec->constraints = copies;
-    spec->constraint_count = request->constraint_count;
+    for (uint32_t index = 0; index < request->constraint_count; index++) {
+        struct constraint copy = request->constraints[index];
+        if (constraint_is_capability(&copy))
+            continue;
+        copy.values = g_memdup2(copy.values, (g_strv_length((char **)copy.values) + 1) * sizeof *copy.values);
+        copies[spec->constraint_count++] = copy;
+    }
 }
 
 struct job_spec job_spec_of(const struct job *job)
@@ -23,6 +26,25 @@ struct job_spec job_spec_of(const struct job *job)
     if (job_service(job))
         spec.service = job_service(job)->settings;
     return spec;
+}
+
+struct request *job_spec_request(struct model *model, const struct job_spec *spec)
+{
+    capability_set needs = fields_needs(&JOB_FIELDS, JOB_SETTINGS, &spec->settings) |
+                           fields_needs(&JOB_FIELDS, JOB_DETAILS, &spec->details);
+    if (spec->settings.kind == JOB_SERVICE)
+        needs |= fields_needs(&JOB_FIELDS, JOB_SERVICE_SETTINGS, &spec->service);
+    if (!needs)
+        return request_intern(model, &spec->resources, spec->constraints, spec->constraint_count);
+
+    const char *names[CAPABILITY_COUNT][2] = {{NULL}};
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct constraint));
+    BITS_EACH(capability, needs) {
+        names[capability][0] = CAPABILITY_NAMES[capability];
+        g_array_append_vals(all, &(struct constraint){LABEL_CAPABILITY, CONSTRAINT_IN, names[capability]}, 1);
+    }
+    g_array_append_vals(all, spec->constraints, (guint)spec->constraint_count);
+    return request_intern(model, &spec->resources, (struct constraint *)(void *)all->data, all->len);
 }
 
 void job_spec_release(struct job_spec *spec)

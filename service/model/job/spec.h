@@ -22,5 +22,7 @@ struct job_spec {
 
 /* The spec of a job as it is, without its dependencies. Its texts point into the job, and its lists are its own. */
 struct job_spec job_spec_of(const struct job *job);
+/* Its resources and constraints, and a constraint for each capability that its fields need. Release it. */
+struct request *job_spec_request(struct model *model, const struct job_spec *spec);
 /* For a spec whose lists are its own. */
 void job_spec_release(struct job_spec *spec);

@@ -76,6 +76,29 @@ bool heartbeat_check(const struct model *model, const struct heartbeat *beat, st
     return true;
 }
 
+static bool describes_labels(const struct heartbeat *beat)
+{
+    return beat->has_labels || beat->capabilities || beat->resources;
+}
+
+/* The node's labels after the heartbeat. Capabilities come with the resources, so an agent that sends those alone is of
+ * a release that has none. */
+static struct labels *described_labels(const struct node *node, const struct heartbeat *beat)
+{
+    const struct label *given = beat->has_labels ? beat->labels : node->labels->items;
+    size_t given_count = beat->has_labels ? beat->label_count : node->labels->count, count = 0;
+    g_autofree struct label *labels = g_new(struct label, given_count + 1);
+    for (size_t index = 0; index < given_count; index++)
+        if (strcmp(given[index].name, LABEL_CAPABILITY) != 0)
+            labels[count++] = given[index];
+    const char **capabilities = beat->capabilities || beat->resources
+                                    ? beat->capabilities
+                                    : (const char **)labels_find(node->labels, LABEL_CAPABILITY);
+    if (capabilities && capabilities[0])
+        labels[count++] = (struct label){.name = LABEL_CAPABILITY, .values = capabilities, .is_list = true};
+    return labels_create(labels, count, node->name);
+}
+
 static bool description_differs(const struct node *node, const struct heartbeat *beat)
 {
     if (node->lost || is_new_session(node, beat) || (beat->address && g_strcmp0(beat->address, node->address) != 0) ||
@@ -83,9 +106,9 @@ static bool description_differs(const struct node *node, const struct heartbeat 
         (beat->only_users && !node_has_only_users(node, beat->only_users)) ||
         (beat->resources && memcmp(beat->resources, &node->capacity, sizeof node->capacity) != 0))
         return true;
-    if (!beat->has_labels)
+    if (!describes_labels(beat))
         return false;
-    struct labels *labels = labels_create(beat->labels, beat->label_count, node->name);
+    struct labels *labels = described_labels(node, beat);
     bool differ = !g_string_equal(labels->encoded, node->labels->encoded);
     labels_destroy(labels);
     return differ;
@@ -143,8 +166,8 @@ static void take_description(struct model *model, struct node *node, const struc
         node->capacity = *beat->resources;
     if (beat->only_users)
         node_set_only_users(node, beat->only_users);
-    if (beat->has_labels)
-        node_set_labels(node, labels_create(beat->labels, beat->label_count, node->name));
+    if (describes_labels(beat))
+        node_set_labels(node, described_labels(node, beat));
     node_finish_change(model, node);
 }
 
@@ -180,6 +203,14 @@ static bool take_finished(struct model *model, struct node *node, const struct h
     return changed;
 }
 
+/* Why its node must not be told to start it, or NULL. An agent may have been replaced by an older one since. */
+static const char *obstacle_to_start(const struct attempt *attempt)
+{
+    if (request_lacks_capability(attempt->request, attempt->node->labels))
+        return "its node's agent is now too old for it";
+    return ports_are_lacking(attempt) ? "its node has no free port" : NULL;
+}
+
 /* For a live attempt that the node did not list. Returns whether anything stored has changed. */
 static bool take_absence(struct model *model, struct attempt *attempt, int64_t node_timeout_ms)
 {
@@ -190,9 +221,9 @@ static bool take_absence(struct model *model, struct attempt *attempt, int64_t n
                                           .message = stopped ? NULL : "its node no longer holds it"});
         return true;
     }
-    if (attempt->stop_reason == REASON_NONE && ports_are_lacking(attempt)) {
+    if (attempt->stop_reason == REASON_NONE && obstacle_to_start(attempt)) {
         attempt_end(model, attempt,
-                    &(struct task_status){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .message = "its node has no free port"});
+                    &(struct task_status){REASON_LAUNCH_FAILED, NO_EXIT_CODE, .message = obstacle_to_start(attempt)});
         return true;
     }
     if (!attempt->omitted_since_ms)
@@ -287,7 +318,7 @@ struct orders heartbeat_orders(struct model *model, struct node *node, const str
         if (attempt->stop_reason != REASON_NONE) {
             add_order(&orders.stop, attempt);
             orders.urgent |= attempt->mark != seen;
-        } else if (!attempt->started_at_ms && !orders.strays && !ports_are_lacking(attempt)) {
+        } else if (!attempt->started_at_ms && !orders.strays && !obstacle_to_start(attempt)) {
             add_order(&orders.start, attempt);
             orders.urgent = true;
         }

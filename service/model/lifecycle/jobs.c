@@ -19,7 +19,7 @@ struct job *job_create(struct model *model, const struct job_spec *spec)
     struct job *job = g_new0(struct job, 1);
     job->id = job_coming_id(model, 0);
     job->account = account_acquire(model, spec->queue, spec->user);
-    job->request = request_intern(model, &spec->resources, spec->constraints, spec->constraint_count);
+    job->request = job_spec_request(model, spec);
     job->settings = spec->settings;
     job->submitted_at_ms = model->now_ms;
     dependency_attach(model, job, spec->after, spec->after_count);

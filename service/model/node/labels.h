@@ -3,6 +3,11 @@
 
 #include "base/codec.h"
 
+/* A node's capabilities (protocol/capability.h) are the values of this label, and a job that needs one has a constraint
+ * on it, so placement needs no code of its own for them. No user can write a name with a colon, and no answer shows it.
+ */
+#define LABEL_CAPABILITY "berth:capability"
+
 struct label {
     const char *name;
     const char **values; /* ends with NULL */

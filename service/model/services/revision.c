@@ -61,9 +61,7 @@ void service_change(struct model *model, struct job *job, const struct job_spec 
     struct service *service = job_service(job);
     GString *encoded = g_string_new(NULL);
     job_details_encode(encoded, &spec->details);
-    struct revision wanted = {.request =
-                                  request_intern(model, &spec->resources, spec->constraints, spec->constraint_count),
-                              .details = g_string_free_to_bytes(encoded)};
+    struct revision wanted = {.request = job_spec_request(model, spec), .details = g_string_free_to_bytes(encoded)};
     uint32_t before = service->revision;
     shelve_current(service);
     unshelve(model, service, shelve_wanted(model, service, wanted));

@@ -24,6 +24,11 @@ static bool is_dedicated_to_others(const struct request *request, const struct n
     return owners != NULL;
 }
 
+static bool lacks_a_capability(const struct request *request, const struct node *node)
+{
+    return request_lacks_capability(request, node->labels);
+}
+
 static bool breaks_a_constraint(const struct request *request, const struct node *node)
 {
     for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
@@ -56,6 +61,8 @@ const struct node_rule NODE_RULES[REFUSAL_COUNT] = {
                       "only for other users (an agent that is not root needs --run-as to take everyone's tasks)"},
     [REFUSAL_CANNOT_RUN] = {"cannot_run", "where the job's tasks keep ending with exit code 126 or 127"},
     [REFUSAL_DEDICATED] = {"dedicated", "dedicated to others", is_dedicated_to_others, .is_indexed = true},
+    [REFUSAL_CAPABILITY] = {"capability", "with an agent or keeper too old for the job (upgrade them)",
+                            lacks_a_capability, .is_indexed = true},
     [REFUSAL_CONSTRAINT] = {"constraint", "ruled out by a constraint", breaks_a_constraint, .is_indexed = true},
     [REFUSAL_LIMIT] = {"limit", "at the job's limit", has_limit_of_zero, .is_indexed = true},
     [REFUSAL_UNOFFERED] = {.refuses = asks_for_unoffered, .is_indexed = true},

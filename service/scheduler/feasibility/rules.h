@@ -16,6 +16,7 @@ enum refusal {
     REFUSAL_USER,
     REFUSAL_CANNOT_RUN,
     REFUSAL_DEDICATED,
+    REFUSAL_CAPABILITY,
     REFUSAL_CONSTRAINT,
     REFUSAL_LIMIT,
     REFUSAL_UNOFFERED, /* stays last: `why` counts it as a lack of that resource, under the resource's name */

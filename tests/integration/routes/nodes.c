@@ -101,3 +101,16 @@ Test(nodes, reservations_are_listed_by_node_a_page_at_a_time)
                 "{'items': [{'node': 'n2'}], 'next': null}");
     test_server_stop(server);
 }
+
+Test(nodes, capabilities_are_shown_apart_from_the_labels_and_outlast_a_restart)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1", "{'resources': {'cpu': 1}, 'capabilities': ['log_frames', 'of_a_later_release']}");
+    test_server_stop(server);
+    test_server_restart(server);
+    const cJSON *node = server_get(server, "/v1/nodes/n1");
+    expect_equal(json_get(node, "capabilities"), "['log_frames']");
+    expect_equal(json_get(node, "labels"), "{'host': 'n1'}");
+    expect_like(server_get(server, "/v1/nodes?search=frames"), "{'items': []}");
+    test_server_stop(server);
+}
