@@ -1,10 +1,5 @@
 #include "cli/commands/table.h"
 
-#include "service/model/lifecycle/nodes.h"
-#include "service/model/lifecycle/queues.h"
-#include "service/model/user/schedule.h"
-#include "service/model/user/token.h"
-
 /* In the order of the help. It is expanded twice: to declare the commands, and to list them. */
 /* clang-format off */
 #define SECTIONS(SECTION, COMMAND) \
