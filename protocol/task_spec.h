@@ -18,8 +18,8 @@ struct task_spec {
     char *task, *job, *user;
     uint32_t task_index, attempt_number;
     uint64_t gpus; /* a bit for each device */
-    char *
-        resources_json; /* of every kind, on the server alone; a node reads `cpu_millicores` and `memory_bytes` of it */
+    /* Of every kind, on the server alone. A node reads `cpu_millicores` and `memory_bytes` of it. */
+    char *resources_json;
 
     /* From the server, for the keeper. */
     GPtrArray *command;

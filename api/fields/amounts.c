@@ -304,11 +304,6 @@ cJSON *amounts_devices_json(uint64_t devices)
     return numbers;
 }
 
-cJSON *amounts_duration_json(int64_t duration_ms)
-{
-    return duration_ms == NEVER || duration_ms == UNSET ? json_null() : json_thousandths(duration_ms);
-}
-
 cJSON *amounts_time_json(int64_t wall_ms)
 {
     return json_time(wall_ms == NEVER ? 0 : wall_ms);

@@ -28,7 +28,5 @@ cJSON *amounts_bound_json(const struct resource_kinds *kinds, const struct bound
 
 /* The numbers of the devices in a set, as an array. */
 cJSON *amounts_devices_json(uint64_t devices);
-/* Seconds; null for NEVER and UNSET. */
-cJSON *amounts_duration_json(int64_t duration_ms);
 /* A time; null for NEVER and 0. */
 cJSON *amounts_time_json(int64_t wall_ms);

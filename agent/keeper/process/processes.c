@@ -191,7 +191,7 @@ int64_t process_held_bytes(pid_t pid)
     return bytes_after(status, "RssAnon:") + bytes_after(status, "RssShmem:");
 }
 
-char *process_mark_of_environment(char **environment)
+static char *process_mark_of_environment(char **environment)
 {
     const char *job = g_environ_getenv(environment, "BERTH_JOB_ID");
     const char *index = g_environ_getenv(environment, "BERTH_TASK_INDEX");

@@ -35,9 +35,8 @@ int64_t process_resident_bytes(pid_t pid);
 int64_t process_held_bytes(pid_t pid);
 
 /* A mark tells one attempt from all others by variables that its processes inherit, whatever becomes of their parents
- * and sessions. Each of these gives NULL if there is none; free it. */
+ * and sessions. NULL if there is none; free it. */
 char *process_mark(pid_t pid);
-char *process_mark_of_environment(char **environment);
 
 /* Enough for a later keeper to find an attempt's processes, and no others, although pids are reused. */
 struct process_trace {

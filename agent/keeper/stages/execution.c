@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-static const bool is_legal[EXECUTION_STATE_COUNT][EXECUTION_STATE_COUNT] = {
+G_GNUC_UNUSED static const bool is_legal[EXECUTION_STATE_COUNT][EXECUTION_STATE_COUNT] = {
     [EXECUTION_QUEUED] = {[EXECUTION_PREPARING] = true, [EXECUTION_KILLED] = true},
     [EXECUTION_PREPARING] = {[EXECUTION_RUNNING] = true, [EXECUTION_KILLED] = true},
     [EXECUTION_RUNNING] = {[EXECUTION_STOPPING] = true, [EXECUTION_DRAINING] = true, [EXECUTION_KILLED] = true},
@@ -41,14 +41,9 @@ void execution_free(struct execution *execution)
     g_free(execution);
 }
 
-bool execution_may_enter(const struct execution *execution, enum execution_state state)
-{
-    return is_legal[execution->state][state];
-}
-
 void execution_enter(struct execution *execution, enum execution_state state, int64_t deadline_ms)
 {
-    assert(execution_may_enter(execution, state));
+    assert(is_legal[execution->state][state]);
     assert(state != EXECUTION_RUNNING || (execution->is_synced && !execution->has_thread && execution->leader > 0));
     assert(state <= EXECUTION_RUNNING || execution->status.reason);
     assert(state != EXECUTION_ENDED || (!execution->is_leader_alive && execution->health.pid == 0));

@@ -116,7 +116,6 @@ struct execution *execution_new(struct runtime *runtime, struct attempt_record *
 /* For one that has ENDED, and has no thread. */
 void execution_free(struct execution *execution);
 
-bool execution_may_enter(const struct execution *execution, enum execution_state state);
 void execution_enter(struct execution *execution, enum execution_state state, int64_t deadline_ms);
 
 /* Says why it ends, unless that has been said. Takes `message`, which may be NULL. */

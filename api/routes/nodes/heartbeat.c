@@ -148,7 +148,7 @@ static struct node *confirm(struct api_request *request)
     return report ? heartbeat_confirm(request->call.model, &report->beat) : NULL;
 }
 
-/* A node's other connections carry logs, which any user can ask for, so they earn no rank. */
+/* Only this connection counts as a node's. Its others carry logs, which any user can ask for. */
 static void serve_heartbeat(struct api_request *request)
 {
     exchange_set_peer(request->exchange, PEER_NODE);

@@ -1,6 +1,6 @@
 /* GET /v1/usage. */
-#include "api/handler/route.h"
 #include "service/model/task/usage.h"
+#include "api/handler/route.h"
 
 #include <math.h>
 #include <string.h>
