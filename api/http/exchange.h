@@ -3,7 +3,7 @@
 
 #include "api/http/connection.h"
 
-void *exchange_on_uri(void *unused, const char *target, struct MHD_Connection *handle);
+void *exchange_on_uri(void *unused, const char *uri, struct MHD_Connection *handle);
 enum MHD_Result exchange_on_step(void *unused, struct MHD_Connection *handle, const char *path, const char *method,
                                  const char *version, const char *data, size_t *size, void **state);
 void exchange_on_done(void *unused, struct MHD_Connection *handle, void **state, enum MHD_RequestTerminationCode how);

@@ -12,7 +12,7 @@
 /* The others follow it by `next`. */
 static cJSON *first_job(cJSON *jobs)
 {
-    return cJSON_IsArray(jobs) ? jobs->child : jobs;
+    return cJSON_IsArray(jobs) ? cJSON_GetArrayItem(jobs, 0) : jobs;
 }
 
 static cJSON *parse(const struct schedule_settings *settings)
