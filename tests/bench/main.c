@@ -47,11 +47,18 @@ static const struct benchmark {
     void (*print)(void);
     double (*loop)(void);
 } BENCHMARKS[] = {
-    {"verdicts", bench_verdicts},       {"blocked", bench_blocked_jobs},
-    {"comparisons", bench_comparisons}, {"queues", bench_queues},
-    {"logging", bench_logging},         {"vectors", bench_vectors},
-    {"workers", bench_workers},         {"placement-loop", NULL, bench_placement_us},
-    {"scan-loop", NULL, bench_scan_us}, {"scoring-loop", NULL, bench_scoring_us},
+    {"mixed", bench_mixed},
+    {"mixed-large", bench_mixed_large},
+    {"verdicts", bench_verdicts},
+    {"blocked", bench_blocked_jobs},
+    {"comparisons", bench_comparisons},
+    {"queues", bench_queues},
+    {"logging", bench_logging},
+    {"vectors", bench_vectors},
+    {"workers", bench_workers},
+    {"placement-loop", NULL, bench_placement_us},
+    {"scan-loop", NULL, bench_scan_us},
+    {"scoring-loop", NULL, bench_scoring_us},
 };
 
 int main(int count, char **words)
@@ -71,6 +78,9 @@ int main(int count, char **words)
         }
     }
     if (found < count - 1)
-        fputs("bench: unknown name; use verdicts, blocked, comparisons, queues, logging, vectors or workers\n", stderr);
+        fputs(
+            "bench: unknown name; use mixed, mixed-large, verdicts, blocked, comparisons, queues, logging, vectors or "
+            "workers\n",
+            stderr);
     return found < count - 1;
 }

@@ -73,6 +73,11 @@ static void discard(void *context G_GNUC_UNUSED, const struct record *record G_G
 {
 }
 
+void stage_discard_changes(struct stage *stage)
+{
+    changes_take(stage->model, discard, NULL);
+}
+
 void stage_tidy(struct stage *stage)
 {
     struct model *model = stage->model;
@@ -85,7 +90,7 @@ void stage_tidy(struct stage *stage)
         stage_settle(stage);
         model_set_time(model, model->now_ms + 500);
     }
-    changes_take(model, discard, NULL);
+    stage_discard_changes(stage);
 }
 
 double stage_clock_us(void)

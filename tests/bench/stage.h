@@ -21,7 +21,9 @@ struct resources stage_amounts(int64_t cores, int64_t memory_gib, int64_t disk_g
 
 /* Runs rounds until the scheduler has nothing to do at this instant. */
 void stage_settle(struct stage *stage);
-/* Ends what was told to stop, lets a second pass, settles, and drops the records that a server would commit. */
+/* Drops the records that a server would commit. */
+void stage_discard_changes(struct stage *stage);
+/* Ends what was told to stop, lets a second pass, settles, and discards the changes. */
 void stage_tidy(struct stage *stage);
 
 double stage_clock_us(void);
@@ -29,6 +31,8 @@ double stage_clock_us(void);
 double stage_median(double *samples, size_t count);
 
 /* The benchmarks. Each prints a table. */
+void bench_mixed(void);
+void bench_mixed_large(void);
 void bench_verdicts(void);
 void bench_blocked_jobs(void);
 void bench_comparisons(void);
