@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { PAGE_USUAL = 100, PAGE_MAX = 10000, PAGE_BYTES_MAX = 16 << 20 };
+enum { PAGE_USUAL = 100, PAGE_MAX = 10000, PAGE_BYTES_MAX = 16 << 20, PAGE_WORK_MAX = 300000 };
 
 bool query_bool(struct call *call, const char *name, bool *value)
 {
@@ -131,6 +131,17 @@ void page_add_numbered(struct page *page, cJSON *item, uint64_t cursor)
     char text[UNITS_TEXT_SIZE];
     snprintf(text, sizeof text, "%" PRIu64, cursor);
     page_add(page, item, text);
+}
+
+bool page_pass_over(struct page *page, size_t work, uint64_t cursor)
+{
+    page->work += work;
+    if (page->work < PAGE_WORK_MAX)
+        return true;
+    g_free(page->last_cursor);
+    page->last_cursor = g_strdup_printf("%" PRIu64, cursor);
+    page->room = -1;
+    return false;
 }
 
 bool page_finish(struct page *page)

@@ -17,12 +17,13 @@ bool query_choices(struct call *call, const char *name, const char *const *names
 bool query_refuse_body(struct call *call);
 
 /* Filled with `if (page_is_full(&page)) break; page_add(&page, ...);` for each item past `after`.
- * It is full at `limit` items, or with the item that takes it past 16 MiB. */
+ * It is full at `limit` items, or with the item that takes it past 16 MiB. A list with a filter also pays for what it
+ * passes over, with page_pass_over(), so that a filter that matches nothing cannot hold up the loop. */
 struct page {
     const char *after; /* the cursor of the last item seen, or NULL */
 
     int64_t room;
-    size_t bytes;
+    size_t bytes, work;
     struct call *call;
     cJSON *items;
     char *last_cursor;
@@ -40,5 +41,8 @@ bool page_is_full(struct page *page);
 /* Takes the item. */
 void page_add(struct page *page, cJSON *item, const char *cursor);
 void page_add_numbered(struct page *page, cJSON *item, uint64_t cursor);
+/* Counts the work of looking at an item that is not wanted, in steps of about 50 ns. False once the page has done
+ * enough: it then ends, with this cursor as its `next`. */
+bool page_pass_over(struct page *page, size_t work, uint64_t cursor);
 /* Makes the page the call's answer, and returns true. */
 bool page_finish(struct page *page);

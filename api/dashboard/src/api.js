@@ -78,22 +78,34 @@ export async function call(route, options) {
 }
 
 /**
- * Every page of a list.
+ * So many items of a list, from the query's `after`. The server may end a page early, so this may take several.
+ * @template Item
+ * @param {string} route
+ * @param {number} most
+ * @param {Options} options
+ * @returns {Promise<import("./types.js").Page<Item>>}
+ */
+export async function listPage(route, most, { query, signal }) {
+  /** @type {Item[]} */
+  let items = [];
+  let after = query?.after;
+  for (;;) {
+    const limit = Math.min(most - items.length, PAGE_MAX);
+    /** @type {import("./types.js").Page<Item>} */
+    const page = await call(route, { query: { ...query, limit, after }, signal });
+    items = items.concat(page.items);
+    if (!page.next || items.length >= most) return { items, next: page.next };
+    after = page.next;
+  }
+}
+
+/**
+ * Every item of a list.
  * @template Item
  * @param {string} route
  * @param {Options} options
  * @returns {Promise<Item[]>}
  */
-export async function listAll(route, { query, signal }) {
-  /** @type {Item[]} */
-  let items = [];
-  /** @type {string | null} */
-  let after = null;
-  do {
-    /** @type {import("./types.js").Page<Item>} */
-    const page = await call(route, { query: { ...query, limit: PAGE_MAX, after }, signal });
-    items = items.concat(page.items);
-    after = page.next;
-  } while (after);
-  return items;
+export async function listAll(route, options) {
+  return (await listPage(route, Infinity, options)).items;
 }

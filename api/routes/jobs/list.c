@@ -15,6 +15,7 @@ enum { SORTED_JOBS_MAX = 50000 };
 struct job_filter {
     unsigned states;
     const char *queue, *user, *name, *search;
+    size_t search_work;
     GPtrArray *labels; /* each is a name and, if any value will not do, a value; as a GStrv */
 };
 
@@ -67,6 +68,7 @@ static bool read_filter(struct call *call, struct job_filter *filter)
     filter->user = call_query(call, "user");
     filter->name = call_query(call, "name");
     filter->search = call_query(call, "search");
+    filter->search_work = filter->search ? 6 + strlen(filter->search) / 8 : 0;
     for (const struct query_item *item = call->query; item->name; item++) {
         if (strcmp(item->name, "label") != 0)
             continue;
@@ -77,11 +79,17 @@ static bool read_filter(struct call *call, struct job_filter *filter)
     return query_choices(call, "state", JOB_STATE_NAMES, &filter->states);
 }
 
+/* At most, for page_pass_over(). Each label is looked for in all of the job's details. */
+static size_t work_to_filter(const struct job_filter *filter, const struct job *job)
+{
+    return 1 + (filter->name != NULL) + filter->labels->len * (1 + job->details_length / 256) + filter->search_work;
+}
+
 /* Returns whether there is room to go on. */
 static bool offer(struct page *page, const struct job_filter *filter, const struct job *job)
 {
     if (!passes(page->call, filter, job))
-        return true;
+        return page_pass_over(page, work_to_filter(filter, job), job->id.counter);
     if (page_is_full(page))
         return false;
     page_add_numbered(page, job_view_json(page->call, job), job->id.counter);

@@ -97,8 +97,11 @@ static bool list_tasks(struct call *call)
     for (uint32_t index = (uint32_t)(after + 1); index < job->settings.count; index++) {
         const struct task *task = task_find(job, index);
         enum task_state state = task_state(job, index);
-        if (!(states & 1U << state) || (node && g_strcmp0(node_of(task, state), node) != 0))
-            continue;
+        if (!(states & 1U << state) || (node && g_strcmp0(node_of(task, state), node) != 0)) {
+            if (page_pass_over(&page, 1, index))
+                continue;
+            break;
+        }
         if (page_is_full(&page))
             break;
         page_add_numbered(&page, task_json(call, job, index), index);

@@ -23,9 +23,8 @@ static const cJSON *find_culprit(const cJSON *tasks)
 
 static bool find_status(struct invocation *invocation, const cJSON *job, struct error *error)
 {
-    const char *query = json_get_bool(job, "gang") ? "/tasks?state=failed&limit=4096" : "/tasks?state=failed&limit=1";
-    g_autofree char *path = remote_path("jobs", json_get_text(job, "id", ""), query);
-    g_autoptr(cJSON) failed = remote_get(invocation, path, error);
+    g_autofree char *path = remote_path("jobs", json_get_text(job, "id", ""), "/tasks?state=failed");
+    g_autoptr(cJSON) failed = remote_list(invocation, path, json_get_bool(job, "gang") ? REMOTE_ALL : 1, error);
     const cJSON *attempt = find_culprit(json_get(failed, "items"));
     int64_t signal_number = json_get_integer(attempt, "signal", 0);
     int64_t status = signal_number ? SIGNAL_STATUS + signal_number : json_get_integer(attempt, "exit_code", 0);

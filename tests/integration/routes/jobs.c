@@ -53,6 +53,32 @@ Test(jobs, the_last_page_has_no_cursor_even_when_it_is_full)
     test_server_stop(server);
 }
 
+Test(jobs, a_filter_that_matches_little_ends_its_page_early_and_loses_nothing)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *id = server_submit(server, "{'command': 'a', 'count': 400000}");
+    server_call(server, "DELETE", textf("/v1/tasks/%s.300000", id), NULL);
+    const char *list = textf("/v1/jobs/%s/tasks?state=cancelled", id);
+    const cJSON *page = server_get(server, list);
+    cr_assert_str_eq(column(page, "index"), "");
+    expect_like(server_get(server, textf("%s&after=%s", list, text_at(page, "next"))),
+                "{'items': [{'index': 300000}], 'next': null}");
+
+    g_autoptr(GString) jobs = g_string_new("[{'command': 'wanted', 'labels': {'l': 'x'}}");
+    for (int job = 0; job < 1999; job++)
+        g_string_append(jobs, ", {'command': 'b'}");
+    server_call(server, "POST", "/v1/jobs", g_string_append_c(jobs, ']')->str);
+    g_autoptr(GString) path = g_string_new("/v1/jobs?label=l");
+    for (int label = 0; label < 20; label++)
+        g_string_append(path, "&label=l");
+    g_autofree char *search = g_strnfill(1500, 'z');
+    page = server_get(server, textf("%s&search=%s", path->str, search));
+    cr_assert_str_eq(column(page, "name"), "");
+    cr_assert_str_eq(column(server_get(server, textf("%s&after=%s", path->str, text_at(page, "next"))), "name"),
+                     "wanted");
+    test_server_stop(server);
+}
+
 Test(jobs, running_jobs_of_all_users_are_listed_newest_first)
 {
     struct test_server *server = test_server_start(NULL);

@@ -1,7 +1,7 @@
 /** One job: why it waits, its tasks, and the attempts and output of the task that is chosen. */
 
 import { currentQuery } from "../address.js";
-import { call, path } from "../api.js";
+import { call, listPage, path } from "../api.js";
 import { el, patch } from "../dom.js";
 import { choices } from "../parts/filters.js";
 import { Log } from "../parts/log.js";
@@ -58,11 +58,11 @@ export function jobView(id) {
 
   /** @param {AbortSignal} signal */
   async function refresh(signal) {
-    const query = { state: currentQuery().state, after: currentCursor(), limit: PAGE_SIZE };
+    const query = { state: currentQuery().state, after: currentCursor() };
     /** @type {[Job, Page<Task>]} */
     const [job, tasks] = await Promise.all([
       call(path`jobs/${id}`, { signal }),
-      call(path`jobs/${id}/tasks`, { query, signal }),
+      listPage(path`jobs/${id}/tasks`, PAGE_SIZE, { query, signal }),
     ]);
     /** @type {Why | null} */
     const why = job.tasks.pending ? await call(path`jobs/${id}/why`, { signal }) : null;

@@ -1,7 +1,7 @@
 /** Every job that is kept, newest first. The server filters and pages. */
 
 import { addressOf, currentQuery } from "../address.js";
-import { call } from "../api.js";
+import { listPage } from "../api.js";
 import { el, patch } from "../dom.js";
 import { empty, pageHead } from "../parts/blocks.js";
 import { stateChoices, textFilters } from "../parts/filters.js";
@@ -34,7 +34,7 @@ export function jobsView() {
     // A label that lacks its name is still being typed.
     const query = { search, queue, user, label: label?.replace(/^=.*/s, ""), state, after: currentCursor() };
     /** @type {Page<Job>} */
-    const jobs = await call("jobs", { query: { ...query, limit: PAGE_SIZE }, signal });
+    const jobs = await listPage("jobs", PAGE_SIZE, { query, signal });
     const none = Object.values(query).some(Boolean)
       ? empty("No job matches", el("a", { href: addressOf("jobs") }, "Clear the filters"))
       : noJobs();
