@@ -64,8 +64,10 @@ static bool get_usage(struct call *call)
     if (to_ms < from_ms)
         return error_invalid(call->error, "to", "it is before \"from\"; swap them");
     int64_t end_day = to_ms > from_ms ? (to_ms - 1) / USAGE_DAY_MS + 1 : 0;
-    g_autoptr(GTree) rows = usage_report(call->model, from_ms / USAGE_DAY_MS, end_day, fields);
-    for (GTreeNode *row = page_first_name(&page, rows); row && !page_is_full(&page); row = g_tree_node_next(row))
+    /* One row more than the page takes shows whether there is a next. */
+    struct usage_question question = {from_ms / USAGE_DAY_MS, end_day, fields, page.after, (int)page.room + 1};
+    g_autoptr(GTree) rows = usage_report(call->model, question);
+    for (GTreeNode *row = g_tree_node_first(rows); row && !page_is_full(&page); row = g_tree_node_next(row))
         page_add(&page, usage_json(g_tree_node_value(row), fields), g_tree_node_key(row));
     return page_finish(&page);
 }

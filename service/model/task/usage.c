@@ -84,59 +84,106 @@ void usage_charge(struct model *model, const struct attempt *attempt)
 }
 
 struct usage_query {
+    struct usage_question question;
     const struct model *model;
     GTree *rows;
-    int64_t first_day, end_day;
-    unsigned fields;
+    const char *last; /* the key of the last row, once there are as many as are wanted */
 };
 
 static bool tells_apart(const struct usage_query *report, enum usage_field field)
 {
-    return report->fields & 1U << field;
+    return report->question.fields & 1U << field;
 }
 
-static struct usage *row_of(const struct usage_query *report, const char *queue, const char *user, int64_t day)
+static const char *last_key(GTree *rows)
 {
-    return intern(report->rows, tells_apart(report, USAGE_QUEUE) ? queue : "",
-                  tells_apart(report, USAGE_USER) ? user : "", tells_apart(report, USAGE_DAY) ? day : 0);
+    GTreeNode *last = g_tree_node_first(rows);
+    for (GTreeNode *next; (next = g_tree_node_next(last));)
+        last = next;
+    return g_tree_node_key(last);
 }
 
-static void report_stored(void *context, const void *object)
+/* NULL if the row is not wanted. It lasts until the next call. */
+static struct usage *row_of(struct usage_query *report, const char *queue, const char *user, int64_t day)
 {
-    const struct usage_query *report = context;
-    const struct usage *usage = object;
-    if (usage->day < report->first_day || usage->day >= report->end_day)
-        return;
-    struct usage *row = row_of(report, usage->queue, usage->user, usage->day);
-    for (guint index = 0; index < usage->amounts->len; index++) {
-        const struct usage_amount *amount = &g_array_index(usage->amounts, struct usage_amount, index);
-        add(row, amount->resource, amount->amount_ms);
+    queue = tells_apart(report, USAGE_QUEUE) ? queue : "";
+    user = tells_apart(report, USAGE_USER) ? user : "";
+    day = tells_apart(report, USAGE_DAY) ? day : 0;
+    g_autofree char *key = key_of(queue, user, day);
+    if (g_strcmp0(key, report->question.after) <= 0 || (report->last && strcmp(key, report->last) > 0))
+        return NULL;
+    struct usage *row = g_tree_lookup(report->rows, key);
+    if (row)
+        return row;
+    row = intern(report->rows, queue, user, day);
+    if (report->last) {
+        GTreeNode *before = g_tree_node_previous(g_tree_lookup_node(report->rows, report->last));
+        g_tree_remove(report->rows, g_steal_pointer(&report->last));
+        report->last = g_tree_node_key(before);
+    } else if (g_tree_nnodes(report->rows) == report->question.most) {
+        report->last = last_key(report->rows);
+    }
+    return row;
+}
+
+static bool share_a_row(const struct usage_query *report, const struct usage *one, const struct usage *other)
+{
+    return (!tells_apart(report, USAGE_DAY) || one->day == other->day) &&
+           (!tells_apart(report, USAGE_USER) || strcmp(one->user, other->user) == 0) &&
+           (!tells_apart(report, USAGE_QUEUE) || strcmp(one->queue, other->queue) == 0);
+}
+
+/* Totals are kept for good. Where the rows come in their order, only those that the wanted rows need are read. */
+static void report_stored(struct usage_query *report)
+{
+    const struct usage_question *question = &report->question;
+    bool is_in_order = (question->fields & (question->fields + 1)) == 0;
+    GTree *totals = report->model->usage;
+    const struct usage *previous = NULL;
+    struct usage *row = NULL;
+    for (GTreeNode *entry = g_tree_lower_bound(totals, is_in_order && question->after ? question->after : ""); entry;
+         entry = g_tree_node_next(entry)) {
+        const struct usage *usage = g_tree_node_value(entry);
+        if (usage->day < question->first_day || usage->day >= question->end_day)
+            continue;
+        if (!previous || !share_a_row(report, previous, usage))
+            row = row_of(report, usage->queue, usage->user, usage->day);
+        previous = usage;
+        if (!row && is_in_order && report->last)
+            return;
+        for (guint index = 0; row && index < usage->amounts->len; index++) {
+            const struct usage_amount *amount = &g_array_index(usage->amounts, struct usage_amount, index);
+            add(row, amount->resource, amount->amount_ms);
+        }
     }
 }
 
-static void report_live(const struct usage_query *report, const struct account *account)
+static void report_live(struct usage_query *report, const struct account *account)
 {
-    int64_t end_ms = MIN(report->model->now_ms, report->end_day * USAGE_DAY_MS);
+    int64_t end_ms = MIN(report->model->now_ms, report->question.end_day * USAGE_DAY_MS), row_day = -1;
     bool by_day = tells_apart(report, USAGE_DAY);
     struct usage *row = NULL;
     LIST_EACH(struct job_run, run, &account->busy_jobs, busy) {
         LIST_EACH(struct attempt, attempt, &run->attempts, of_job) {
-            int64_t from_ms = MAX(attempt->assigned_at_ms, report->first_day * USAGE_DAY_MS);
+            int64_t from_ms = MAX(attempt->assigned_at_ms, report->question.first_day * USAGE_DAY_MS);
             for (int64_t to_ms; from_ms < end_ms; from_ms = to_ms) {
                 to_ms = by_day ? MIN(end_of_day_ms(from_ms), end_ms) : end_ms;
-                if (!row || (by_day && row->day != from_ms / USAGE_DAY_MS))
-                    row = row_of(report, account->queue->path, account->user, from_ms / USAGE_DAY_MS);
-                add_attempt(row, report->model, attempt, to_ms - from_ms);
+                int64_t day = by_day ? from_ms / USAGE_DAY_MS : 0;
+                if (day != row_day)
+                    row = row_of(report, account->queue->path, account->user, day);
+                row_day = day;
+                if (row)
+                    add_attempt(row, report->model, attempt, to_ms - from_ms);
             }
         }
     }
 }
 
-GTree *usage_report(const struct model *model, int64_t first_day, int64_t end_day, unsigned fields)
+GTree *usage_report(const struct model *model, struct usage_question question)
 {
-    struct usage_query report = {model, usage_totals_create(), first_day, MIN(end_day, TIME_MAX_MS / USAGE_DAY_MS + 1),
-                                 fields};
-    record_visit_tree(model->usage, report_stored, &report);
+    question.end_day = MIN(question.end_day, TIME_MAX_MS / USAGE_DAY_MS + 1);
+    struct usage_query report = {question, model, usage_totals_create()};
+    report_stored(&report);
     for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry))
         LIST_EACH(struct account, account, &((struct queue *)g_tree_node_value(entry))->accounts, link)
             report_live(&report, account);

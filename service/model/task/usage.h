@@ -23,10 +23,16 @@ struct usage {
     struct stored stored;
 };
 
-/* The totals from `first_day` up to but not including `end_day`, live attempts included. `fields` has a bit for each
- * usage_field that tells totals apart; in the result the others are "" or 0. It is a tree of struct usage, in order of
- * queue, user and day, whose keys are texts that are safe in a URL. */
-GTree *usage_report(const struct model *model, int64_t first_day, int64_t end_day, unsigned fields);
+struct usage_question {
+    int64_t first_day, end_day; /* the latter is left out */
+    unsigned fields;            /* a bit for each usage_field that tells totals apart */
+    const char *after;          /* only rows with a later key are wanted; may be NULL */
+    int most;                   /* and only the first so many of those */
+};
+
+/* The totals, live attempts included, with "" or 0 in the fields that do not tell them apart. It is a tree of struct
+ * usage, in order of queue, user and day, whose keys are texts that are safe in a URL. */
+GTree *usage_report(const struct model *model, struct usage_question question);
 
 /* ---- Only for the model */
 

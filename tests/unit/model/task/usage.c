@@ -13,7 +13,9 @@ enum { BY_QUEUE = 1 << USAGE_QUEUE, BY_USER = 1 << USAGE_USER, BY_DAY = 1 << USA
 /* "QUEUE/USER: cpu=2000" for each total, in the model's units times hours. Days count from FIRST_DAY. */
 static char *report(int64_t first_day, int64_t end_day, unsigned fields)
 {
-    g_autoptr(GTree) rows = usage_report(scenario->follower.model, FIRST_DAY + first_day, FIRST_DAY + end_day, fields);
+    g_autoptr(GTree) rows =
+        usage_report(scenario->follower.model,
+                     (struct usage_question){FIRST_DAY + first_day, FIRST_DAY + end_day, fields, .most = INT_MAX});
     GString *text = g_string_new(NULL);
     for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
         const struct usage *usage = g_tree_node_value(row);
@@ -63,4 +65,35 @@ Test(usage, a_total_past_64_bits_is_stored_exactly)
     }
     PLAY("submit a count=120 memory=1073741824", "wait 24h", "end a", "restart");
     SCENARIO_EXPECT(report(0, 1, 0), "/: cpu=2880000 memory=3092376453120");
+}
+
+static char *keys_in_pages(unsigned fields, int most)
+{
+    GString *text = g_string_new(NULL);
+    g_autofree char *after = NULL;
+    for (int count = 1; count > 0;) {
+        g_autoptr(GTree) rows =
+            usage_report(scenario->follower.model, (struct usage_question){0, INT64_MAX, fields, after, most});
+        count = g_tree_nnodes(rows);
+        cr_assert_leq(count, most);
+        for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
+            const struct usage *usage = g_tree_node_value(row);
+            g_free(after);
+            after = g_strdup(g_tree_node_key(row));
+            g_string_append_printf(text, "%s=%" PRId64 " ", after,
+                                   (int64_t)g_array_index(usage->amounts, struct usage_amount, 0).amount_ms);
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
+Test(usage, pages_of_any_size_hold_the_same_totals_however_they_are_grouped)
+{
+    PLAY("node n1 cpu=8", "queue lab; queue lab2", "submit a queue=lab user=zoe; submit b queue=lab2 user=ann count=2",
+         "wait 30h", "submit c user=bob; submit d queue=lab user=ann; end b.0", "wait 30h", "end a; end c", "wait 1h");
+    for (unsigned fields = 0; fields <= (BY_QUEUE | BY_USER | BY_DAY); fields++) {
+        g_autofree char *whole = keys_in_pages(fields, INT_MAX);
+        for (int most = 1; most <= 3; most++)
+            SCENARIO_EXPECT(keys_in_pages(fields, most), whole);
+    }
 }
