@@ -1,6 +1,7 @@
 #include "service/scheduler/cluster/candidates.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 
 enum {
     /* With more changes than this to catch up on, a fresh scan is quicker. */
@@ -10,7 +11,10 @@ enum {
     PLAIN_CANDIDATES_LEAST = 8,
     PLAIN_CANDIDATES_TIMES_NODES = 1 << 15,
     MEMO_FROM = 32,
-    SHARED_FROM = 256,
+    /* Parts do not follow the number of workers, so that the counted work does not either. */
+    SCORES_A_PART = 256,
+    /* To ask a spread is slow, so a list that is longer than this asks only for its best candidate. */
+    SPREAD_ASKED_MAX = 256,
 };
 
 struct candidate {
@@ -124,6 +128,7 @@ static void drop_unfit(const struct node_table *nodes, const struct candidate_ca
                        guint most)
 {
     struct candidate *candidates = items_of(list);
+    bool asks_all = cache->spread && list->candidates->len <= SPREAD_ASKED_MAX;
     guint kept = 0;
     for (guint at = 0; at < list->candidates->len; at++) {
         uint32_t slot = candidates[at].slot;
@@ -131,13 +136,15 @@ static void drop_unfit(const struct node_table *nodes, const struct candidate_ca
             list->cursor = slot;
             break;
         }
-        if (candidates[at].checked_version != nodes->versions[slot] &&
-            !(node_table_has(nodes, NODES_OPEN, slot) && node_table_fits(nodes, cache->request, slot) &&
-              node_table_admits(nodes, cache->request, slot)))
+        bool has_changed = candidates[at].checked_version != nodes->versions[slot];
+        if (has_changed && !(node_table_has(nodes, NODES_OPEN, slot) && node_table_fits(nodes, cache->request, slot) &&
+                             node_table_admits(nodes, cache->request, slot)))
+            continue;
+        if ((asks_all || has_changed) && !spread_admits(nodes, cache, slot))
             continue;
         candidates[at].checked_version = nodes->versions[slot];
-        if (spread_admits(nodes, cache, slot))
-            candidates[kept++] = candidates[at];
+        if (kept++ < at)
+            candidates[kept - 1] = candidates[at];
     }
     if (kept < list->candidates->len)
         g_array_set_size(list->candidates, kept);
@@ -192,7 +199,7 @@ static void refresh(struct cluster *cluster, const struct candidate_cache *cache
         take_in_loosened(cluster, cache, list, scarce);
     list->looked_at = nodes->clock;
     guint most = most_candidates(cluster, scarce);
-    cluster->work += list->candidates->len / 4 + 1;
+    cluster->work += list->candidates->len * 3 / 4 + 1;
     drop_unfit(nodes, cache, list, most);
     extend(cluster, cache, list, scarce, in_full ? most : 1);
 }
@@ -203,6 +210,7 @@ struct scoring {
     struct candidate *candidates;
     guint count;
     unsigned parts;
+    atomic_uint misses; /* of the parts' memos */
 };
 
 static bool is_scored(const struct cluster *cluster, const struct candidate *candidate)
@@ -226,45 +234,56 @@ static void score_range(const struct scoring *scoring, guint first, guint end, s
 
 static void score_part(void *argument, unsigned part)
 {
-    const struct scoring *scoring = argument;
+    struct scoring *scoring = argument;
     struct score_memo memo = {0};
     score_range(scoring, scoring->count * part / scoring->parts, scoring->count * (part + 1) / scoring->parts, &memo);
+    scoring->misses += memo.misses;
 }
 
-static struct placement choose(struct cluster *cluster, const struct request *request,
-                               const struct candidate_list *list)
+static const struct candidate *choose(struct cluster *cluster, const struct request *request,
+                                      const struct candidate_list *list)
 {
     struct scoring scoring = {cluster, request, items_of(list), list->candidates->len, 1};
     guint unscored = 0;
     for (guint at = 0; at < scoring.count; at++)
         unscored += !is_scored(cluster, &scoring.candidates[at]);
-    cluster->work += (uint64_t)unscored * 20;
     if (unscored < MEMO_FROM) {
         score_range(&scoring, 0, scoring.count, NULL);
+        scoring.misses = unscored;
     } else {
-        scoring.parts = unscored < SHARED_FROM ? 1 : cluster_worker_count(cluster);
+        scoring.parts = (unscored + SCORES_A_PART - 1) / SCORES_A_PART;
         cluster_run_in_parts(cluster, score_part, &scoring, scoring.parts);
     }
+    bool scarce = node_table_has(&cluster->nodes, NODES_SCARCE, scoring.candidates->slot);
+    cluster->work += 12 * (uint64_t)unscored + scoring.misses * scorer_work(cluster->scorer, scarce);
 
     const struct candidate *best = scoring.candidates;
     for (const struct candidate *candidate = best + 1; candidate < scoring.candidates + scoring.count; candidate++)
         if (score_is_better(&candidate->score, &best->score))
             best = candidate;
     assert(node_table_has(&cluster->nodes, NODES_OPEN, best->slot));
-    return (struct placement){cluster->nodes.entries[best->slot]->node, best->score.gpus};
+    return best;
+}
+
+static bool find_in(struct cluster *cluster, struct candidate_cache *cache, int which, struct placement *placement)
+{
+    struct candidate_list *list = &cache->lists[which];
+    for (;;) {
+        refresh(cluster, cache, list, which == CANDIDATES_SCARCE, placement != NULL);
+        if (list->candidates->len == 0)
+            return false;
+        const struct candidate *best = placement ? choose(cluster, cache->request, list) : items_of(list);
+        if (spread_admits(&cluster->nodes, cache, best->slot)) {
+            if (placement)
+                *placement = (struct placement){cluster->nodes.entries[best->slot]->node, best->score.gpus};
+            return true;
+        }
+        g_array_remove_index(list->candidates, (guint)(best - items_of(list)));
+    }
 }
 
 bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, struct placement *placement)
 {
-    for (int at = cache->request->asked & RESOURCES_SCARCE ? CANDIDATES_SCARCE : CANDIDATES_PLAIN; at < CANDIDATE_LISTS;
-         at++) {
-        struct candidate_list *list = &cache->lists[at];
-        refresh(cluster, cache, list, at == CANDIDATES_SCARCE, placement != NULL);
-        if (list->candidates->len == 0)
-            continue;
-        if (placement)
-            *placement = choose(cluster, cache->request, list);
-        return true;
-    }
-    return false;
+    return (!(cache->request->asked & RESOURCES_SCARCE) && find_in(cluster, cache, CANDIDATES_PLAIN, placement)) ||
+           find_in(cluster, cache, CANDIDATES_SCARCE, placement);
 }

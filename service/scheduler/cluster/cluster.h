@@ -39,8 +39,9 @@ static inline unsigned cluster_worker_count(const struct cluster *cluster)
 static inline void cluster_run_in_parts(const struct cluster *cluster, void (*work)(void *argument, unsigned part),
                                         void *argument, unsigned parts)
 {
-    if (parts > 1)
+    if (parts > 1 && cluster_worker_count(cluster) > 1)
         cluster->workers.run(cluster->workers.context, work, argument, parts);
     else
-        work(argument, 0);
+        for (unsigned part = 0; part < parts; part++)
+            work(argument, part);
 }

@@ -309,6 +309,12 @@ static struct score best_choice(const struct request_columns *columns, struct no
     return best;
 }
 
+uint64_t scorer_work(const struct scorer *scorer, bool scarce)
+{
+    const struct request_columns *columns = scarce ? &scorer->scarce : &scorer->plain;
+    return 8 + (uint64_t)(columns->padded / 8 + columns->gpu_size_count / 2);
+}
+
 struct score scorer_score(const struct scorer *scorer, const struct node_table *nodes, uint32_t slot,
                           const struct request *request, struct score_memo *memo)
 {
@@ -330,6 +336,7 @@ struct score scorer_score(const struct scorer *scorer, const struct node_table *
     }
     struct score score = best_choice(columns, &room, &entry->score, request);
     if (memo) {
+        memo->misses++;
         memo->entries[bucket].condition = condition;
         memo->entries[bucket].score = score;
     }

@@ -26,6 +26,7 @@ struct score_memo {
         uint64_t condition;
         struct score score;
     } entries[64];
+    unsigned misses;
 };
 
 struct scorer *scorer_create(void);
@@ -42,6 +43,9 @@ struct scorer *scorer_foresee(struct scorer *scorer, struct model *model, const 
 /* The task must fit. Threads may score different slots at once. The memo may be NULL. */
 struct score scorer_score(const struct scorer *scorer, const struct node_table *nodes, uint32_t slot,
                           const struct request *request, struct score_memo *memo);
+
+/* The counted work of a score that no memo has, on a node with or without GPUs and custom resources. */
+uint64_t scorer_work(const struct scorer *scorer, bool scarce);
 
 static inline bool score_is_better(const struct score *one, const struct score *other)
 {

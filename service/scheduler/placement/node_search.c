@@ -1,7 +1,11 @@
 #include "service/scheduler/placement/node_search.h"
 
+#include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/order/job_class.h"
 #include "service/scheduler/reservation/room_left.h"
+
+/* A smaller gang is as quick to plan as to count room for. */
+enum { COUNTED_GANG_LEAST = 4 };
 
 struct node_search {
     struct cluster *cluster;
@@ -97,10 +101,31 @@ static bool capacity_could_hold(const struct model *model, const struct job *job
     return true;
 }
 
+/* Counts the members that each node has room for by itself, reservations aside. That takes one look at each node,
+ * where a plan compares the nodes anew for each member before it finds that the last has no room. */
+static bool nodes_could_hold(struct cluster *cluster, const struct job *job, const struct spread *spread)
+{
+    struct node_table *nodes = &cluster->nodes;
+    const uint64_t *matches = node_table_match(nodes, job->request, job->account->user);
+    int64_t wanted = job_step(job);
+    for (uint32_t word = 0; word < nodes->words && wanted > 0; word++) {
+        uint64_t bits = node_table_feasible(nodes, job->request, matches, word);
+        cluster->work += 2;
+        BITS_EACH(bit, bits ? bits & node_table_fitting(nodes, job->request, word) : 0) {
+            const struct node *node = node_table_node(nodes, word, bit);
+            struct node_room room = room_now(node);
+            wanted -= MIN(room_copies(&room, job->request), spread_headroom(spread, node));
+            cluster->work += 10;
+        }
+    }
+    return wanted <= 0;
+}
+
 bool node_search_step(struct plan *plan, const struct reservation_view *view, struct job *job,
                       struct candidate_cache *cache)
 {
-    if (!capacity_could_hold(plan->cluster->model, job))
+    if (!capacity_could_hold(plan->cluster->model, job) ||
+        (job_step(job) >= COUNTED_GANG_LEAST && !nodes_could_hold(plan->cluster, job, cache->spread)))
         return false;
     guint first = plan->steps->len;
     for (uint32_t member = 0; member < job_step(job); member++) {
