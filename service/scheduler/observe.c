@@ -11,7 +11,7 @@
 static struct scheduler *note_change(void *context)
 {
     struct scheduler *scheduler = context;
-    scheduler->changed = scheduler->cycle_wanted = scheduler->cluster.shares_stale = true;
+    scheduler->changed = scheduler->cycle.is_wanted = scheduler->cluster.shares_stale = true;
     return scheduler;
 }
 
@@ -83,14 +83,18 @@ static void queue_changed(void *context, struct queue *queue)
 
 static void queue_removed(void *context, struct queue *queue)
 {
-    classify_remove_leaf(&note_outlook(context)->order, queue);
+    struct scheduler *scheduler = note_outlook(context);
+    shortfalls_forget(&scheduler->cycle.preemption.shortfalls);
+    classify_remove_leaf(&scheduler->order, queue);
     LIST_EACH(struct account, account, &queue->accounts, link)
         order_remove(account->order_group);
     order_remove(queue->order_group);
 }
 
-static void account_removed(void *context G_GNUC_UNUSED, struct account *account)
+static void account_removed(void *context, struct account *account)
 {
+    struct scheduler *scheduler = context;
+    shortfalls_forget(&scheduler->cycle.preemption.shortfalls);
     order_remove(account->order_group);
 }
 

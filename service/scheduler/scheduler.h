@@ -14,7 +14,8 @@
  *   preemption/   making room by eviction
  *   explain/      why a job waits, and dry runs
  *
- * Above them, observe.c passes on the model's changes and scheduler.c runs the rounds. */
+ * Above them, observe.c passes on the model's changes, cycle.c takes eviction and reservation in turn, and
+ * scheduler.c runs the rounds. */
 #pragma once
 
 #include "service/model/job/spec.h"

@@ -16,9 +16,10 @@ enum { PROGRESS_MS = 30000 };
 static void print_counts(uint32_t seeds, const struct world_counts *counts, int64_t elapsed_ms)
 {
     printf("%" PRId64 " s: %" PRIu32 " seeds, %" PRIu64 " lines of events; judged %" PRIu64 " placements, %" PRIu64
-           " backfills, %" PRIu64 " preemptions, %" PRIu64 " reservations\n",
+           " backfills, %" PRIu64 " preemptions, %" PRIu64 " reservations; longest step %" PRIu64
+           " units of work, %.1f ms\n",
            elapsed_ms / 1000, seeds, counts->lines, counts->placements, counts->backfills, counts->preemptions,
-           counts->reservations);
+           counts->reservations, counts->most_work, (double)counts->most_cpu_us / 1000);
 }
 
 static char *run_seeds(uint32_t first, int64_t duration_ms)

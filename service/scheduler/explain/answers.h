@@ -53,7 +53,7 @@ enum { DRY_RUN_PLACEMENTS_MAX = 10000 };
 /* Its pointers last until the model next changes. */
 struct dry_run {
     GArray *placements, *evictions;
-    bool truncated; /* it stopped at DRY_RUN_PLACEMENTS_MAX */
+    bool truncated; /* it stopped at DRY_RUN_PLACEMENTS_MAX, or had used up its work */
     struct why why; /* for the first task that would wait */
 };
 

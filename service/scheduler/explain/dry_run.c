@@ -6,6 +6,38 @@
 #include "service/scheduler/preemption/preempt.h"
 #include "service/scheduler/reservation/room_left.h"
 
+/* A plan cannot outlast a change to the model, so a dry run cannot be taken up again. It stops after about 150 ms of
+ * work instead. */
+enum { DRY_RUN_WORK_MAX = 15000000 };
+
+struct rehearsal {
+    struct plan plan;
+    uint64_t work_ends;
+    GHashTable *caches; /* by request */
+};
+
+static bool is_spent(const struct rehearsal *rehearsal)
+{
+    return rehearsal->plan.cluster->work >= rehearsal->work_ends;
+}
+
+/* Jobs of one user with one request share a cache, so that each scores only the node that the last has changed. */
+static struct candidate_cache *cache_for(struct rehearsal *rehearsal, const struct job *job)
+{
+    struct candidate_cache *cache = g_hash_table_lookup(rehearsal->caches, job->request);
+    if (cache && !cache->spread && g_str_equal(cache->user, job->account->user))
+        return cache;
+    candidates_release(rehearsal->plan.cluster->model, cache);
+    cache = candidates_create_private(job);
+    g_hash_table_insert(rehearsal->caches, job->request, cache);
+    return cache;
+}
+
+static void release_cache(gpointer request G_GNUC_UNUSED, gpointer cache, gpointer model)
+{
+    candidates_release(model, cache);
+}
+
 static bool plan_next(struct plan *plan, struct job *job, struct candidate_cache *cache, enum reservation_access access)
 {
     struct reservation_view view = reservation_view_of(plan->cluster, job, access);
@@ -24,20 +56,30 @@ static void add_demand(struct cluster *cluster, const struct job *job, int64_t t
     cluster->shares_stale = true;
 }
 
-static uint32_t plan_job(struct plan *plan, struct job *job, struct candidate_cache *cache, uint32_t most)
+static uint32_t plan_preemption(struct rehearsal *rehearsal, struct job *job, struct spread *spread, uint32_t wanted)
 {
+    uint32_t served = 0, more = 1;
+    for (; served < wanted && more > 0 && !is_spent(rehearsal); served += more) {
+        more = preempt_plan(&rehearsal->plan, job, spread, wanted - served, SIZE_MAX);
+        if (more > 0)
+            plan_start_job(&rehearsal->plan, job);
+    }
+    return served;
+}
+
+static uint32_t plan_job(struct rehearsal *rehearsal, struct job *job, struct candidate_cache *cache, uint32_t most)
+{
+    struct plan *plan = &rehearsal->plan;
     uint32_t planned = 0, wanted = job->settings.gang ? job->ready : MIN(job->ready, most);
-    while (planned < wanted &&
+    while (planned < wanted && !is_spent(rehearsal) &&
            (plan_next(plan, job, cache, ACCESS_PLAIN) || plan_next(plan, job, cache, ACCESS_BACKFILL)))
         planned += job_step(job);
     if (planned == wanted || job->account->queue->inherited.preempt_after_ms == NEVER)
         return planned;
 
     add_demand(plan->cluster, job, job->ready - planned);
-    uint32_t served = preempt_plan(plan, job, cache->spread, wanted - planned, SIZE_MAX);
+    uint32_t served = plan_preemption(rehearsal, job, cache->spread, wanted - planned);
     add_demand(plan->cluster, job, -(int64_t)(job->ready - planned));
-    if (served > 0)
-        plan_start_job(plan, job);
     return planned + served;
 }
 
@@ -87,19 +129,21 @@ struct dry_run dry_run_jobs(struct cluster *cluster, const struct job_spec *spec
         g_ptr_array_add(jobs, job_create(model, &specs[at]));
     struct scorer *usual = cluster->scorer, *foreseen = foresee_scorer(cluster, jobs);
     cluster->scorer = foreseen ? foreseen : usual;
-    struct plan plan = plan_begin(cluster);
+    struct rehearsal rehearsal = {plan_begin(cluster), cluster->work + DRY_RUN_WORK_MAX, g_hash_table_new(NULL, NULL)};
     for (size_t at = 0; at < count && !run.truncated; at++) {
         struct job *job = jobs->pdata[at];
-        struct candidate_cache *cache = candidates_create_private(job);
-        guint first = plan.steps->len;
-        uint32_t planned = plan_job(&plan, job, cache, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
-        report(&run, &plan, first, at);
-        run.truncated = run.placements->len >= DRY_RUN_PLACEMENTS_MAX && (planned < job->ready || at + 1 < count);
+        struct candidate_cache *cache = cache_for(&rehearsal, job);
+        guint first = rehearsal.plan.steps->len;
+        uint32_t planned = plan_job(&rehearsal, job, cache, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
+        report(&run, &rehearsal.plan, first, at);
+        bool must_stop = run.placements->len >= DRY_RUN_PLACEMENTS_MAX || is_spent(&rehearsal);
+        run.truncated = must_stop && (planned < job->ready || at + 1 < count);
         if (!run.why.reason && !run.truncated && planned < job->pending)
             run.why = why_explain(cluster, job, cache, planned);
-        candidates_release(model, cache);
     }
-    plan_end(&plan);
+    g_hash_table_foreach(rehearsal.caches, release_cache, model);
+    g_hash_table_unref(rehearsal.caches);
+    plan_end(&rehearsal.plan);
     cluster->scorer = usual;
     scorer_destroy(foreseen, model);
     for (guint at = 0; at < jobs->len; at++)

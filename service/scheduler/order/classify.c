@@ -3,9 +3,12 @@
 #include <assert.h>
 #include <string.h>
 
+#include "service/model/job/index.h"
 #include "service/model/task/reservation.h"
 #include "service/model/task/suspect.h"
 #include "service/scheduler/order/blocked.h"
+
+enum { JOBS_RESETTLED_A_STEP = 256 };
 
 static guint hash_key(gconstpointer pointer)
 {
@@ -49,6 +52,13 @@ static bool has_come(const struct model *model, int64_t since_ms, int64_t durati
     return since_ms + duration_ms <= model->now_ms;
 }
 
+static enum sharing sharing_of(const struct class_settings *settings)
+{
+    if (settings->policy == POLICY_FIFO)
+        return SHARING_NONE;
+    return settings->share_between == SHARE_BETWEEN_USERS ? SHARING_USERS : SHARING_JOBS;
+}
+
 static struct job_class_key key_of(const struct model *model, struct job *job, const struct failures *failures,
                                    int64_t *review_at_ms)
 {
@@ -65,21 +75,12 @@ static struct job_class_key key_of(const struct model *model, struct job *job, c
         .kill_grace_ms = job->settings.kill_grace_ms,
         .step = job_step(job),
         .tier = job->settings.tier,
+        .sharing = sharing_of(settings),
         .is_running = job->is_running,
         .displaced = job_is_displaced(job),
         .may_preempt = has_come(model, job->ready_since_ms, settings->preempt_after_ms, review_at_ms),
         .may_reserve = has_come(model, job->ready_since_ms, settings->reserve_after_ms, review_at_ms),
     };
-}
-
-static bool shares_between_users(const struct class_settings *settings)
-{
-    return settings->policy != POLICY_FIFO && settings->share_between == SHARE_BETWEEN_USERS;
-}
-
-static bool shares_between_jobs(const struct class_settings *settings)
-{
-    return settings->policy != POLICY_FIFO && settings->share_between == SHARE_BETWEEN_JOBS;
 }
 
 static void renew_key(struct order *order, struct job_class *job_class)
@@ -88,7 +89,7 @@ static void renew_key(struct order *order, struct job_class *job_class)
     const struct account *account = job_class->key.account;
     job_class->entry.key.priority = first->scheduling.priority;
     job_class->entry.key.oldest = first->id.counter;
-    if (shares_between_jobs(&account->queue->order_group->settings))
+    if (job_class->key.sharing == SHARING_JOBS)
         share_key_measure(&job_class->entry.key, account->queue->settings.policy, &job_class->key.request->resources,
                           first->scheduling.share, job_class->key.request->asked, &order->capacity, account->weight);
     order_reposition(&job_class->entry);
@@ -100,7 +101,7 @@ static struct job_class *open_class(struct order *order, const struct job_class_
     struct order_group *leaf = key->account->queue->order_group;
     struct job_class *job_class = g_new0(struct job_class, 1);
     job_class->entry.is_class = true;
-    job_class->entry.parent = shares_between_users(&leaf->settings) ? order_group_of(key->account) : leaf;
+    job_class->entry.parent = key->sharing == SHARING_USERS ? order_group_of(key->account) : leaf;
     job_class->key = *key;
     job_class->cache = candidates_acquire(key->request);
     g_hash_table_insert(order->classes, &job_class->key, job_class);
@@ -175,7 +176,7 @@ static void add_job(struct order *order, struct job *job)
         leave(order, job, old);
 
     /* The jobs of a class ask for the same, so their shares are in proportion to their live tasks. */
-    bool by_share = shares_between_jobs(&job->account->queue->order_group->settings);
+    bool by_share = key.sharing == SHARING_JOBS;
     failures_release(&job_class->failures);
     job_class->failures = failures;
     job->scheduling.job_class = job_class;
@@ -196,21 +197,14 @@ void classify_job(struct order *order, struct job *job)
     order_renew(order, job->account);
 }
 
-static void remove_all_jobs(struct order *order, const struct queue *leaf, GPtrArray *jobs)
+void classify_remove_leaf(struct order *order, const struct queue *leaf)
 {
     while (!list_is_empty(&leaf->order_group->classes)) {
         const struct job_class *job_class = CONTAINER_OF(leaf->order_group->classes.next, struct job_class, in_leaf);
         struct job *last =
             CONTAINER_OF(job_class->jobs.links[job_class->jobs.count - 1], struct job, scheduling.in_class);
         remove_job(order, last);
-        if (jobs)
-            g_ptr_array_add(jobs, last);
     }
-}
-
-void classify_remove_leaf(struct order *order, const struct queue *leaf)
-{
-    remove_all_jobs(order, leaf, NULL);
 }
 
 void classify_follow_settings(struct order *order, struct queue *queue)
@@ -218,13 +212,11 @@ void classify_follow_settings(struct order *order, struct queue *queue)
     struct class_settings *settings = &queue->order_group->settings;
     struct class_settings wanted = {queue->settings.policy, queue->settings.share_between,
                                     queue->inherited.preempt_after_ms, queue->inherited.reserve_after_ms};
-    if (memcmp(settings, &wanted, sizeof wanted) != 0) {
-        g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-        remove_all_jobs(order, queue, jobs);
-        *settings = wanted;
-        for (guint at = jobs->len; at-- > 0;)
-            classify_job(order, jobs->pdata[at]);
+    if (memcmp(settings, &wanted, sizeof wanted) != 0 && !list_is_empty(&queue->order_group->classes)) {
+        queue->order_group->settings_version = ++order->settings_version;
+        order->unsettled_below = UINT64_MAX;
     }
+    *settings = wanted;
     LIST_EACH(struct queue, child, &queue->children, sibling)
         if (child->order_group)
             classify_follow_settings(order, child);
@@ -232,18 +224,50 @@ void classify_follow_settings(struct order *order, struct queue *queue)
 
 void classify_renew_keys(struct order *order)
 {
-    LIST_EACH(struct job_class, job_class, &order->all_classes, in_all)
-        if (shares_between_jobs(&job_class->key.account->queue->order_group->settings))
-            renew_key(order, job_class);
+    for (GTreeNode *entry = g_tree_node_first(order->cluster->model->queues); entry; entry = g_tree_node_next(entry)) {
+        const struct order_group *leaf = ((struct queue *)g_tree_node_value(entry))->order_group;
+        if (sharing_of(&leaf->settings) == SHARING_JOBS)
+            LIST_EACH(struct job_class, job_class, &leaf->classes, in_leaf)
+                renew_key(order, job_class);
+    }
 }
 
 int64_t classify_next_review_ms(const struct order *order)
 {
+    if (order->unsettled_below > 0)
+        return 0;
     const struct heap_link *first = heap_first(&order->reviews);
     return first ? CONTAINER_OF(first, struct job, scheduling.by_review)->scheduling.review_at_ms : NEVER;
 }
 
+static void review(struct order *order, struct job *job)
+{
+    classify_job(order, job);
+    order->cluster->work += 100;
+}
+
+/* The job index gives a cursor that no change upsets. */
+static void resettle_some(struct order *order)
+{
+    struct job_walk walk = job_walk_before(order->cluster->model, order->unsettled_below);
+    for (int count = 0; count < JOBS_RESETTLED_A_STEP; count++) {
+        struct job *job = job_walk_next(&walk);
+        if (!job) {
+            order->unsettled_below = 0;
+            order->settled_version = order->settings_version;
+            return;
+        }
+        if (job->scheduling.job_class && job->account->queue->order_group->settings_version > order->settled_version)
+            review(order, job);
+        order->unsettled_below = job->id.counter + 1; /* another job may have the same counter */
+        order->cluster->work += 3;
+    }
+}
+
 void classify_review_next(struct order *order)
 {
-    classify_job(order, CONTAINER_OF(heap_first(&order->reviews), struct job, scheduling.by_review));
+    if (order->unsettled_below > 0)
+        resettle_some(order);
+    else
+        review(order, CONTAINER_OF(heap_first(&order->reviews), struct job, scheduling.by_review));
 }

@@ -12,6 +12,9 @@
 #include "service/scheduler/feasibility/avoidance.h"
 #include "service/scheduler/order/tree.h"
 
+/* Among whom the leaf was shared when the class was opened. */
+enum sharing { SHARING_NONE, SHARING_USERS, SHARING_JOBS };
+
 struct job_class_key {
     struct account *account;
     struct request *request;
@@ -19,13 +22,13 @@ struct job_class_key {
     int64_t time_limit_ms;
     int32_t kill_grace_ms;
     uint32_t step;
-    uint8_t tier;
+    uint8_t tier, sharing;
     bool is_running, displaced;
     bool may_preempt, may_reserve; /* it has waited long enough */
-    bool unused[3];                /* leaves no padding, so that keys compare as bytes */
+    bool unused[2];                /* leaves no padding, so that keys compare as bytes */
 };
 
-static_assert(sizeof(struct job_class_key) == offsetof(struct job_class_key, unused) + 3, "a key has no padding");
+static_assert(sizeof(struct job_class_key) == offsetof(struct job_class_key, unused) + 2, "a key has no padding");
 
 struct job_class {
     struct order_entry entry;

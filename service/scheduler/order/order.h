@@ -21,6 +21,8 @@ struct order {
     GHashTable *classes; /* by key */
     struct list all_classes;
     struct heap reviews; /* of jobs, by when the passing of time next changes their class */
+    /* Until jobs have followed a change of settings, those with a counter below this one have yet to. */
+    uint64_t unsettled_below, settings_version, settled_version;
 
     /* Kept by blocked.h. */
     struct list blocked_caches;      /* the candidate caches with classes that wait for room */

@@ -45,6 +45,12 @@ struct order_group {
     struct list classes; /* of a leaf */
     struct resources fair_share;
 
+    /* Of a user or a leaf: jobs that ask for these kinds do not reserve, in the reserving of that number. */
+    struct passed_over {
+        uint64_t number;
+        resource_set kinds[2]; /* by tier */
+    } passed_over;
+
     bool has_tasks; /* of a user: with live or ready tasks */
 
     /* Of a leaf. */
@@ -52,8 +58,9 @@ struct order_group {
         enum queue_policy policy;
         enum share_between share_between;
         int64_t preempt_after_ms, reserve_after_ms;
-    } settings;           /* the settings by which its jobs were put in classes */
-    double active_weight; /* of its users that have tasks; see soft_limit.h */
+    } settings;                /* the settings by which its jobs were put in classes */
+    uint64_t settings_version; /* the order's, when they last changed */
+    double active_weight;      /* of its users that have tasks; see soft_limit.h */
     uint64_t active_weight_version;
     uint32_t holders;       /* its jobs with a waiting reservation */
     bool overdue_went_last; /* its last waiting reservation was for an overdue job */

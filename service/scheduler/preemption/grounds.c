@@ -86,7 +86,7 @@ static int64_t preemptible_cpu(const struct queue *queue)
     return queue->all.of[HOLDING_USED].amount[RESOURCE_CPU] - queue->production.of[HOLDING_USED].amount[RESOURCE_CPU];
 }
 
-static bool is_outranked(const struct job *victim, const struct job *job)
+bool grounds_outranks(const struct job *job, const struct job *victim)
 {
     return victim->account == job->account && victim->settings.tier == job->settings.tier &&
            victim->settings.priority < job->settings.priority;
@@ -102,12 +102,14 @@ bool grounds_may_apply(struct cluster *cluster, const struct grounds *grounds)
             preemptible_cpu(queue->parent) > preemptible_cpu(queue))
             return true;
     LIST_EACH(struct job_run, run, &job->account->busy_jobs, busy) {
-        cluster->work++;
-        if (grounds->priority && is_outranked(run->job, job))
+        cluster->work += 4;
+        if (grounds->priority && grounds_outranks(job, run->job))
             return true;
     }
+    if (!grounds_reach_others(grounds) && job->account->all.of[HOLDING_WAITING].amount[RESOURCE_CPU] == 0)
+        return false;
     LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link) {
-        cluster->work += 10;
+        cluster->work += grounds_reach_others(grounds) ? 30 : 3;
         if (grounds_against_holder(grounds, holder->job))
             return true;
     }
@@ -134,7 +136,7 @@ int grounds_against(const struct grounds *grounds, const struct job *victim, con
 {
     const struct job *job = grounds->job;
     const struct queue *leaf = victim->account->queue;
-    if (grounds->priority && is_outranked(victim, job))
+    if (grounds->priority && grounds_outranks(job, victim))
         return GROUND_PRIORITY;
     if (victim->settings.tier == TIER_PRODUCTION || leaf->inherited.is_protected)
         return -1;
@@ -167,6 +169,8 @@ bool grounds_against_holder(const struct grounds *grounds, const struct job *hol
 {
     if (holder == grounds->job)
         return false;
+    if (!grounds_reach_others(grounds))
+        return grounds->priority && grounds_outranks(grounds->job, holder);
     struct evicted as_if_running = {0};
     evicted_add(&as_if_running, holder, holder->request, -(int64_t)job_step(holder));
     bool has_ground = grounds_against(grounds, holder, holder->request, &as_if_running) >= 0;

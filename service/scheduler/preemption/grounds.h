@@ -14,6 +14,15 @@ struct grounds {
     uint32_t guarantee, fair_share;
 };
 
+/* Whether any of them holds against the jobs of other users or queues. */
+static inline bool grounds_reach_others(const struct grounds *grounds)
+{
+    return grounds->tier || grounds->guarantee || grounds->fair_share;
+}
+
+/* Whether the victim is of the same user, queue and tier, and of a lower priority. */
+bool grounds_outranks(const struct job *job, const struct job *victim);
+
 /* What a search has chosen to evict so far, by leaf. Zeroed, it is nothing. */
 struct evicted {
     GArray *leaves;

@@ -1,5 +1,8 @@
 #include "service/scheduler/preemption/node_ranking.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/order/job_class.h"
 
@@ -30,6 +33,7 @@ void node_ranking_begin(struct node_ranking *ranking, const struct job *job, str
 void node_ranking_end(struct node_ranking *ranking)
 {
     heap_release(&ranking->cheapest);
+    g_free(ranking->outranked);
     g_array_unref(ranking->ranked_nodes);
     g_array_unref(ranking->chosen);
     g_array_unref(ranking->scratch);
@@ -86,6 +90,7 @@ static void fill_heap(struct node_ranking *ranking)
         if (ranked->possible)
             heap_place(&ranking->cheapest, &ranked->link, costs_less);
     }
+    ranking->search.cluster->work += 3 * (uint64_t)ranking->ranked_nodes->len;
 }
 
 static void price_all(struct node_ranking *ranking)
@@ -94,26 +99,60 @@ static void price_all(struct node_ranking *ranking)
     guint count = ranking->ranked_nodes->len;
     ranking->parts = cluster_worker_count(cluster) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
     cluster_run_in_parts(cluster, price_part, ranking, ranking->parts);
-    cluster->work += 20 * (uint64_t)count +
-                     10 * (uint64_t)cluster->model->root->live_tasks * count / MAX(cluster->nodes.node_count, 1);
+    cluster->work += NODE_PRICING_WORK * (uint64_t)count + ATTEMPT_PRICING_WORK *
+                                                               (uint64_t)cluster->model->root->live_tasks * count /
+                                                               MAX(cluster->nodes.node_count, 1);
     ranking->is_priced = true;
     fill_heap(ranking);
 }
 
-static int32_t lowest_evictable(const struct grounds *grounds, const struct occupancy *occupancy)
+/* A node's lowest priority may be another user's, so the job's own user is asked where its tasks are. With more of
+ * them than nodes, that would cost more than it saves. */
+static uint64_t *find_outranked(struct cluster *cluster, const struct job *job)
 {
+    uint64_t *slots = g_new0(uint64_t, cluster->nodes.words), tasks = 0;
+    LIST_EACH(struct job_run, run, &job->account->busy_jobs, busy) {
+        cluster->work += 4;
+        if (!grounds_outranks(job, run->job))
+            continue;
+        tasks += run->live;
+        if (tasks > cluster->nodes.node_count)
+            return memset(slots, UINT8_MAX, cluster->nodes.words * sizeof *slots);
+        cluster->work += 4 * (uint64_t)run->live;
+        LIST_EACH(struct attempt, attempt, &run->attempts, of_job)
+            slots[attempt->node->slot / 64] |= UINT64_C(1) << attempt->node->slot % 64;
+    }
+    return slots;
+}
+
+static bool has_outranked(struct node_ranking *ranking, uint32_t slot)
+{
+    if (!ranking->outranked)
+        ranking->outranked = find_outranked(ranking->search.cluster, ranking->search.job);
+    return ranking->outranked[slot / 64] >> slot % 64 & 1;
+}
+
+static int32_t lowest_evictable(struct node_ranking *ranking, uint32_t slot)
+{
+    const struct grounds *grounds = &ranking->search.grounds;
+    const struct occupancy *occupancy = &ranking->search.cluster->nodes.occupancies[slot];
     const struct job_settings *own = &grounds->job->settings;
-    int32_t lowest = occupancy->lowest_priority[own->tier];
-    if (!grounds->priority || lowest >= own->priority)
-        lowest = INT32_MAX;
-    if (grounds->tier || grounds->guarantee || grounds->fair_share)
-        lowest = MIN(lowest, occupancy->lowest_priority[TIER_PREEMPTIBLE]);
+    int32_t lowest = grounds_reach_others(grounds) ? occupancy->lowest_priority[TIER_PREEMPTIBLE] : INT32_MAX;
+    int32_t in_own_tier = occupancy->lowest_priority[own->tier];
+    if (grounds->priority && in_own_tier < MIN(lowest, own->priority) && has_outranked(ranking, slot))
+        return in_own_tier;
     return lowest;
 }
 
-/* Sets a cost that no choice of victims on the slot is below. False if there can be no such choice. */
-static bool bound_cost(const struct victim_search *search, uint32_t slot, struct victim_cost *bound)
+bool node_ranking_may_free(struct node_ranking *ranking, uint32_t slot)
 {
+    return ranking->search.cluster->nodes.occupancies[slot].vacating || lowest_evictable(ranking, slot) != INT32_MAX;
+}
+
+/* Sets a cost that no choice of victims on the slot is below. False if there can be no such choice. */
+static bool bound_cost(struct node_ranking *ranking, uint32_t slot, struct victim_cost *bound)
+{
+    const struct victim_search *search = &ranking->search;
     const struct node_table *nodes = &search->cluster->nodes;
     const struct occupancy *occupancy = &nodes->occupancies[slot];
     if (occupancy->vacating || search->short_limits || node_table_fits(nodes, search->job->request, slot)) {
@@ -121,8 +160,7 @@ static bool bound_cost(const struct victim_search *search, uint32_t slot, struct
         return true;
     }
     int64_t ran_ms = search->cluster->model->now_ms - occupancy->latest_ms;
-    *bound = (struct victim_cost){lowest_evictable(&search->grounds, occupancy), 1,
-                                  victim_work(ran_ms, occupancy->least_cpu)};
+    *bound = (struct victim_cost){lowest_evictable(ranking, slot), 1, victim_work(ran_ms, occupancy->least_cpu)};
     return bound->top_priority != INT32_MAX;
 }
 
@@ -138,11 +176,30 @@ static void list_nodes(struct node_ranking *ranking, guint most)
     for (uint32_t word = 0; word < nodes->words && count < most; word++) {
         BITS_EACH(bit, node_table_feasible(nodes, ranking->search.job->request, matches, word)) {
             ranked_nodes[count] = (struct ranked_node){.slot = word * 64 + (uint32_t)bit, .possible = true};
-            count += bound_cost(&ranking->search, ranked_nodes[count].slot, &ranked_nodes[count].cost);
+            count += bound_cost(ranking, ranked_nodes[count].slot, &ranked_nodes[count].cost);
             cluster->work++;
         }
     }
     g_array_set_size(ranking->ranked_nodes, count);
+}
+
+static int compare_slots(const void *slot, const void *ranked)
+{
+    uint32_t first = *(const uint32_t *)slot, second = ((const struct ranked_node *)ranked)->slot;
+    return (first > second) - (first < second);
+}
+
+/* A node with a victim on it is listed, unless the rules keep the job off it. */
+void node_ranking_reconsider(struct node_ranking *ranking, const struct node *node)
+{
+    struct ranked_node *ranked =
+        bsearch(&node->slot, ranking->ranked_nodes->data, ranking->ranked_nodes->len, sizeof *ranked, compare_slots);
+    ranking->search.cluster->work += 20;
+    if (!ranked)
+        return;
+    ranked->possible = true;
+    ranked->cost = (struct victim_cost){.top_priority = INT64_MIN};
+    heap_place(&ranking->cheapest, &ranked->link, costs_less);
 }
 
 struct node *node_ranking_cheapest(struct node_ranking *ranking)

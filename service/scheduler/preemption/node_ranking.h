@@ -9,6 +9,8 @@
 #include "service/scheduler/feasibility/spread.h"
 #include "service/scheduler/preemption/victims.h"
 
+enum { NODE_PRICING_WORK = 50, ATTEMPT_PRICING_WORK = 25 };
+
 struct node_ranking {
     struct victim_search search; /* the caller begins and ends it, for each task */
     /* Grounds rest on the usage before the plan, as a victim from the job's own side may yet be reprieved. */
@@ -20,6 +22,7 @@ struct node_ranking {
     struct spread *spread;
     GArray *ranked_nodes, *scratch;
     struct heap cheapest;
+    uint64_t *outranked; /* a bit for each slot with a task that the job outranks; made when first needed */
     unsigned parts;
     bool is_priced;
 };
@@ -27,11 +30,16 @@ struct node_ranking {
 void node_ranking_begin(struct node_ranking *ranking, const struct job *job, struct spread *spread);
 void node_ranking_end(struct node_ranking *ranking);
 
+/* Whether anything on the slot is vacating, or might be a victim. Cheap, and never wrongly false. */
+bool node_ranking_may_free(struct node_ranking *ranking, uint32_t slot);
+/* After an eviction that reaches beyond the chosen node has made this one cheaper. */
+void node_ranking_reconsider(struct node_ranking *ranking, const struct node *node);
+
 /* Leaves the node's victims in `chosen`. NULL if no node will do. */
 struct node *node_ranking_cheapest(struct node_ranking *ranking);
 bool node_ranking_finds_any(struct node_ranking *ranking);
 
 static inline uint64_t node_ranking_work_to_price(const struct node *node)
 {
-    return 20 + 10 * (uint64_t)node->attempt_count;
+    return NODE_PRICING_WORK + ATTEMPT_PRICING_WORK * (uint64_t)node->attempt_count;
 }

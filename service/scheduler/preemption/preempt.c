@@ -10,14 +10,23 @@
 #include "service/scheduler/preemption/reprieve.h"
 #include "service/scheduler/reservation/holder.h"
 
-enum { AWAITED_UNDER_LIMITS_MAX = 256 };
+enum {
+    AWAITED_UNDER_LIMITS_MAX = 256,
+    /* A plan cannot outlast a change to the model, so a job with many tasks is served by several. */
+    PLAN_WORK_MAX = 20 * SLICE_WORK,
+    /* A refusal that took less is as quick to repeat as to look up. */
+    WORK_WORTH_REMEMBERING = 200,
+};
 
 static void plan_choice(struct plan *plan, struct node_ranking *ranking, struct job *job, struct node *node)
 {
     for (guint at = 0; at < ranking->chosen->len; at++) {
         const struct victim *victim = &g_array_index(ranking->chosen, struct victim, at);
         plan_evict(plan, victim->attempt, victim->ground);
-        ranking->is_current &= victim->tasks == 1 && !ranking->search.short_limits;
+        ranking->is_current &= !ranking->search.short_limits;
+        if (victim->tasks > 1 && ranking->is_current)
+            LIST_EACH(struct attempt, member, &victim->attempt->task->job->run->attempts, of_job)
+                node_ranking_reconsider(ranking, member->node);
     }
     for (uint32_t task = 0; task < ranking->search.together; task++)
         plan_claim(plan, job, node, RESERVATION_PREEMPTION);
@@ -65,7 +74,9 @@ static uint32_t plan_one_by_one(struct plan *plan, struct job *job, struct sprea
     node_ranking_begin(&ranking, job, spread);
     guint first = plan->steps->len;
     uint32_t step = job->settings.gang ? wanted : 1;
-    while (ranking.served < wanted && plan->steps->len - first < most_steps && plan_step_of(plan, &ranking, job, step))
+    uint64_t work_ends = plan->cluster->work + PLAN_WORK_MAX;
+    while (ranking.served < wanted && plan->steps->len - first < most_steps && plan->cluster->work < work_ends &&
+           plan_step_of(plan, &ranking, job, step))
         ranking.served += step;
     if (ranking.served > 1)
         reprieve_needless_victims(plan, first, job, spread, step);
@@ -131,31 +142,85 @@ static struct spread *spread_with_reservations(const struct job *job)
     return spread;
 }
 
-static bool any_node_would_do(struct cluster *cluster, const struct job *job, struct spread *spread)
+/* Whether one class can evict. */
+struct inquiry {
+    struct cluster *cluster;
+    struct shortfalls *shortfalls; /* NULL for a job that is like no other */
+    struct job *job;
+    uint32_t tasks;
+    struct grounds grounds;
+    struct shortfall_key key;
+    uint64_t work_before;
+};
+
+static void remember(const struct inquiry *inquiry, const struct shortfall *shortfall)
 {
-    struct node_ranking ranking;
-    node_ranking_begin(&ranking, job, spread);
-    bool would = victim_search_begin(&ranking.search, cluster, grounds_of(job, &ranking.before, 1), 1) &&
-                 node_ranking_finds_any(&ranking);
-    victim_search_end(&ranking.search);
-    node_ranking_end(&ranking);
-    return would;
+    if (inquiry->shortfalls && inquiry->cluster->work - inquiry->work_before >= WORK_WORTH_REMEMBERING)
+        shortfalls_add(inquiry->shortfalls, &inquiry->key, inquiry->job->request, shortfall);
 }
 
-static enum probe_result probe(struct order *order, struct job_class *job_class, void *unused G_GNUC_UNUSED)
+/* False if the answer is no, and takes no look at the nodes. */
+static bool inquiry_begin(struct inquiry *inquiry, struct cluster *cluster, struct shortfalls *shortfalls,
+                          const struct job_class *job_class)
 {
-    struct cluster *cluster = order->cluster;
     struct job *job = job_class_first(job_class);
-    if (unserved(job) == 0)
-        return PROBE_NO;
+    cluster->work += 30;
+    if (!job_class->key.may_preempt || unserved(job) == 0 || limits_check_running_jobs(job).type)
+        return false;
     fair_share_refresh(cluster);
+    struct path_usage usage;
+    grounds_measure_path(&usage, job);
+    uint32_t tasks = job->settings.gang ? unserved(job) : 1;
+    *inquiry = (struct inquiry){cluster, job_class->key.only ? NULL : shortfalls, job,
+                                tasks,   grounds_of(job, &usage, tasks),          .work_before = cluster->work};
+    if (inquiry->shortfalls) {
+        inquiry->key = shortfall_key_of(cluster, &inquiry->grounds, tasks);
+        if (shortfalls_cover(shortfalls, &inquiry->key, job->request))
+            return false;
+    }
+    if (grounds_may_apply(cluster, &inquiry->grounds))
+        return true;
+    remember(inquiry, &(struct shortfall){0});
+    return false;
+}
+
+/* The plan for the gang that a walk has last accepted, taken back. Only planning shows whether a gang can evict. */
+struct probing {
+    struct shortfalls *shortfalls;
+    struct plan plan;
+    const struct job *planned;
+};
+
+static bool plan_whole_gang(struct probing *probing, const struct inquiry *inquiry, struct spread *spread)
+{
+    plan_abandon(&probing->plan, 0);
+    bool served = preempt_plan(&probing->plan, inquiry->job, spread, inquiry->tasks, SIZE_MAX) > 0;
+    plan_take_back(&probing->plan);
+    probing->planned = served ? inquiry->job : NULL;
+    return served;
+}
+
+static enum probe_result probe(struct order *order, struct job_class *job_class, void *context)
+{
+    struct probing *probing = context;
+    struct inquiry inquiry;
+    if (!inquiry_begin(&inquiry, order->cluster, probing->shortfalls, job_class))
+        return PROBE_NO;
+    struct job *job = inquiry.job;
     g_autoptr(spread_t) spread = spread_with_reservations(job);
-    if (!job->settings.gang)
-        return any_node_would_do(cluster, job, spread) ? PROBE_YES : PROBE_NO;
-    struct plan plan = plan_begin(cluster);
-    uint32_t served = preempt_plan(&plan, job, spread, unserved(job), SIZE_MAX);
-    plan_end(&plan);
-    return served ? PROBE_YES : PROBE_NO;
+    struct node_ranking ranking;
+    struct shortfall shortfall;
+    node_ranking_begin(&ranking, job, spread);
+    bool is_within_limits = victim_search_begin(&ranking.search, order->cluster, inquiry.grounds, inquiry.tasks);
+    bool falls_short = shortfall_measure(&ranking, &shortfall);
+    bool can = is_within_limits && !falls_short &&
+               (job->settings.gang ? plan_whole_gang(probing, &inquiry, spread) : node_ranking_finds_any(&ranking));
+    victim_search_end(&ranking.search);
+    node_ranking_end(&ranking);
+    order->cluster->work += 50;
+    if (!can && (falls_short || shortfall_of_request(job->request, &shortfall)))
+        remember(&inquiry, &shortfall);
+    return can ? PROBE_YES : PROBE_NO;
 }
 
 static void await_under_limit(void *context, struct attempt *attempt)
@@ -208,29 +273,79 @@ static void carry_out(struct cluster *cluster, struct job *job, const struct pla
             if (!is_known && attempt->stop_reason != REASON_NONE)
                 reservation_await(model, reservation, attempt);
     }
+    cluster->work += 200 * (uint64_t)plan->steps->len;
     if (reservation)
         await_limits(cluster, reservation);
 }
 
-bool preempt_next(struct order *order, size_t most_changes)
+static bool plan_for(struct probing *probing, struct job *job, size_t most_changes)
 {
-    struct cluster *cluster = order->cluster;
-    struct job_class *job_class = order_next(order, PASS_PREEMPT, probe, NULL);
-    if (!job_class)
-        return false;
-    struct job *job = job_class_first(job_class);
+    if (probing->planned == job)
+        return true;
     g_autoptr(spread_t) spread = spread_with_reservations(job);
-    struct plan plan = plan_begin(cluster);
-    size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(cluster->model));
-    uint32_t served = preempt_plan(&plan, job, spread, unserved(job), room_in_commit);
-    plan_take_back(&plan);
-    if (served)
-        carry_out(cluster, job, &plan);
-    else
+    size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(probing->plan.cluster->model));
+    plan_abandon(&probing->plan, 0);
+    uint32_t served = preempt_plan(&probing->plan, job, spread, unserved(job), room_in_commit);
+    plan_take_back(&probing->plan);
+    return served > 0;
+}
+
+static void serve(struct probing *probing, struct job_class *job_class, size_t most_changes)
+{
+    struct job *job = job_class_first(job_class);
+    if (!plan_for(probing, job, most_changes)) {
         order_deactivate(&job_class->entry, PASS_PREEMPT);
+        return;
+    }
+    carry_out(probing->plan.cluster, job, &probing->plan);
+    shortfalls_forget(probing->shortfalls);
     /* The job has moved to a class of its own, and keeps its place in the order until all of its tasks are served. */
-    if (served && job->scheduling.job_class)
+    if (job->scheduling.job_class)
         order_activate(&job->scheduling.job_class->entry, PASS_PREEMPT);
-    plan_end(&plan);
-    return true;
+}
+
+bool preempt_next(struct preemption *preemption, struct order *order, size_t most_changes)
+{
+    struct probing probing = {&preemption->shortfalls, plan_begin(order->cluster)};
+    struct job_class *job_class;
+    bool has_ended = slices_walk(order, PASS_PREEMPT, probe, &probing, &job_class);
+    if (has_ended && job_class)
+        serve(&probing, job_class, most_changes);
+    else if (has_ended)
+        shortfalls_forget(&preemption->shortfalls);
+    plan_end(&probing.plan);
+    return !has_ended || job_class;
+}
+
+static bool allows_preemption(struct order *order G_GNUC_UNUSED, const struct queue *leaf, void *unused G_GNUC_UNUSED)
+{
+    return leaf->inherited.preempt_after_ms != NEVER;
+}
+
+static enum sweep_move activate_if_it_may(struct order *order, struct job_class *job_class, void *shortfalls)
+{
+    struct inquiry inquiry;
+    if (inquiry_begin(&inquiry, order->cluster, shortfalls, job_class)) {
+        order_activate(&job_class->entry, PASS_PREEMPT);
+        order->cluster->work += 10;
+    }
+    return SWEEP_NEXT_CLASS;
+}
+
+bool preempt_find(struct preemption *preemption, struct order *order)
+{
+    static const struct sweep_visitor visitor = {allows_preemption, activate_if_it_may};
+    return !slices_sweep(order, &preemption->sweep, &visitor, &preemption->shortfalls);
+}
+
+void preempt_init(struct preemption *preemption, struct model *model)
+{
+    *preemption = (struct preemption){0};
+    shortfalls_init(&preemption->shortfalls, model);
+}
+
+void preempt_release(struct preemption *preemption)
+{
+    slices_end_sweep(&preemption->sweep);
+    shortfalls_release(&preemption->shortfalls);
 }

@@ -278,6 +278,19 @@ static bool may_have_without_victims(struct eviction_trial *trial)
     return !search->limits_keep_holders && trial_succeeds(trial);
 }
 
+/* Whether the node has enough in total once all of its candidates have gone. If not, no order of them is worth trying.
+ */
+static bool could_suffice(const struct eviction_trial *trial, const GArray *candidates)
+{
+    struct resources free = trial->room.free;
+    for (guint at = 0; at < candidates->len; at++)
+        resources_add(&free, &victim_at(candidates, at)->attempt->request->resources, victim_at(candidates, at)->tasks);
+    BITS_EACH(kind, trial->search->job->request->asked)
+        if (trial->claims.total.amount[kind] > free.amount[kind])
+            return false;
+    return true;
+}
+
 bool victims_choose(const struct victim_search *search, const struct node *node, GArray *chosen, GArray *scratch,
                     struct victim_cost *cost)
 {
@@ -291,6 +304,9 @@ bool victims_choose(const struct victim_search *search, const struct node *node,
     /* Room that a reservation holder has gathered must not stop a job that would evict if the node were full. */
     if (trial_succeeds(&trial))
         return scratch->len > 0 || may_have_without_victims(&trial);
+
+    if (!could_suffice(&trial, scratch))
+        return false;
 
     guint local = scratch->len;
     for (guint at = 0; search->relief && at < search->relief->len; at++)
@@ -313,6 +329,7 @@ static void gather(void *context, struct attempt *attempt)
     BITS_EACH(at, gathering->search->short_limits)
         if ((int)at < gathering->limit && limit_counts(&gathering->search->limits.items[at], attempt->task->job))
             return; /* it was gathered under that one */
+    gathering->search->cluster->work += 6;
     consider(gathering->search, gathering->candidates, attempt);
 }
 
@@ -322,6 +339,7 @@ static bool find_relief(struct victim_search *search)
     BITS_EACH(at, search->short_limits)
         limit_each_attempt(search->cluster, &search->limits.items[at], gather,
                            &(struct relief_search){search, candidates, (int)at});
+    search->cluster->work += 50 * (uint64_t)candidates->len;
     search->relief = g_array_new(FALSE, FALSE, sizeof(struct victim));
     struct eviction_trial trial;
     struct victim_cost cost;
@@ -333,12 +351,26 @@ static bool find_relief(struct victim_search *search)
 
 static bool keeps_holders(const struct victim_search *search, const struct limit *limit, struct resources usage)
 {
+    if (limit->holdings->of[HOLDING_WAITING].amount[RESOURCE_CPU] == 0)
+        return limit_exceeded(limit, &usage, search->job->request, search->tasks) >= 0;
+    search->cluster->work += 5 * (uint64_t)g_hash_table_size(search->cluster->holders);
     uint64_t seniority = reservation_view_of(search->cluster, search->job, ACCESS_PLAIN).seniority;
     LIST_EACH(struct reservation_holder, holder, &search->cluster->all_holders, link)
         if (holder->number < seniority && limit_counts(limit, holder->job) &&
             !grounds_against_holder(&search->grounds, holder->job))
             resources_add(&usage, &holder->job->request->resources, job_step(holder->job));
     return limit_exceeded(limit, &usage, search->job->request, search->tasks) >= 0;
+}
+
+uint32_t victims_short_limits(const struct limits *limits, const struct request *request, uint32_t tasks)
+{
+    uint32_t short_limits = 0;
+    for (int at = 0; at < limits->count; at++) {
+        struct resources usage = grounds_usage(limits->items[at].holdings);
+        if (limit_exceeded(&limits->items[at], &usage, request, tasks) >= 0)
+            short_limits |= UINT32_C(1) << at;
+    }
+    return short_limits;
 }
 
 bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks)
@@ -349,13 +381,9 @@ bool victim_search_begin(struct victim_search *search, struct cluster *cluster, 
     if (limits_check_running_jobs(job).type || !grounds_may_apply(cluster, &search->grounds))
         return false;
     limits_of(cluster, job, &search->limits);
-    for (int at = 0; at < search->limits.count; at++) {
-        const struct limit *limit = &search->limits.items[at];
-        struct resources usage = grounds_usage(limit->holdings);
-        if (limit_exceeded(limit, &usage, job->request, tasks) >= 0)
-            search->short_limits |= UINT32_C(1) << at;
-        search->limits_keep_holders |= keeps_holders(search, limit, usage);
-    }
+    search->short_limits = victims_short_limits(&search->limits, job->request, tasks);
+    for (const struct limit *limit = search->limits.items; limit < search->limits.items + search->limits.count; limit++)
+        search->limits_keep_holders |= keeps_holders(search, limit, grounds_usage(limit->holdings));
     return !search->short_limits || find_relief(search);
 }
 

@@ -50,6 +50,9 @@ struct victim_search {
     GArray *relief;           /* victims, anywhere, that would make room under the short limits */
 };
 
+/* A bit for each limit that lacks room for so many more tasks. */
+uint32_t victims_short_limits(const struct limits *limits, const struct request *request, uint32_t tasks);
+
 /* False if the job has no ground, or if no evictions could get it under its limits. Call victim_search_end() either
  * way. */
 bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks);

@@ -1,7 +1,9 @@
 #include "service/scheduler/reservation/expire.h"
 
+#include "service/model/job/index.h"
 #include "service/model/task/suspect.h"
-#include "service/scheduler/reservation/reserve.h"
+#include "service/scheduler/order/slices.h"
+#include "service/scheduler/reservation/choice.h"
 
 static bool awaits_a_victim(const struct model *model, const struct job *job)
 {
@@ -27,7 +29,7 @@ static void review_preemption(struct cluster *cluster, struct job *job, int64_t 
     bool awaiting = awaits_a_victim(model, job);
     uint32_t needed = job->ready;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job) {
-        cluster->work += 10;
+        cluster->work += 30 + (reservation->victims ? 5 * (uint64_t)reservation->victims->len : 0);
         if (!awaiting)
             reservation_review_victims(model, reservation);
         bool lasts = (awaiting || reservation->expires_at_ms >= model->now_ms) && node_still_suits(model, reservation);
@@ -47,19 +49,47 @@ static void review_waiting(struct cluster *cluster, const struct reservation_hol
                  job->account->queue->inherited.reserve_after_ms != NEVER;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
         lasts = lasts && node_takes_tasks(reservation->node);
-    if (!lasts || !reserve_still_fits(cluster, holder))
+    if (!lasts || !choice_still_fits(cluster, holder))
         holder_release_reservations(cluster->model, job, true);
 }
 
-void expire_reservations(struct cluster *cluster, int64_t *next_expiry_ms)
+void expire_init(struct expiry *expiry)
 {
-    g_autoptr(GPtrArray) preemptors = g_ptr_array_new();
-    LIST_EACH(struct reservation, reservation, &cluster->model->reservations, in_model)
+    *expiry = (struct expiry){g_array_new(FALSE, FALSE, sizeof(struct id))};
+}
+
+void expire_release(struct expiry *expiry)
+{
+    g_array_unref(expiry->jobs);
+}
+
+void expire_begin(struct expiry *expiry, struct cluster *cluster)
+{
+    g_array_set_size(expiry->jobs, 0);
+    LIST_EACH(struct reservation, reservation, &cluster->model->reservations, in_model) {
+        cluster->work += 3;
         if (reservation->kind == RESERVATION_PREEMPTION &&
             reservation->job->run->reservations.next == &reservation->of_job)
-            g_ptr_array_add(preemptors, reservation->job);
-    for (guint at = 0; at < preemptors->len; at++)
-        review_preemption(cluster, preemptors->pdata[at], next_expiry_ms);
+            g_array_append_val(expiry->jobs, reservation->job->id);
+    }
+    expiry->preemptors = expiry->jobs->len;
+    expiry->reviewed = 0;
     LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
-        review_waiting(cluster, holder);
+        g_array_append_val(expiry->jobs, holder->job->id);
+}
+
+bool expire_next(struct expiry *expiry, struct cluster *cluster, int64_t *next_expiry_ms)
+{
+    uint64_t work_ends = cluster->work + SLICE_WORK;
+    for (; expiry->reviewed < expiry->jobs->len && cluster->work < work_ends; expiry->reviewed++) {
+        struct job *job =
+            job_find_even_purged(cluster->model, g_array_index(expiry->jobs, struct id, expiry->reviewed));
+        const struct reservation_holder *holder = job ? holder_of(cluster, job) : NULL;
+        cluster->work += 40;
+        if (expiry->reviewed >= expiry->preemptors && holder)
+            review_waiting(cluster, holder);
+        else if (expiry->reviewed < expiry->preemptors && job && reservation_tasks(job, RESERVATION_PREEMPTION) > 0)
+            review_preemption(cluster, job, next_expiry_ms);
+    }
+    return expiry->reviewed < expiry->jobs->len;
 }

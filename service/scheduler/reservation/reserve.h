@@ -1,21 +1,27 @@
 /* Waiting reservations. On a busy cluster small tasks take each bit of room as it comes free, so a large one would
  * never start. Therefore one job in each leaf, once it has waited long enough, reserves room for its next task or
- * gang on the nodes that will have it soonest. Others may use that room only by backfill (room_left.h).
+ * gang (choice.h). Others may use that room only by backfill (room_left.h).
  *
- * The job is usually the first in the order. So that a job of low priority cannot starve either, every second
- * reservation of a leaf goes to an overdue job, if there is one: a job that has had no placement for 12 hours. */
+ * The job is the first in the order, unless one is overdue (overdue.h). A leaf above its fair share yields to any
+ * other that waits for room within its own. That is the same question for all of them, so a sweep answers it first. A
+ * second sweep activates the classes that may reserve, and walks of the order then serve those. */
 #pragma once
 
-#include "service/scheduler/order/order.h"
-#include "service/scheduler/reservation/holder.h"
+#include "service/scheduler/order/slices.h"
 
-/* Gives an overdue job its reservation, if one is due. Says whether other jobs may reserve in this cycle. */
-enum overdue_result { OVERDUE_NONE, OVERDUE_RESERVED, OVERDUE_KEPT_OUT };
-enum overdue_result reserve_overdue(struct order *order, int64_t *next_overdue_ms);
+enum reserving_stage { RESERVING_IDLE, RESERVING_FINDING_WAITERS, RESERVING_ACTIVATING, RESERVING_SERVING };
 
-/* Makes a reservation for the first job in the order that should have one, or passes it over if its own tasks fill a
- * limit. False if there is none. */
-bool reserve_next(struct order *order);
+/* Zeroed, it is at its start. */
+struct reserving {
+    enum reserving_stage stage;
+    uint64_t number; /* rises with each start */
+    struct sweep sweep;
+    /* Leaves that wait for room within their share. Of two, one is always another leaf, so no more are looked for. */
+    char *waiters[2];
+};
 
-/* Whether the reservation still fits, on its nodes and under every limit, beside services and older reservations. */
-bool reserve_still_fits(struct cluster *cluster, const struct reservation_holder *holder);
+void reserve_release(struct reserving *reserving);
+
+/* Makes the next reservation, or does a slice of the search for it. False once none is left to make, after which it
+ * starts again. */
+bool reserve_next(struct reserving *reserving, struct order *order);

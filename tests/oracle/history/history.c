@@ -105,6 +105,8 @@ static void add_counts(struct world_counts *total, const struct world_counts *mo
     total->backfills += more->backfills;
     total->preemptions += more->preemptions;
     total->reservations += more->reservations;
+    total->most_work = MAX(total->most_work, more->most_work);
+    total->most_cpu_us = MAX(total->most_cpu_us, more->most_cpu_us);
 }
 
 char *history_run(uint32_t seed, struct world_counts *counts)

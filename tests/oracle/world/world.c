@@ -1,6 +1,7 @@
 #include "oracle/world/world.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "oracle/checks/checks.h"
 #include "oracle/world/workers.h"
@@ -95,7 +96,25 @@ void world_set_time(struct world *world, int64_t now_ms)
 
 bool world_is_pausing(const struct world *world)
 {
-    return world->leader.scheduler->cycle_allowed_at_ms > world->leader.model->now_ms;
+    return world->leader.scheduler->cycle.rests_until_ms > world->leader.model->now_ms;
+}
+
+static int64_t thread_cpu_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static void measure_round(struct world *world)
+{
+    struct scheduler *scheduler = world->leader.scheduler;
+    uint64_t work_before = scheduler->cluster.work;
+    int64_t began_us = thread_cpu_us();
+    scheduler_round(scheduler, world->commit_size);
+    int64_t took_us = thread_cpu_us() - began_us;
+    world->counts.most_cpu_us = MAX(world->counts.most_cpu_us, took_us);
+    world->counts.most_work = MAX(world->counts.most_work, scheduler->cluster.work - work_before);
 }
 
 static void run_round(struct world *world)
@@ -107,7 +126,7 @@ static void run_round(struct world *world)
     struct census *before = world->options.checked ? census_take(world->leader.model) : NULL;
     if (before)
         check_some_why(world, before);
-    scheduler_round(world->leader.scheduler, world->commit_size);
+    measure_round(world);
     world->has_paused |= world_is_pausing(world);
     world->decision.is_complete = true;
     world->counts.rounds++;

@@ -48,6 +48,9 @@ struct decision {
 /* How much was played, and how many decisions of each kind were judged. */
 struct world_counts {
     uint64_t lines, rounds, placements, backfills, preemptions, reservations;
+    /* The longest round, which is a step of a server's loop, by each measure. */
+    uint64_t most_work;
+    int64_t most_cpu_us;
 };
 
 struct world_options {

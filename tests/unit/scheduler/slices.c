@@ -1,0 +1,163 @@
+/* No backlog makes a round long. These worlds are too large for the plain scheduler, and are judged by counted work. */
+#include "unit/scenario.h"
+
+#include "service/scheduler/state.h"
+
+enum { ROUND_WORK_MAX = 4 * WORK_PER_MS };
+
+static void begin(void)
+{
+    scenario = world_create((struct world_options){0});
+    scenario->commit_size = 1000;
+}
+
+TestSuite(slices, .init = begin, .fini = scenario_end, .timeout = 120);
+
+/* One line, with a command for each number from `first` to `last`. Each "#" stands for the number. */
+static void play_each(const char *command, int first, int last)
+{
+    g_auto(GStrv) pieces = g_strsplit(command, "#", -1);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int number = first, step = first < last ? 1 : -1; number != last + step; number += step) {
+        g_autofree char *digits = g_strdup_printf("%d", number), *one = g_strjoinv(digits, pieces);
+        g_string_append_printf(line, "%s%s", line->len ? "; " : "", one);
+    }
+    PLAY(line->str);
+}
+
+static uint64_t work_done(void)
+{
+    return scenario->leader.scheduler->cluster.work;
+}
+
+/* Plays the line, and waits out the cycle's rests. Returns the work that all of it took. */
+static uint64_t play_to_rest(const char *line)
+{
+    uint64_t before = work_done();
+    scenario->counts.most_work = 0;
+    PLAY(line);
+    while (world_is_pausing(scenario))
+        PLAY("wait 100ms");
+    cr_assert_lt(scenario->counts.most_work, ROUND_WORK_MAX);
+    return work_done() - before;
+}
+
+static void fill_nodes(int count)
+{
+    play_each("node n# cpu=8 memory=1000000", 1, count);
+    g_autofree char *line = g_strdup_printf("submit theirs user=ann count=%d; submit own user=bob", 8 * count - 1);
+    PLAY(line);
+}
+
+Test(slices, a_leaf_above_its_share_yields_once_for_all_of_its_jobs)
+{
+    PLAY("queue busy reserve_after=1s", "queue quiet reserve_after=never", "node n1 cpu=4 memory=1000000");
+    PLAY("submit fill queue=busy count=4");
+    play_each("submit j# queue=busy memory=#", 1, 5000);
+    PLAY("submit late queue=quiet cpu=3");
+    cr_assert_lt(play_to_rest("wait 1s"), 5000 * 500);
+    EXPECT_RESERVED("");
+    play_to_rest("cancel late");
+    EXPECT_RESERVED("j1:waiting:n1=1");
+}
+
+Test(slices, jobs_that_differ_only_in_size_share_a_search_for_victims_largest_first_too)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never");
+    fill_nodes(300);
+    play_each("submit j# user=bob priority=1 cpu=2 memory=#", 2000, 1);
+    cr_assert_lt(play_to_rest("wait 1s"), 2000 * 500);
+    EXPECT_STOPPING("");
+}
+
+Test(slices, a_shortfall_does_not_answer_for_a_smaller_job_or_another_user_or_other_nodes)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never");
+    fill_nodes(100);
+    PLAY("submit large user=bob priority=1 cpu=2; submit elsewhere user=bob priority=1 @host!=n100");
+    PLAY("submit small user=bob priority=1; submit ann user=ann priority=1 cpu=2");
+    play_to_rest("wait 1s");
+    EXPECT_STOPPING("theirs=2 own=1");
+}
+
+Test(slices, searches_that_share_nothing_are_spread_over_rounds_and_the_last_job_is_served)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never");
+    fill_nodes(300);
+    play_each("submit j# user=bob priority=1 cpu=2 @host!=other#", 1, 1000);
+    PLAY("submit last user=bob priority=1");
+    cr_assert_gt(play_to_rest("wait 1s"), 5 * ROUND_WORK_MAX);
+    EXPECT_STOPPING("own=1");
+}
+
+Test(slices, a_long_cycle_takes_a_fifth_of_the_time_and_ends_although_jobs_come_and_go)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never");
+    fill_nodes(300);
+    play_each("submit j# user=bob priority=1 cpu=2 @host!=other#", 1, 3000);
+    PLAY("submit last user=bob priority=1", "wait 999ms");
+    uint64_t before = work_done();
+    for (int tick = 1; tick <= 100; tick++) {
+        g_autofree char *line = g_strdup_printf("cancel j%d; submit k%d cpu=9; wait 20ms", 30 * tick, tick);
+        PLAY(line);
+    }
+    cr_assert_lt(work_done() - before, (2000 / 4 + 30) * WORK_PER_MS);
+    EXPECT_STOPPING("own=1");
+}
+
+Test(slices, the_overdue_job_is_found_deep_in_a_large_class)
+{
+    PLAY("queue default reserve_after=13h", "node n1 cpu=1", "submit fill", "submit starved priority=-1", "wait 1s");
+    play_each("submit j#", 1, 5000);
+    PLAY("queue default reserve_after=never");
+    for (int hour = 0; hour < 13; hour++)
+        PLAY("wait 1h");
+    play_to_rest("queue default reserve_after=1s");
+    EXPECT_RESERVED("starved:waiting:n1=1");
+}
+
+Test(slices, a_backlog_follows_new_settings_over_several_rounds_and_nothing_is_placed_by_the_old)
+{
+    PLAY("queue default reserve_after=never", "node n1 cpu=2 memory=1000000", "submit fill user=ann count=2");
+    PLAY("submit first user=ann");
+    play_each("submit j# user=bob memory=#", 1, 6000);
+    cr_assert_gt(play_to_rest("queue default policy=fifo; end fill.0"), ROUND_WORK_MAX);
+    EXPECT_RUNNING("fill=1 first=1");
+}
+
+Test(slices, a_gang_that_lacks_room_is_refused_without_a_plan)
+{
+    play_each("node n# cpu=8 gpu=8", 1, 600);
+    PLAY("queue default reserve_after=never", "submit small gpu=8", "submit large gang count=600 gpu=8");
+    uint64_t before = work_done();
+    EXPECT_WHY("large", "resources");
+    cr_assert_lt(work_done() - before, 600 * 50);
+}
+
+Test(slices, a_gang_keeps_its_limit_among_many_candidates)
+{
+    play_each("node a# cpu=8 gpu=8 @rack=a; node b# cpu=8 gpu=8 @rack=b", 1, 300);
+    PLAY("submit three gang count=3 gpu=1 @rack<1", "submit two gang count=2 gpu=1 @rack<1");
+    EXPECT_RUNNING("two=2");
+    cr_assert_neq(scenario_task("two", 0)->attempt->node_name[0], scenario_task("two", 1)->attempt->node_name[0]);
+}
+
+Test(slices, a_dry_run_stops_when_its_work_is_spent_and_jobs_that_are_alike_spend_little)
+{
+    enum { JOBS = 3000 };
+    play_each("node n# cpu=64 memory=1000000 gpu=8", 1, 600);
+    g_autofree struct job_spec *specs = g_new(struct job_spec, JOBS);
+    for (int unlike = 0; unlike < 2; unlike++) {
+        for (int job = 0; job < JOBS; job++)
+            specs[job] = (struct job_spec){.queue = queue_find(scenario->leader.model, "default"),
+                                           .user = "ann",
+                                           .resources = {{1000, 1 + job * unlike, 0, GPU_WHOLE}},
+                                           .settings = job_settings_default()};
+        struct dry_run run = scheduler_dry_run(scenario->leader.scheduler, specs, JOBS);
+        cr_assert_eq(run.truncated, unlike);
+        cr_assert_eq(run.placements->len < JOBS, unlike);
+        cr_assert_gt(run.placements->len, 100);
+        cr_assert_eq(run.why.reason, WHY_NOTHING_WAITS);
+        dry_run_release(&run);
+    }
+}
