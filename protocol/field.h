@@ -27,7 +27,7 @@ enum protocol_type {
 };
 
 /* What JSON has for a member that is absent: a NULL text, an empty list, or a number equal to the row's `absent`. */
-enum protocol_absence { PROTOCOL_AS_IT_IS, PROTOCOL_AS_NULL, PROTOCOL_LEFT_OUT };
+enum protocol_absence { PROTOCOL_LIKE_ANY_VALUE, PROTOCOL_AS_NULL, PROTOCOL_LEFT_OUT };
 
 struct protocol_field {
     const char *name;

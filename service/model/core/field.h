@@ -69,7 +69,8 @@ struct weights {
 
 enum field_trait {
     FIELD_REQUIRED = 1 << 0,
-    FIELD_NULLABLE = 1 << 1, /* null stands for the default in an answer, and restores it in a change */
+    /* Null stands for the default in an answer, and restores it in a change. A text that may be absent needs it. */
+    FIELD_NULLABLE = 1 << 1,
     FIELD_OR_NEVER = 1 << 2, /* a duration that may be "never" */
 
     FIELD_PRIVATE = 1 << 3,   /* shown only to the owner and admins */
@@ -92,12 +93,13 @@ struct field {
     size_t offset, size;
     const char *help; /* one line, for the flag and for OpenAPI */
 
-    int64_t least, most; /* of a number, a text's bytes or a list's items; both 0 for the type's own */
+    int64_t least, most; /* of a number, a text's bytes or a list's items; both 0 for whatever its type allows */
     const char *const *choices;
     int64_t initial; /* the default */
     int64_t at_root; /* for a setting that queues inherit: what the root does */
     unsigned traits;
-    capability_set needs; /* what a node must be capable of to run a job in which it is not at its default */
+    /* What a node must be capable of to run a job in which it is not at its default. Not with FIELD_CHANGES. */
+    capability_set needs;
 
     const char *flag;  /* if not the name with dashes */
     const char *value; /* what the flag's help calls its value, if not the type's usual word */

@@ -10,7 +10,8 @@ enum { NAME_BYTES_MAX = 1024, LABELS_MAX = 32, PATH_BYTES_MAX = 4095, GRACE_MAX_
 const char *const JOB_KIND_NAMES[] = {"batch", "service", NULL};
 const char *const TIER_NAMES[] = {"preemptible", "production", NULL};
 
-/* The job's record has tags of its own below 9 and from 21 to 31, and a service's from 5 to 15. */
+/* Each of the three numbers its own tags, and a command takes two. The records that hold them use some themselves:
+ * below 9 and from 21 to 31 beside a SETTING, and from 5 to 15 beside a SERVICE. */
 #define SETTING(tag, member) FIELD_AT(JOB_SETTINGS, tag, struct job_settings, member)
 #define DETAIL(tag, member) FIELD_AT(JOB_DETAILS, tag, struct job_details, member)
 #define SERVICE(tag, member) FIELD_AT(JOB_SERVICE_SETTINGS, tag, struct service_settings, member)

@@ -28,7 +28,8 @@ struct node_rule {
     const char *words; /* what follows that count in the message */
     /* NULL where more than the request decides: the node's state, the job's user or the job's failures. */
     bool (*refuses)(const struct request *request, const struct node *node);
-    /* The label index gives the same verdict for 64 nodes at a time. Any other predicate is asked node by node. */
+    /* A promise that label_index.c has this rule too, so that searches need not ask the predicate node by node. Leave
+     * it out of a new rule. */
     bool is_indexed;
 };
 

@@ -143,3 +143,11 @@ Test(protocol, a_greeting_gives_the_capabilities_that_both_ends_know)
     channel_free(keeper);
     channel_free(agent);
 }
+
+/* A row without a tag is lost between the agent and the keeper. */
+Test(protocol, only_what_the_keeper_never_needs_lacks_a_tag)
+{
+    static const char *const agents_own[] = {"task", "job", "index", "attempt", "user", "resources", "gpus", NULL};
+    for (const struct protocol_field *field = TASK_SPEC_FIELDS; field->type; field++)
+        cr_expect_eq(field->tag == 0, field->name && g_strv_contains(agents_own, field->name), "%s", field->name);
+}

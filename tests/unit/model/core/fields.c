@@ -70,6 +70,23 @@ Test(field_tables, each_member_suits_its_type_and_each_that_is_shown_has_help)
     }
 }
 
+/* Otherwise its schema would not allow the null of an answer. A job without a name is shown with its default one. */
+Test(field_tables, a_text_that_may_be_absent_is_nullable)
+{
+    EVERY_ROW(field)
+    {
+        if ((field->type == FIELD_TEXT || field->type == FIELD_PATH) && !g_str_equal(field->name, "name"))
+            cr_expect(field->traits & (FIELD_REQUIRED | FIELD_NULLABLE | FIELD_HIDDEN), "%s", field->name);
+    }
+}
+
+/* A job's request, which holds the capabilities that it needs, is made only at submission and with a revision. */
+Test(field_tables, a_field_that_needs_a_capability_does_not_change_in_place)
+{
+    FIELDS_EACH(field, &JOB_FIELDS)
+        cr_expect_not(field->needs && field->traits & FIELD_CHANGES, "%s", field->name);
+}
+
 /* A job's details change only with a service's revision, and a service's own settings not at all. */
 Test(field_tables, what_a_job_may_change_is_what_a_change_applies)
 {
