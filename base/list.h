@@ -52,3 +52,15 @@ static inline void list_append(struct list *head, struct list *link)
     head->previous->next = link;
     head->previous = link;
 }
+
+/* Moves every link of `others` to the end of this list. */
+static inline void list_append_all(struct list *head, struct list *others)
+{
+    if (list_is_empty(others))
+        return;
+    others->next->previous = head->previous;
+    head->previous->next = others->next;
+    others->previous->next = head;
+    head->previous = others->previous;
+    list_init(others);
+}

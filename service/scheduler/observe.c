@@ -15,11 +15,20 @@ static struct scheduler *note_change(void *context)
     return scheduler;
 }
 
-/* For a change that may also move the start of a waiting reservation. */
+/* For a change to more than what waits. */
 static struct scheduler *note_outlook(void *context)
 {
     struct scheduler *scheduler = note_change(context);
     scheduler->cluster.outlook_version++;
+    return scheduler;
+}
+
+/* For a change to what the job holds on the node. */
+static struct scheduler *note_holding(void *context, const struct job *job, const struct node *node)
+{
+    struct scheduler *scheduler = note_outlook(context);
+    holders_note_node(&scheduler->cluster, node);
+    holders_note_usage(&scheduler->cluster, job->account);
     return scheduler;
 }
 
@@ -38,7 +47,7 @@ static void job_changed(void *context, struct job *job)
 
 static void attempt_began(void *context, struct attempt *attempt)
 {
-    struct node_table *nodes = &note_outlook(context)->cluster.nodes;
+    struct node_table *nodes = &note_holding(context, attempt->task->job, attempt->node)->cluster.nodes;
     node_table_refresh(nodes, attempt->node, NODE_TIGHTENED);
     node_table_take_in(nodes, attempt);
     place_count_attempt(attempt, 1);
@@ -46,7 +55,7 @@ static void attempt_began(void *context, struct attempt *attempt)
 
 static void attempt_ended(void *context, struct attempt *attempt)
 {
-    struct scheduler *scheduler = note_outlook(context);
+    struct scheduler *scheduler = note_holding(context, attempt->task->job, attempt->node);
     node_table_refresh(&scheduler->cluster.nodes, attempt->node, NODE_GAINED);
     place_count_attempt(attempt, -1);
     blocked_wake_above(&scheduler->order, attempt->task->job->account);
@@ -55,23 +64,23 @@ static void attempt_ended(void *context, struct attempt *attempt)
 /* It may now end before a reservation's start, and a preemptor no longer has to wait for it under a limit. */
 static void attempt_stopping(void *context, struct attempt *attempt)
 {
-    struct scheduler *scheduler = note_outlook(context);
+    struct scheduler *scheduler = note_holding(context, attempt->task->job, attempt->node);
     node_table_take_in(&scheduler->cluster.nodes, attempt);
-    blocked_wake_backfill_candidates(&scheduler->order);
+    node_table_refresh(&scheduler->cluster.nodes, attempt->node, NODE_GAINED);
     if (!list_is_empty(&scheduler->cluster.model->reservations))
         blocked_wake_above(&scheduler->order, attempt->task->job->account);
 }
 
 static void node_changed(void *context, struct node *node)
 {
-    node_table_update(&note_outlook(context)->cluster.nodes, node);
+    struct cluster *cluster = &note_outlook(context)->cluster;
+    node_table_update(&cluster->nodes, node);
+    holders_note_node(cluster, node);
 }
 
 static void node_removed(void *context, struct node *node)
 {
-    struct scheduler *scheduler = note_outlook(context);
-    node_table_remove(&scheduler->cluster.nodes, node);
-    blocked_wake_backfill_candidates(&scheduler->order);
+    node_table_remove(&note_outlook(context)->cluster.nodes, node);
 }
 
 static void queue_changed(void *context, struct queue *queue)
@@ -100,13 +109,15 @@ static void account_removed(void *context, struct account *account)
 
 static void reservation_changed(void *context, struct reservation *reservation, uint32_t before)
 {
-    struct scheduler *scheduler = note_outlook(context);
+    struct scheduler *scheduler = note_holding(context, reservation->job, reservation->node);
     bool eased = reservation->tasks < before;
     /* A new preemption can ease things for the others on its node too: they need not wait for its victims. */
     node_table_refresh(&scheduler->cluster.nodes, reservation->node,
                        eased || reservation->kind == RESERVATION_PREEMPTION ? NODE_GAINED : NODE_TIGHTENED);
     if (reservation->kind == RESERVATION_WAITING)
         holders_update(&scheduler->cluster, reservation->job);
+    if (reservation->job->scheduling.job_class)
+        blocked_wake(&scheduler->order, reservation->job->scheduling.job_class);
     if (eased)
         blocked_wake_above(&scheduler->order, reservation->job->account);
 }

@@ -32,7 +32,6 @@ void scheduler_destroy(struct scheduler *scheduler)
         return;
     observe_end(scheduler);
     cycle_release(&scheduler->cycle);
-    blocked_release(&scheduler->order);
     classify_release(&scheduler->order);
     order_release(&scheduler->order);
     cluster_release(&scheduler->cluster);
@@ -51,7 +50,6 @@ static void prepare(struct scheduler *scheduler)
         classify_renew_keys(&scheduler->order);
         order_renew_all(&scheduler->order);
         blocked_wake_all_limited(&scheduler->order);
-        blocked_wake_backfill_candidates(&scheduler->order);
     }
     blocked_wake_for_gains(&scheduler->order);
     if (!scheduler->has_led)

@@ -28,7 +28,6 @@ static struct candidate_cache *create(struct request *request)
     struct candidate_cache *cache = g_new0(struct candidate_cache, 1);
     cache->request = request_retain(request);
     cache->references = 1;
-    list_init(&cache->blocked_classes);
     return cache;
 }
 
@@ -65,12 +64,10 @@ void candidates_release(struct model *model, struct candidate_cache *cache)
 {
     if (!cache || --cache->references > 0)
         return;
-    assert(list_is_empty(&cache->blocked_classes));
     if (cache->request->candidate_cache == cache)
         cache->request->candidate_cache = NULL;
     candidates_forget(cache);
     spread_destroy(cache->spread);
-    list_remove(&cache->in_blocked_caches);
     request_release(model, cache->request);
     g_free(cache);
 }

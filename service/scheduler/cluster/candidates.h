@@ -24,8 +24,6 @@ struct candidate_cache {
     struct spread *spread; /* of the one job that a private cache serves; NULL in a shared one */
     const char *user;      /* whose tasks it serves; NULL in a shared one */
     uint32_t references;
-    struct list blocked_classes; /* the classes that wait for room for it */
-    struct list in_blocked_caches;
 };
 
 struct placement {

@@ -11,6 +11,8 @@ void cluster_init(struct cluster *cluster, struct model *model, const struct sea
                                 .holders = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     node_table_init(&cluster->nodes);
     list_init(&cluster->all_holders);
+    list_init(&cluster->stale_holders);
+    list_init(&cluster->moved_holders);
 }
 
 void cluster_release(struct cluster *cluster)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "service/scheduler/cluster/score.h"
+#include "service/scheduler/cluster/vacancies.h"
 #include "service/scheduler/cluster/workers.h"
 
 struct cluster {
@@ -15,13 +16,17 @@ struct cluster {
     uint64_t work; /* done so far, in steps of about 10 ns */
 
     struct node_table nodes;
+    struct vacancies vacancies[SEARCH_KINDS];
     struct scorer *scorer;
     uint64_t histogram_version; /* as scorer_refresh() last returned it */
 
-    GHashTable *holders;      /* each job with a waiting reservation, to its reservation_holder */
-    struct list all_holders;  /* the same, oldest reservation first */
-    uint64_t outlook_version; /* rises with whatever may move the start of a reservation */
-    bool shares_stale;        /* demand or capacity may have changed since fair shares were worked out */
+    GHashTable *holders;       /* each job with a waiting reservation, to its reservation_holder */
+    struct list all_holders;   /* the same, oldest reservation first */
+    struct list stale_holders; /* those whose start has to be worked out again */
+    struct list moved_holders; /* those whose start has changed since backfill last looked */
+    uint64_t starts_version;   /* the model's `bounds_version`, when all starts were last made stale */
+    uint64_t outlook_version;  /* rises with any change to the nodes, their attempts and reservations, or the queues */
+    bool shares_stale;         /* demand or capacity may have changed since fair shares were worked out */
 };
 
 /* The workers are copied, and may be NULL. */

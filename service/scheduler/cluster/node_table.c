@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "service/scheduler/cluster/skyline.h"
 #include "service/scheduler/cluster/vector.h"
 #include "service/scheduler/feasibility/room.h"
 
@@ -122,6 +123,7 @@ void node_table_update(struct node_table *nodes, struct node *node)
     if (relabelled) {
         label_index_set(nodes->labels, entry->slot, node->labels);
         entry->labels_version = node->labels_version;
+        entry->tags = corner_tags_of_labels(node->labels);
         entry->score = (struct node_score){0};
     }
     nodes->epoch += !is_new && (relabelled || scarce != node_table_has(nodes, NODES_SCARCE, entry->slot));

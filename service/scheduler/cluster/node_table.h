@@ -27,6 +27,7 @@ struct node_score {
 struct node_entry {
     struct node *node; /* NULL in a slot that is free */
     uint32_t slot, labels_version;
+    uint64_t tags; /* corner_tags_of_labels() */
     uint64_t loosened_at;
     struct list by_loosening, in_gains;
     struct node_score score;
@@ -58,7 +59,8 @@ void node_table_release(struct node_table *nodes);
 void node_table_update(struct node_table *nodes, struct node *node);
 void node_table_remove(struct node_table *nodes, struct node *node);
 /* After a change to the node's use or reservations. Candidate caches look again at a node that has loosened; one that
- * has gained also wakes blocked classes. A plan that gives back what it took only loosens, as nobody saw it taken. */
+ * has gained is also offered to blocked classes. A plan that gives back what it took only loosens, as nobody saw it
+ * taken. */
 enum node_change { NODE_TIGHTENED, NODE_LOOSENED, NODE_GAINED };
 void node_table_refresh(struct node_table *nodes, const struct node *node, enum node_change change);
 

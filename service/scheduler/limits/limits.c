@@ -16,6 +16,13 @@ static void add(struct limits *limits, struct limit limit)
         limits->items[limits->count++] = limit;
 }
 
+static int64_t factor_cap(const struct cluster *cluster, const struct account *account, unsigned kind)
+{
+    const struct queue *leaf = account->queue;
+    double cap = account->weight * (double)limits_user_base(cluster, leaf, kind) * leaf->settings.user_limit.factor;
+    return (int64_t)MIN(cap * LIMIT_TOLERANCE, (double)BOUND_AMOUNT_MAX);
+}
+
 void limits_of(const struct cluster *cluster, const struct job *job, struct limits *limits)
 {
     static const struct resources NOTHING;
@@ -49,12 +56,34 @@ void limits_of(const struct cluster *cluster, const struct job *job, struct limi
     const struct resources *held = &account->all.of[HOLDING_PREEMPTION];
     resource_set kinds = asked;
     BITS_EACH(kind, asked | resources_present(held) | resources_present(&account->all.of[HOLDING_WAITING])) {
-        double cap = account->weight * (double)limits_user_base(cluster, leaf, kind) * user_limit->factor;
-        limits->factor_cap.amount[kind] = (int64_t)MIN(cap * LIMIT_TOLERANCE, (double)BOUND_AMOUNT_MAX);
+        limits->factor_cap.amount[kind] = factor_cap(cluster, account, kind);
         if (held->amount[kind] > limits->factor_cap.amount[kind])
             kinds |= RESOURCE_BIT(kind);
     }
     add(limits, (struct limit){LIMIT_USER_CAP, leaf, account, &account->all, kinds, &limits->factor_cap, true});
+}
+
+void limits_own(const struct cluster *cluster, struct queue *queue, struct account *account, resource_set kinds,
+                struct limits *limits)
+{
+    limits->count = 0;
+    if (!account) {
+        add(limits,
+            (struct limit){LIMIT_QUEUE_MAX, queue, NULL, &queue->all, queue->max.named & kinds, &queue->max.amounts});
+        if (list_is_empty(&queue->children))
+            add(limits, (struct limit){LIMIT_PRODUCTION_QUOTA, queue, NULL, &queue->production,
+                                       queue->min.named & kinds, &queue->min.amounts});
+        return;
+    }
+    if (!queue->settings.user_limit.present)
+        return;
+    add(limits, (struct limit){LIMIT_USER_CAP, queue, account, &account->all, queue->user_max.named & kinds,
+                               &queue->user_max.amounts});
+    if (queue->settings.user_limit.factor < 0)
+        return;
+    BITS_EACH(kind, kinds)
+        limits->factor_cap.amount[kind] = factor_cap(cluster, account, kind);
+    add(limits, (struct limit){LIMIT_USER_CAP, queue, account, &account->all, kinds, &limits->factor_cap, true});
 }
 
 int limit_exceeded(const struct limit *limit, const struct resources *usage, const struct request *request,

@@ -29,6 +29,9 @@ struct limits {
 };
 
 void limits_of(const struct cluster *cluster, const struct job *job, struct limits *limits);
+/* Those that belong to the user, or with `account` NULL to the queue itself, as far as they bind every job alike. */
+void limits_own(const struct cluster *cluster, struct queue *queue, struct account *account, resource_set kinds,
+                struct limits *limits);
 
 /* The first kind in which `usage` and so many more tasks would pass the limit, or -1. */
 int limit_exceeded(const struct limit *limit, const struct resources *usage, const struct request *request,

@@ -1,154 +1,184 @@
 #include "service/scheduler/order/blocked.h"
 
-#include <assert.h>
-
-/* With more gains than this, waking every class is quicker than trying each request on each node. */
-enum { GAINS_TRIED_MAX = 64 };
-
-static bool backfills_before(const struct heap_link *one, const struct heap_link *other)
-{
-    const struct job_class *first = CONTAINER_OF(one, struct job_class, in_backfill);
-    const struct job_class *second = CONTAINER_OF(other, struct job_class, in_backfill);
-    if (first->key.time_limit_ms != second->key.time_limit_ms)
-        return first->key.time_limit_ms < second->key.time_limit_ms;
-    return job_class_goes_before(heap_first(&first->jobs), heap_first(&second->jobs));
-}
+#include "service/model/task/reservation.h"
+#include "service/model/task/suspect.h"
+#include "service/scheduler/order/backfill_order.h"
 
 void blocked_init(struct order *order)
 {
-    list_init(&order->blocked_caches);
-    list_init(&order->backfill_candidates);
+    for (struct search_lists *lists = order->searches; lists < order->searches + SEARCH_KINDS; lists++) {
+        list_init(&lists->lacking_room);
+        list_init(&lists->barred);
+        list_init(&lists->to_block);
+        list_init(&lists->to_wake);
+        list_init(&lists->eased);
+    }
 }
 
-void blocked_release(struct order *order)
+/* `list` may be NULL. */
+static void set_state(struct order *order, struct job_class *job_class, enum search_kind search, enum class_state state,
+                      struct list *list)
 {
-    heap_release(&order->backfill);
+    struct class_wait *wait = &job_class->waits[search];
+    wait->state = state;
+    if (list)
+        list_append(list, &wait->link);
+    else
+        list_remove(&wait->link);
+    if (search == SEARCH_BACKFILL)
+        backfill_order_touch(order, job_class);
+    else if (state == CLASS_AWAKE)
+        order_activate(&job_class->entry, PASS_PLACE);
+    else
+        order_touch(&job_class->entry);
+    order->cluster->work += 10;
 }
 
-void blocked_on_room(struct order *order, struct job_class *job_class)
+void blocked_on_room(struct order *order, struct job_class *job_class, enum search_kind search)
 {
-    assert(!blocked_holds(job_class));
-    list_append(&job_class->cache->blocked_classes, &job_class->in_blocked);
-    list_append(&order->blocked_caches, &job_class->cache->in_blocked_caches);
+    struct search_lists *lists = &order->searches[search];
+    /* A bar rests on the state of other nodes, so a change to any node may lift it. */
+    if (suspect_any_is_bad(job_class_first(job_class)))
+        set_state(order, job_class, search, CLASS_REFUSED, &lists->barred);
+    else if (job_class->waits[search].state == CLASS_AWAKE)
+        set_state(order, job_class, search, CLASS_BLOCKED, NULL);
+    else
+        set_state(order, job_class, search, CLASS_REFUSED, &lists->lacking_room);
 }
 
-void blocked_on_limit(struct job_class *job_class, struct order_group *limited)
+void blocked_on_limit(struct order *order, struct job_class *job_class, enum search_kind search,
+                      struct order_group *limited)
 {
-    assert(!blocked_holds(job_class));
-    list_append(&limited->blocked, &job_class->in_blocked);
-}
-
-void blocked_on_reservations(struct order *order, struct job_class *job_class)
-{
-    assert(!blocked_holds(job_class));
-    list_append(&order->backfill_candidates, &job_class->in_blocked);
-    heap_place(&order->backfill, &job_class->in_backfill, backfills_before);
-}
-
-struct job_class *blocked_next_to_backfill(const struct order *order)
-{
-    const struct heap_link *first = heap_first(&order->backfill);
-    return first ? CONTAINER_OF(first, struct job_class, in_backfill) : NULL;
-}
-
-void blocked_end_backfill(struct order *order, struct job_class *job_class)
-{
-    heap_remove(&order->backfill, &job_class->in_backfill, backfills_before);
-}
-
-void blocked_reposition(struct order *order, struct job_class *job_class)
-{
-    if (heap_holds(&job_class->in_backfill))
-        heap_place(&order->backfill, &job_class->in_backfill, backfills_before);
-}
-
-void blocked_forget(struct order *order, struct job_class *job_class)
-{
-    list_remove(&job_class->in_blocked);
-    blocked_end_backfill(order, job_class);
+    job_class->has_met_limit = true;
+    set_state(order, job_class, search, CLASS_REFUSED, &limited->waits[search].refused);
 }
 
 void blocked_wake(struct order *order, struct job_class *job_class)
 {
-    blocked_forget(order, job_class);
-    order_activate(&job_class->entry, PASS_PLACE);
-    order->cluster->work += 5;
+    for (enum search_kind search = 0; search < SEARCH_KINDS; search++)
+        set_state(order, job_class, search, CLASS_AWAKE, NULL);
 }
 
-static void wake_list(struct order *order, struct list *classes)
+void blocked_forget(struct job_class *job_class)
 {
-    LIST_EACH(struct job_class, job_class, classes, in_blocked)
-        blocked_wake(order, job_class);
+    for (enum search_kind search = 0; search < SEARCH_KINDS; search++)
+        list_remove(&job_class->waits[search].link);
 }
 
-void blocked_wake_backfill_candidates(struct order *order)
+static void ease(struct order *order, struct order_group *group, enum search_kind search)
 {
-    wake_list(order, &order->backfill_candidates);
+    struct limit_wait *wait = &group->waits[search];
+    list_append_all(&order->searches[search].to_wake, &wait->refused);
+    if (!wait->has_passed_over)
+        return;
+    wait->has_passed_over = false;
+    list_append(&order->searches[search].eased, &wait->in_eased);
+    if (search == SEARCH_BACKFILL) {
+        backfill_order_open(order, group);
+    } else {
+        order_touch(&group->entry);
+        order->has_eased = true;
+    }
+}
+
+static void ease_above(struct order *order, const struct account *account, enum search_kind search)
+{
+    for (struct order_group *group = account->order_group ? account->order_group : account->queue->order_group; group;
+         group = group->entry.parent)
+        ease(order, group, search);
 }
 
 void blocked_wake_above(struct order *order, const struct account *account)
 {
-    for (struct order_group *group = account->order_group ? account->order_group : account->queue->order_group; group;
-         group = group->entry.parent)
-        wake_list(order, &group->blocked);
+    for (enum search_kind search = 0; search < SEARCH_KINDS; search++)
+        ease_above(order, account, search);
     order_reconsider_guarantees(account);
 }
 
-static void wake_below(struct order *order, const struct queue *queue)
+static void ease_below(struct order *order, const struct queue *queue, enum search_kind search)
 {
-    wake_list(order, &queue->order_group->blocked);
+    ease(order, queue->order_group, search);
     LIST_EACH(struct account, account, &queue->accounts, link)
         if (account->order_group)
-            wake_list(order, &account->order_group->blocked);
+            ease(order, account->order_group, search);
     LIST_EACH(struct queue, child, &queue->children, sibling)
-        wake_below(order, child);
+        ease_below(order, child, search);
+}
+
+static void note_room(struct order *order, enum search_kind search)
+{
+    struct search_lists *lists = &order->searches[search];
+    list_append_all(&lists->to_block, &lists->lacking_room);
+    list_append_all(&lists->to_wake, &lists->barred);
+    order->has_eased |= search == SEARCH_PLAIN;
 }
 
 void blocked_wake_all_limited(struct order *order)
 {
-    wake_below(order, order->cluster->model->root);
-}
-
-static bool fits_a_gain(struct order *order, const struct request *request)
-{
-    const struct node_table *nodes = &order->cluster->nodes;
-    int tried = 0;
-    LIST_EACH(struct node_entry, entry, &nodes->gains, in_gains) {
-        order->cluster->work++;
-        if (++tried > GAINS_TRIED_MAX ||
-            (node_table_has(nodes, NODES_AVAILABLE, entry->slot) && node_table_fits(nodes, request, entry->slot) &&
-             rules_check_request(request, entry->node) == REFUSAL_NONE))
-            return true;
+    for (enum search_kind search = 0; search < SEARCH_KINDS; search++) {
+        ease_below(order, order->cluster->model->root, search);
+        note_room(order, search);
     }
-    return false;
 }
 
 /* A node's new labels change the counts of every job that has a task on it, and so what other nodes may take. */
 static void recount_spreads(struct order *order)
 {
-    LIST_EACH(struct job_class, job_class, &order->all_classes, in_all) {
-        if (job_class->key.request->has_limit) {
-            candidates_release(order->cluster->model, g_steal_pointer(&job_class->own_cache));
-            blocked_wake(order, job_class);
-        }
+    LIST_EACH(struct job_class, job_class, &order->spread_classes, in_spread) {
+        candidates_release(order->cluster->model, g_steal_pointer(&job_class->own_cache));
+        blocked_wake(order, job_class);
     }
 }
 
 void blocked_wake_for_gains(struct order *order)
 {
-    if (order->spread_epoch != order->cluster->nodes.epoch)
+    struct node_table *nodes = &order->cluster->nodes;
+    if (order->spread_epoch != nodes->epoch)
         recount_spreads(order);
-    order->spread_epoch = order->cluster->nodes.epoch;
-    if (list_is_empty(&order->cluster->nodes.gains))
+    else if (list_is_empty(&nodes->gains))
         return;
-
-    LIST_EACH(struct candidate_cache, cache, &order->blocked_caches, in_blocked_caches) {
-        if (list_is_empty(&cache->blocked_classes) || fits_a_gain(order, cache->request)) {
-            wake_list(order, &cache->blocked_classes);
-            list_remove(&cache->in_blocked_caches);
-        }
+    order->spread_epoch = nodes->epoch;
+    for (enum search_kind search = 0; search < SEARCH_KINDS; search++) {
+        LIST_EACH(struct node_entry, entry, &nodes->gains, in_gains)
+            vacancies_note_gain(&order->cluster->vacancies[search], entry->slot);
+        note_room(order, search);
     }
-    blocked_wake_backfill_candidates(order);
-    LIST_EACH(struct node_entry, entry, &order->cluster->nodes.gains, in_gains)
+    LIST_EACH(struct node_entry, entry, &nodes->gains, in_gains)
         list_remove(&entry->in_gains);
+}
+
+void blocked_wake_for_start(struct order *order, const struct job *holder)
+{
+    LIST_EACH(struct reservation, reservation, &holder->run->reservations, of_job)
+        vacancies_note_gain(&order->cluster->vacancies[SEARCH_BACKFILL], reservation->node->slot);
+    note_room(order, SEARCH_BACKFILL);
+    ease_above(order, holder->account, SEARCH_BACKFILL);
+}
+
+static void move_all(struct order *order, enum search_kind search, struct list *classes, enum class_state state,
+                     struct allowance *allowance)
+{
+    while (!list_is_empty(classes) && !allowance->is_spent) {
+        struct class_wait *wait = CONTAINER_OF(classes->next, struct class_wait, link);
+        set_state(order, CONTAINER_OF(wait - search, struct job_class, waits), search, state, NULL);
+        allowance_check(allowance);
+    }
+}
+
+void blocked_catch_up(struct order *order, enum search_kind search, struct allowance *allowance)
+{
+    move_all(order, search, &order->searches[search].to_wake, CLASS_AWAKE, allowance);
+    move_all(order, search, &order->searches[search].to_block, CLASS_BLOCKED, allowance);
+    if (order->has_eased)
+        order_reconsider_uncovered(order);
+    order->has_eased = false;
+}
+
+void blocked_settle(struct order *order, enum search_kind search)
+{
+    LIST_EACH(struct limit_wait, wait, &order->searches[search].eased, in_eased) {
+        list_remove(&wait->in_eased);
+        if (search == SEARCH_PLAIN)
+            order_touch(&CONTAINER_OF(wait, struct order_group, waits)->entry);
+    }
 }

@@ -6,6 +6,7 @@
 #include "service/model/job/index.h"
 #include "service/model/task/reservation.h"
 #include "service/model/task/suspect.h"
+#include "service/scheduler/order/backfill_order.h"
 #include "service/scheduler/order/blocked.h"
 
 enum { JOBS_RESETTLED_A_STEP = 256 };
@@ -34,6 +35,7 @@ void classify_init(struct order *order)
 {
     order->classes = g_hash_table_new(hash_key, keys_equal);
     list_init(&order->all_classes);
+    list_init(&order->spread_classes);
 }
 
 void classify_release(struct order *order)
@@ -93,7 +95,7 @@ static void renew_key(struct order *order, struct job_class *job_class)
         share_key_measure(&job_class->entry.key, account->queue->settings.policy, &job_class->key.request->resources,
                           first->scheduling.share, job_class->key.request->asked, &order->capacity, account->weight);
     order_reposition(&job_class->entry);
-    blocked_reposition(order, job_class);
+    backfill_order_place(order, job_class);
 }
 
 static struct job_class *open_class(struct order *order, const struct job_class_key *key)
@@ -103,10 +105,13 @@ static struct job_class *open_class(struct order *order, const struct job_class_
     job_class->entry.is_class = true;
     job_class->entry.parent = key->sharing == SHARING_USERS ? order_group_of(key->account) : leaf;
     job_class->key = *key;
+    job_class->tags = corner_tags_of_request(key->request);
     job_class->cache = candidates_acquire(key->request);
     g_hash_table_insert(order->classes, &job_class->key, job_class);
     list_append(&leaf->classes, &job_class->in_leaf);
     list_append(&order->all_classes, &job_class->in_all);
+    if (key->only && key->request->has_limit)
+        list_append(&order->spread_classes, &job_class->in_spread);
     order_count_class(key->account, key->request, 1);
     return job_class;
 }
@@ -114,13 +119,15 @@ static struct job_class *open_class(struct order *order, const struct job_class_
 static void close_class(struct order *order, struct job_class *job_class)
 {
     assert(job_class->jobs.count == 0);
-    blocked_forget(order, job_class);
+    blocked_forget(job_class);
+    backfill_order_remove(job_class);
     for (enum order_pass pass = 0; pass < PASS_COUNT; pass++)
         order_deactivate(&job_class->entry, pass);
     order_count_class(job_class->key.account, job_class->key.request, -1);
     g_hash_table_remove(order->classes, &job_class->key);
     list_remove(&job_class->in_leaf);
     list_remove(&job_class->in_all);
+    list_remove(&job_class->in_spread);
     candidates_release(order->cluster->model, job_class->own_cache);
     candidates_release(order->cluster->model, job_class->user_cache);
     candidates_release(order->cluster->model, job_class->cache);

@@ -30,6 +30,14 @@ struct job_class_key {
 
 static_assert(sizeof(struct job_class_key) == offsetof(struct job_class_key, unused) + 2, "a key has no padding");
 
+/* See blocked.h. */
+enum class_state { CLASS_AWAKE, CLASS_REFUSED, CLASS_BLOCKED };
+
+struct class_wait {
+    enum class_state state;
+    struct list link; /* of one that is refused */
+};
+
 struct job_class {
     struct order_entry entry;
     struct job_class_key key;
@@ -38,11 +46,15 @@ struct job_class {
     struct candidate_cache *own_cache;  /* for a job with a `limit`; made when first needed */
     struct candidate_cache *user_cache; /* likewise, once some node names its user */
     uint64_t users_layout;              /* the node table's, when that was last looked into */
-    struct list in_blocked, in_leaf, in_all;
-    struct heap_link in_backfill;
+    struct list in_leaf, in_all, in_spread;
+    struct class_wait waits[SEARCH_KINDS];
+    uint64_t tags;                      /* corner_tags_of_request() */
+    struct order_group *backfill_group; /* whose sieve it is in */
+    struct sieve_link in_backfill;
     struct failures failures; /* of its one job */
     uint64_t hosted_layout;   /* the node table's, when `can_be_hosted` was found */
     bool can_be_hosted;
+    bool has_met_limit;
 };
 
 static inline struct job *job_class_first(const struct job_class *job_class)
@@ -53,6 +65,9 @@ static inline struct job *job_class_first(const struct job_class *job_class)
 
 /* By priority, then fewest live tasks where jobs share the leaf, then submission. The links are `in_class`. */
 heap_order job_class_goes_before;
+
+/* What must be on offer for the search to try the class. It has no tags if nothing would do. */
+struct corner job_class_need(const struct job_class *job_class, enum search_kind search);
 
 /* These read the job's failures from its class. A job that is in no class avoids no node. */
 bool job_class_avoids_nodes(const struct job *job);

@@ -2,33 +2,46 @@
  * and then all children by their shares (share.h). It ends at the first job class that the caller's probe accepts,
  * so a job that fits nowhere holds up nobody.
  *
- * Each group keeps its children in heaps, one for each pass. A heap holds only the children with a class that is
- * active for that pass, and a class that the probe refuses is deactivated, so blocked work costs later walks
- * nothing. Keys are cached, and a placement renews only those on the path from its user to the root. */
+ * Each group keeps its children in sieves (sieve.h), one for each pass. Each holds only the children with a class that
+ * is active for that pass, and a class that the probe refuses is deactivated, so it costs later walks nothing. Keys are
+ * cached, and a placement renews only those on the path from its user to the root.
+ *
+ * For PASS_PLACE every class stays active. Its walk asks who is first among those that fit what is on offer, and
+ * passes over the rest in whole subtrees. blocked.h says what is offered to whom. */
 #pragma once
 
 #include "service/model/job/job.h"
 #include "service/scheduler/order/job_class.h"
+
+struct search_lists {
+    struct list lacking_room, barred; /* the refused classes that wait for a gain */
+    struct list to_block, to_wake;    /* the refused classes whose wait is over */
+    struct list eased;                /* of limit_wait */
+};
 
 struct order {
     struct cluster *cluster;
     uint64_t bounds_version;    /* the model's, when every key was last renewed */
     struct resources capacity;  /* as of then: every cached share is of this one total */
     resource_set kinds_present; /* those of which the cluster has any */
-    GPtrArray *set_aside;       /* scratch of order_next() */
+    GPtrArray *leaving;         /* scratch of a walk */
+    struct list uncovered;      /* the queues that left `below_guarantee` for PASS_PLACE, having nothing that fitted */
 
     /* Kept by classify.h. */
     GHashTable *classes; /* by key */
     struct list all_classes;
-    struct heap reviews; /* of jobs, by when the passing of time next changes their class */
+    struct list spread_classes; /* those of a job whose tasks count against a `limit` */
+    struct heap reviews;        /* of jobs, by when the passing of time next changes their class */
     /* Until jobs have followed a change of settings, those with a counter below this one have yet to. */
     uint64_t unsettled_below, settings_version, settled_version;
 
     /* Kept by blocked.h. */
-    struct list blocked_caches;      /* the candidate caches with classes that wait for room */
-    struct list backfill_candidates; /* the classes that waiting reservations or barred nodes keep out */
-    struct heap backfill;            /* those of them that have not been tried since */
-    uint64_t spread_epoch;           /* the node table's, when the classes with a `limit` were last counted */
+    struct search_lists searches[SEARCH_KINDS];
+    bool has_eased;        /* since `uncovered` was last emptied */
+    uint64_t spread_epoch; /* the node table's, when the classes with a `limit` were last counted */
+
+    struct list backfill_groups;     /* the open ones; kept by backfill_order.h */
+    unsigned setbacks[SEARCH_KINDS]; /* kept by place.h */
 };
 
 void order_init(struct order *order, struct cluster *cluster);
@@ -49,16 +62,20 @@ void order_renew(struct order *order, const struct account *account);
 void order_renew_all(struct order *order);
 /* After usage has fallen: the queues above the account may cover tasks again. */
 void order_reconsider_guarantees(const struct account *account);
+/* After anything has eased: the tasks that queues cover may now fit. */
+void order_reconsider_uncovered(struct order *order);
 
 /* Moves the entry to where its new key puts it. */
 void order_reposition(struct order_entry *entry);
+/* What the entry needs has changed. */
+void order_touch(struct order_entry *entry);
 /* Only what is active for a pass is seen by its walks. Activating a class activates the groups above it. */
 void order_activate(struct order_entry *job_class, enum order_pass pass);
 void order_deactivate(struct order_entry *entry, enum order_pass pass);
 
 enum probe_result {
     PROBE_YES,
-    PROBE_NO,      /* the class is deactivated for this pass */
+    PROBE_NO,      /* the class is deactivated for this pass, unless that is PASS_PLACE */
     PROBE_NOT_YET, /* it is passed over, and stays active */
 };
 
@@ -67,3 +84,29 @@ typedef enum probe_result order_probe(struct order *order, struct job_class *job
 
 /* The first class in the order whose first job the probe accepts, or NULL. */
 struct job_class *order_next(struct order *order, enum order_pass pass, order_probe *probe, void *context);
+
+/* What the nodes offer to one kind of search. */
+struct offers {
+    struct skyline gained;   /* those that have gained room */
+    struct skyline anywhere; /* all of them, for the classes under a limit that has eased */
+    int64_t total[LANE_KINDS];
+};
+
+static inline bool offers_serve(const struct skyline *offers, const struct corner *need)
+{
+    return (need->tags & TAG_AWAKE) || skyline_serves(offers, need);
+}
+
+struct order_search {
+    const struct offers *offers;
+    struct allowance *allowance;
+    order_probe *probe;
+    /* May be NULL. Lowers `ceiling` to what the probe could accept of the user, or returns false if that is nothing. */
+    bool (*narrow)(struct order *order, const struct account *account, struct corner *ceiling, void *context);
+    void *context;
+};
+
+/* order_next() for PASS_PLACE, within a queue, among the classes that may fit. It also gives NULL once the allowance
+ * is spent. A probe may search within a leaf in its turn. */
+struct job_class *order_next_fitting(struct order *order, const struct queue *within,
+                                     const struct order_search *search);

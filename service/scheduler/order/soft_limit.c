@@ -31,14 +31,20 @@ static double active_weight(struct order *order, const struct queue *leaf)
     return group->active_weight;
 }
 
+/* Of a user of weight 1. */
+static double part_of_leaf(struct order *order, const struct queue *leaf)
+{
+    double weights = active_weight(order, leaf);
+    return MAX(weights > 0 ? 1 / weights : 0, leaf->settings.user_limit.min_percent / 100);
+}
+
 bool soft_limit_allows(struct order *order, const struct job *job)
 {
     const struct account *account = job->account;
     const struct queue *leaf = account->queue;
     if (!leaf->settings.user_limit.present)
         return true;
-    double weights = active_weight(order, leaf);
-    double part = MAX(weights > 0 ? 1 / weights : 0, leaf->settings.user_limit.min_percent / 100);
+    double part = part_of_leaf(order, leaf);
     BITS_EACH(kind, job->request->asked) {
         int64_t asked = job->request->resources.amount[kind] * job_step(job);
         int64_t pool =
@@ -48,4 +54,17 @@ bool soft_limit_allows(struct order *order, const struct job *job)
             return false;
     }
     return true;
+}
+
+/* Solves soft_limit_allows() for what is asked, with a little more tolerance, which outweighs any rounding. */
+void soft_limit_cut(struct order *order, const struct account *account, struct corner *ceiling)
+{
+    const struct queue *leaf = account->queue;
+    double part = account->weight * part_of_leaf(order, leaf) * LIMIT_TOLERANCE * LIMIT_TOLERANCE;
+    for (unsigned kind = 0; part < 1 && kind < LANE_KINDS; kind++) {
+        double used = (double)account->all.of[HOLDING_USED].amount[kind];
+        double of_base = part * (double)limits_user_base(order->cluster, leaf, kind) - used;
+        double of_usage = (part * (double)leaf->all.of[HOLDING_USED].amount[kind] - used) / (1 - part);
+        corner_cut(ceiling, LANE_STEP + kind, (int64_t)CLAMP(MAX(of_base, of_usage), 0, (double)BOUND_AMOUNT_MAX));
+    }
 }

@@ -8,5 +8,7 @@
 /* Whether the user stays within the soft limit with the job's next task or gang. True where the leaf has no user limit.
  */
 bool soft_limit_allows(struct order *order, const struct job *job);
+/* Lowers the ceiling to what the user's soft limit leaves. */
+void soft_limit_cut(struct order *order, const struct account *account, struct corner *ceiling);
 /* After a change to the account's live or ready tasks. */
 void soft_limit_follow(struct account *account);

@@ -3,15 +3,19 @@
 #pragma once
 
 #include "service/model/job/job.h"
+#include "service/scheduler/cluster/vacancies.h"
 #include "service/scheduler/order/share.h"
+#include "service/scheduler/order/sieve.h"
 
 /* What a walk looks for: a job to place, one to evict for, or one to reserve for. */
 enum order_pass { PASS_PLACE, PASS_PREEMPT, PASS_RESERVE, PASS_COUNT };
 
 /* It knows its pass, so that a comparison can find the entry around it. */
 struct order_link {
-    struct heap_link link;
-    uint32_t pass;
+    struct sieve_link link;
+    uint8_t pass;
+    bool is_of_guarantee; /* it is an `in_below_guarantee` */
+    bool is_leaving;      /* the walk takes it out when it ends */
 };
 
 /* A child's place in its parent's order. It is the first member of both a group and a job class. */
@@ -24,16 +28,24 @@ struct order_entry {
     struct order_link links[PASS_COUNT];
 };
 
+/* What the limits of a group hold back from one kind of search (blocked.h). */
+struct limit_wait {
+    struct list refused;  /* classes */
+    bool has_passed_over; /* a class that was not even tried, since the limits last eased */
+    struct list in_eased;
+};
+
 /* A queue, or one user in a leaf. */
 struct order_group {
     struct order_entry entry;
     struct queue *queue;
     struct account *account; /* NULL for a queue */
-    struct heap active[PASS_COUNT];
+    struct sieve active[PASS_COUNT];
 
     /* The child queues that may have a covered task. One that has none leaves until something changes that. */
-    struct heap below_guarantee[PASS_COUNT];
+    struct sieve below_guarantee[PASS_COUNT];
     struct order_link in_below_guarantee[PASS_COUNT];
+    struct list in_uncovered;
     double ratio; /* guarantee_ratio(), the key in the parent's `below_guarantee` */
 
     struct heap by_age; /* a user's waiting jobs, or the child groups that have some */
@@ -41,7 +53,11 @@ struct order_group {
     uint32_t class_count, classes_asking[RESOURCE_KINDS_MAX]; /* in the subtree */
     resource_set measured;                                    /* the kinds that the key counts */
 
-    struct list blocked; /* the classes that wait for a limit of this group */
+    struct limit_wait waits[SEARCH_KINDS];
+    struct sieve backfill; /* see backfill_order.h */
+    struct list in_backfill_groups;
+    GPtrArray *holders_within; /* of a queue: the reservation_holders in its subtree, oldest first */
+
     struct list classes; /* of a leaf */
     struct resources fair_share;
 
@@ -65,3 +81,9 @@ struct order_group {
     uint32_t holders;       /* its jobs with a waiting reservation */
     bool overdue_went_last; /* its last waiting reservation was for an overdue job */
 };
+
+/* Whether its limits have eased, after a search had passed over some class for them. */
+static inline bool order_group_has_eased(const struct order_group *group, enum search_kind search)
+{
+    return list_is_linked(&group->waits[search].in_eased);
+}

@@ -4,13 +4,16 @@
 
 #include "base/log.h"
 #include "service/model/task/attempt.h"
-#include "service/model/task/suspect.h"
 #include "service/scheduler/limits/guarantee.h"
+#include "service/scheduler/order/backfill_order.h"
 #include "service/scheduler/order/blocked.h"
 #include "service/scheduler/order/soft_limit.h"
 #include "service/scheduler/placement/node_search.h"
 #include "service/scheduler/reservation/holder.h"
+#include "service/scheduler/reservation/offers.h"
 #include "service/scheduler/reservation/room_left.h"
+
+enum { SEARCH_WORK = 100000, SETBACKS_MAX = 4 };
 
 /* For a job whose tasks count against no `limit`. */
 static struct candidate_cache *common_cache(struct cluster *cluster, struct job_class *job_class)
@@ -66,52 +69,83 @@ static bool has_room(struct cluster *cluster, struct job_class *job_class, const
     return fits;
 }
 
-static bool can_place(struct cluster *cluster, struct job_class *job_class, enum reservation_access access,
-                      struct obstacle *obstacle)
-{
-    struct reservation_view view = reservation_view_of(cluster, job_class_first(job_class), access);
-    *obstacle = room_left_check_limits(cluster, &view);
-    return !obstacle->type && has_room(cluster, job_class, &view);
-}
+struct placement_search {
+    struct order *order;
+    enum search_kind kind;
+    struct allowance allowance;
+    struct offers offers;
+    bool has_tried_awake;
+    const struct account *asking;  /* the user who is above the soft limit */
+    const struct account *witness; /* one who was found to be due */
+};
 
-/* Whether another user of the leaf could place a task now within their soft limit. `witness` remembers one for the
- * rest of the walk. */
-static bool another_user_is_due(struct order *order, const struct account *account, const struct account **witness)
+/* Blocks the class if it cannot be placed. */
+static bool can_place(struct placement_search *search, struct job_class *job_class, struct order_group **limited)
 {
-    if (*witness && *witness != account && (*witness)->queue == account->queue)
+    struct cluster *cluster = search->order->cluster;
+    uint64_t began = cluster->work;
+    struct reservation_view view = reservation_view_of(cluster, job_class_first(job_class),
+                                                       search->kind == SEARCH_PLAIN ? ACCESS_PLAIN : ACCESS_BACKFILL);
+    struct obstacle obstacle = room_left_check_limits(cluster, &view);
+    if (!obstacle.type && has_room(cluster, job_class, &view))
         return true;
-    struct obstacle ignored;
-    LIST_EACH(struct job_class, job_class, &account->queue->order_group->classes, in_leaf) {
-        order->cluster->work++;
-        if (job_class->key.account != account && !blocked_holds(job_class) &&
-            soft_limit_allows(order, job_class_first(job_class)) &&
-            can_place(order->cluster, job_class, ACCESS_PLAIN, &ignored)) {
-            *witness = job_class->key.account;
-            return true;
-        }
+
+    bool was_awake = job_class->waits[search->kind].state == CLASS_AWAKE;
+    search->has_tried_awake |= was_awake;
+    if (obstacle.type) {
+        *limited = obstacle.account ? order_group_of(obstacle.account) : obstacle.queue->order_group;
+        blocked_on_limit(search->order, job_class, search->kind, *limited);
+    } else {
+        blocked_on_room(search->order, job_class, search->kind);
+        /* The search begins again with better offers. */
+        if (!was_awake && offers_count_waste(cluster, search->kind, cluster->work - began))
+            search->allowance.is_spent = true;
     }
+    allowance_check(&search->allowance);
     return false;
 }
 
-static enum probe_result probe(struct order *order, struct job_class *job_class, void *witness)
+static bool narrow_to_due(struct order *order, const struct account *account, struct corner *ceiling, void *context)
 {
-    struct cluster *cluster = order->cluster;
-    struct obstacle obstacle;
-    if (can_place(cluster, job_class, ACCESS_PLAIN, &obstacle)) {
-        bool yields = !soft_limit_allows(order, job_class_first(job_class)) &&
-                      another_user_is_due(order, job_class->key.account, witness);
-        return yields ? PROBE_NOT_YET : PROBE_YES;
-    }
-    /* The class is blocked on what would stop it even without the waiting reservations, as backfill cannot get past
-     * that. A bar rests on the state of other nodes, so any change to a node may lift it. */
-    if (suspect_any_is_bad(job_class_first(job_class)) ||
-        (!list_is_empty(&cluster->all_holders) && can_place(cluster, job_class, ACCESS_OVERRIDE, &obstacle)))
-        blocked_on_reservations(order, job_class);
-    else if (obstacle.type)
-        blocked_on_limit(job_class, obstacle.account ? order_group_of(obstacle.account) : obstacle.queue->order_group);
-    else
-        blocked_on_room(order, job_class);
-    return PROBE_NO;
+    soft_limit_cut(order, account, ceiling);
+    return account != ((const struct placement_search *)context)->asking;
+}
+
+static enum probe_result probe_due(struct order *order, struct job_class *job_class, void *context)
+{
+    struct placement_search *search = context;
+    struct order_group *limited;
+    if (job_class->key.account == search->asking || !soft_limit_allows(order, job_class_first(job_class)))
+        return PROBE_NOT_YET;
+    return can_place(search, job_class, &limited) ? PROBE_YES : PROBE_NO;
+}
+
+/* Whether another user of the leaf could place a task now within their soft limit. */
+static bool another_user_is_due(struct placement_search *search, const struct account *account)
+{
+    if (search->witness && search->witness != account && search->witness->queue == account->queue)
+        return true;
+    search->asking = account;
+    struct order_search others = {&search->offers, &search->allowance, probe_due, narrow_to_due, search};
+    const struct job_class *due = order_next_fitting(search->order, account->queue, &others);
+    search->witness = due ? due->key.account : NULL;
+    return due != NULL;
+}
+
+static enum probe_result probe_plain(struct order *order, struct job_class *job_class, void *search)
+{
+    struct order_group *limited;
+    if (!can_place(search, job_class, &limited))
+        return PROBE_NO;
+    bool yields =
+        !soft_limit_allows(order, job_class_first(job_class)) && another_user_is_due(search, job_class->key.account);
+    return yields ? PROBE_NOT_YET : PROBE_YES;
+}
+
+static bool probe_backfill(struct order *order G_GNUC_UNUSED, struct job_class *job_class, struct order_group **limited,
+                           void *search)
+{
+    return can_place(search, job_class, limited);
 }
 
 /* The preemption reservation that a task placed on this node uses up, if it needs one. */
@@ -170,23 +204,57 @@ static bool place(struct cluster *cluster, struct job_class *job_class, enum res
     return fits;
 }
 
+static struct job_class *find_next(struct placement_search *search)
+{
+    struct order *order = search->order;
+    blocked_catch_up(order, search->kind, &search->allowance);
+    if (search->allowance.is_spent)
+        return NULL;
+    offers_gather(order->cluster, search->kind, &search->offers);
+    if (search->kind == SEARCH_BACKFILL)
+        return backfill_order_next(order, &(struct backfill_search){&search->offers, &search->allowance,
+                                                                    offers_under_limits, probe_backfill, search});
+    return order_next_fitting(order, order->cluster->model->root,
+                              &(struct order_search){&search->offers, &search->allowance, probe_plain, NULL, search});
+}
+
+/* A search that is cut short goes on where it stopped, unless a node gains room first: the classes that it has refused
+ * may then have to be tried again. So that it ends even so, each such setback doubles the next allowance. */
+static bool search_and_place(struct order *order, enum search_kind kind)
+{
+    struct cluster *cluster = order->cluster;
+    unsigned *setbacks = &order->setbacks[kind];
+    bool tries_again = !list_is_empty(&order->searches[kind].to_block);
+    struct placement_search search = {order, kind, {&cluster->work, cluster->work + (SEARCH_WORK << *setbacks)}};
+    struct job_class *job_class = find_next(&search);
+    if (search.allowance.is_spent) {
+        if (tries_again && !search.has_tried_awake)
+            *setbacks = MIN(*setbacks + 1, SETBACKS_MAX);
+        return true;
+    }
+    *setbacks = 0;
+    if (!job_class) {
+        offers_settle(cluster, kind, &search.offers);
+        blocked_settle(order, kind);
+        return false;
+    }
+    bool placed = place(cluster, job_class, kind == SEARCH_PLAIN ? ACCESS_PLAIN : ACCESS_BACKFILL);
+    assert(placed); /* the probe has just found room */
+    return placed;
+}
+
 bool place_next(struct order *order)
 {
-    const struct account *witness = NULL;
-    struct job_class *job_class = order_next(order, PASS_PLACE, probe, &witness);
-    bool placed = job_class && place(order->cluster, job_class, ACCESS_PLAIN);
-    assert(placed || !job_class); /* the probe has just found room */
-    return placed;
+    return search_and_place(order, SEARCH_PLAIN);
 }
 
 bool place_backfill(struct order *order)
 {
     struct cluster *cluster = order->cluster;
-    for (struct job_class *job_class; (job_class = blocked_next_to_backfill(order));
-         blocked_end_backfill(order, job_class)) {
-        struct reservation_view view = reservation_view_of(cluster, job_class_first(job_class), ACCESS_BACKFILL);
-        if (!room_left_check_limits(cluster, &view).type && place(cluster, job_class, ACCESS_BACKFILL))
-            return true;
-    }
-    return false;
+    if (list_is_empty(&cluster->all_holders))
+        return false;
+    holders_fix_starts(cluster);
+    for (const struct job *moved; (moved = holders_take_moved(cluster));)
+        blocked_wake_for_start(order, moved);
+    return search_and_place(order, SEARCH_BACKFILL);
 }

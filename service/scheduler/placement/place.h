@@ -6,7 +6,8 @@
 
 #include "service/scheduler/order/order.h"
 
-/* Each places one task or gang, or returns false. */
+/* Each places one task or gang, or spends about a millisecond on finding it and goes on at the next call. False when
+ * there is none. */
 bool place_next(struct order *order);
 bool place_backfill(struct order *order);
 

@@ -31,7 +31,7 @@ static bool fits_under_limits(struct cluster *cluster, const struct job *job, ui
     struct limits limits;
     limits_of(cluster, job, &limits);
     for (const struct limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
-        struct resources reserved = number ? holder_reserved_under(cluster, limit, number - 1) : (struct resources){0};
+        struct resources reserved = number ? holder_reserved_under(limit, number - 1) : (struct resources){0};
         struct resources usage = reserved;
         resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
         if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)

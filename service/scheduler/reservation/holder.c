@@ -9,12 +9,37 @@ struct reservation_holder *holder_of(const struct cluster *cluster, const struct
 
 static void insert_by_age(struct cluster *cluster, struct reservation_holder *holder)
 {
-    list_remove(&holder->link);
     struct list *older = cluster->all_holders.previous;
     while (older != &cluster->all_holders &&
            CONTAINER_OF(older, struct reservation_holder, link)->number > holder->number)
         older = older->previous;
     list_append(older->next, &holder->link);
+}
+
+const GPtrArray *holders_within(const struct queue *queue)
+{
+    return queue->order_group->holders_within;
+}
+
+static void join_queues(struct reservation_holder *holder)
+{
+    for (const struct order_group *group = holder->job->account->queue->order_group; group;
+         group = group->entry.parent) {
+        GPtrArray *holders = group->holders_within;
+        guint at = holders->len;
+        while (at > 0 && ((const struct reservation_holder *)holders->pdata[at - 1])->number > holder->number)
+            at--;
+        g_ptr_array_insert(holders, (gint)at, holder);
+    }
+}
+
+static void unlist(struct reservation_holder *holder)
+{
+    for (const struct order_group *group = holder->job->account->queue->order_group; group; group = group->entry.parent)
+        g_ptr_array_remove(group->holders_within, holder);
+    list_remove(&holder->link);
+    list_remove(&holder->in_stale);
+    list_remove(&holder->in_moved);
 }
 
 void holders_update(struct cluster *cluster, struct job *job)
@@ -28,9 +53,9 @@ void holders_update(struct cluster *cluster, struct job *job)
     struct reservation_holder *holder = g_hash_table_lookup(cluster->holders, job);
     if (leaf)
         leaf->holders += (number != UINT64_MAX) - (holder != NULL);
+    if (holder)
+        unlist(holder);
     if (number == UINT64_MAX) {
-        if (holder)
-            list_remove(&holder->link);
         g_hash_table_remove(cluster->holders, job);
         return;
     }
@@ -40,7 +65,38 @@ void holders_update(struct cluster *cluster, struct job *job)
         g_hash_table_insert(cluster->holders, job, holder);
     }
     holder->number = number;
+    holder->start_ms = -1; /* so that whatever is worked out next counts as a move */
     insert_by_age(cluster, holder);
+    join_queues(holder);
+    list_append(&cluster->stale_holders, &holder->in_stale);
+}
+
+void holders_note_node(struct cluster *cluster, const struct node *node)
+{
+    LIST_EACH(struct reservation, reservation, &node->reservations, on_node) {
+        struct reservation_holder *holder = holder_of(cluster, reservation->job);
+        if (holder)
+            list_append(&cluster->stale_holders, &holder->in_stale);
+    }
+}
+
+void holders_note_usage(struct cluster *cluster, const struct account *account)
+{
+    const struct queue *widest = account->queue;
+    for (const struct queue *queue = widest; queue; queue = queue->parent)
+        widest = queue->max.named ? queue : widest;
+    const GPtrArray *holders = widest->order_group ? holders_within(widest) : NULL;
+    for (guint at = 0; holders && at < holders->len; at++)
+        list_append(&cluster->stale_holders, &((struct reservation_holder *)holders->pdata[at])->in_stale);
+}
+
+static void follow_bounds(struct cluster *cluster)
+{
+    if (cluster->starts_version == cluster->model->bounds_version)
+        return;
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+        list_append(&cluster->stale_holders, &holder->in_stale);
+    cluster->starts_version = cluster->model->bounds_version;
 }
 
 struct claims holder_claims_on(const struct node *node, uint64_t number)
@@ -52,13 +108,16 @@ struct claims holder_claims_on(const struct node *node, uint64_t number)
     return claims;
 }
 
-struct resources holder_reserved_under(const struct cluster *cluster, const struct limit *limit, uint64_t number)
+struct resources holder_reserved_under(const struct limit *limit, uint64_t number)
 {
     struct resources reserved = limit->holdings->of[HOLDING_PREEMPTION];
-    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+    const GPtrArray *holders = holders_within(limit->queue);
+    for (guint at = 0; at < holders->len; at++) {
+        const struct reservation_holder *holder = holders->pdata[at];
         if (holder->number <= number && limit_counts(limit, holder->job))
             resources_add(&reserved, &holder->job->request->resources,
                           reservation_tasks(holder->job, RESERVATION_WAITING));
+    }
     return reserved;
 }
 
@@ -102,7 +161,7 @@ static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *lim
                                 const struct reservation_holder *holder)
 {
     const struct job *job = holder->job;
-    struct resources usage = holder_reserved_under(cluster, limit, holder->number - 1);
+    struct resources usage = holder_reserved_under(limit, holder->number - 1);
     resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
     if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
         return 0;
@@ -120,7 +179,8 @@ static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *lim
 
 int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *holder)
 {
-    if (holder->start_version == cluster->outlook_version)
+    follow_bounds(cluster);
+    if (!list_is_linked(&holder->in_stale))
         return holder->start_ms;
     const struct job *job = holder->job;
     int64_t start_ms = 0;
@@ -138,14 +198,26 @@ int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *hold
         int64_t free_at_ms = limit_free_at_ms(cluster, &limits.items[at], holder);
         start_ms = MAX(start_ms, free_at_ms);
     }
-    holder->start_version = cluster->outlook_version;
+    list_remove(&holder->in_stale);
+    if (start_ms != holder->start_ms)
+        list_append(&cluster->moved_holders, &holder->in_moved);
     return holder->start_ms = start_ms;
 }
 
 void holders_fix_starts(struct cluster *cluster)
 {
-    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+    follow_bounds(cluster);
+    LIST_EACH(struct reservation_holder, holder, &cluster->stale_holders, in_stale)
         holder_start_ms(cluster, holder);
+}
+
+const struct job *holders_take_moved(struct cluster *cluster)
+{
+    if (list_is_empty(&cluster->moved_holders))
+        return NULL;
+    struct reservation_holder *holder = CONTAINER_OF(cluster->moved_holders.next, struct reservation_holder, in_moved);
+    list_remove(&holder->in_moved);
+    return holder->job;
 }
 
 void holder_release_reservations(struct model *model, const struct job *job, bool also_preemption)

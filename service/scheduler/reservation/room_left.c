@@ -26,7 +26,7 @@ static void count_victims_of_others(struct node_room *room, const struct reserva
     }
 }
 
-static struct node_room room_at(struct node_room room, const struct node *node, int64_t at_ms)
+struct node_room room_left_at(struct node_room room, const struct node *node, int64_t at_ms)
 {
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         if (attempt_ends_by_ms(attempt) <= at_ms)
@@ -50,7 +50,7 @@ static bool leaves_enough(struct cluster *cluster, const struct reservation_view
         if (start_ms == NEVER) {
             claims_add(&closed, reservation->job->request, reservation->tasks);
         } else if (view->ends_at_ms > start_ms) {
-            struct node_room then = room_at(*room, node, start_ms);
+            struct node_room then = room_left_at(*room, node, start_ms);
             struct claims claims = holder_claims_on(node, reservation->number);
             cluster->work += node->attempt_count;
             if (!room_holds(&then, &claims, kinds))
@@ -127,6 +127,11 @@ static void release_if_ended(void *context, struct attempt *attempt)
         resources_add(release->usage, &attempt->request->resources, -1);
 }
 
+void room_left_release_by(struct cluster *cluster, const struct limit *limit, int64_t at_ms, struct resources *usage)
+{
+    limit_each_attempt(cluster, limit, release_if_ended, &(struct usage_at_time){at_ms, usage});
+}
+
 static void add_reserved(struct resources *usage, const struct reservation_holder *holder)
 {
     resources_add(usage, &holder->job->request->resources, reservation_tasks(holder->job, RESERVATION_WAITING));
@@ -155,7 +160,9 @@ static bool backfills(struct cluster *cluster, const struct limit *limit, const 
                       const struct resources *usage)
 {
     struct resources waiting = {0}, without_start = {0};
-    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link) {
+    const GPtrArray *holders = holders_within(limit->queue);
+    for (guint at = 0; at < holders->len; at++) {
+        struct reservation_holder *holder = holders->pdata[at];
         if (!is_in_the_way(limit, view, holder))
             continue;
         add_reserved(&waiting, holder);
@@ -164,7 +171,7 @@ static bool backfills(struct cluster *cluster, const struct limit *limit, const 
             add_reserved(&without_start, holder);
         } else if (view->ends_at_ms > start_ms) {
             struct resources then = *usage;
-            limit_each_attempt(cluster, limit, release_if_ended, &(struct usage_at_time){start_ms, &then});
+            room_left_release_by(cluster, limit, start_ms, &then);
             if (exceeded_beside(limit, view->job, then, &waiting) >= 0)
                 return false;
         }
@@ -172,14 +179,21 @@ static bool backfills(struct cluster *cluster, const struct limit *limit, const 
     return exceeded_beside(limit, view->job, *usage, &without_start) < 0;
 }
 
+static struct resources waiting_in_the_way(const struct limit *limit, const struct reservation_view *view)
+{
+    if (view->seniority == UINT64_MAX && reservation_view_yields_to_holder(view, 0))
+        return limit->holdings->of[HOLDING_WAITING];
+    struct resources waiting = {0};
+    const GPtrArray *holders = holders_within(limit->queue);
+    for (guint at = 0; at < holders->len; at++)
+        if (is_in_the_way(limit, view, holders->pdata[at]))
+            add_reserved(&waiting, holders->pdata[at]);
+    return waiting;
+}
+
 static struct obstacle check(struct cluster *cluster, const struct limit *limit, const struct reservation_view *view)
 {
-    struct resources usage = committed(limit, view), waiting = {0};
-    if (limit->holdings->of[HOLDING_WAITING].amount[RESOURCE_CPU] > 0)
-        LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
-            if (is_in_the_way(limit, view, holder))
-                add_reserved(&waiting, holder);
-
+    struct resources usage = committed(limit, view), waiting = waiting_in_the_way(limit, view);
     int kind = exceeded_beside(limit, view->job, usage, &waiting);
     if (kind < 0 || (view->access == ACCESS_BACKFILL && backfills(cluster, limit, view, &usage)))
         return (struct obstacle){0};

@@ -5,6 +5,7 @@
  * free then even while it runs. Without a start, and for ACCESS_PLAIN, reserved room simply counts as used. */
 #pragma once
 
+#include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/limits/limits.h"
 #include "service/scheduler/reservation/view.h"
 
@@ -14,3 +15,7 @@ bool room_left_admits(struct cluster *cluster, const struct reservation_view *vi
 
 /* The first limit that stops the job's next task or gang, once the reservations in its way are counted as used. */
 struct obstacle room_left_check_limits(struct cluster *cluster, const struct reservation_view *view);
+
+/* The node's room, and the usage under a limit, once the attempts have ended that are sure to by then. */
+struct node_room room_left_at(struct node_room room, const struct node *node, int64_t at_ms);
+void room_left_release_by(struct cluster *cluster, const struct limit *limit, int64_t at_ms, struct resources *usage);
