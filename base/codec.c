@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
+
 enum { VARINT_MAX = 10 };
 
 static size_t encode_varint(char *out, uint64_t value)
@@ -15,10 +17,9 @@ static size_t encode_varint(char *out, uint64_t value)
 
 static void put_pair(GString *out, uint64_t key, uint64_t value)
 {
-    char encoded[2 * VARINT_MAX];
-    size_t length = encode_varint(encoded, key);
-    length += encode_varint(encoded + length, value);
-    g_string_append_len(out, encoded, (gssize)length);
+    char *at = buffer_reserve(out, (size_t)2 * VARINT_MAX);
+    at += encode_varint(at, key);
+    buffer_end_at(out, at + encode_varint(at, value));
 }
 
 void codec_put_number(GString *out, unsigned tag, int64_t number)
@@ -35,7 +36,7 @@ void codec_put_unless(GString *out, unsigned tag, int64_t number, int64_t assume
 void codec_put_bytes(GString *out, unsigned tag, const void *data, size_t length)
 {
     put_pair(out, (uint64_t)tag << 1 | 1, length);
-    g_string_append_len(out, data, (gssize)length);
+    buffer_append(out, data, length);
 }
 
 void codec_put_text(GString *out, unsigned tag, const char *text)

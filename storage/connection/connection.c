@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "storage/connection/sentinel.h"
 #include "storage/private_redis/private_redis.h"
 #include "storage/transport/login.h"
@@ -107,15 +108,15 @@ static void append_header(GString *command, char type, size_t number)
         *--start = (char)('0' + number % 10);
     while (number /= 10);
     *--start = type;
-    g_string_append_len(command, start, header + sizeof header - start);
+    buffer_append(command, start, (size_t)(header + sizeof header - start));
 }
 
 static void append_words(GString *command, const struct bytes *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         append_header(command, '$', words[i].length);
-        g_string_append_len(command, words[i].data, (gssize)words[i].length);
-        g_string_append_len(command, "\r\n", 2);
+        buffer_append(command, words[i].data, words[i].length);
+        buffer_append_text(command, "\r\n");
     }
 }
 
