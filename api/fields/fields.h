@@ -27,7 +27,10 @@ bool fields_read(const cJSON *object, struct field_values values, struct kinds_d
 /* Reads a PATCH of the fields that may change. Variables are merged, and null removes one. */
 bool fields_read_change(const cJSON *object, struct field_values values, struct error *error);
 
-/* Adds the fields that the caller may see. `kinds` names the resources, in a table that has amounts. */
+/* Adds the fields that the caller may see to the object that is open in `out` (base/json/print.h). `kinds` names the
+ * resources, in a table that has amounts. */
+void fields_print(GString *out, struct field_values values, const struct resource_kinds *kinds, bool is_owner);
+/* The same for a tree, in which the values are printed text. */
 void fields_put(cJSON *object, struct field_values values, const struct resource_kinds *kinds, bool is_owner);
 /* Takes what the caller may not see out of JSON that was given earlier. */
 void fields_redact(cJSON *object, const struct field_table *table, bool is_owner);

@@ -1,82 +1,134 @@
-/* Fields as JSON, and who may see them. The functions named *_json return NULL for JSON's null. */
+/* Fields as JSON, and who may see them. */
 #include "api/fields/fields.h"
 
 #include "api/fields/amounts.h"
 #include "base/json/write.h"
 #include "base/units.h"
 
-static cJSON *number_json(const struct field *field, int64_t number)
+static bool is_null_number(const struct field *field, int64_t number)
 {
-    if (field->type == FIELD_DEVICES)
-        return amounts_devices_json((uint64_t)number);
-    if (number == NEVER && field->traits & FIELD_OR_NEVER)
-        return json_text("never");
-    if (number == NEVER || number == UNSET || (field->traits & FIELD_NULLABLE && number == field->initial))
-        return NULL;
-    switch (field->type) {
-    case FIELD_BOOL:
-        return json_bool(number);
-    case FIELD_DURATION:
-        return json_thousandths(number);
-    case FIELD_TIME:
-        return json_time(number);
-    case FIELD_CHOICE:
-        return json_text(field->choices[number]);
-    case FIELD_SIGNAL:
-        return json_text(units_signal_name((int)number));
-    default:
-        return json_integer(number);
-    }
+    if (field->type == FIELD_DEVICES || (number == NEVER && field->traits & FIELD_OR_NEVER))
+        return false;
+    return number == NEVER || number == UNSET || (field->traits & FIELD_NULLABLE && number == field->initial);
 }
 
-static cJSON *pairs_json(const char *const *pairs)
-{
-    cJSON *object = json_object();
-    for (; pairs && *pairs; pairs += 2)
-        json_put_copy(object, pairs[0], json_text(pairs[1]));
-    return object;
-}
-
-static cJSON *command_json(const struct command_line *command)
-{
-    return command->text ? json_text(command->text) : command->words ? json_texts(command->words) : NULL;
-}
-
-static cJSON *weights_json(const struct weights *weights)
-{
-    cJSON *object = weights->count ? json_object() : NULL;
-    for (size_t index = 0; index < weights->count; index++)
-        json_put_copy(object, weights->items[index].user, cJSON_CreateNumber(weights->items[index].weight));
-    return object;
-}
-
-static cJSON *value_json(const struct field *field, const void *part, const struct resource_kinds *kinds)
+static bool is_null(const struct field *field, const void *part)
 {
     const void *place = field_place(field, part);
     switch (field->type) {
     case FIELD_REAL:
-        return *(const double *)place < 0 ? NULL : cJSON_CreateNumber(*(const double *)place);
+        return *(const double *)place < 0;
     case FIELD_TEXT:
     case FIELD_PATH:
-        return *(char *const *)place ? json_text(*(char *const *)place) : NULL;
+        return !*(char *const *)place;
     case FIELD_TEXTS:
     case FIELD_PORTS:
-        return json_texts(*(const char *const *const *)place);
     case FIELD_LABELS:
     case FIELD_VARIABLES:
-        return pairs_json(*(const char *const *const *)place);
+        return false;
     case FIELD_USERS:
-        return *(char **const *)place ? json_texts(*(const char *const *const *)place) : NULL;
+        return !*(char **const *)place;
     case FIELD_COMMAND:
-        return command_json(place);
+        return !((const struct command_line *)place)->text && !((const struct command_line *)place)->words;
     case FIELD_WEIGHTS:
-        return weights_json(place);
+        return ((const struct weights *)place)->count == 0;
     case FIELD_BOUND:
-        return ((const struct bound_setting *)place)->named ? amounts_setting_json(kinds, place) : NULL;
+        return !((const struct bound_setting *)place)->named;
     case FIELD_RESOURCES:
-        return ((const struct bound *)place)->named ? amounts_bound_json(kinds, place) : NULL;
+        return !((const struct bound *)place)->named;
     default:
-        return number_json(field, field_get(field, part));
+        return is_null_number(field, field_get(field, part));
+    }
+}
+
+static void print_number(GString *out, const struct field *field, int64_t number)
+{
+    switch (field->type) {
+    case FIELD_BOOL:
+        json_print_bool(out, number);
+        break;
+    case FIELD_DURATION:
+        if (number == NEVER)
+            json_print_text(out, "never");
+        else
+            json_print_thousandths(out, number);
+        break;
+    case FIELD_TIME:
+        json_print_time(out, number);
+        break;
+    case FIELD_CHOICE:
+        json_print_text(out, field->choices[number]);
+        break;
+    case FIELD_SIGNAL:
+        json_print_text(out, units_signal_name((int)number));
+        break;
+    case FIELD_DEVICES:
+        json_print_and_free(out, amounts_devices_json((uint64_t)number));
+        break;
+    default:
+        json_print_integer(out, number);
+    }
+}
+
+static void print_pairs(GString *out, const char *const *pairs)
+{
+    json_print_open(out, '{');
+    for (; pairs && *pairs; pairs += 2)
+        json_print_text(json_any_key(out, pairs[0]), pairs[1]);
+    json_print_close(out, '}');
+}
+
+static void print_command(GString *out, const struct command_line *command)
+{
+    if (command->text)
+        json_print_text(out, command->text);
+    else
+        json_print_texts(out, command->words);
+}
+
+static void print_weights(GString *out, const struct weights *weights)
+{
+    json_print_open(out, '{');
+    for (size_t index = 0; index < weights->count; index++)
+        json_print_real(json_any_key(out, weights->items[index].user), weights->items[index].weight);
+    json_print_close(out, '}');
+}
+
+/* For a value that is not null. */
+static void print_value(GString *out, const struct field *field, const void *part, const struct resource_kinds *kinds)
+{
+    const void *place = field_place(field, part);
+    switch (field->type) {
+    case FIELD_REAL:
+        json_print_real(out, *(const double *)place);
+        break;
+    case FIELD_TEXT:
+    case FIELD_PATH:
+        json_print_text(out, *(char *const *)place);
+        break;
+    case FIELD_TEXTS:
+    case FIELD_PORTS:
+    case FIELD_USERS:
+        json_print_texts(out, *(const char *const *const *)place);
+        break;
+    case FIELD_LABELS:
+    case FIELD_VARIABLES:
+        print_pairs(out, *(const char *const *const *)place);
+        break;
+    case FIELD_COMMAND:
+        print_command(out, place);
+        break;
+    case FIELD_WEIGHTS:
+        print_weights(out, place);
+        break;
+    case FIELD_BOUND:
+        json_print_and_free(out, amounts_setting_json(kinds, place));
+        break;
+    case FIELD_RESOURCES:
+        json_print_and_free(out, amounts_bound_json(kinds, place));
+        break;
+    default:
+        print_number(out, field, field_get(field, part));
     }
 }
 
@@ -105,37 +157,61 @@ static bool is_visible(const struct field_writing *writing, const struct field *
     return is_shown(field, command ? command->text : NULL, writing->is_owner);
 }
 
-/* A group leaves out its members that are null. It is null itself if all are, or if a required one is. */
-static cJSON *group_json(const struct field_writing *writing, const struct field *group)
+/* A group leaves out its members that are null. It is null itself if all are, or if a required one is. This then
+ * prints nothing, and returns false. */
+static bool print_group(GString *out, const struct field_writing *writing, const struct field *group)
 {
     if (!writing->values.parts[group->part])
-        return NULL;
-    cJSON *object = NULL;
+        return false;
+    size_t begun = out->len;
+    bool has_any = false, lacks_required = false;
+    json_print_open(out, '{');
     for (const struct field *field = group + 1; field->name; field++) {
         const char *name = field_name_in(field, group);
         if (!name || !is_visible(writing, field))
             continue;
-        cJSON *value = value_json(field, writing->values.parts[field->part], writing->kinds);
-        if (value) {
-            object = object ? object : json_object();
-            json_put(object, name, value);
-        } else if (field->traits & FIELD_REQUIRED) {
-            cJSON_Delete(object);
-            return NULL;
+        const void *part = writing->values.parts[field->part];
+        if (is_null(field, part)) {
+            lacks_required |= (field->traits & FIELD_REQUIRED) != 0;
+            continue;
         }
+        print_value(json_key(out, name), field, part, writing->kinds);
+        has_any = true;
     }
-    return object;
+    json_print_close(out, '}');
+    if (has_any && !lacks_required)
+        return true;
+    g_string_truncate(out, begun);
+    return false;
+}
+
+/* Of a row that is within no group. */
+static void print_outermost(GString *out, const struct field_writing *writing, const struct field *field)
+{
+    const void *part = writing->values.parts[field->part];
+    if (field->type != FIELD_GROUP && !is_null(field, part))
+        print_value(out, field, part, writing->kinds);
+    else if (field->type != FIELD_GROUP || !print_group(out, writing, field))
+        json_print_null(out);
+}
+
+void fields_print(GString *out, struct field_values values, const struct resource_kinds *kinds, bool is_owner)
+{
+    struct field_writing writing = {values, kinds, is_owner};
+    FIELDS_EACH(field, values.table)
+        if (is_visible(&writing, field) && field_name_in(field, NULL))
+            print_outermost(json_key(out, field->name), &writing, field);
 }
 
 void fields_put(cJSON *object, struct field_values values, const struct resource_kinds *kinds, bool is_owner)
 {
     struct field_writing writing = {values, kinds, is_owner};
+    g_autoptr(GString) text = g_string_new(NULL);
     FIELDS_EACH(field, values.table) {
-        if (!is_visible(&writing, field) || !field_name_in(field, NULL))
-            continue;
-        cJSON *value = field->type == FIELD_GROUP ? group_json(&writing, field)
-                                                  : value_json(field, values.parts[field->part], kinds);
-        json_put(object, field->name, value ? value : json_null());
+        if (is_visible(&writing, field) && field_name_in(field, NULL)) {
+            print_outermost(g_string_truncate(text, 0), &writing, field);
+            json_put(object, field->name, json_printed(text));
+        }
     }
 }
 

@@ -40,12 +40,9 @@ cJSON *json_bool(bool value)
 
 cJSON *json_integer(int64_t number)
 {
-    char buffer[UNITS_TEXT_SIZE], *end = buffer + sizeof buffer, *start = end;
-    for (uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number; rest > 0 || start == end; rest /= 10)
-        *--start = (char)('0' + rest % 10);
-    if (number < 0)
-        *--start = '-';
-    return make(cJSON_Raw, start, (size_t)(end - start));
+    char text[UNITS_TEXT_SIZE];
+    units_format_integer(number, text);
+    return make(cJSON_Raw, text, strlen(text));
 }
 
 cJSON *json_thousandths(int64_t thousandths)
@@ -99,23 +96,16 @@ cJSON *json_append(cJSON *array, cJSON *value)
     return value;
 }
 
-void json_print(GString *out, const cJSON *value)
+cJSON *json_printed(const GString *text)
 {
-    char buffer[4096];
-    if (cJSON_PrintPreallocated((cJSON *)value, buffer, sizeof buffer, false)) {
-        g_string_append(out, buffer);
-        return;
-    }
-    g_autofree char *text = cJSON_PrintBuffered(value, 4 * sizeof buffer, false);
-    if (!text)
-        g_error("out of memory while printing JSON");
-    g_string_append(out, text);
+    return make(cJSON_Raw, text->str, text->len);
 }
 
 cJSON *json_compact(cJSON *value)
 {
+    if (cJSON_IsRaw(value))
+        return value;
     g_autoptr(GString) text = g_string_sized_new(1000);
-    json_print(text, value);
-    cJSON_Delete(value);
-    return make(cJSON_Raw, text->str, text->len);
+    json_print_and_free(text, value);
+    return json_printed(text);
 }

@@ -1,5 +1,5 @@
-/* JSON out. The values are ordinary cJSON, each made in one allocation. Numbers are raw text, because cJSON prints
- * doubles slowly and large ones wrongly; so a tree built here is for printing, not for json_get_integer().
+/* JSON out, as a tree. The values are ordinary cJSON, each made in one allocation. Numbers are raw text, because cJSON
+ * prints doubles slowly and large ones wrongly; so a tree built here is for printing, not for json_get_integer().
  *
  *     cJSON *job = json_object();
  *     json_put(job, "count", json_integer(3));
@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-#include "base/json/parse.h"
+#include "base/json/print.h"
 
 cJSON *json_object(void);
 cJSON *json_array(void);
@@ -30,8 +30,7 @@ cJSON *json_put(cJSON *object, const char *key, cJSON *value);
 cJSON *json_put_copy(cJSON *object, const char *key, cJSON *value);
 cJSON *json_append(cJSON *array, cJSON *value);
 
+/* A value that has been printed already. */
+cJSON *json_printed(const GString *text);
 /* Replaces a value with its printed text, which takes a fraction of the memory: for the items of long lists. */
 cJSON *json_compact(cJSON *value);
-
-/* Appends the value as one line of text. */
-void json_print(GString *out, const cJSON *value);

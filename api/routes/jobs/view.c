@@ -7,15 +7,18 @@
 #include "base/json/write.h"
 #include "service/model/services/revision.h"
 
-static cJSON *counts_json(struct task_counts counts)
+/* Most jobs print in less. */
+enum { JOB_TEXT_ROOM = 1000 };
+
+static void print_counts(GString *out, struct task_counts counts)
 {
-    cJSON *object = json_object();
-    json_put(object, "pending", json_integer(counts.pending));
-    json_put(object, "running", json_integer(counts.running));
-    json_put(object, "succeeded", json_integer(counts.succeeded));
-    json_put(object, "failed", json_integer(counts.failed));
-    json_put(object, "cancelled", json_integer(counts.cancelled));
-    return object;
+    json_print_open(out, '{');
+    json_print_integer(json_key(out, "pending"), counts.pending);
+    json_print_integer(json_key(out, "running"), counts.running);
+    json_print_integer(json_key(out, "succeeded"), counts.succeeded);
+    json_print_integer(json_key(out, "failed"), counts.failed);
+    json_print_integer(json_key(out, "cancelled"), counts.cancelled);
+    json_print_close(out, '}');
 }
 
 static const char *reason_of(const struct job *job)
@@ -31,15 +34,19 @@ static const char *rollout_state(const struct service *service, uint32_t outdate
     return outdated > 0 || service->revision != service->stable_revision ? "rolling" : "complete";
 }
 
-static cJSON *rollout_json(const struct service *service)
+static void print_rollout(GString *out, const struct service *service)
 {
+    if (!service) {
+        json_print_null(out);
+        return;
+    }
     uint32_t outdated = service_count_outdated(service->job);
-    cJSON *object = json_object();
-    json_put(object, "state", json_text(rollout_state(service, outdated)));
-    json_put(object, "revision", json_integer(service->revision));
-    json_put(object, "outdated", json_integer(outdated));
-    json_put(object, "message", json_text(service->rollback_cause));
-    return object;
+    json_print_open(out, '{');
+    json_print_text(json_key(out, "state"), rollout_state(service, outdated));
+    json_print_integer(json_key(out, "revision"), service->revision);
+    json_print_integer(json_key(out, "outdated"), outdated);
+    json_print_text(json_key(out, "message"), service->rollback_cause);
+    json_print_close(out, '}');
 }
 
 const char *job_view_name(const struct call *call, const struct job *job)
@@ -55,22 +62,24 @@ cJSON *job_view_json(const struct call *call, const struct job *job)
     details->name = job_view_name(call, job);
     struct field_values values = {&JOB_FIELDS, {(void *)&job->settings, details, service ? &service->settings : NULL}};
     char id[ID_TEXT_SIZE];
-    cJSON *object = json_object();
-    json_put(object, "id", json_text(id_format(job->id, id)));
-    json_put(object, "state", json_text(JOB_STATE_NAMES[job_state(job)]));
-    json_put(object, "reason", json_text(reason_of(job)));
-    json_put(object, "tasks", counts_json(job_counts(job)));
-    json_put(object, "user", json_text(job->account->user));
-    json_put(object, "queue", json_text(job->account->queue->path));
-    fields_put(object, values, NULL, call_acts_for(call, job->account->user));
-    json_put(object, "resources", amounts_request_json(&call->model->kinds, job->request));
-    json_put(object, "constraints", constraints_json(job->request));
-    json_put(object, "after", after_json(job));
-    json_put(object, "rerun_of", json_text(job_rerun(job) ? id_format(job_rerun(job)->original, id) : NULL));
-    json_put(object, "rollout", service ? rollout_json(service) : json_null());
-    json_put(object, "submitted_at", json_time(job->submitted_at_ms));
-    json_put(object, "finished_at", json_time(job->finished_at_ms));
-    return object;
+    g_autoptr(GString) out = g_string_sized_new(JOB_TEXT_ROOM);
+    json_print_open(out, '{');
+    json_print_text(json_key(out, "id"), id_format(job->id, id));
+    json_print_text(json_key(out, "state"), JOB_STATE_NAMES[job_state(job)]);
+    json_print_text(json_key(out, "reason"), reason_of(job));
+    print_counts(json_key(out, "tasks"), job_counts(job));
+    json_print_text(json_key(out, "user"), job->account->user);
+    json_print_text(json_key(out, "queue"), job->account->queue->path);
+    fields_print(out, values, NULL, call_acts_for(call, job->account->user));
+    json_print_and_free(json_key(out, "resources"), amounts_request_json(&call->model->kinds, job->request));
+    json_print_and_free(json_key(out, "constraints"), constraints_json(job->request));
+    json_print_and_free(json_key(out, "after"), after_json(job));
+    json_print_text(json_key(out, "rerun_of"), job_rerun(job) ? id_format(job_rerun(job)->original, id) : NULL);
+    print_rollout(json_key(out, "rollout"), service);
+    json_print_time(json_key(out, "submitted_at"), job->submitted_at_ms);
+    json_print_time(json_key(out, "finished_at"), job->finished_at_ms);
+    json_print_close(out, '}');
+    return json_printed(out);
 }
 
 static void put_count(cJSON *object, const char *objection, uint32_t nodes)

@@ -22,7 +22,7 @@ Test(api_fields, a_private_group_is_shown_only_to_its_owner)
     g_autoptr(cJSON) own = json_object(), other = json_object();
     fields_put(own, values, NULL, true);
     fields_put(other, values, NULL, false);
-    cr_assert_str_eq(json_get_text(json_get(own, "login"), "password", ""), "secret");
+    cr_assert_str_eq(json_get(own, "login")->valuestring, "{\"password\":\"secret\"}");
     cr_assert_null(other->child);
     fields_redact(own, &TABLE, false);
     cr_assert_null(own->child);

@@ -1,0 +1,141 @@
+#include "base/json/print.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+enum { PIECE_BYTES = 32, ESCAPE_BYTES_MAX = sizeof "\\u0000" - 1, REAL_BYTES_MAX = 64 };
+
+void json_print_null(GString *out)
+{
+    buffer_append_text(out, "null");
+}
+
+void json_print_bool(GString *out, bool value)
+{
+    buffer_append_text(out, value ? "true" : "false");
+}
+
+void json_print_integer(GString *out, int64_t number)
+{
+    char text[UNITS_TEXT_SIZE];
+    buffer_append_text(out, units_format_integer(number, text));
+}
+
+void json_print_thousandths(GString *out, int64_t thousandths)
+{
+    char text[UNITS_TEXT_SIZE];
+    buffer_append_text(out, units_format_thousandths(thousandths, text));
+}
+
+void json_print_real(GString *out, double number)
+{
+    cJSON value = {.type = cJSON_Number};
+    char text[REAL_BYTES_MAX];
+    cJSON_SetNumberHelper(&value, number);
+    cJSON_PrintPreallocated(&value, text, sizeof text, false);
+    buffer_append_text(out, text);
+}
+
+void json_print_time(GString *out, int64_t wall_ms)
+{
+    char text[CLOCK_TEXT_SIZE];
+    json_print_text(out, wall_ms ? clock_format(wall_ms, text) : NULL);
+}
+
+static char *put_escape(char *at, unsigned char byte)
+{
+    static const char MEANT[] = "\"\\\b\f\n\r\t", WRITTEN[] = "\"\\bfnrt", HEX[] = "0123456789abcdef";
+    const char *known = strchr(MEANT, byte);
+    if (known)
+        return mempcpy(at, (char[]){'\\', WRITTEN[known - MEANT]}, 2);
+    return mempcpy(at, (char[]){'\\', 'u', '0', '0', HEX[byte >> 4], HEX[byte & 15]}, ESCAPE_BYTES_MAX);
+}
+
+/* Room is made for a piece at a time, as if all of it needed escapes. Returns whether the text was all ASCII. */
+static bool print_escaped(GString *out, const char *text)
+{
+    unsigned char bits = 0;
+    while (*text) {
+        char *at = buffer_reserve(out, (size_t)PIECE_BYTES * ESCAPE_BYTES_MAX);
+        for (size_t left = PIECE_BYTES; left > 0 && *text; left--) {
+            unsigned char byte = (unsigned char)*text++;
+            bits |= byte;
+            if (byte >= ' ' && byte != '"' && byte != '\\')
+                *at++ = (char)byte;
+            else
+                at = put_escape(at, byte);
+        }
+        buffer_end_at(out, at);
+    }
+    return bits < 0x80;
+}
+
+void json_print_text(GString *out, const char *text)
+{
+    if (!text) {
+        json_print_null(out);
+        return;
+    }
+    buffer_append_text(out, "\"");
+    size_t begun = out->len;
+    if (!print_escaped(out, text) && !g_utf8_validate(text, -1, NULL)) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        print_escaped(g_string_truncate(out, begun), valid);
+    }
+    buffer_append_text(out, "\"");
+}
+
+void json_print_texts(GString *out, const char *const *texts)
+{
+    json_print_open(out, '[');
+    for (; texts && *texts; texts++)
+        json_print_text(json_item(out), *texts);
+    json_print_close(out, ']');
+}
+
+GString *json_any_key(GString *out, const char *key)
+{
+    json_print_text(json_item(out), key);
+    buffer_append_text(out, ":");
+    return out;
+}
+
+static void print_members(GString *out, const cJSON *parent, bool has_keys)
+{
+    json_print_open(out, has_keys ? '{' : '[');
+    for (const cJSON *member = parent->child; member; member = member->next)
+        json_print(has_keys ? json_any_key(out, member->string) : json_item(out), member);
+    json_print_close(out, has_keys ? '}' : ']');
+}
+
+void json_print(GString *out, const cJSON *value)
+{
+    int type = value->type & ~(cJSON_IsReference | cJSON_StringIsConst);
+    switch (type) {
+    case cJSON_Object:
+    case cJSON_Array:
+        print_members(out, value, type == cJSON_Object);
+        break;
+    case cJSON_String:
+        json_print_text(out, value->valuestring);
+        break;
+    case cJSON_Raw:
+        buffer_append_text(out, value->valuestring);
+        break;
+    case cJSON_Number:
+        json_print_real(out, value->valuedouble);
+        break;
+    case cJSON_True:
+    case cJSON_False:
+        json_print_bool(out, type == cJSON_True);
+        break;
+    default:
+        json_print_null(out);
+    }
+}
+
+void json_print_and_free(GString *out, cJSON *value)
+{
+    json_print(out, value);
+    cJSON_Delete(value);
+}
