@@ -2,6 +2,7 @@
  * update ends; never for a change of its tasks. */
 #include <string.h>
 
+#include "service/model/core/changes.h"
 #include "service/model/core/record_type.h"
 #include "service/model/job/dependency.h"
 #include "service/model/job/details.h"
@@ -195,4 +196,12 @@ static void each(struct model *model, object_visitor *visit, void *context)
     }
 }
 
-const struct record_type JOB_RECORD = {"jobs", write_key, encode, apply, erase, each};
+/* The user's name, the numbers and the tags take far less than the other half. */
+static bool is_small(const void *object)
+{
+    const struct job *job = object;
+    size_t bytes = job->details_length + job->request->encoded->len + strlen(job->account->queue->path);
+    return !job->extras && bytes < RECORD_UNIT_BYTES / 2;
+}
+
+const struct record_type JOB_RECORD = {"jobs", write_key, encode, apply, erase, each, is_small};
