@@ -1,5 +1,5 @@
-/* The worker pool. One worker at a time runs a scheduling round while the loop waits, and the others share that
- * round's large searches. */
+/* The worker pool. When scheduling takes more than one round, one worker at a time runs a round while the loop waits.
+ * The others share the large searches of any round. */
 #pragma once
 
 #include "service/scheduler/scheduler.h"

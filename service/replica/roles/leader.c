@@ -98,6 +98,20 @@ static bool is_due_by_wall(struct replica_state *state, int64_t wall_ms)
     return wall_ms != NEVER && loop_clock_is_due(&state->clock, state->clock.now_ms + (wall_ms - state->model->now_ms));
 }
 
+/* Most rounds place little or nothing, and take less time than waking a worker would. So the workers get only the
+ * rounds that carry on where another had to stop. */
+static void run_scheduler(struct leader *leader, size_t most_changes)
+{
+    struct replica_state *state = leader->state;
+    int64_t began_us = clock_monotonic_us();
+    if (leader->round_left_work)
+        workers_run(state->workers, run_round, &(struct round_call){state->scheduler, most_changes});
+    else
+        scheduler_round(state->scheduler, most_changes);
+    leader->round_left_work = scheduler_next_due_ms(state->scheduler) <= state->model->now_ms;
+    state_report_time(state, REPLICA_ROUND, began_us);
+}
+
 static struct schedule *due_schedule(struct replica_state *state)
 {
     struct schedule *first = state->hooks.fire ? schedule_first(state->model) : NULL;
@@ -134,12 +148,8 @@ static void do_background_work(struct leader *leader)
     fire_schedules(state, most_changes(state, is_first_turn));
     if (is_due_by_wall(state, model_next_due_ms(state->model, &leader->retention)))
         model_advance(state->model, &leader->retention, most_changes(state, is_first_turn));
-    if (is_due_by_wall(state, scheduler_next_due_ms(state->scheduler))) {
-        int64_t began_us = clock_monotonic_us();
-        workers_run(state->workers, run_round,
-                    &(struct round_call){state->scheduler, most_changes(state, is_first_turn)});
-        state_report_time(state, REPLICA_ROUND, began_us);
-    }
+    if (is_due_by_wall(state, scheduler_next_due_ms(state->scheduler)))
+        run_scheduler(leader, most_changes(state, is_first_turn));
     if (has_background_work(leader))
         loop_clock_wake(&state->clock);
 }

@@ -18,6 +18,7 @@ struct leader {
     GQueue forwarded; /* of GBytes: writes taken from the inbox, and not yet run */
     bool forwarded_was_last;
     uint64_t background_commit; /* the committer's `sealed_count` when background work last had its turn */
+    bool round_left_work;       /* the last scheduling round ended before its work did */
     struct inbox_take {
         struct operation operation;
         uint64_t leadership;
