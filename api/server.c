@@ -70,7 +70,7 @@ static void on_loaded(void *context, uint64_t sequence)
 {
     struct api *api = context;
     struct model *model = replica_model(api->replica);
-    g_string_truncate(api->no_orders, 0);
+    g_clear_pointer(&api->no_orders, stock_answer_release);
     metrics_observe(api->metrics, api->replica);
     revocation_check(&api->revocation);
     events_restart(api->events, sequence);
@@ -168,7 +168,6 @@ struct server *server_create(const struct server_config *config, struct error *e
     server->config = *config;
     api->node_timeout_ms = config->node_timeout_ms;
     api->user_quota_bytes = config->user_quota_bytes;
-    api->no_orders = g_string_new(NULL);
     api->routes = route_tables;
     api->route_stats = stats_create();
     api->long_polls = long_polls_create(&api->timers);
@@ -197,7 +196,7 @@ void server_destroy(struct server *server)
     events_destroy(api->events);
     logs_destroy(api->logs);
     long_polls_destroy(api->long_polls);
-    g_string_free(api->no_orders, TRUE);
+    g_clear_pointer(&api->no_orders, stock_answer_release);
     timers_release(&api->timers);
     if (server->stop_fd >= 0)
         close(server->stop_fd);

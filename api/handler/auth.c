@@ -8,6 +8,8 @@
 
 enum { TOKEN_RANDOM_BYTES = 24, ADMIN_TOKEN_LEAST = 16 };
 
+G_STATIC_ASSERT(TOKEN_HASH_SIZE == crypto_verify_32_BYTES);
+
 static const struct token ADMIN = {.id = "admin", .user = "admin", .role = ROLE_ADMIN};
 
 /* The prefix lets secret scanners, and people, tell what it is. */
@@ -37,8 +39,8 @@ bool auth_read(const char *header, const struct admin_hashes *admin, struct cred
     while (token.length > 0 && g_ascii_isspace(header[token.length - 1]))
         token.length--;
     auth_hash(token, credentials->hash);
-    credentials->is_admin_token = sodium_memcmp(credentials->hash, admin->lasting, TOKEN_HASH_SIZE) == 0 ||
-                                  sodium_memcmp(credentials->hash, admin->link, TOKEN_HASH_SIZE) == 0;
+    credentials->is_admin_token = crypto_verify_32(credentials->hash, admin->lasting) == 0 ||
+                                  crypto_verify_32(credentials->hash, admin->link) == 0;
     return true;
 }
 

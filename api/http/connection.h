@@ -9,6 +9,9 @@
 /* Longer than the minute after which load balancers drop their idle connections. */
 enum { HTTP_IDLE_TIMEOUT_S = 75 };
 
+/* What the library is doing with an exchange; exchange.c explains the two ways to wait. */
+enum exchange_pace { EXCHANGE_MOVING, EXCHANGE_LINGERING, EXCHANGE_SUSPENDED, EXCHANGE_PACES };
+
 struct http {
     struct http_config config;
     struct MHD_Daemon *daemon;
@@ -21,6 +24,7 @@ struct http {
     /* The library does not notice a suspended connection's client leaving. This epoll set does. */
     int hangups;
     unsigned serving; /* exchanges that have arrived whole and are not yet done with */
+    unsigned exchanges[EXCHANGE_PACES];
     bool has_resumed; /* a connection waits for the next run */
 };
 

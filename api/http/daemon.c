@@ -213,6 +213,10 @@ int http_timeout_ms(const struct http *http, int most_ms)
     if (http->has_resumed)
         return 0;
     most_ms = memory_timeout_ms(&http->trimmer, most_ms);
+    /* The library takes a lingering exchange for work to do, and would have the loop spin. That also hides any real
+     * work of its own between exchanges, such as a TLS handshake, so the sleep is short. */
+    if (http->exchanges[EXCHANGE_LINGERING] > 0 && http->exchanges[EXCHANGE_MOVING] == 0)
+        return MIN(1, most_ms);
     return MHD_get_timeout(http->daemon, &timeout_ms) == MHD_YES ? MIN((int)timeout_ms, most_ms) : most_ms;
 }
 
@@ -232,8 +236,8 @@ void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS])
     if (fds[1].revents)
         report_hangups(http);
     http->has_resumed = false;
-    MHD_run(http->daemon);
     memory_trim(&http->trimmer);
+    MHD_run(http->daemon);
 }
 
 void http_stop_listening(struct http *http)

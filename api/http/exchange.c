@@ -1,6 +1,11 @@
 /* An exchange goes ARRIVING, UPLOADING, SERVING, ANSWERED. Its connection is suspended while it is SERVING outside the
  * library's callback, and while its stream has nothing to send. The library ends no suspended connection, which is
- * why whoever serves an exchange can keep it. */
+ * why whoever serves an exchange can keep it.
+ *
+ * Suspending and resuming take four system calls, which is much for an answer that is a millisecond away. So such an
+ * exchange lingers first: its connection stays with the library, which asks for the answer again on each of its runs.
+ * The library does end a lingering connection if the client resets it. The exchange then outlives its connection, as
+ * an orphan, until it is given its answer. */
 #include "api/http/exchange.h"
 
 #include <assert.h>
@@ -14,23 +19,32 @@ enum {
     /* Refusing at the head closes the connection, and a client that is still sending then sees a reset and no answer.
      * So a body that is too large is read and dropped, up to this size. */
     DROPPED_BODY_MAX = 4 * HTTP_BODY_MAX,
+    /* Each run of the library visits every lingering exchange, so these bound what lingering can cost. */
+    LINGERING_MAX = 128,
+    LINGERING_RUNS_MAX = 32,
 };
 
 enum exchange_stage { ARRIVING, UPLOADING, SERVING, ANSWERED };
 enum stream_state { STREAM_OPEN, STREAM_WHOLE, STREAM_CUT };
 
+struct stock_answer {
+    unsigned status;
+    struct MHD_Response *response;
+    unsigned holders;
+};
+
 struct exchange {
-    struct connection *connection;
+    struct connection *connection; /* NULL in an orphan */
     enum exchange_stage stage;
-    bool is_suspended;
-    const char *method;
-    GString *body;
-    size_t received;
+    enum exchange_pace pace;
+    unsigned runs_to_linger;
+    const char *method; /* the library's, or in an orphan a copy */
+    char *body;         /* all that was received, and a NUL; or NULL */
+    size_t received, body_room;
     enum exchange_body body_fate;
     struct exchange_watcher watcher;
 
-    unsigned status;
-    struct MHD_Response *response;
+    struct stock_answer *answer;
     GString *stream;
     size_t stream_sent;
     enum stream_state stream_state;
@@ -45,20 +59,51 @@ static void note_memory_use(struct exchange *exchange)
     memory_note_use(&connection->http->trimmer, &connection->memory, is_long_poll ? MEMORY_LONG_POLL : MEMORY_BUSY);
 }
 
+static void set_pace(struct exchange *exchange, enum exchange_pace pace)
+{
+    unsigned *counts = exchange->connection->http->exchanges;
+    counts[exchange->pace]--;
+    counts[pace]++;
+    exchange->pace = pace;
+}
+
 static void suspend(struct exchange *exchange)
 {
-    exchange->is_suspended = true;
+    set_pace(exchange, EXCHANGE_SUSPENDED);
     note_memory_use(exchange);
     MHD_suspend_connection(exchange->connection->handle);
 }
 
+static void await_answer(struct exchange *exchange)
+{
+    if (exchange->runs_to_linger == 0) {
+        suspend(exchange);
+        return;
+    }
+    exchange->runs_to_linger--;
+    set_pace(exchange, EXCHANGE_LINGERING);
+}
+
 static void resume(struct exchange *exchange)
 {
-    if (!exchange->is_suspended)
+    if (exchange->pace == EXCHANGE_MOVING)
         return;
-    exchange->is_suspended = false;
+    if (exchange->pace == EXCHANGE_SUSPENDED)
+        MHD_resume_connection(exchange->connection->handle);
+    set_pace(exchange, EXCHANGE_MOVING);
     exchange->connection->http->has_resumed = true;
-    MHD_resume_connection(exchange->connection->handle);
+}
+
+static void destroy(struct exchange *exchange)
+{
+    if (exchange->answer)
+        stock_answer_release(exchange->answer);
+    g_free(exchange->body);
+    if (exchange->stream)
+        g_string_free(exchange->stream, TRUE);
+    if (!exchange->connection)
+        g_free((char *)exchange->method);
+    g_free(exchange);
 }
 
 void exchange_release(struct connection *connection)
@@ -69,13 +114,14 @@ void exchange_release(struct connection *connection)
     exchange_hang_up(exchange);
     if (exchange->stage >= SERVING)
         connection->http->serving--;
-    if (exchange->response)
-        MHD_destroy_response(exchange->response);
-    if (exchange->body)
-        g_string_free(exchange->body, TRUE);
-    if (exchange->stream)
-        g_string_free(exchange->stream, TRUE);
-    g_clear_pointer(&connection->exchange, g_free);
+    connection->http->exchanges[exchange->pace]--;
+    connection->exchange = NULL;
+    if (exchange->pace == EXCHANGE_LINGERING) {
+        exchange->connection = NULL;
+        exchange->method = g_strdup(exchange->method);
+    } else {
+        destroy(exchange);
+    }
 }
 
 void *exchange_on_uri(void *unused G_GNUC_UNUSED, const char *uri, struct MHD_Connection *handle)
@@ -86,6 +132,7 @@ void *exchange_on_uri(void *unused G_GNUC_UNUSED, const char *uri, struct MHD_Co
     size_t size = strlen(uri ? uri : "") + 1;
     connection->exchange = g_malloc(sizeof(struct exchange) + size);
     *connection->exchange = (struct exchange){.connection = connection};
+    connection->http->exchanges[EXCHANGE_MOVING]++;
     memcpy(connection->exchange->uri, uri ? uri : "", size);
     return connection->exchange;
 }
@@ -141,12 +188,15 @@ static void take_body(struct exchange *exchange, const char *data, size_t size)
         !config->trusts(config->context, exchange))
         exchange->body_fate = EXCHANGE_BODY_UNTRUSTED;
 
-    if (exchange->body_fate == EXCHANGE_BODY_KEPT) {
-        exchange->body = exchange->body ? exchange->body : g_string_sized_new(size);
-        g_string_append_len(exchange->body, data, (gssize)size);
-    } else if (exchange->body) {
-        g_string_free(g_steal_pointer(&exchange->body), TRUE);
+    if (exchange->body_fate != EXCHANGE_BODY_KEPT) {
+        g_clear_pointer(&exchange->body, g_free);
+        return;
     }
+    if (exchange->received >= exchange->body_room) {
+        exchange->body_room = MAX(exchange->received + 1, 2 * exchange->body_room);
+        exchange->body = g_realloc(exchange->body, exchange->body_room);
+    }
+    *(char *)mempcpy(exchange->body + exchange->received - size, data, size) = '\0';
 }
 
 enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connection *handle,
@@ -171,13 +221,13 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
         http->config.serve(http->config.context, exchange);
     }
     if (exchange->stage == SERVING) {
-        suspend(exchange);
+        await_answer(exchange);
         return MHD_YES;
     }
     /* A stream's reader may be a pager, which takes nothing for hours. */
     if (exchange->stream)
         MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, 0);
-    return MHD_queue_response(handle, exchange->status, exchange->response);
+    return MHD_queue_response(handle, exchange->answer->status, exchange->answer->response);
 }
 
 const char *exchange_method(const struct exchange *exchange)
@@ -203,7 +253,7 @@ bool exchange_head_is_too_large(const struct exchange *exchange)
 
 struct bytes exchange_body(const struct exchange *exchange)
 {
-    return exchange->body ? bytes_of(exchange->body) : (struct bytes){"", 0};
+    return exchange->body ? (struct bytes){exchange->body, exchange->received} : (struct bytes){"", 0};
 }
 
 enum exchange_body exchange_body_fate(const struct exchange *exchange)
@@ -216,27 +266,65 @@ void exchange_set_peer(struct exchange *exchange, enum peer_kind peer)
     connection_limit_touch(&exchange->connection->http->limit, &exchange->connection->slot, peer);
 }
 
-static void respond(struct exchange *exchange, unsigned status, const char *content_type, struct MHD_Response *response)
+void exchange_expect_answer_soon(struct exchange *exchange)
 {
-    assert(exchange->stage == SERVING);
+    if (exchange->connection->http->exchanges[EXCHANGE_LINGERING] < LINGERING_MAX)
+        exchange->runs_to_linger = LINGERING_RUNS_MAX;
+}
+
+static struct stock_answer *wrap_response(unsigned status, const char *content_type, struct MHD_Response *response)
+{
     if (!response)
         g_error("out of memory for an answer");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
-    exchange->status = status;
-    exchange->response = response;
+    struct stock_answer *stock = g_new(struct stock_answer, 1);
+    *stock = (struct stock_answer){status, response, .holders = 1};
+    return stock;
+}
+
+struct stock_answer *stock_answer_create(const struct exchange_answer *answer)
+{
+    struct stock_answer *stock = wrap_response(
+        answer->status, answer->content_type,
+        MHD_create_response_from_buffer(answer->body.length, (void *)answer->body.data, MHD_RESPMEM_MUST_COPY));
+    if (answer->header_name)
+        MHD_add_response_header(stock->response, answer->header_name, answer->header_value);
+    for (const struct exchange_header *header = answer->more_headers; header && header->name; header++)
+        MHD_add_response_header(stock->response, header->name, header->value);
+    return stock;
+}
+
+void stock_answer_release(struct stock_answer *stock)
+{
+    if (--stock->holders > 0)
+        return;
+    MHD_destroy_response(stock->response);
+    g_free(stock);
+}
+
+/* Takes over a hold on the answer. */
+static void respond(struct exchange *exchange, struct stock_answer *answer)
+{
+    assert(exchange->stage == SERVING);
+    exchange->answer = answer;
     exchange->stage = ANSWERED;
-    resume(exchange);
+    if (exchange->connection)
+        resume(exchange);
+    else
+        destroy(exchange);
 }
 
 void exchange_answer(struct exchange *exchange, const struct exchange_answer *answer)
 {
     exchange->watcher = (struct exchange_watcher){0};
-    respond(exchange, answer->status, answer->content_type,
-            MHD_create_response_from_buffer(answer->body.length, (void *)answer->body.data, MHD_RESPMEM_MUST_COPY));
-    if (answer->header_name)
-        MHD_add_response_header(exchange->response, answer->header_name, answer->header_value);
-    for (const struct exchange_header *header = answer->more_headers; header && header->name; header++)
-        MHD_add_response_header(exchange->response, header->name, header->value);
+    respond(exchange, stock_answer_create(answer));
+}
+
+void exchange_answer_from_stock(struct exchange *exchange, struct stock_answer *stock)
+{
+    exchange->watcher = (struct exchange_watcher){0};
+    stock->holders++;
+    respond(exchange, stock);
 }
 
 void exchange_watch(struct exchange *exchange, struct exchange_watcher watcher)
@@ -295,16 +383,17 @@ static ssize_t read_stream(void *context, uint64_t position G_GNUC_UNUSED, char 
 void exchange_stream_begin(struct exchange *exchange, const char *content_type)
 {
     exchange->stream = g_string_new(NULL);
-    respond(exchange, MHD_HTTP_OK, content_type,
-            MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream, exchange, NULL));
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream, exchange, NULL);
+    respond(exchange, wrap_response(MHD_HTTP_OK, content_type, response));
     /* The library sends the chunks of a body even for HEAD, at least the last one. Without chunks it sends nothing,
      * and closes the connection. */
     if (!wants_body(exchange))
-        MHD_set_response_options(exchange->response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+        MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
     /* A stream holds users' text, which a browser must not take for a page; nor should a proxy keep it back. */
-    MHD_add_response_header(exchange->response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    MHD_add_response_header(exchange->response, "X-Accel-Buffering", "no");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(response, "X-Accel-Buffering", "no");
 }
 
 void exchange_stream_write(struct exchange *exchange, struct bytes piece)

@@ -1,7 +1,7 @@
 /* HTTP and HTTPS, driven by the caller's own poll loop. Nothing outside this folder knows libmicrohttpd.
  *
  * The caller sees each request and its answer as an exchange. It is handed over once the whole request has arrived,
- * and may be answered at once, much later, or as a stream; meanwhile its connection is suspended and costs no time.
+ * and may be answered at once, much later, or as a stream; meanwhile its connection costs no time.
  * A cluster keeps a connection open for each node, nearly always idle, and the rest of the folder is there to make
  * many thousands of those safe and cheap: connection_limit.c chooses which to close when there are too many, and
  * memory.c gives their buffers back to the kernel.
@@ -23,6 +23,7 @@ enum {
 };
 
 struct exchange;
+struct stock_answer;
 
 struct http_config {
     const char *listen;
@@ -67,6 +68,9 @@ bool exchange_head_is_too_large(const struct exchange *exchange);
 struct bytes exchange_body(const struct exchange *exchange);
 enum exchange_body exchange_body_fate(const struct exchange *exchange);
 void exchange_set_peer(struct exchange *exchange, enum peer_kind peer);
+/* Makes a wait of a few milliseconds cheaper. In return the connection may end meanwhile, and take the headers with it:
+ * once `serve` has returned, use only the method, the URI and the body, and end with exchange_answer(). */
+void exchange_expect_answer_soon(struct exchange *exchange);
 
 struct exchange_header {
     const char *name, *value;
@@ -81,6 +85,11 @@ struct exchange_answer {
 };
 
 void exchange_answer(struct exchange *exchange, const struct exchange_answer *answer);
+
+/* An answer that is made once and given many times. It may be released while it is still being sent. */
+struct stock_answer *stock_answer_create(const struct exchange_answer *answer);
+void stock_answer_release(struct stock_answer *stock);
+void exchange_answer_from_stock(struct exchange *exchange, struct stock_answer *stock);
 
 struct exchange_watcher {
     /* The client has gone, or was displaced. Answer the exchange, or end its stream, before returning. */

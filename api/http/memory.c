@@ -49,7 +49,7 @@ void memory_note_use(struct memory_trimmer *trimmer, struct connection_memory *m
 {
     if (!memory->start)
         return;
-    memory->trim_at_ms = clock_monotonic_ms() + QUIET_MS[use];
+    memory->trim_at_ms = trimmer->now_ms + QUIET_MS[use];
     list_append(&trimmer->queues[use], &memory->link);
 }
 
@@ -79,11 +79,11 @@ static void trim(const struct connection_memory *memory)
 
 void memory_trim(struct memory_trimmer *trimmer)
 {
-    int64_t now_ms = clock_monotonic_ms();
+    trimmer->now_ms = clock_monotonic_ms();
     for (int use = 0; use < MEMORY_USES; use++) {
         int left = TRIMS_AT_ONCE;
         LIST_EACH(struct connection_memory, memory, &trimmer->queues[use], link) {
-            if (memory->trim_at_ms > now_ms || left-- == 0)
+            if (memory->trim_at_ms > trimmer->now_ms || left-- == 0)
                 break;
             memory_forget(memory);
             trim(memory);

@@ -27,6 +27,7 @@ enum memory_use { MEMORY_LONG_POLL, MEMORY_BUSY, MEMORY_USES };
 
 struct memory_trimmer {
     struct list queues[MEMORY_USES];
+    int64_t now_ms; /* as of the latest memory_trim(), which spares each request a look at the clock */
 };
 
 void memory_trimmer_init(struct memory_trimmer *trimmer);
@@ -42,7 +43,7 @@ void memory_note_use(struct memory_trimmer *trimmer, struct connection_memory *m
 /* Call it when the connection closes. */
 void memory_forget(struct connection_memory *memory);
 
-/* Trims the buffers that have been quiet for long enough. */
+/* Trims the buffers that have been quiet for long enough. Call it before each run of the library. */
 void memory_trim(struct memory_trimmer *trimmer);
 /* How long until there is one to trim, and at most `most_ms`. */
 int memory_timeout_ms(const struct memory_trimmer *trimmer, int most_ms);

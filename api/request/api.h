@@ -12,7 +12,7 @@ struct api {
     int64_t node_timeout_ms, user_quota_bytes;
     struct admin_hashes admin_hashes;
     bool is_stopping;
-    GString *no_orders; /* the answer to most heartbeats; empty until it is first given after a load */
+    struct stock_answer *no_orders; /* the answer to most heartbeats; NULL until it is first given after a load */
 
     struct timers timers;
     struct revocation revocation;

@@ -35,6 +35,13 @@ static void send_or_wait(struct api_request *request)
         api_request_send(request);
 }
 
+/* Only its commit stands between such a write and its answer. */
+static void write_state(struct api_request *request)
+{
+    exchange_expect_answer_soon(request->exchange);
+    api_request_write(request, api_request_send);
+}
+
 static void start(struct api_request *request)
 {
     if (request->route->serve)
@@ -42,7 +49,7 @@ static void start(struct api_request *request)
     else if (strcmp(request->route->method, "GET") == 0)
         read_state(request);
     else
-        api_request_write(request, api_request_send);
+        write_state(request);
 }
 
 /* ---- Checks before a route is run */
@@ -57,7 +64,8 @@ static bool find_route(struct api_request *request, struct error *error)
 
 static bool take_key(struct api_request *request, struct error *error)
 {
-    const char *key = request->call.idempotency_key = exchange_header(request->exchange, "Idempotency-Key");
+    const char *key = request->idempotency_key = g_strdup(exchange_header(request->exchange, "Idempotency-Key"));
+    request->call.idempotency_key = key;
     return !key || (*key && strlen(key) <= IDEMPOTENCY_KEY_MAX && g_utf8_validate(key, -1, NULL)) ||
            error_invalid(error, "Idempotency-Key", "an Idempotency-Key is 1 to %d bytes of text, such as a UUID",
                          IDEMPOTENCY_KEY_MAX);

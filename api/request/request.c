@@ -13,8 +13,6 @@
 
 enum { ANSWER_ROOM = 1000 };
 
-static const char JSON_TYPE[] = "application/json";
-
 struct api_request *api_request_create(struct api *api, struct exchange *exchange)
 {
     struct api_request *request = g_new(struct api_request, 1);
@@ -32,6 +30,7 @@ void api_request_destroy(struct api_request *request)
     if (request->answer)
         g_string_free(request->answer, TRUE);
     cJSON_Delete((cJSON *)request->call.body);
+    g_free(request->idempotency_key);
     uri_release(&request->uri);
     g_free(request);
 }
@@ -263,6 +262,13 @@ void api_request_send_answer(struct api_request *request, const struct exchange_
 {
     count(request, answer->status);
     exchange_answer(request->exchange, answer);
+    api_request_destroy(request);
+}
+
+void api_request_send_stock(struct api_request *request, struct stock_answer *answer)
+{
+    count(request, 200);
+    exchange_answer_from_stock(request->exchange, answer);
     api_request_destroy(request);
 }
 

@@ -22,6 +22,8 @@
 #include "api/request/long_poll.h"
 #include "service/replica/request.h"
 
+#define JSON_TYPE "application/json"
+
 struct api_request;
 
 typedef bool api_request_handler(struct call *call);
@@ -35,6 +37,7 @@ struct api_request {
     const struct route *route;
     struct credentials credentials;
     struct call call;
+    char *idempotency_key; /* a copy for the call, as the headers may go before the write has run */
     int64_t arrived_us;
     bool must_not_wait; /* its client has gone, or a newer request replaces it */
 
@@ -85,6 +88,8 @@ void api_request_stop_waiting(struct api_request *request);
 void api_request_send(struct api_request *request);
 void api_request_send_answer(struct api_request *request, const struct exchange_answer *answer);
 void api_request_send_json(struct api_request *request, unsigned status, struct bytes json);
+/* The answer's status must be 200. */
+void api_request_send_stock(struct api_request *request, struct stock_answer *answer);
 void api_request_fail(struct api_request *request, const struct error *error);
 
 /* Begins to answer with a stream. End that with exchange_stream_end(), then free the request. Its watcher hears a

@@ -60,13 +60,14 @@ static bool has_reads(const struct api_request *request)
 
 static void send_no_orders(struct api_request *request)
 {
-    GString *text = request->api->no_orders;
-    if (text->len == 0) {
-        g_autoptr(cJSON) answer = orders_json(&request->call, &(struct orders){0});
-        json_print(text, answer);
+    struct api *api = request->api;
+    if (!api->no_orders) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        json_print_and_free(text, orders_json(&request->call, &(struct orders){0}));
         g_string_append_c(text, '\n');
+        api->no_orders = stock_answer_create(&(struct exchange_answer){200, JSON_TYPE, bytes_of(text)});
     }
-    api_request_send_json(request, 200, bytes_of(text));
+    api_request_send_stock(request, api->no_orders);
 }
 
 static bool give_orders(struct call *call)

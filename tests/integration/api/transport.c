@@ -6,6 +6,7 @@
 #include "support/certificate.h"
 #include "support/folder.h"
 #include "support/port.h"
+#include "support/redis.h"
 #include "support/server.h"
 #include "support/wait.h"
 
@@ -293,5 +294,51 @@ Test(transport, a_bad_setting_stops_the_start_and_is_named)
 
     struct test_server *server = test_server_start(NULL);
     expect_refusal(WORDS("--listen", textf("127.0.0.1:%d", server->port)), NULL, "--listen");
+    test_server_stop(server);
+}
+
+static const char *keyed_submission(int number)
+{
+    return textf("POST /v1/jobs HTTP/1.1\r\n" AS_ADMIN "Idempotency-Key: %d\r\nContent-Length: 19\r\n\r\n%s", number,
+                 job_of_size(0));
+}
+
+Test(transport, a_write_whose_client_resets_before_the_commit_takes_effect_once)
+{
+    enum { WRITES = 20 };
+    struct redis *redis = redis_start(NULL);
+    struct test_server *server = test_server_start(WORDS("--redis", redis->url));
+    process_signal(redis->process, SIGSTOP);
+    for (int number = 0; number < WRITES; number++) {
+        int connection = connect_and_send(server, keyed_submission(number));
+        /* By this answer the server has read the write. */
+        cr_assert_eq(read_status(connect_and_send(server, "GET /nothing HTTP/1.1\r\nHost: test\r\n\r\n")), 404);
+        setsockopt(connection, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = true}, sizeof(struct linger));
+        close(connection);
+    }
+    process_signal(redis->process, SIGCONT);
+    cr_assert_eq(cJSON_GetArraySize(json_get(server_get(server, "/v1/jobs"), "items")), WRITES);
+    for (int number = 0; number < WRITES; number++)
+        cr_expect_eq(read_status(connect_and_send(server, keyed_submission(number))), 200);
+    test_server_stop(server);
+}
+
+Test(transport, more_writes_than_may_linger_are_all_answered_by_a_late_commit_or_a_prompt_one)
+{
+    enum { WRITES = 300 };
+    struct redis *redis = redis_start(NULL);
+    struct test_server *server = test_server_start(WORDS("--redis", redis->url));
+    int connections[WRITES];
+    process_signal(redis->process, SIGSTOP);
+    for (int number = 0; number < WRITES; number++)
+        connections[number] = connect_and_send(server, keyed_submission(number));
+    process_signal(redis->process, SIGCONT);
+    for (int number = 0; number < WRITES; number++) {
+        cr_assert_eq(read_status(connections[number]), 201);
+        const char *next = keyed_submission(WRITES + number);
+        cr_assert_gt(send(connections[number], next, strlen(next), MSG_NOSIGNAL), 0);
+    }
+    for (int number = 0; number < WRITES; number++)
+        cr_assert_eq(read_status(connections[number]), 201);
     test_server_stop(server);
 }
