@@ -25,6 +25,7 @@
 #include "service/model/user/idempotency.h"
 #include "service/model/user/quota.h"
 #include "service/model/user/schedule.h"
+#include "service/model/user/shared_text.h"
 #include "service/model/user/token.h"
 
 static guint hash_string(gconstpointer key)
@@ -70,12 +71,14 @@ struct model *model_create(int64_t now_ms)
         .quotas = g_hash_table_new_full(text_hash, g_str_equal, NULL, quota_free),
         .services = service_index_create(),
         .schedules = schedule_tree_create(),
+        .shared_texts = shared_text_tree_create(),
         .usage = usage_totals_create(),
         .changes = changes_create(RECORD_TYPES),
     };
     list_init(&model->reservations);
     list_init(&model->awaited_to_check);
     list_init(&model->over_quota);
+    list_init(&model->unused_texts);
     list_init(&model->observers);
     for (int slot = 0; slot < REQUEST_HISTOGRAM_SLOTS; slot++)
         model->histogram->entries[slot].slot = slot;
@@ -97,7 +100,8 @@ void model_destroy(struct model *model)
         request_release(model, model->histogram->entries[slot].request);
 
     assert(g_hash_table_size(model->requests) == 0); /* every reference has been given back */
-    GTree *trees[] = {model->queues, model->nodes, model->tokens, model->services, model->schedules, model->usage};
+    GTree *trees[] = {model->queues,    model->nodes, model->tokens,      model->services,
+                      model->schedules, model->usage, model->shared_texts};
     for (size_t index = 0; index < G_N_ELEMENTS(trees); index++)
         g_tree_unref(trees[index]);
     GHashTable *tables[] = {model->nodes_by_name, model->queues_by_path,      model->tokens_by_hash, model->requests,

@@ -5,7 +5,7 @@
  * Each folder uses only those before it in this list:
  *
  *      core/       the state's struct, ids, resources, tables of fields, and the tracking of changes
- *      user/       tokens, quotas, schedules and idempotency records
+ *      user/       tokens, quotas, shared texts, schedules and idempotency records
  *      queue/      the tree of queues, with an account for each user in a leaf
  *      node/       nodes and their labels
  *      job/        jobs, and the totals that follow from them

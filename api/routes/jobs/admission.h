@@ -25,8 +25,8 @@ bool admission_check_priority(const struct queue *queue, int64_t priority, struc
 bool admission_check_time_limit(const struct queue *queue, int64_t time_limit_ms, struct error *error);
 bool admission_check_resources(const struct job_spec *spec, struct error *error);
 
-/* A job or a schedule is one value in Redis, which takes none above a limit. No request is that large, but changes that
- * keep a part of what was there could add up to it. */
+/* A schedule, or a job's environment, is one value in Redis, which takes none above a limit. No request is that large,
+ * but changes that keep a part of what was there could add up to it. */
 enum { ADMISSION_RECORD_MIB_MAX = 40 };
 
 /* Whether the store and the caller's quota have room for so many more bytes. An admin has no quota, and only an admin

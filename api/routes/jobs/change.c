@@ -28,17 +28,16 @@ static bool check_settings(struct call *call, const struct job *job, const struc
             admission_check_time_limit(queue, wanted->time_limit_ms, call->error));
 }
 
-/* A new revision counts whole, since the old one stays for as long as it runs or may be gone back to. */
+/* A new revision counts beside the old one, which stays for as long as it runs or may be gone back to. */
 static bool check_revision(const struct admission *admission, const struct job *job, const struct job_spec *wanted,
                            struct error *error)
 {
-    int64_t more_bytes = job_spec_stored_bytes(wanted);
-    if (job_record_bytes(job) + more_bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
+    if (job_whole_bytes(job) + job_spec_whole_bytes(wanted) > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
         return error_set(error, ERROR_CONFLICT,
                          "with this change the service's revisions would take over %d MiB; let its update finish "
                          "first, or make its command and env smaller",
                          ADMISSION_RECORD_MIB_MAX);
-    return admission_check_room(admission, more_bytes, error);
+    return admission_check_room(admission, job_specs_added_bytes(admission->model, wanted, 1), error);
 }
 
 static bool is_revised(const cJSON *change)

@@ -79,10 +79,11 @@ static bool read_filter(struct call *call, struct job_filter *filter)
     return query_choices(call, "state", JOB_STATE_NAMES, &filter->states);
 }
 
-/* At most, for page_pass_over(). Each label is looked for in all of the job's details. */
+/* At most, for page_pass_over(). Each label is looked for anew. */
 static size_t work_to_filter(const struct job_filter *filter, const struct job *job)
 {
-    return 1 + (filter->name != NULL) + filter->labels->len * (1 + job->details_length / 256) + filter->search_work;
+    return 1 + (filter->name != NULL) + filter->labels->len * (1 + job_label_search_bytes(job) / 256) +
+           filter->search_work;
 }
 
 /* Returns whether there is room to go on. */

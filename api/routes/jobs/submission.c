@@ -111,9 +111,7 @@ static bool check_names(const struct submission *submission, struct error *error
 
 bool submission_check(const struct submission *submission, struct error *error)
 {
-    int64_t bytes = 0;
-    for (size_t index = 0; index < submission->count; index++)
-        bytes += job_spec_stored_bytes(&submission->specs[index]);
+    int64_t bytes = job_specs_added_bytes(submission->admission.model, submission->specs, submission->count);
     return check_names(submission, error) && admission_check_room(&submission->admission, bytes, error);
 }
 

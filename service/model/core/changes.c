@@ -51,6 +51,11 @@ void changes_note(struct model *model, enum record_kind kind, void *object, stru
     model->changes->has_unmeasured = true;
 }
 
+void changes_note_work(struct model *model, size_t bytes)
+{
+    model->changes->count += bytes / RECORD_UNIT_BYTES;
+}
+
 void changes_note_deletion(struct model *model, enum record_kind kind, const void *object, struct stored *stored)
 {
     if (stored->position)

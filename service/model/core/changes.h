@@ -21,5 +21,8 @@ void changes_take(struct model *model, record_visitor *visit, void *context);
 struct changes *changes_create(const struct record_type *const *types);
 void changes_destroy(struct changes *changes);
 void changes_note(struct model *model, enum record_kind kind, void *object, struct stored *stored);
+/* For bytes that were handled but need no writing. They count as if they did, so that a limit on changes also bounds
+ * the time that it takes to make them. */
+void changes_note_work(struct model *model, size_t bytes);
 /* Call it while the object can still give its key. */
 void changes_note_deletion(struct model *model, enum record_kind kind, const void *object, struct stored *stored);

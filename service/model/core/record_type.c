@@ -4,7 +4,8 @@ void record_write(void *context, const void *object)
 {
     struct record_writer *writer = context;
     writer->type->key(g_string_truncate(writer->key, 0), object);
-    codec_put_number(g_string_truncate(writer->value, 0), RECORD_TAG_VERSION, RECORD_VERSION);
+    enum record_version version = writer->type->version ? writer->type->version(object) : RECORD_VERSION_FIRST;
+    codec_put_number(g_string_truncate(writer->value, 0), RECORD_TAG_VERSION, version);
     writer->type->encode(writer->value, object);
     writer->visit(writer->context, &(struct record){writer->kind, bytes_of(writer->key), bytes_of(writer->value)});
 }

@@ -14,6 +14,7 @@ enum record_kind {
     RECORD_TOKEN,
     RECORD_QUEUE,
     RECORD_NODE,
+    RECORD_TEXT,
     RECORD_JOB,
     RECORD_TASK,
     RECORD_RESERVATION,
@@ -34,9 +35,15 @@ typedef void record_visitor(void *context, const struct record *record);
 
 /* ---- Only for the model */
 
-/* Tag 0 of every record holds its version, so a kind's own tags start at 1. The version is raised only by a change that
- * this release would misread; added fields need none. */
-enum { RECORD_TAG_VERSION = 0, RECORD_VERSION = 1 };
+/* Tag 0 of every record holds its version, so a kind's own tags start at 1. A new version is needed only for a change
+ * that an earlier release would misread; added fields need none. A record is written in the lowest version that can
+ * hold it, so that replicas of an earlier release serve for as long as they can. */
+enum { RECORD_TAG_VERSION = 0 };
+enum record_version {
+    RECORD_VERSION_FIRST = 1,
+    RECORD_VERSION_SHARED_TEXTS = 2, /* a job whose details are not all in its own record */
+    RECORD_VERSION_LATEST = RECORD_VERSION_SHARED_TEXTS,
+};
 
 typedef void object_visitor(void *context, const void *object);
 
@@ -53,6 +60,8 @@ struct record_type {
     void (*each)(struct model *model, object_visitor *visit, void *context);
     /* Optional: true if the record is sure to be under RECORD_UNIT_BYTES, which saves measuring it. */
     bool (*is_small)(const void *object);
+    /* NULL where every record has the first version. */
+    enum record_version (*version)(const void *object);
 };
 
 /* Turns objects of one kind into records for a visitor, reusing its two buffers. */

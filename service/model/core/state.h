@@ -94,6 +94,8 @@ struct model {
     uint64_t ended_tasks; /* task records of ended jobs; at least one for each job */
     GHashTable *quotas;   /* user to quota */
     struct list over_quota;
+    GTree *shared_texts;
+    struct list unused_texts;
     int64_t bytes_to_purge;
     uint64_t unoffered_walk_before; /* the counter of a job, or 0 while no walk is due */
     struct changes *changes;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "service/model/core/texts.h"
 
 enum { DEFAULT_NAME_MAX = 64 };
 
@@ -57,31 +58,58 @@ bool job_details_are_sound(struct bytes encoded)
     return is_sound;
 }
 
-void job_set_details(struct job *job, struct bytes details)
+static struct codec_reader read_detail(const struct job *job, unsigned tag)
 {
-    g_free(job->details);
-    job->details = g_memdup2(details.data, details.length);
-    job->details_length = (uint32_t)details.length;
-    job->port_count = 0;
-    job->has_inherited_env = false;
-    for (struct codec_reader field = codec_read(details); codec_next(&field);) {
-        job->port_count += field.tag == JOB_TAG_PORT;
-        job->has_inherited_env |= field.tag == JOB_TAG_INHERITED_ENV;
-        job->has_private_name |= field.tag == JOB_TAG_COMMAND_TEXT && is_named_after_script(job, field.bytes.data);
-    }
+    return codec_read(packed_find(&job->details, tag));
 }
 
-static struct codec_reader read_details(const struct job *job)
+/* The first text with that tag, or NULL. */
+static const char *find_text(const struct job *job, unsigned tag)
 {
-    return codec_read((struct bytes){job->details, job->details_length});
+    for (struct codec_reader field = read_detail(job, tag); codec_next(&field);)
+        if (field.tag == tag)
+            return field.bytes.data;
+    return NULL;
 }
 
-struct job_details *job_details_decode(struct bytes encoded)
+void job_set_details(struct model *model, struct job *job, struct packed_details details)
+{
+    packed_release(model, &job->details);
+    job->details = details;
+    job->port_count = (uint8_t)texts_count(packed_find(&details, JOB_TAG_PORT), JOB_TAG_PORT);
+    job->has_inherited_env = find_text(job, JOB_TAG_INHERITED_ENV) != NULL;
+}
+
+void job_hide_name_from_script(struct job *job)
+{
+    job->has_private_name |= is_named_after_script(job, find_text(job, JOB_TAG_COMMAND_TEXT));
+}
+
+struct packed_details job_details_pack(struct model *model, const char *user, const struct job_details *details)
+{
+    g_autoptr(GString) encoded = g_string_new(NULL);
+    job_details_encode(encoded, details);
+    return packed_create(model, user, bytes_of(encoded));
+}
+
+struct job_details *job_details_unpack(const struct packed_details *packed)
 {
     struct job_details *details = g_new0(struct job_details, 1);
     fields_init(&JOB_FIELDS, JOB_DETAILS, details);
-    fields_decode(&JOB_FIELDS, JOB_DETAILS, encoded, details);
+    fields_decode(&JOB_FIELDS, JOB_DETAILS, packed_inline(packed), details);
+    for (uint16_t index = 0; index < packed->text_count; index++)
+        fields_decode(&JOB_FIELDS, JOB_DETAILS, shared_text_bytes(packed->texts[index]), details);
     return details;
+}
+
+bool job_details_equal(const struct packed_details *packed, const struct job_details *details)
+{
+    g_autoptr(job_details_t) unpacked = job_details_unpack(packed);
+    g_autoptr(GString) one = g_string_new(NULL);
+    g_autoptr(GString) other = g_string_new(NULL);
+    job_details_encode(one, unpacked);
+    job_details_encode(other, details);
+    return g_string_equal(one, other);
 }
 
 void job_details_free(struct job_details *details)
@@ -92,13 +120,12 @@ void job_details_free(struct job_details *details)
 
 struct job_details *job_details(const struct job *job)
 {
-    return job_details_decode((struct bytes){job->details, job->details_length});
+    return job_details_unpack(&job->details);
 }
 
 const char *job_given_name(const struct job *job)
 {
-    struct codec_reader field = read_details(job);
-    return codec_next(&field) && field.tag == JOB_TAG_NAME ? field.bytes.data : NULL;
+    return find_text(job, JOB_TAG_NAME);
 }
 
 const char *job_public_name(const struct job *job)
@@ -106,18 +133,14 @@ const char *job_public_name(const struct job *job)
     return job->has_private_name ? "script" : job_given_name(job);
 }
 
-void job_drop_inherited_env(struct job *job)
+void job_drop_inherited_env(struct model *model, struct job *job)
 {
-    g_autoptr(job_details_t) details = job_details(job);
-    g_autoptr(GString) encoded = g_string_new(NULL);
-    g_clear_pointer(&details->inherited_env, g_free);
-    job_details_encode(encoded, details);
-    job_set_details(job, bytes_of(encoded));
+    job_set_details(model, job, packed_without(&job->details, JOB_TAG_INHERITED_ENV));
 }
 
 const char *job_label(const struct job *job, const char *name)
 {
-    for (struct codec_reader field = read_details(job); codec_next(&field);) {
+    for (struct codec_reader field = read_detail(job, JOB_TAG_LABEL); codec_next(&field);) {
         if (field.tag != JOB_TAG_LABEL)
             continue;
         bool wanted = strcmp(field.bytes.data, name) == 0;
@@ -125,4 +148,9 @@ const char *job_label(const struct job *job, const char *name)
             return field.bytes.data;
     }
     return NULL;
+}
+
+size_t job_label_search_bytes(const struct job *job)
+{
+    return packed_find(&job->details, JOB_TAG_LABEL).length;
 }

@@ -1,5 +1,6 @@
 /* A job's details: its name, command, environment and other texts, which the scheduler never reads. A job keeps them
- * encoded, so a detail that is absent costs no memory, and a waiting job is two small allocations. */
+ * packed (packed.h), so a detail that is absent costs no memory, a large one is shared with the jobs that have the
+ * same, and a waiting job is two small allocations. */
 #pragma once
 
 #include "service/model/job/job.h"
@@ -29,15 +30,24 @@ char *job_default_name(const struct job_details *details);
 /* These allocate nothing, for filters. NULL when absent. */
 const char *job_given_name(const struct job *job);
 const char *job_label(const struct job *job, const char *name);
+/* How much job_label() may have to read. */
+size_t job_label_search_bytes(const struct job *job);
 /* The name for those who may not see the job's script. */
 const char *job_public_name(const struct job *job);
 
 /* ---- Only for the model */
 
 void job_details_encode(GString *out, const struct job_details *details);
+/* Of encoded or stored details. It does not look into shared texts. */
 bool job_details_are_sound(struct bytes encoded);
-/* For bytes that are sound. Its texts point into them. */
-struct job_details *job_details_decode(struct bytes encoded);
-/* Copies the bytes, and sets the members of the job that follow from them. */
-void job_set_details(struct job *job, struct bytes details);
-void job_drop_inherited_env(struct job *job);
+struct packed_details job_details_pack(struct model *model, const char *user, const struct job_details *details);
+/* Its texts point into `packed`. */
+struct job_details *job_details_unpack(const struct packed_details *packed);
+/* By content, whichever parts of it are shared. */
+bool job_details_equal(const struct packed_details *packed, const struct job_details *details);
+
+/* Takes them in place of those that the job had, and sets its `port_count` and `has_inherited_env`. */
+void job_set_details(struct model *model, struct job *job, struct packed_details details);
+/* Makes the job's name private if it comes from its script. It may read all of the script. */
+void job_hide_name_from_script(struct job *job);
+void job_drop_inherited_env(struct model *model, struct job *job);

@@ -11,7 +11,7 @@ const char *const JOB_KIND_NAMES[] = {"batch", "service", NULL};
 const char *const TIER_NAMES[] = {"preemptible", "production", NULL};
 
 /* Each of the three numbers its own tags, and a command takes two. The records that hold them use some themselves:
- * below 9 and from 21 to 31 beside a SETTING, and from 5 to 15 beside a SERVICE. */
+ * below 9 and from 21 to 31 beside a SETTING, 0 beside a DETAIL, and from 5 to 15 beside a SERVICE. */
 #define SETTING(tag, member) FIELD_AT(JOB_SETTINGS, tag, struct job_settings, member)
 #define DETAIL(tag, member) FIELD_AT(JOB_DETAILS, tag, struct job_details, member)
 #define SERVICE(tag, member) FIELD_AT(JOB_SERVICE_SETTINGS, tag, struct service_settings, member)

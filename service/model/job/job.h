@@ -8,6 +8,7 @@
  * This folder has a job as data, and the totals that follow from it. lifecycle/jobs.h submits and cancels jobs. */
 #pragma once
 
+#include "service/model/job/packed.h"
 #include "service/model/job/request.h"
 #include "service/model/queue/queue.h"
 
@@ -92,8 +93,7 @@ struct job {
     int64_t ready_since_ms; /* when it last went from having no task ready to having one */
     struct job_run *run;
     struct job_extras *extras;
-    char *details;
-    uint32_t details_length;
+    struct packed_details details;
 
     /* What the job has added to the totals of its queues. */
     uint32_t ready;   /* tasks that only limits and room keep from running */
@@ -107,7 +107,7 @@ struct job {
     bool has_private_name; /* it is a line of a script; it stays so when a service's command changes */
 
     struct job_scheduling scheduling;
-    int64_t stored_bytes;             /* as last added to its user's quota */
+    int64_t stored_bytes;             /* as last added to its user's quota, without its shared texts */
     struct heap_link ended, in_quota; /* see retention.h */
     struct stored stored;
 };

@@ -15,38 +15,65 @@ static int64_t list_bytes(const char *const *texts)
     return bytes;
 }
 
-int64_t job_spec_stored_bytes(const struct job_spec *spec)
+static int64_t spec_bytes_without_details(const struct job_spec *spec)
 {
-    int64_t bytes = QUOTA_RECORD_BYTES + fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details) +
-                    (int64_t)spec->after_count * DEPENDENCY_BYTES;
+    int64_t bytes = QUOTA_RECORD_BYTES + (int64_t)spec->after_count * DEPENDENCY_BYTES;
     for (size_t index = 0; index < spec->constraint_count; index++)
         bytes += quota_text_bytes(spec->constraints[index].label) + list_bytes(spec->constraints[index].values);
     return bytes + (spec->rerun_of ? spec->settings.count / CHAR_BIT : 0);
 }
 
-static int64_t revision_bytes(const struct revision *revision)
+int64_t job_spec_whole_bytes(const struct job_spec *spec)
 {
-    return (int64_t)(g_bytes_get_size(revision->details) + revision->request->encoded->len);
+    return spec_bytes_without_details(spec) + fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details);
 }
 
-static int64_t extras_bytes(const struct job_extras *extras)
+int64_t job_specs_added_bytes(const struct model *model, const struct job_spec *specs, size_t count)
 {
-    int64_t bytes = extras->dependencies ? (int64_t)extras->dependencies->count * DEPENDENCY_BYTES : 0;
-    bytes += extras->rerun ? extras->rerun->bits / CHAR_BIT : 0;
-    for (guint index = 0; extras->service && index < extras->service->earlier->len; index++)
-        bytes += revision_bytes(&g_array_index(extras->service->earlier, struct revision, index));
+    g_autoptr(GHashTable) coming = NULL;
+    int64_t bytes = 0;
+    for (const struct job_spec *spec = specs; spec < specs + count; spec++) {
+        int64_t details_bytes = fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details);
+        if (details_bytes >= PACKED_SHARED_BYTES_MIN) {
+            if (!coming)
+                coming = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+            g_autoptr(GString) encoded = g_string_sized_new((gsize)details_bytes);
+            job_details_encode(encoded, &spec->details);
+            details_bytes = packed_added_bytes(model, spec->user, bytes_of(encoded), coming);
+        }
+        bytes += spec_bytes_without_details(spec) + details_bytes;
+    }
     return bytes;
 }
 
-int64_t job_record_bytes(const struct job *job)
+static int64_t record_bytes(const struct job *job, int64_t (*details_bytes)(const struct packed_details *))
 {
-    int64_t bytes = QUOTA_RECORD_BYTES + job->details_length + (int64_t)job->request->encoded->len;
-    return bytes + (job->extras ? extras_bytes(job->extras) : 0);
+    int64_t bytes = QUOTA_RECORD_BYTES + details_bytes(&job->details) + (int64_t)job->request->encoded->len;
+    bytes += job_dependencies(job) ? (int64_t)job_dependencies(job)->count * DEPENDENCY_BYTES : 0;
+    bytes += job_rerun(job) ? job_rerun(job)->bits / CHAR_BIT : 0;
+    for (guint index = 0; index < service_count_earlier(job); index++) {
+        const struct revision *revision = service_earlier(job, index);
+        bytes += details_bytes(&revision->details) + (int64_t)revision->request->encoded->len;
+    }
+    return bytes;
+}
+
+int64_t job_whole_bytes(const struct job *job)
+{
+    return record_bytes(job, packed_whole_bytes);
 }
 
 static int64_t job_bytes(const struct job *job)
 {
-    return job_record_bytes(job) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
+    return record_bytes(job, packed_own_bytes) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
+}
+
+static void count_shared_texts(struct job *job)
+{
+    enum quota_part part = job->is_purged ? QUOTA_UNCOUNTED : job->is_unfinished ? QUOTA_ACTIVE : QUOTA_ENDED;
+    packed_count_in(&job->details, part);
+    for (guint index = 0; index < service_count_earlier(job); index++)
+        packed_count_in(&service_earlier(job, index)->details, part);
 }
 
 static bool ended_before(const struct heap_link *one, const struct heap_link *other)
@@ -70,6 +97,7 @@ void retention_count_bytes(struct job *job)
         heap_place(&quota->ended_jobs, &job->in_quota, ended_before);
         quota->ended_bytes += job->stored_bytes;
     }
+    count_shared_texts(job);
     quota_recheck(quota);
 }
 

@@ -6,10 +6,11 @@
 
 #include "service/model/job/spec.h"
 
-/* What the job would add to its user's quota. */
-int64_t job_spec_stored_bytes(const struct job_spec *spec);
-/* Of the job's own record, which holds a service's earlier revisions too. */
-int64_t job_record_bytes(const struct job *job);
+/* What the jobs would add to the active bytes of their users. A text that they or unfinished jobs share counts once. */
+int64_t job_specs_added_bytes(const struct model *model, const struct job_spec *specs, size_t count);
+/* What the job's record would take if it shared nothing. That of a service holds its earlier revisions too. */
+int64_t job_spec_whole_bytes(const struct job_spec *spec);
+int64_t job_whole_bytes(const struct job *job);
 
 /* ---- Only for the model */
 

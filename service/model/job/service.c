@@ -26,7 +26,7 @@ const struct revision *revision_find(const struct service *service, uint32_t num
 void revision_release(struct model *model, struct revision *revision)
 {
     request_release(model, revision->request);
-    g_bytes_unref(revision->details);
+    packed_release(model, &revision->details);
 }
 
 static bool reviewed_before(const struct heap_link *one, const struct heap_link *other)
@@ -159,8 +159,7 @@ void service_encode(GString *out, unsigned tag, const struct job *job)
         size_t revision_begun = codec_begin(out, TAG_EARLIER);
         codec_put_number(out, TAG_NUMBER, revision->number);
         codec_put_bytes(out, TAG_REQUEST, revision->request->encoded->str, revision->request->encoded->len);
-        codec_put_bytes(out, TAG_DETAILS, g_bytes_get_data(revision->details, NULL),
-                        g_bytes_get_size(revision->details));
+        packed_encode(out, TAG_DETAILS, &revision->details);
         codec_end(out, revision_begun);
     }
     codec_end(out, begun);
@@ -186,10 +185,11 @@ static void take_earlier(struct model *model, struct codec_reader *outer, struct
     }
     if (!field.damaged && job_details_are_sound(details))
         revision.request = request_decode(model, request);
-    outer->damaged |= !revision.request;
-    if (revision.request) {
-        revision.details = g_bytes_new(details.data, details.length);
+    if (revision.request && packed_decode(model, service->job->account->quota, details, &revision.details)) {
         g_array_append_val(service->earlier, revision);
+    } else {
+        request_release(model, revision.request);
+        outer->damaged = true;
     }
 }
 

@@ -15,7 +15,7 @@ struct service_settings {
 struct revision {
     uint32_t number;
     struct request *request;
-    GBytes *details;
+    struct packed_details details;
 };
 
 struct service {
@@ -49,6 +49,17 @@ void service_index(struct model *model, struct job *job);
 static inline uint32_t service_current_revision(const struct job *job)
 {
     return job_service(job) ? job_service(job)->revision : 0;
+}
+
+/* 0 for a job of another kind. */
+static inline guint service_count_earlier(const struct job *job)
+{
+    return job_service(job) ? job_service(job)->earlier->len : 0;
+}
+
+static inline struct revision *service_earlier(const struct job *job, guint index)
+{
+    return &g_array_index(job_service(job)->earlier, struct revision, index);
 }
 
 /* Among the earlier ones. `service` may be NULL. */

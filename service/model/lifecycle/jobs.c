@@ -53,8 +53,8 @@ void job_free(struct model *model, struct job *job)
         g_free(job->extras);
     }
     request_release(model, job->request);
+    packed_release(model, &job->details);
     account_release(model, job->account);
-    g_free(job->details);
     g_free(job);
 }
 
@@ -62,9 +62,8 @@ struct job *job_submit(struct model *model, const struct job_spec *spec)
 {
     struct job *job = job_create(model, spec);
     job->ready = job->pending = 0; /* the totals do not have them yet */
-    g_autoptr(GString) details = g_string_new(NULL);
-    job_details_encode(details, &spec->details);
-    job_set_details(job, bytes_of(details));
+    job_set_details(model, job, job_details_pack(model, spec->user, &spec->details));
+    job_hide_name_from_script(job);
 
     job_index(model, job);
     dependency_listen(model, job);

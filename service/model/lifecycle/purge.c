@@ -64,16 +64,21 @@ int64_t purge_next_due_ms(const struct model *model, const struct retention *ret
     return kept_ms == NEVER ? NEVER : job->finished_at_ms + kept_ms;
 }
 
+static void count_freed(struct model *model, int64_t bytes)
+{
+    model->bytes_to_purge = MAX(model->bytes_to_purge - bytes, 0);
+}
+
 static void drop_env(struct model *model, struct job *job)
 {
-    job_drop_inherited_env(job);
+    job_drop_inherited_env(model, job);
     changes_note(model, RECORD_JOB, job, &job->stored);
     retention_track(model, job, true);
 }
 
 static void purge(struct model *model, struct job *job, size_t most_changes)
 {
-    model->bytes_to_purge = MAX(model->bytes_to_purge - job->stored_bytes, 0);
+    count_freed(model, job->stored_bytes);
     reservation_release_all(model, job);
     job->is_purged = true;
     if (delete_tasks(model, job, true, most_changes)) {
@@ -96,5 +101,6 @@ void purge_advance(struct model *model, const struct retention *retention, size_
             drop_env(model, first);
         else
             purge(model, over_quota ? over_quota : first, most_changes);
+        count_freed(model, shared_text_collect(model));
     }
 }

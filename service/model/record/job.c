@@ -42,13 +42,22 @@ static void write_key(GString *out, const void *object)
     g_string_append(out, id_format(((const struct job *)object)->id, text));
 }
 
+static enum record_version version(const void *object)
+{
+    const struct job *job = object;
+    bool shares = job->details.text_count > 0;
+    for (guint index = 0; index < service_count_earlier(job); index++)
+        shares |= service_earlier(job, index)->details.text_count > 0;
+    return shares ? RECORD_VERSION_SHARED_TEXTS : RECORD_VERSION_FIRST;
+}
+
 static void encode(GString *out, const void *object)
 {
     const struct job *job = object;
     codec_put_text(out, TAG_QUEUE, job->account->queue->path);
     codec_put_text(out, TAG_USER, job->account->user);
     codec_put_bytes(out, TAG_REQUEST, job->request->encoded->str, job->request->encoded->len);
-    codec_put_bytes(out, TAG_DETAILS, job->details, job->details_length);
+    packed_encode(out, TAG_DETAILS, &job->details);
     codec_put_number(out, TAG_SUBMITTED_AT, job->submitted_at_ms);
     codec_put_unless(out, TAG_CANCELLED_AT, job->cancelled_at_ms, 0);
     /* Once a job has tasks, their records tell a follower when it became ready. A load takes it to have always waited.
@@ -60,8 +69,9 @@ static void encode(GString *out, const void *object)
     dependency_encode(out, TAG_DEPENDENCIES, job);
     rerun_encode(out, TAG_RERUN, job);
     service_encode(out, TAG_SERVICE, job);
-    /* Only a service can have lost the script that its name came from. */
-    codec_put_unless(out, TAG_PRIVATE_NAME, job_is_service(job) && job->has_private_name, false);
+    /* A reader works it out from the script, unless a service may have lost that, or it may be long and shared. */
+    if (job_is_service(job) || job->details.text_count > 0)
+        codec_put_unless(out, TAG_PRIVATE_NAME, job->has_private_name, false);
 }
 
 struct job_record {
@@ -144,6 +154,18 @@ static bool follow_service(struct model *model, struct job *job, const struct jo
     return service_apply(model, job, fields->service);
 }
 
+static bool follow_details(struct model *model, struct job *job, const struct job_record *fields)
+{
+    struct packed_details details;
+    if (!packed_decode(model, job->account->quota, fields->details, &details))
+        return false;
+    job_set_details(model, job, details);
+    job->has_private_name = fields->has_private_name;
+    if (details.text_count == 0)
+        job_hide_name_from_script(job);
+    return true;
+}
+
 static bool apply(struct model *model, const char *key, struct bytes value)
 {
     struct id id;
@@ -158,15 +180,13 @@ static bool apply(struct model *model, const char *key, struct bytes value)
         (job_is_service(job) && !follow_service(model, job, &fields)))
         return false;
     if (job->settings.count != fields.settings.count || job->settings.tier != fields.settings.tier ||
-        !dependency_apply(model, job, fields.dependencies))
+        !dependency_apply(model, job, fields.dependencies) || !follow_details(model, job, &fields))
         return false;
 
     job->settings = fields.settings;
     job->submitted_at_ms = fields.submitted_at_ms;
     job->cancelled_at_ms = fields.cancelled_at_ms;
     job->is_purged = fields.is_purged;
-    job->has_private_name = fields.has_private_name;
-    job_set_details(job, fields.details);
     if (job->cancelled_at_ms)
         attempt_stop_cancelled(model, job);
     if (job_count_task_objects(job) > 0) {
@@ -200,8 +220,9 @@ static void each(struct model *model, object_visitor *visit, void *context)
 static bool is_small(const void *object)
 {
     const struct job *job = object;
-    size_t bytes = job->details_length + job->request->encoded->len + strlen(job->account->queue->path);
+    size_t bytes =
+        (size_t)packed_own_bytes(&job->details) + job->request->encoded->len + strlen(job->account->queue->path);
     return !job->extras && bytes < RECORD_UNIT_BYTES / 2;
 }
 
-const struct record_type JOB_RECORD = {"jobs", write_key, encode, apply, erase, each, is_small};
+const struct record_type JOB_RECORD = {"jobs", write_key, encode, apply, erase, each, is_small, version};

@@ -16,6 +16,7 @@ const struct record_type *const RECORD_TYPES[RECORD_KIND_COUNT] = {
     [RECORD_TOKEN] = &TOKEN_RECORD,
     [RECORD_QUEUE] = &QUEUE_RECORD,
     [RECORD_NODE] = &NODE_RECORD,
+    [RECORD_TEXT] = &TEXT_RECORD,
     [RECORD_JOB] = &JOB_RECORD,
     [RECORD_TASK] = &TASK_RECORD,
     [RECORD_RESERVATION] = &RESERVATION_RECORD,
@@ -46,7 +47,7 @@ bool record_apply(struct model *model, const struct record *record, struct error
     }
     struct codec_reader field = codec_read(record->value);
     bool versioned = codec_next(&field) && field.tag == RECORD_TAG_VERSION && field.number > 0;
-    if (versioned && field.number > RECORD_VERSION)
+    if (versioned && field.number > RECORD_VERSION_LATEST)
         return error_set(error, ERROR_SYSTEM,
                          "the record '%s' of %s has format %" G_GINT64_FORMAT ", from a later release; upgrade Berth",
                          key, type->name, field.number);

@@ -3,4 +3,4 @@
 
 #include "service/model/core/record_type.h"
 
-extern const struct record_type QUEUE_RECORD, NODE_RECORD, JOB_RECORD, TASK_RECORD, RESERVATION_RECORD;
+extern const struct record_type QUEUE_RECORD, NODE_RECORD, TEXT_RECORD, JOB_RECORD, TASK_RECORD, RESERVATION_RECORD;

@@ -5,17 +5,12 @@
 #include "service/model/job/retention.h"
 #include "service/model/task/reservation.h"
 
-static bool is_same(const struct revision *one, const struct revision *other)
-{
-    return one->request == other->request && g_bytes_equal(one->details, other->details);
-}
-
-/* Puts the current revision last among the earlier ones. */
+/* Puts the current revision last among the earlier ones. The job has no details until unshelve(). */
 static void shelve_current(struct service *service)
 {
-    const struct job *job = service->job;
-    struct revision current = {service->revision, request_retain(job->request),
-                               g_bytes_new(job->details, job->details_length)};
+    struct job *job = service->job;
+    struct revision current = {service->revision, request_retain(job->request), job->details};
+    job->details = (struct packed_details){0};
     g_array_append_val(service->earlier, current);
 }
 
@@ -26,11 +21,12 @@ static void unshelve(struct model *model, struct service *service, const struct 
     struct job *job = service->job;
     g_array_remove_index(service->earlier, (guint)(shelved - (const struct revision *)(void *)service->earlier->data));
     service->revision = revision.number;
-    job_set_details(job, (struct bytes){g_bytes_get_data(revision.details, NULL), g_bytes_get_size(revision.details)});
+    job_set_details(model, job, revision.details);
+    job_hide_name_from_script(job);
     if (revision.request != job->request)
         reservation_release_all(model, job);
     job_set_request(model, job, revision.request);
-    revision_release(model, &revision);
+    request_release(model, revision.request);
 }
 
 static void note_new_revision(struct model *model, struct service *service, char *rollback_cause)
@@ -42,16 +38,18 @@ static void note_new_revision(struct model *model, struct service *service, char
 }
 
 /* A revision that is still kept keeps its number, so that going back to it restarts nothing that runs it. */
-static const struct revision *shelve_wanted(struct model *model, struct service *service, struct revision wanted)
+static const struct revision *shelve_wanted(struct model *model, struct service *service, const struct job_spec *spec)
 {
+    struct request *request = job_spec_request(model, spec);
     for (guint index = 0; index < service->earlier->len; index++) {
         const struct revision *known = &g_array_index(service->earlier, struct revision, index);
-        if (is_same(known, &wanted)) {
-            revision_release(model, &wanted);
+        if (known->request == request && job_details_equal(&known->details, &spec->details)) {
+            request_release(model, request);
             return known;
         }
     }
-    wanted.number = ++service->last_revision;
+    struct revision wanted = {++service->last_revision, request,
+                              job_details_pack(model, service->job->account->user, &spec->details)};
     g_array_append_val(service->earlier, wanted);
     return revision_find(service, wanted.number);
 }
@@ -59,12 +57,9 @@ static const struct revision *shelve_wanted(struct model *model, struct service 
 void service_change(struct model *model, struct job *job, const struct job_spec *spec)
 {
     struct service *service = job_service(job);
-    GString *encoded = g_string_new(NULL);
-    job_details_encode(encoded, &spec->details);
-    struct revision wanted = {.request = job_spec_request(model, spec), .details = g_string_free_to_bytes(encoded)};
     uint32_t before = service->revision;
     shelve_current(service);
-    unshelve(model, service, shelve_wanted(model, service, wanted));
+    unshelve(model, service, shelve_wanted(model, service, spec));
     if (service->revision != before)
         note_new_revision(model, service, NULL);
     job_refresh(model, job);
@@ -117,6 +112,7 @@ void revision_forget_unused(struct model *model, struct service *service)
         changes_note(model, RECORD_JOB, service->job, &service->job->stored);
         retention_count_bytes(service->job);
     }
+    shared_text_collect(model);
 }
 
 uint32_t service_count_outdated(const struct job *job)

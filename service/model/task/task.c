@@ -46,10 +46,7 @@ struct attempt *attempt_find(const struct model *model, struct id id)
 struct job_details *attempt_details(const struct attempt *attempt)
 {
     const struct revision *earlier = revision_find(job_service(attempt->task->job), attempt->revision);
-    if (!earlier)
-        return job_details(attempt->task->job);
-    return job_details_decode(
-        (struct bytes){g_bytes_get_data(earlier->details, NULL), g_bytes_get_size(earlier->details)});
+    return job_details_unpack(earlier ? &earlier->details : &attempt->task->job->details);
 }
 
 int64_t attempt_ends_by_ms(const struct attempt *attempt)

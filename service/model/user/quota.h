@@ -1,9 +1,10 @@
 /* How many bytes each user keeps in the store, so that no one user can fill it.
  *
- * user/ has what belongs to a user outside any queue: tokens, schedules, idempotency records, and this quota. A
- * user's unfinished jobs and schedules are active: they must stay, and the API refuses more once they reach the
- * limit. Ended jobs need not stay, and the oldest are purged when new work needs their room. The sizes are estimates
- * that follow from the records alone, so every replica has the same. */
+ * user/ has what belongs to a user outside any queue: tokens, schedules, idempotency records, shared texts, and this
+ * quota. A user's unfinished jobs and schedules are active: they must stay, and the API refuses more once they reach
+ * the limit. Ended jobs need not stay, and the oldest are purged when new work needs their room. A text that several
+ * jobs share counts once, and is active while any of them is. The sizes are estimates that follow from the records
+ * alone, so every replica has the same. */
 #pragma once
 
 #include "service/model/core/state.h"
@@ -27,12 +28,15 @@ void quota_enforce(struct model *model, const char *user, int64_t limit_bytes);
 
 /* ---- Only for the model */
 
+/* Where a job counts. One that is being made or purged counts nowhere. */
+enum quota_part { QUOTA_UNCOUNTED, QUOTA_ENDED, QUOTA_ACTIVE, QUOTA_PART_COUNT };
+
 /* What Redis takes for a record, apart from its texts. */
 enum { QUOTA_RECORD_BYTES = 160 };
 /* What a text adds to that. Accepts NULL. */
 int64_t quota_text_bytes(const char *text);
 
-/* A quota lasts while an account, a schedule or an idempotency record holds a reference to it. */
+/* A quota lasts while an account, a schedule, a shared text or an idempotency record holds a reference to it. */
 struct quota *quota_acquire(struct model *model, const char *user);
 void quota_release(struct model *model, struct quota *quota);
 void quota_free(gpointer pointer);

@@ -1,5 +1,5 @@
-/* Every release must open a store and a backup of format 1. The fixtures were written by the first release, and are
- * never written again: answers.json holds what that release answered, by path. */
+/* Every release must open a store and a backup of each earlier format. A format's fixtures were written by the first
+ * build that had it, and are never written again: answers.json holds what that build answered, by path. */
 #include "integration/replica/common.h"
 #include "service/model/model.h"
 #include "service/model/queue/queue.h"
@@ -8,12 +8,14 @@
 #include "storage/log/entry.h"
 #include "support/expect.h"
 
-#define FIXTURES BERTH_SOURCE_DIR "/tests/fixtures/format-1"
+#define FORMAT_1 BERTH_SOURCE_DIR "/tests/fixtures/format-1"
+#define FORMAT_2 BERTH_SOURCE_DIR "/tests/fixtures/format-2"
 
-/* Of the fixture's user, and good nowhere else. */
+/* Of the user in format 1, and good nowhere else. */
 static const char fixture_token[] = "berth_580bc5c35d480541590752566b73b0d62149f69071142656";
 
 TestSuite(format_1, .timeout = 120);
+TestSuite(format_2, .timeout = 120);
 
 /* A later release may add fields. */
 static void expect_within(const cJSON *old, const cJSON *now, const char *where)
@@ -31,15 +33,25 @@ static void expect_within(const cJSON *old, const cJSON *now, const char *where)
     }
 }
 
-static void expect_old_answers(const char *data_dir, bool is_restored)
+static struct test_server *start_on(const char *data_dir)
 {
-    struct test_server *server = test_server_start(WORDS("--data-dir", data_dir, "--keep-finished", "36500d"));
-    g_autoptr(cJSON) answers = cJSON_Parse(folder_read(FIXTURES "/answers.json"));
+    return test_server_start(WORDS("--data-dir", data_dir, "--keep-finished", "36500d"));
+}
+
+static void expect_answers(const struct test_server *server, const cJSON *answers)
+{
     cr_assert_not_null(json_first(answers));
-    /* One of the fixture's two GPUs is disabled, and that release counted it as capacity. */
-    cJSON_SetNumberHelper((cJSON *)json_at(json_get(answers, "/v1/cluster"), "capacity.gpu"), 1);
     JSON_EACH(answer, answers)
         expect_within(answer, server_get(server, answer->string), answer->string);
+}
+
+static void expect_format_1(const char *data_dir, bool is_restored)
+{
+    struct test_server *server = start_on(data_dir);
+    g_autoptr(cJSON) answers = cJSON_Parse(folder_read(FORMAT_1 "/answers.json"));
+    /* One of the fixture's two GPUs is disabled, and that release counted it as capacity. */
+    cJSON_SetNumberHelper((cJSON *)json_at(json_get(answers, "/v1/cluster"), "capacity.gpu"), 1);
+    expect_answers(server, answers);
     if (is_restored) {
         cr_expect_eq(server_ask(server, .path = "/v1/jobs", .token = fixture_token)->status, 401);
         server_call(server, "POST", "/v1/tokens/1afc740ed2f78ee3/resume", NULL);
@@ -49,35 +61,32 @@ static void expect_old_answers(const char *data_dir, bool is_restored)
     test_server_stop(server);
 }
 
-static const char *copy_data_dir(void)
+static const char *copy_data_dir(const char *fixtures)
 {
-    const char *original = FIXTURES "/server", *copy = folder_path("data");
+    const char *original = textf("%s/server", fixtures), *copy = folder_path("data");
     cr_assert_eq(process_wait(process_start("cp", WORDS("cp", "-r", "--no-preserve=mode", original, copy), NULL)), 0);
     return copy;
 }
 
-Test(format_1, its_store_is_served_as_it_was)
-{
-    expect_old_answers(copy_data_dir(), false);
-}
-
-Test(format_1, its_backup_is_restored_as_it_was)
+/* Returns the data directory. */
+static const char *restore_backup(const char *fixtures)
 {
     g_autofree char *data = NULL;
     size_t length;
-    cr_assert(g_file_get_contents(FIXTURES "/backup", &data, &length, NULL));
+    cr_assert(g_file_get_contents(textf("%s/backup", fixtures), &data, &length, NULL));
     struct store_config config = {.data_dir = folder_path("data")};
     struct error error;
     cr_assert(backup_restore(&config, (struct bytes){data, length}, &(struct backup_summary){0}, &error), "%s",
               error.message);
-    expect_old_answers(config.data_dir, true);
+    return config.data_dir;
 }
 
 /* During an upgrade, a newer follower applies an older leader's log. */
-Test(format_1, its_log_is_followed)
+static struct model *follow_log(const char *fixtures)
 {
     struct error error;
-    struct store_connection connection = {store_open(&(struct store_config){.data_dir = copy_data_dir()}, &error)};
+    struct store_connection connection = {
+        store_open(&(struct store_config){.data_dir = copy_data_dir(fixtures)}, &error)};
     WAIT_UNTIL(store_connect(&connection, &error));
     g_autoptr(redisReply) log = store_call(&connection, &error, "XRANGE {berth}:log - +");
     store_disconnect(&connection);
@@ -93,6 +102,52 @@ Test(format_1, its_log_is_followed)
                       error.message);
         store_entry_free(entry);
     }
+    return model;
+}
+
+Test(format_1, its_store_is_served_as_it_was)
+{
+    expect_format_1(copy_data_dir(FORMAT_1), false);
+}
+
+Test(format_1, its_backup_is_restored_as_it_was)
+{
+    expect_format_1(restore_backup(FORMAT_1), true);
+}
+
+Test(format_1, its_log_is_followed)
+{
+    struct model *model = follow_log(FORMAT_1);
     cr_expect_eq(model->root->live_tasks, 4);
+    model_destroy(model);
+}
+
+/* Its jobs share a script and two environments, and a service has an earlier revision with a script of its own. One job
+ * waits for a node with an FPGA. */
+static void expect_format_2(const char *data_dir)
+{
+    struct test_server *server = start_on(data_dir);
+    g_autoptr(cJSON) answers = cJSON_Parse(folder_read(FORMAT_2 "/answers.json"));
+    expect_answers(server, answers);
+    server_beat(server, "new", "{'resources': {'cpu': 1, 'fpga': 1}}");
+    expect_like(server_await_starts(server, "new", 1), "[{'env': {'NAMED': 'yes', 'INHERITED': 'yes'}}]");
+    test_server_stop(server);
+}
+
+Test(format_2, its_store_is_served_as_it_was)
+{
+    expect_format_2(copy_data_dir(FORMAT_2));
+}
+
+Test(format_2, its_backup_is_restored_as_it_was)
+{
+    expect_format_2(restore_backup(FORMAT_2));
+}
+
+Test(format_2, its_log_is_followed)
+{
+    struct model *model = follow_log(FORMAT_2);
+    cr_expect_eq(g_tree_nnodes(model->shared_texts), 6);
+    cr_expect(list_is_empty(&model->unused_texts));
     model_destroy(model);
 }

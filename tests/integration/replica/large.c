@@ -4,7 +4,7 @@
 
 TestSuite(large, .timeout = 120);
 
-enum { COUNT = 80, SCRIPT_BYTES = 280000 };
+enum { COUNT = 80, TEXT_BYTES = 280000 };
 
 static struct redis *start_narrow_redis(void)
 {
@@ -16,14 +16,15 @@ static int64_t pending_tasks(const struct test_server *server)
     return json_get_integer(json_get(server_ask(server, .path = "/v1/cluster")->json, "tasks"), "pending", -1);
 }
 
-Test(large, dependants_with_large_scripts_are_restored_and_then_cancelled_in_commits_that_redis_takes)
+Test(large, large_dependants_are_restored_and_then_cancelled_in_commits_that_redis_takes)
 {
     struct test_server *origin = test_server_start(NULL);
     const char *first = server_submit(origin, "{'command': ['true']}");
-    const char *dependant =
-        textf("{'command': '#!/bin/sh\\n# %0*d', 'after': [{'job': '%s'}]}", SCRIPT_BYTES, 0, first);
+    /* A script goes into a record of its own. A constraint stays in the job's, and is written again with it. */
     for (int i = 0; i < COUNT; i++)
-        server_submit(origin, dependant);
+        server_submit(origin, textf("{'command': '#!/bin/sh\\n# %0*d', 'after': [{'job': '%s'}], "
+                                    "'constraints': [{'label': 'a', 'in': ['%0*d']}]}",
+                                    TEXT_BYTES, i, first, TEXT_BYTES, 0));
     struct bytes backup = bytes_of(server_ask(origin, .path = "/v1/backup")->body);
     test_server_stop(origin);
 

@@ -135,10 +135,12 @@ Test(outage, ended_jobs_and_old_commits_leave_redis)
 {
     struct redis *redis = redis_start(WORDS("--maxmemory", "20mb"));
     struct test_server *server = test_server_start(WORDS("--redis", redis->url, "--keep-finished-tasks", "5"));
-    const char *job = textf("{'command': 'echo %0100000d'}", 0);
     /* Together they are larger than Redis's memory. */
-    for (int i = 0; i < 250; i++)
+    for (int i = 0; i < 250; i++) {
+        const char *job = textf("{'command': 'echo %0100000d'}", i);
         server_call(server, "DELETE", textf("/v1/jobs/%s", server_submit(server, job)), NULL);
+    }
     WAIT_UNTIL(g_str_equal(redis_call(redis, "HLEN {berth}:records:jobs"), "5"));
+    cr_expect_str_eq(redis_call(redis, "HLEN {berth}:records:texts"), "5");
     test_server_stop(server);
 }

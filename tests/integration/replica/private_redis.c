@@ -97,8 +97,10 @@ Test(private_redis, a_disk_without_room_for_a_commit_is_named_and_all_resumes_wh
     cr_assert_eq(posix_fallocate(fd, 0, 6 << 20), 0);
     close(fd);
 
-    const char *job = jsonf("{'name': 'large', 'command': '#!/bin/sh\\n# %0*d'}", 280000, 0);
-    WAIT_UNTIL(server_ask(server, "POST", "/v1/jobs", job)->status == 503);
+    int number = 0;
+    WAIT_UNTIL(server_ask(server, "POST", "/v1/jobs",
+                          jsonf("{'name': 'large', 'command': '#!/bin/sh\\n# %0*d'}", 280000, number++))
+                   ->status == 503);
     WAIT_UNTIL(server_is_unready_for(server, "the disk under the private Redis"));
     unlink(filler);
     submit_patiently(server, "after");

@@ -107,6 +107,21 @@ Test(privacy, an_inherited_environment_is_in_no_answer_and_is_kept_only_while_a_
     test_server_stop(server);
 }
 
+Test(privacy, an_inherited_environment_that_jobs_share_leaves_the_backups_with_the_last_that_needs_it)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1", "{'resources': {'cpu': 1}}");
+    const char *job = textf("{'command': 'a', 'inherited_env': {'A': 'named', 'KEY': 'swordfish', 'B': '%0999d'}}", 0);
+    server_submit(server, job);
+    const char *held = server_submit(server, textf("{'held': true, %s", job + 1));
+    end_attempt(server, 0);
+    cr_assert(shows(server, NULL, "/v1/backup"));
+    server_call(server, "PATCH", textf("/v1/jobs/%s", held), "{'held': false}");
+    end_attempt(server, 0);
+    cr_assert_not(shows(server, NULL, "/v1/backup"));
+    test_server_stop(server);
+}
+
 Test(privacy, an_environment_never_passes_to_the_job_of_another_user)
 {
     struct test_server *server = test_server_start(NULL);

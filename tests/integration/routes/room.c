@@ -8,10 +8,11 @@
 
 TestSuite(room, .timeout = 120);
 
+/* Each has a script of its own. */
 static const char *job_of(size_t bytes, const char *fields)
 {
-    g_autofree char *padding = g_strnfill(bytes, 'x');
-    return jsonf("{'command': '#!/bin/sh %s'%s}", padding, fields);
+    static int number;
+    return jsonf("{'command': '#!/bin/sh %0*d'%s}", (int)bytes, number++, fields);
 }
 
 static struct reply *post(const struct test_server *server, const char *token, const char *path, const char *body)
@@ -73,21 +74,40 @@ Test(room, every_way_to_store_more_stops_at_the_users_quota_and_nobody_elses)
 Test(room, a_users_oldest_ended_jobs_make_way_for_their_new_ones)
 {
     struct test_server *server = start_with_quota();
-    const char *ann = server_token(server, "ann", "user"), *job = job_of(300000, ""), *paths[5];
-    const char *others = submit(server, server_token(server, "bob", "user"), job);
+    const char *ann = server_token(server, "ann", "user"), *paths[5];
+    const char *others = submit(server, server_token(server, "bob", "user"), job_of(300000, ""));
     server_call(server, "DELETE", others, NULL);
     const char *waiting = submit(server, ann, job_of(10, ""));
     for (size_t index = 0; index < G_N_ELEMENTS(paths); index++)
-        server_call(server, "DELETE", paths[index] = submit(server, ann, job), NULL);
+        server_call(server, "DELETE", paths[index] = submit(server, ann, job_of(300000, "")), NULL);
     for (size_t index = 0; index < G_N_ELEMENTS(paths); index++)
         cr_assert_eq(is_kept(server, paths[index]), index >= 2, "job %zu", index);
     cr_assert(is_kept(server, others) && is_kept(server, waiting));
     test_server_stop(server);
 }
 
+Test(room, a_repeated_script_counts_once_for_each_user_who_has_it)
+{
+    struct test_server *server = start_with_quota();
+    const char *ann = server_token(server, "ann", "user"), *bob = server_token(server, "bob", "user");
+    const char *job = job_of(600000, "");
+    cr_assert_eq(post(server, ann, "/v1/jobs", textf("[%s, %s]", job, job))->status, 201);
+    test_server_stop(server);
+    test_server_restart(server);
+    submit(server, ann, job);
+    expect_over_quota(post(server, ann, "/v1/jobs", job_of(600000, "")));
+
+    submit(server, bob, job_of(600000, ""));
+    const struct reply *same = post(server, bob, "/v1/jobs", job);
+    expect_over_quota(same);
+    cr_assert_str_eq(same->body->str, post(server, bob, "/v1/jobs", job_of(600000, ""))->body->str);
+    cr_assert_lt(server_ask(server, .path = "/v1/backup")->body->len, 1300000);
+    test_server_stop(server);
+}
+
 static int submit_under_key(const struct test_server *server, const char *token, int key)
 {
-    return server_ask(server, .method = "POST", .path = "/v1/jobs", .body = job_of(1, ""), .token = token,
+    return server_ask(server, .method = "POST", .path = "/v1/jobs", .body = jsonf("{'command': 'a'}"), .token = token,
                       .header = textf("Idempotency-Key: %d", key))
         ->status;
 }
@@ -126,9 +146,9 @@ Test(room, a_services_new_revision_counts_beside_the_one_that_it_keeps)
     struct test_server *server = start_with_quota();
     const char *ann = server_token(server, "ann", "user");
     const char *service = submit(server, ann, job_of(600000, ", 'kind': 'service'"));
-    const char *larger = jsonf("{'resources': {'cpu': 2}}"), *wider = jsonf("{'count': 2}");
-    expect_over_quota(server_ask(server, .method = "PATCH", .path = service, .body = larger, .token = ann));
-    cr_assert_eq(server_ask(server, .method = "PATCH", .path = service, .body = wider, .token = ann)->status, 200);
+    const char *other = job_of(600000, ""), *larger = jsonf("{'resources': {'cpu': 2}}");
+    expect_over_quota(server_ask(server, .method = "PATCH", .path = service, .body = other, .token = ann));
+    cr_assert_eq(server_ask(server, .method = "PATCH", .path = service, .body = larger, .token = ann)->status, 200);
     test_server_stop(server);
 }
 
@@ -167,16 +187,17 @@ Test(room, a_full_store_forgets_its_oldest_ended_jobs_and_no_unfinished_one)
 {
     struct redis *redis = redis_start((const char *[]){"--maxmemory", "24mb", NULL});
     struct test_server *server = test_server_start((const char *[]){"--redis", redis->url, NULL});
-    const char *job = job_of(200000, ""), *waiting = submit(server, NULL, job), *paths[200];
+    const char *waiting = submit(server, NULL, job_of(200000, "")), *paths[200];
     size_t count = 0;
-    for (const struct reply *reply; (reply = post(server, NULL, "/v1/jobs", job))->status == 201; count++) {
+    for (const struct reply *reply; (reply = post(server, NULL, "/v1/jobs", job_of(200000, "")))->status == 201;
+         count++) {
         cr_assert_lt(count, G_N_ELEMENTS(paths));
         paths[count] = textf("/v1/jobs/%s", text_at(reply->json, "id"));
     }
     for (size_t index = 0; index < count; index++)
         server_call(server, "DELETE", paths[index], NULL);
     for (int more = 0; more < 20; more++)
-        WAIT_UNTIL(post(server, NULL, "/v1/jobs", job)->status == 201);
+        WAIT_UNTIL(post(server, NULL, "/v1/jobs", job_of(200000, ""))->status == 201);
     cr_assert(is_kept(server, waiting) && is_kept(server, paths[count - 1]) && !is_kept(server, paths[0]));
     test_server_stop(server);
 }

@@ -11,6 +11,8 @@ bool check_state(struct world *world);
 bool check_totals(struct world *world, const struct census *census);
 /* A task has at most one live attempt, one that has ended stays ended, and a gang runs whole. */
 bool check_tasks(struct world *world);
+/* The store has just the texts that jobs hold, and each user's quota counts each once. */
+bool check_shared_texts(struct world *world);
 /* `copy` is a follower or a fresh load, which is compared with the leader. */
 bool check_same_memory(struct world *world, struct model *copy, const char *name);
 bool check_same_records(struct world *world, struct model *copy, const char *name);

@@ -19,7 +19,7 @@ static bool check_load(struct world *world)
     struct census *census = census_take(loaded.model);
     bool holds = check_same_memory(world, loaded.model, "a fresh load") && check_totals(world, census) &&
                  check_same_records(world, loaded.model, "a fresh load") &&
-                 check_same_records(world, world->follower.model, "the follower");
+                 check_same_records(world, world->follower.model, "the follower") && check_shared_texts(world);
     census_free(census);
     world_replica_release(&loaded);
     return holds;

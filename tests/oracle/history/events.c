@@ -163,7 +163,7 @@ static void change_service(struct author *author)
         author_say(author, "scale %s count=%d", job_given_name(job), author_draw(author, 1, 5));
     } else if (job) {
         author_say(author, "revise %s", job_given_name(job));
-        author_pick(author, " ", "command=v2|command=v3|cpu=1|cpu=2|cpu=0.5");
+        author_pick(author, " ", "command=v2|script=y|cpu=1|cpu=2|cpu=0.5");
     }
 }
 

@@ -164,4 +164,6 @@ void author_job(struct author *author, const struct queue *leaf)
     if (author_dares(author, 3))
         author_say(author, " held=1");
     say_flow(author);
+    static const char *const texts[] = {"", " script=x", " script=x env=e inherit=i", "", " script=y inherit=i"};
+    author_say(author, "%s", texts[author->jobs % G_N_ELEMENTS(texts)]);
 }

@@ -39,7 +39,8 @@ command_handler play_quiet, play_finish_all;
 
 /* A job from a command's words. What it points to is in `owned`. */
 bool command_job_spec(struct command *command, struct job_spec *spec, GPtrArray *owned);
-/* The part of that which reads "after=a,b:failure ports=2 service batch=2 healthy_after=1m". */
+/* The part of that which reads "after=a,b:failure ports=2 service batch=2 healthy_after=1m script=x env=e inherit=i".
+ */
 bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray *owned);
 /* Under the command's subject as its name. */
 bool play_submit_spec(struct command *command, const struct job_spec *spec);

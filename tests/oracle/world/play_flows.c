@@ -45,6 +45,33 @@ static const char **name_ports(int64_t count, GPtrArray *owned)
     return names;
 }
 
+/* The word after `key`, repeated until it is long enough to be shared. NULL if the command has none. */
+static const char *long_text(struct command *command, const char *key, const char *start, GPtrArray *owned)
+{
+    const char *word = command_text(command, key);
+    if (!word)
+        return NULL;
+    GString *text = g_string_new(start);
+    while (text->len < PACKED_SHARED_BYTES_MIN)
+        g_string_append_printf(text, "%s ", word);
+    g_ptr_array_add(owned, text->str);
+    return g_string_free(text, FALSE);
+}
+
+static const char **long_variables(struct command *command, const char *key, GPtrArray *owned)
+{
+    const char *pairs[] = {"VARIABLE", long_text(command, key, "", owned), NULL};
+    const char **copy = pairs[1] ? g_memdup2(pairs, sizeof pairs) : NULL;
+    g_ptr_array_add(owned, copy);
+    return copy;
+}
+
+static void read_script(struct command *command, struct job_details *details, GPtrArray *owned)
+{
+    const char *script = long_text(command, "script", "#!/bin/sh\n", owned);
+    details->command.text = script ? script : details->command.text;
+}
+
 bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray *owned)
 {
     if (command_flag(command, "service")) {
@@ -55,6 +82,9 @@ bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray
         spec->service.healthy_after_ms = command_duration(command, "healthy_after", spec->service.healthy_after_ms);
     }
     spec->details.ports = name_ports(command_integer(command, "ports", 0), owned);
+    read_script(command, &spec->details, owned);
+    spec->details.env = long_variables(command, "env", owned);
+    spec->details.inherited_env = long_variables(command, "inherit", owned);
     const char *after = command_text(command, "after");
     return !after || read_after(command, after, spec, owned);
 }
@@ -104,6 +134,8 @@ bool play_revise(struct command *command)
     g_autoptr(job_details_t) details = job_details(job);
     const char *text = command_text(command, "command");
     details->command.text = text ? text : details->command.text;
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    read_script(command, details, owned);
     struct job_spec wanted = {.resources = resources,
                               .details = *details,
                               .constraints = job->request->constraints,

@@ -62,7 +62,7 @@ static const struct verb {
     {"patch", play_patch, true},
     {"rerun", play_rerun, true},     /* NAME of=JOB */
     {"scale", play_scale, true},     /* SERVICE count=3 */
-    {"revise", play_revise, true},   /* SERVICE [command=v2] [cpu=2] */
+    {"revise", play_revise, true},   /* SERVICE [command=v2 | script=x] [cpu=2] */
     {"cancel", play_cancel, true},   /* JOB or JOB.INDEX */
     {"end", play_end, true},         /* JOB or JOB.INDEX [exit=1] [reason=launch_failed] [outage]: by the node */
     {"vanish", play_vanish, true},   /* JOB.INDEX: its node leaves it out of `running` */

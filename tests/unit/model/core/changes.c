@@ -37,14 +37,37 @@ Test(changes, a_large_record_counts_by_its_size_once_however_often_it_changes)
     model_destroy(model);
 }
 
-Test(changes, dependants_with_large_scripts_are_released_in_commits_that_are_bounded_in_bytes)
+Test(changes, a_large_script_counts_for_every_job_and_is_written_for_the_first)
+{
+    struct model *model = model_create(NOW_MS);
+    g_autofree char *script = g_strnfill(SCRIPT_BYTES, 'x');
+    struct job_spec spec = {queue_find(model, "default"),
+                            "ann",
+                            {{1000}},
+                            .settings = job_settings_default(),
+                            .details.command.text = script};
+    for (int round = 0; round < 2; round++) {
+        job_submit(model, &spec);
+        cr_expect_gt(changes_count(model), SCRIPT_BYTES / RECORD_UNIT_BYTES);
+        cr_expect_eq(take_bytes(model) / SCRIPT_BYTES, round == 0);
+    }
+    model_destroy(model);
+}
+
+Test(changes, dependants_with_large_records_are_released_in_commits_that_are_bounded_in_bytes)
 {
     enum { DEPENDANTS = 100, COMMIT = 200 };
     struct model *model = model_create(NOW_MS);
-    g_autofree char *script = g_strnfill(SCRIPT_BYTES, 'x');
+    g_autofree char *value = g_strnfill(SCRIPT_BYTES, 'x');
+    struct constraint large = {"label", CONSTRAINT_IN, (const char *[]){value, NULL}};
     struct dependency after = {.on = ON_END};
-    struct job_spec spec = {queue_find(model, "default"),       "ann",           {{1000}},
-                            .settings = job_settings_default(), .after = &after, .details.command.text = script};
+    struct job_spec spec = {queue_find(model, "default"),
+                            "ann",
+                            {{1000}},
+                            .settings = job_settings_default(),
+                            .after = &after,
+                            .constraints = &large,
+                            .constraint_count = 1};
     struct job *first = job_submit(model, &spec);
     after.job = first->id;
     spec.after_count = 1;

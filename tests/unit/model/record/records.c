@@ -38,7 +38,7 @@ static GArray *samples_of_a_busy_cluster(void)
 {
     PLAY("queue root preempt_after=0 reserve_after=0", "queue lab min.cpu=2 max=90% user.weight.bob=2 user.factor=2");
     PLAY("node n1 cpu=4 gpu=2 fpga=1 @rack=r1 @jvm=17,21", "submit low count=4 gpu=0.5 retries=1 @rack=r1 @host<9");
-    PLAY("end low.0 exit=1", "wait 1s", "submit owner queue=lab cpu=2", "submit large cpu=4 time_limit=1h");
+    PLAY("end low.0 exit=1", "wait 1s", "submit owner queue=lab cpu=2 script=x", "submit large cpu=4 time_limit=1h");
     return samples_of(scenario->leader.model);
 }
 
@@ -83,7 +83,7 @@ Test(records, a_record_of_a_later_version_is_refused_with_the_advice_to_upgrade)
 {
     g_autoptr(GArray) samples = samples_of_a_busy_cluster();
     g_autoptr(GString) later = g_string_new(NULL);
-    codec_put_number(later, 0, 2);
+    codec_put_number(later, 0, RECORD_VERSION_LATEST + 1);
     for (guint index = 0; index < samples->len; index++) {
         struct error error;
         cr_assert_not(load_with(samples, index, bytes_of(later), &error));
