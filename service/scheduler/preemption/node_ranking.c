@@ -8,11 +8,14 @@
 
 /* Parts are small, so that a worker with a slow core or crowded nodes does not keep the others waiting. */
 enum { MISSES_BEFORE_PRICING_ALL = 64, NODES_A_PART = 128 };
+/* For the nodes that are priced together. A quarter as much may go on single ones first. */
+enum { PRICING_WORK_MAX = 3000000 };
 
 struct ranked_node {
     struct heap_link link;
     uint32_t slot;
     bool possible;
+    uint64_t work; /* that its last pricing took; 0 before the first */
     struct victim_cost cost;
 };
 
@@ -57,28 +60,44 @@ static void price(const struct node_ranking *ranking, struct ranked_node *ranked
     const struct victim_search *search = &ranking->search;
     const struct node *node = node_of(ranking, ranked);
     struct node_room empty = room_when_empty(node);
+    g_array_set_size(scratch, 0);
     occupancy_recount(&search->cluster->nodes.occupancies[ranked->slot], node);
     ranked->possible = room_lacks(&empty, search->job->request) < 0 &&
                        spread_headroom(ranking->spread, node) >= search->together &&
                        (search->together == 1 || room_copies(&empty, search->job->request) >= search->together) &&
                        !job_class_excludes(search->cluster->model, search->job, node) &&
                        victims_choose(search, node, chosen, scratch, &ranked->cost);
+    ranked->work =
+        node_ranking_work_to_price(node) + (search->relief ? RELIEF_PRICING_WORK * (uint64_t)scratch->len : 0);
+}
+
+static uint64_t likely_work(const struct node_ranking *ranking, const struct ranked_node *ranked)
+{
+    const GArray *relief = ranking->search.relief;
+    return node_ranking_work_to_price(node_of(ranking, ranked)) +
+           (relief ? RELIEF_PRICING_WORK * (uint64_t)relief->len : 0);
 }
 
 static void price_here(struct node_ranking *ranking, struct ranked_node *ranked)
 {
     price(ranking, ranked, ranking->chosen, ranking->scratch);
-    ranking->search.cluster->work += node_ranking_work_to_price(node_of(ranking, ranked));
+    ranking->search.cluster->work += ranked->work;
 }
+
+struct pricing {
+    const struct node_ranking *ranking;
+    GPtrArray *ranked_nodes;
+    unsigned parts;
+};
 
 static void price_part(void *argument, unsigned part)
 {
-    const struct node_ranking *ranking = argument;
+    const struct pricing *pricing = argument;
     g_autoptr(GArray) chosen = victim_array();
     g_autoptr(GArray) scratch = victim_array();
-    size_t count = ranking->ranked_nodes->len;
-    for (size_t at = count * part / ranking->parts; at < count * (part + 1) / ranking->parts; at++)
-        price(ranking, &g_array_index(ranking->ranked_nodes, struct ranked_node, at), chosen, scratch);
+    size_t count = pricing->ranked_nodes->len;
+    for (size_t at = count * part / pricing->parts; at < count * (part + 1) / pricing->parts; at++)
+        price(pricing->ranking, pricing->ranked_nodes->pdata[at], chosen, scratch);
 }
 
 static void fill_heap(struct node_ranking *ranking)
@@ -93,15 +112,25 @@ static void fill_heap(struct node_ranking *ranking)
     ranking->search.cluster->work += 3 * (uint64_t)ranking->ranked_nodes->len;
 }
 
-static void price_all(struct node_ranking *ranking)
+static void price_together(struct node_ranking *ranking)
 {
     struct cluster *cluster = ranking->search.cluster;
-    guint count = ranking->ranked_nodes->len;
-    ranking->parts = cluster_worker_count(cluster) > 1 ? MAX(count / NODES_A_PART, 1) : 1;
-    cluster_run_in_parts(cluster, price_part, ranking, ranking->parts);
-    cluster->work += NODE_PRICING_WORK * (uint64_t)count + ATTEMPT_PRICING_WORK *
-                                                               (uint64_t)cluster->model->root->live_tasks * count /
-                                                               MAX(cluster->nodes.node_count, 1);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (uint64_t work = 0; ranking->cheapest.count > 0 && work < PRICING_WORK_MAX;) {
+        struct ranked_node *first = (struct ranked_node *)heap_first(&ranking->cheapest);
+        heap_remove(&ranking->cheapest, &first->link, costs_less);
+        g_ptr_array_add(chosen, first);
+        work += likely_work(ranking, first);
+    }
+    struct pricing pricing = {ranking, chosen, MAX(chosen->len / NODES_A_PART, 1)};
+    cluster_run_in_parts(cluster, price_part, &pricing, pricing.parts);
+    for (guint at = 0; at < chosen->len; at++)
+        cluster->work += 10 + ((const struct ranked_node *)chosen->pdata[at])->work;
+    for (guint at = 0; at < ranking->ranked_nodes->len; at++) {
+        struct ranked_node *ranked = &g_array_index(ranking->ranked_nodes, struct ranked_node, at);
+        if (ranked->work == 0)
+            ranked->cost.top_priority = INT64_MAX;
+    }
     ranking->is_priced = true;
     fill_heap(ranking);
 }
@@ -155,7 +184,7 @@ static bool bound_cost(struct node_ranking *ranking, uint32_t slot, struct victi
     const struct victim_search *search = &ranking->search;
     const struct node_table *nodes = &search->cluster->nodes;
     const struct occupancy *occupancy = &nodes->occupancies[slot];
-    if (occupancy->vacating || search->short_limits || node_table_fits(nodes, search->job->request, slot)) {
+    if (occupancy->vacating || node_table_fits(nodes, search->job->request, slot)) {
         *bound = (struct victim_cost){.top_priority = INT64_MIN};
         return true;
     }
@@ -210,6 +239,7 @@ struct node *node_ranking_cheapest(struct node_ranking *ranking)
         ranking->is_current = true;
         ranking->is_priced = false;
     }
+    uint64_t work_ends = ranking->search.cluster->work + PRICING_WORK_MAX / 4;
     for (int misses = 1; ranking->cheapest.count > 0; misses++) {
         struct ranked_node *first = (struct ranked_node *)heap_first(&ranking->cheapest);
         heap_remove(&ranking->cheapest, &first->link, costs_less);
@@ -218,8 +248,8 @@ struct node *node_ranking_cheapest(struct node_ranking *ranking)
             heap_place(&ranking->cheapest, &first->link, costs_less);
         if (heap_first(&ranking->cheapest) == &first->link)
             return node_of(ranking, first);
-        if (misses >= MISSES_BEFORE_PRICING_ALL && !ranking->is_priced)
-            price_all(ranking);
+        if (!ranking->is_priced && (misses >= MISSES_BEFORE_PRICING_ALL || ranking->search.cluster->work >= work_ends))
+            price_together(ranking);
     }
     return NULL;
 }

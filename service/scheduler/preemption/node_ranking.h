@@ -3,13 +3,15 @@
  * To price a node is to run the victim search on it, which is too slow to do everywhere. So nodes wait in a heap
  * under a lower bound of their cost (occupancy.h), and only the first is priced. If it is still first at its true
  * price, it has won. An eviction makes no other node cheaper unless it reaches beyond its own, so an old price is
- * such a bound too. Where the bounds prove loose, the workers price all the nodes together. */
+ * such a bound too. Where the bounds prove loose, the workers price the nodes together: all
+ * of them, or on a very large cluster those with the lowest bounds. The others then wait until none of those is left.
+ */
 #pragma once
 
 #include "service/scheduler/feasibility/spread.h"
 #include "service/scheduler/preemption/victims.h"
 
-enum { NODE_PRICING_WORK = 50, ATTEMPT_PRICING_WORK = 25 };
+enum { NODE_PRICING_WORK = 50, ATTEMPT_PRICING_WORK = 25, RELIEF_PRICING_WORK = 40 };
 
 struct node_ranking {
     struct victim_search search; /* the caller begins and ends it, for each task */
@@ -23,7 +25,6 @@ struct node_ranking {
     GArray *ranked_nodes, *scratch;
     struct heap cheapest;
     uint64_t *outranked; /* a bit for each slot with a task that the job outranks; made when first needed */
-    unsigned parts;
     bool is_priced;
 };
 

@@ -5,6 +5,8 @@
 #include "service/scheduler/reservation/holder.h"
 #include "service/scheduler/reservation/view.h"
 
+enum { RELIEF_CANDIDATES = 2048 };
+
 static_assert(G_N_ELEMENTS(((struct limits *)0)->items) <= 32, "short_limits has a bit for each limit");
 
 bool victim_cost_below(const struct victim_cost *one, const struct victim_cost *other)
@@ -38,11 +40,15 @@ struct victim victim_of(struct attempt *attempt, int64_t now_ms)
     return (struct victim){attempt, tasks, job->settings.priority, work * tasks};
 }
 
+static bool may_evict(const struct victim_search *search, const struct attempt *attempt)
+{
+    return !attempt_is_vacating(attempt) && grounds_against_attempt(&search->grounds, attempt);
+}
+
 static void consider(const struct victim_search *search, GArray *victims, struct attempt *attempt)
 {
     const struct job *job = attempt->task->job;
-    if (attempt_is_vacating(attempt) || !grounds_against_attempt(&search->grounds, attempt) ||
-        (job->settings.gang && is_listed(victims, victims->len, attempt)))
+    if (!may_evict(search, attempt) || (job->settings.gang && is_listed(victims, victims->len, attempt)))
         return;
     struct victim victim = victim_of(attempt, search->cluster->model->now_ms);
     g_array_append_val(victims, victim);
@@ -317,36 +323,65 @@ bool victims_choose(const struct victim_search *search, const struct node *node,
     return found;
 }
 
+/* A limit may count every task of the cluster, so only the cheapest so many are kept. */
 struct relief_search {
     const struct victim_search *search;
     GArray *candidates;
+    guint most;
+    bool has_dropped;            /* after which the candidate at `most` - 1 is the dearest worth keeping */
+    const struct job *last_gang; /* a job's attempts come in a row */
     int limit;
 };
 
+static void keep_cheapest(struct relief_search *gathering)
+{
+    gathering->search->cluster->work += 15 * (uint64_t)gathering->candidates->len;
+    g_array_sort(gathering->candidates, compare_cheapness);
+    g_array_set_size(gathering->candidates, gathering->most);
+    gathering->has_dropped = true;
+}
+
 static void gather(void *context, struct attempt *attempt)
 {
-    const struct relief_search *gathering = context;
-    BITS_EACH(at, gathering->search->short_limits)
-        if ((int)at < gathering->limit && limit_counts(&gathering->search->limits.items[at], attempt->task->job))
+    struct relief_search *gathering = context;
+    const struct victim_search *search = gathering->search;
+    const struct job *job = attempt->task->job;
+    BITS_EACH(at, search->short_limits)
+        if ((int)at < gathering->limit && limit_counts(&search->limits.items[at], job))
             return; /* it was gathered under that one */
-    gathering->search->cluster->work += 6;
-    consider(gathering->search, gathering->candidates, attempt);
+    search->cluster->work += 6;
+    if (job == gathering->last_gang || !may_evict(search, attempt))
+        return;
+    gathering->last_gang = job->settings.gang ? job : NULL;
+    struct victim victim = victim_of(attempt, search->cluster->model->now_ms);
+    if (gathering->has_dropped && compare_cheapness(&victim, victim_at(gathering->candidates, gathering->most - 1)) > 0)
+        return;
+    g_array_append_val(gathering->candidates, victim);
+    if (gathering->candidates->len == 4 * gathering->most)
+        keep_cheapest(gathering);
 }
 
 static bool find_relief(struct victim_search *search)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    BITS_EACH(at, search->short_limits)
-        limit_each_attempt(search->cluster, &search->limits.items[at], gather,
-                           &(struct relief_search){search, candidates, (int)at});
-    search->cluster->work += 50 * (uint64_t)candidates->len;
     search->relief = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    struct eviction_trial trial;
-    struct victim_cost cost;
-    trial_begin(&trial, search, NULL);
-    bool found = candidates->len > 0 && choose_among(&trial, candidates, search->relief, &cost);
-    evicted_release(&trial.evicted);
-    return found;
+    for (guint most = RELIEF_CANDIDATES + search->tasks;; most *= 8) {
+        struct relief_search gathering = {search, g_array_set_size(candidates, 0), most};
+        BITS_EACH(at, search->short_limits) {
+            gathering.limit = (int)at;
+            limit_each_attempt(search->cluster, &search->limits.items[at], gather, &gathering);
+        }
+        if (gathering.has_dropped)
+            keep_cheapest(&gathering);
+        search->cluster->work += 50 * (uint64_t)candidates->len;
+        struct eviction_trial trial;
+        struct victim_cost cost;
+        trial_begin(&trial, search, NULL);
+        bool found = candidates->len > 0 && choose_among(&trial, candidates, search->relief, &cost);
+        evicted_release(&trial.evicted);
+        if (found || !gathering.has_dropped)
+            return found;
+    }
 }
 
 static bool keeps_holders(const struct victim_search *search, const struct limit *limit, struct resources usage)

@@ -105,6 +105,26 @@ Test(slices, a_long_cycle_takes_a_fifth_of_the_time_and_ends_although_jobs_come_
     EXPECT_STOPPING("own=1");
 }
 
+Test(slices, a_gang_under_a_full_max_compares_few_nodes_and_takes_the_cheapest_of_many_victims)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never max.cpu=16000");
+    play_each("node n# cpu=16", 1, 1000);
+    PLAY("submit dear count=14000", "submit cheap priority=-1 count=2000",
+         "submit gang gang priority=1 cpu=8 count=250");
+    uint64_t before = work_done();
+    PLAY("wait 1s", "wait 1s");
+    cr_assert_lt(work_done() - before, 150 * WORK_PER_MS);
+    EXPECT_STOPPING("cheap=2000");
+}
+
+Test(slices, a_limit_that_needs_more_victims_than_are_first_kept_gets_them)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never max.cpu=10000");
+    play_each("node n# cpu=1000", 1, 10);
+    PLAY("submit small count=10000", "submit gang gang priority=1 cpu=1000 count=3", "wait 1s", "wait 1s");
+    EXPECT_STOPPING("small=3000");
+}
+
 Test(slices, the_overdue_job_is_found_deep_in_a_large_class)
 {
     PLAY("queue default reserve_after=13h", "node n1 cpu=1", "submit fill", "submit starved priority=-1", "wait 1s");
