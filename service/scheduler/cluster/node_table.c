@@ -18,8 +18,10 @@ void node_table_init(struct node_table *nodes)
 
 void node_table_release(struct node_table *nodes)
 {
-    for (uint32_t slot = 0; slot < nodes->slots; slot++)
+    for (uint32_t slot = 0; slot < nodes->slots; slot++) {
+        g_clear_pointer(&nodes->entries[slot]->endings.endings, g_array_unref);
         g_free(nodes->entries[slot]);
+    }
     for (int kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         g_free(nodes->free[kind]);
     for (int set = 0; set < NODE_SETS; set++)
@@ -155,6 +157,15 @@ void node_table_remove(struct node_table *nodes, struct node *node)
 void node_table_take_in(struct node_table *nodes, const struct attempt *attempt)
 {
     occupancy_take_in(&nodes->occupancies[attempt->node->slot], attempt);
+}
+
+const struct node_endings *node_table_endings(struct node_table *nodes, const struct node *node)
+{
+    struct node_endings *endings = &nodes->entries[node->slot]->endings;
+    if (endings->version != nodes->versions[node->slot])
+        endings_recount(endings, node);
+    endings->version = nodes->versions[node->slot];
+    return endings;
 }
 
 uint64_t node_table_taking_user(const struct node_table *nodes, const char *user, uint32_t word, uint64_t bits)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "service/model/job/histogram.h"
+#include "service/scheduler/cluster/endings.h"
 #include "service/scheduler/cluster/occupancy.h"
 #include "service/scheduler/feasibility/label_index.h"
 #include "service/scheduler/feasibility/rules.h"
@@ -31,6 +32,7 @@ struct node_entry {
     uint64_t loosened_at;
     struct list by_loosening, in_gains;
     struct node_score score;
+    struct node_endings endings;
 };
 
 struct node_table {
@@ -66,6 +68,9 @@ void node_table_refresh(struct node_table *nodes, const struct node *node, enum 
 
 /* After an attempt has begun, been told to stop, been doomed, or had its priority lowered. */
 void node_table_take_in(struct node_table *nodes, const struct attempt *attempt);
+
+/* Valid until the node changes. */
+const struct node_endings *node_table_endings(struct node_table *nodes, const struct node *node);
 
 /* The slots that the indexed rules admit for the request, and that take the user's tasks; valid until the next call.
  * node_table_feasible() completes the answer. */

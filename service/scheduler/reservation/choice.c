@@ -8,9 +8,11 @@
 enum { NODES_COMPARED = 1024 };
 
 /* The room that the node will have once everything has ended that ever will. */
-static struct node_room room_beside_services(const struct node *node)
+static struct node_room room_beside_services(struct cluster *cluster, const struct node *node)
 {
     struct node_room room = room_when_empty(node);
+    if (!node_table_endings(&cluster->nodes, node)->has_services)
+        return room;
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         if (job_is_service(attempt->task->job) && attempt->stop_reason == REASON_NONE)
             room_give(&room, attempt->request, attempt->gpus, -1);
@@ -52,7 +54,7 @@ bool choice_still_fits(struct cluster *cluster, const struct reservation_holder 
         LIST_EACH(struct reservation, other, &own->node->reservations, on_node)
             if (other->number <= own->number)
                 claims_add(&claims, other->job->request, other->tasks);
-        struct node_room room = room_beside_services(own->node);
+        struct node_room room = room_beside_services(cluster, own->node);
         cluster->work += 40 + 4 * (uint64_t)own->node->attempt_count;
         if (rules_check_job(job, own->node) != REFUSAL_NONE || suspect_is_barred(cluster->model, job, own->node) ||
             spread_headroom(spread, own->node) < own->tasks || !room_holds(&room, &claims, job->request->asked))
@@ -99,11 +101,11 @@ static bool weigh(const struct reservation_search *choice, struct reservation_op
     choice->cluster->work += 50 + 15 * (uint64_t)node->attempt_count;
     struct claims claims = choice->beside_reservations ? holder_claims_on(node, UINT64_MAX) : (struct claims){0};
     claims_add(&claims, request, option->tasks + 1);
-    room = room_beside_services(node);
+    room = room_beside_services(choice->cluster, node);
     if (!room_holds(&room, &claims, request->asked))
         return false;
 
-    option->free_at_ms = holder_node_free_at_ms(node, &claims, request->asked);
+    option->free_at_ms = holder_node_free_at_ms(choice->cluster, node, &claims, request->asked);
     option->to_free = 0;
     BITS_EACH(kind, request->asked) {
         int64_t lacking = claims.total.amount[kind] + node->used.amount[kind] - node->capacity.amount[kind];

@@ -121,36 +121,21 @@ struct resources holder_reserved_under(const struct limit *limit, uint64_t numbe
     return reserved;
 }
 
-struct attempt_end {
-    int64_t at_ms;
-    const struct attempt *attempt;
-};
-
 static void note_ending(void *endings, struct attempt *attempt)
 {
-    struct attempt_end ending = {attempt_ends_by_ms(attempt), attempt};
-    if (ending.at_ms != NEVER)
-        g_array_append_val(endings, ending);
+    endings_add(endings, attempt);
 }
 
-static gint compare_endings(gconstpointer one, gconstpointer other)
-{
-    int64_t first = ((const struct attempt_end *)one)->at_ms, second = ((const struct attempt_end *)other)->at_ms;
-    return (first > second) - (first < second);
-}
-
-int64_t holder_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds)
+int64_t holder_node_free_at_ms(struct cluster *cluster, const struct node *node, const struct claims *claims,
+                               resource_set kinds)
 {
     struct node_room room = room_now(node);
     if (room_holds(&room, claims, kinds))
         return 0;
-    g_autoptr(GArray) endings = g_array_new(FALSE, FALSE, sizeof(struct attempt_end));
-    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-        note_ending(endings, attempt);
-    g_array_sort(endings, compare_endings);
+    const GArray *endings = node_table_endings(&cluster->nodes, node)->endings;
     for (guint at = 0; at < endings->len; at++) {
-        const struct attempt_end *ending = &g_array_index(endings, struct attempt_end, at);
-        room_give(&room, ending->attempt->request, ending->attempt->gpus, 1);
+        const struct ending *ending = &g_array_index(endings, struct ending, at);
+        room_give(&room, ending->request, ending->gpus, 1);
         if (room_holds(&room, claims, kinds))
             return ending->at_ms;
     }
@@ -165,12 +150,12 @@ static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *lim
     resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
     if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
         return 0;
-    g_autoptr(GArray) endings = g_array_new(FALSE, FALSE, sizeof(struct attempt_end));
+    g_autoptr(GArray) endings = g_array_new(FALSE, FALSE, sizeof(struct ending));
     limit_each_attempt(cluster, limit, note_ending, endings);
-    g_array_sort(endings, compare_endings);
+    endings_sort(endings);
     for (guint at = 0; at < endings->len; at++) {
-        const struct attempt_end *ending = &g_array_index(endings, struct attempt_end, at);
-        resources_add(&usage, &ending->attempt->request->resources, -1);
+        const struct ending *ending = &g_array_index(endings, struct ending, at);
+        resources_add(&usage, &ending->request->resources, -1);
         if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
             return ending->at_ms;
     }
@@ -188,7 +173,7 @@ int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *hold
         if (reservation->kind != RESERVATION_WAITING || start_ms == NEVER)
             continue;
         struct claims claims = holder_claims_on(reservation->node, reservation->number);
-        int64_t free_at_ms = holder_node_free_at_ms(reservation->node, &claims, job->request->asked);
+        int64_t free_at_ms = holder_node_free_at_ms(cluster, reservation->node, &claims, job->request->asked);
         start_ms = MAX(start_ms, free_at_ms);
         cluster->work += 20 + 4 * (uint64_t)reservation->node->attempt_count;
     }

@@ -42,6 +42,7 @@ const struct job *holders_take_moved(struct cluster *cluster);
 /* The preemption reservations on the node, and the waiting ones up to that number. */
 struct claims holder_claims_on(const struct node *node, uint64_t number);
 /* When the node is sure to hold the claims, in `kinds`: 0 if it does now, or NEVER. */
-int64_t holder_node_free_at_ms(const struct node *node, const struct claims *claims, resource_set kinds);
+int64_t holder_node_free_at_ms(struct cluster *cluster, const struct node *node, const struct claims *claims,
+                               resource_set kinds);
 /* What the reservations that the limit counts hold, of the holders up to that number. */
 struct resources holder_reserved_under(const struct limit *limit, uint64_t number);
