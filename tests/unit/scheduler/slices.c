@@ -55,7 +55,7 @@ Test(slices, a_leaf_above_its_share_yields_once_for_all_of_its_jobs)
     PLAY("submit fill queue=busy count=4");
     play_each("submit j# queue=busy memory=#", 1, 5000);
     PLAY("submit late queue=quiet cpu=3");
-    cr_assert_lt(play_to_rest("wait 1s"), 5000 * 500);
+    cr_assert_lt(play_to_rest("wait 1s"), 2500000);
     EXPECT_RESERVED("");
     play_to_rest("cancel late");
     EXPECT_RESERVED("j1:waiting:n1=1");
@@ -66,7 +66,7 @@ Test(slices, jobs_that_differ_only_in_size_share_a_search_for_victims_largest_fi
     PLAY("queue default preempt_after=1s reserve_after=never");
     fill_nodes(300);
     play_each("submit j# user=bob priority=1 cpu=2 memory=#", 2000, 1);
-    cr_assert_lt(play_to_rest("wait 1s"), 2000 * 500);
+    cr_assert_lt(play_to_rest("wait 1s"), 1000000);
     EXPECT_STOPPING("");
 }
 
@@ -86,7 +86,7 @@ Test(slices, searches_that_share_nothing_are_spread_over_rounds_and_the_last_job
     fill_nodes(300);
     play_each("submit j# user=bob priority=1 cpu=2 @host!=other#", 1, 1000);
     PLAY("submit last user=bob priority=1");
-    cr_assert_gt(play_to_rest("wait 1s"), 5 * ROUND_WORK_MAX);
+    cr_assert_gt(play_to_rest("wait 1s"), UINT64_C(5) * ROUND_WORK_MAX);
     EXPECT_STOPPING("own=1");
 }
 
@@ -101,7 +101,7 @@ Test(slices, a_long_cycle_takes_a_fifth_of_the_time_and_ends_although_jobs_come_
         g_autofree char *line = g_strdup_printf("cancel j%d; submit k%d cpu=9; wait 20ms", 30 * tick, tick);
         PLAY(line);
     }
-    cr_assert_lt(work_done() - before, (2000 / 4 + 30) * WORK_PER_MS);
+    cr_assert_lt(work_done() - before, UINT64_C(530) * WORK_PER_MS); /* of 2 s */
     EXPECT_STOPPING("own=1");
 }
 
@@ -113,7 +113,7 @@ Test(slices, a_gang_under_a_full_max_compares_few_nodes_and_takes_the_cheapest_o
          "submit gang gang priority=1 cpu=8 count=250");
     uint64_t before = work_done();
     PLAY("wait 1s", "wait 1s");
-    cr_assert_lt(work_done() - before, 150 * WORK_PER_MS);
+    cr_assert_lt(work_done() - before, UINT64_C(150) * WORK_PER_MS);
     EXPECT_STOPPING("cheap=2000");
 }
 
@@ -151,7 +151,7 @@ Test(slices, a_gang_that_lacks_room_is_refused_without_a_plan)
     PLAY("queue default reserve_after=never", "submit small gpu=8", "submit large gang count=600 gpu=8");
     uint64_t before = work_done();
     EXPECT_WHY("large", "resources");
-    cr_assert_lt(work_done() - before, 600 * 50);
+    cr_assert_lt(work_done() - before, 30000);
 }
 
 Test(slices, a_gang_keeps_its_limit_among_many_candidates)
