@@ -3,6 +3,10 @@
 #include "cli/flags/invocation.h"
 #include "cli/text/terminal.h"
 
+/* Read by jemalloc as it starts. Freed memory goes back to the kernel within 1 s rather than 10, and a large block at
+ * once: the buffers of large requests and answers vary in size and are seldom reused, so they would pile up. */
+const char *malloc_conf = "dirty_decay_ms:1000,oversize_threshold:1048576";
+
 static int report(const struct command *command, const struct error *error)
 {
     bool misused = g_str_equal(error->code, "usage");
