@@ -11,7 +11,7 @@ const struct corner CORNER_UNBOUNDED = {
      INFINITY, INFINITY, INFINITY},
     UINT64_MAX,
 };
-G_STATIC_ASSERT(LANES == 14);
+G_STATIC_ASSERT(AXES == 14);
 
 /* The hash has no seed, so that the same history always costs the same work. */
 static uint64_t tags_of_values(const char *label, const char *const *values)
@@ -41,17 +41,17 @@ uint64_t corner_tags_of_labels(const struct labels *labels)
 
 void corner_set_task(struct corner *corner, const struct resources *amounts, resource_set kinds)
 {
-    for (unsigned kind = 0; kind < LANE_KINDS; kind++)
-        corner->lanes[LANE_TASK + kind] = (float)MAX(amounts->amount[kind], 0);
+    for (unsigned kind = 0; kind < AXIS_KINDS; kind++)
+        corner->at[AXIS_TASK + kind] = (float)MAX(amounts->amount[kind], 0);
     int64_t custom = 0;
-    BITS_EACH(kind, kinds & ~(resource_set)LANE_KINDS_SET)
+    BITS_EACH(kind, kinds & ~(resource_set)AXIS_KINDS_SET)
         custom += MAX(amounts->amount[kind], 0);
-    corner->lanes[LANE_CUSTOM] = (float)custom;
+    corner->at[AXIS_CUSTOM] = (float)custom;
 }
 
-void corner_cut(struct corner *corner, unsigned lane, int64_t amount)
+void corner_cut(struct corner *corner, unsigned axis, int64_t amount)
 {
-    corner->lanes[lane] = MIN(corner->lanes[lane], (float)MAX(amount, 0));
+    corner->at[axis] = MIN(corner->at[axis], (float)MAX(amount, 0));
 }
 
 enum side { SIDE_NEEDS, SIDE_OFFERS };
@@ -65,9 +65,9 @@ static inline bool stands_for(const struct corner *one, const struct corner *oth
 static struct corner merge(const struct corner *one, const struct corner *other, enum side side)
 {
     struct corner merged = {.tags = one->tags | other->tags};
-    for (int lane = 0; lane < LANES; lane++)
-        merged.lanes[lane] =
-            side == SIDE_NEEDS ? MIN(one->lanes[lane], other->lanes[lane]) : MAX(one->lanes[lane], other->lanes[lane]);
+    for (int axis = 0; axis < AXES; axis++)
+        merged.at[axis] =
+            side == SIDE_NEEDS ? MIN(one->at[axis], other->at[axis]) : MAX(one->at[axis], other->at[axis]);
     return merged;
 }
 
@@ -76,11 +76,11 @@ static struct corner merge(const struct corner *one, const struct corner *other,
 static int32_t distance(const struct corner *one, const struct corner *other)
 {
     enum { DROPPED_BITS = 8, DOUBLING = 1 << (23 - DROPPED_BITS) };
-    int32_t first[LANES], second[LANES], sum = 0;
-    memcpy(first, one->lanes, sizeof first);
-    memcpy(second, other->lanes, sizeof second);
-    for (int lane = 0; lane < LANES; lane++)
-        sum += abs(first[lane] - second[lane]) >> DROPPED_BITS;
+    int32_t first[AXES], second[AXES], sum = 0;
+    memcpy(first, one->at, sizeof first);
+    memcpy(second, other->at, sizeof second);
+    for (int axis = 0; axis < AXES; axis++)
+        sum += abs(first[axis] - second[axis]) >> DROPPED_BITS;
     uint64_t tags = one->tags ^ other->tags;
     return sum + (tags & NAMED_TAGS_SET ? 128 * DOUBLING : tags ? DOUBLING : 0);
 }
@@ -138,7 +138,7 @@ void skyline_add_need(struct skyline *needs, const struct corner *need)
 
 void skyline_add_offer(struct skyline *offers, const struct corner *offer)
 {
-    if (offer->lanes[LANE_TASK + RESOURCE_CPU] > 0) /* every task asks for cpu */
+    if (offer->at[AXIS_TASK + RESOURCE_CPU] > 0) /* every task asks for cpu */
         add(offers, offer, SIDE_OFFERS);
 }
 

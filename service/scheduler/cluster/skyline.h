@@ -1,11 +1,11 @@
 /* A skyline sums up any number of requests, or of nodes, in a few points. From two of them it takes a moment to tell
  * that none of the requests fits on any of the nodes.
  *
- * A corner is a point with a value in each lane. What a task needs is a corner, and so is what a node offers or a limit
- * allows; the task fits if it is within that in every lane. A skyline of needs keeps only the least corners, since
- * nothing fits where those do not. When it has too many, the two that are most alike give way to their lane-wise
- * minimum. A skyline of offers keeps the greatest, and merges by the maximum. So a skyline may promise a fit where
- * there is none, but it never hides one.
+ * A corner is a point with a value on each axis. What a task needs is a corner, and so is what a node offers or a limit
+ * allows; the task fits if it is within that on every axis. A skyline of needs keeps only the least corners, since
+ * nothing fits where those do not. When it has too many, the two that are most alike give way to their minimum on each
+ * axis. A skyline of offers keeps the greatest, and merges by the maximum. So a skyline may promise a fit where there
+ * is none, but it never hides one.
  *
  * A single minimum would not do: tasks that want many cores and tasks that want a GPU would together seem to want
  * neither. */
@@ -14,19 +14,19 @@
 #include "service/model/job/request.h"
 #include "service/model/node/labels.h"
 
-/* The kinds of resource that have lanes of their own. */
-enum { LANE_KINDS = RESOURCE_FIRST_CUSTOM, LANE_KINDS_SET = (1 << LANE_KINDS) - 1 };
+/* The kinds of resource that have axes of their own. */
+enum { AXIS_KINDS = RESOURCE_FIRST_CUSTOM, AXIS_KINDS_SET = (1 << AXIS_KINDS) - 1 };
 
-enum lane {
-    LANE_TASK,                                /* plus a kind: of one task, on one node */
-    LANE_CUSTOM = LANE_TASK + LANE_KINDS,     /* likewise, all custom resources summed */
-    LANE_STEP,                                /* plus a kind: of the next task or the whole gang */
-    LANE_PRODUCTION = LANE_STEP + LANE_KINDS, /* the cpu of that, if it is production */
-    LANE_PRODUCTION_GPU,
-    LANE_NEW_JOB,   /* 1 if it would add to the running jobs */
-    LANE_NO_SCARCE, /* 1 if it asks for no GPU or custom resource */
-    LANE_DURATION,  /* until it is sure to have ended, in ms; only for backfill */
-    LANES
+enum axis {
+    AXIS_TASK,                                /* plus a kind: of one task, on one node */
+    AXIS_CUSTOM = AXIS_TASK + AXIS_KINDS,     /* likewise, all custom resources summed */
+    AXIS_STEP,                                /* plus a kind: of the next task or the whole gang */
+    AXIS_PRODUCTION = AXIS_STEP + AXIS_KINDS, /* the cpu of that, if it is production */
+    AXIS_PRODUCTION_GPU,
+    AXIS_NEW_JOB,   /* 1 if it would add to the running jobs */
+    AXIS_NO_SCARCE, /* 1 if it asks for no GPU or custom resource */
+    AXIS_DURATION,  /* until it is sure to have ended, in ms; only for backfill */
+    AXES
 };
 
 /* An offer serves a need only if they share a tag. The other bits are hashes of labels with their values. */
@@ -38,7 +38,7 @@ enum {
 
 /* Rounding to a float never puts a need above an offer that it was within. */
 struct corner {
-    float lanes[LANES];
+    float at[AXES];
     uint64_t tags;
 };
 
@@ -55,17 +55,17 @@ extern const struct corner CORNER_UNBOUNDED;
 
 uint64_t corner_tags_of_request(const struct request *request);
 uint64_t corner_tags_of_labels(const struct labels *labels);
-/* Sets the lanes of one task. Amounts below 0 count as 0. */
+/* Sets the axes of one task. Amounts below 0 count as 0. */
 void corner_set_task(struct corner *corner, const struct resources *amounts, resource_set kinds);
-/* Lowers the lane to the amount, but not below 0: a task is not kept out for want of what it does not use. */
-void corner_cut(struct corner *corner, unsigned lane, int64_t amount);
+/* Lowers the axis to the amount, but not below 0: a task is not kept out for want of what it does not use. */
+void corner_cut(struct corner *corner, unsigned axis, int64_t amount);
 
 /* Tags aside. */
 static inline bool corner_is_within(const struct corner *need, const struct corner *bound)
 {
     int beyond = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        beyond |= need->lanes[lane] > bound->lanes[lane];
+    for (int axis = 0; axis < AXES; axis++)
+        beyond |= need->at[axis] > bound->at[axis];
     return !beyond;
 }
 

@@ -10,7 +10,7 @@ void vacancies_note_gain(struct vacancies *vacancies, uint32_t slot)
         vacancies->everywhere = true;
         vacancies->elsewhere.count = 1;
         vacancies->elsewhere.corners[0] = CORNER_UNBOUNDED;
-        for (unsigned kind = 0; kind < LANE_KINDS; kind++)
+        for (unsigned kind = 0; kind < AXIS_KINDS; kind++)
             vacancies->total[kind] = BOUND_AMOUNT_MAX;
         vacancies->surveyed_version = 0;
     }

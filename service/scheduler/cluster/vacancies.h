@@ -17,7 +17,7 @@ struct vacancies {
     /* Bounds of what the other nodes offer, each alone and all together. A placement does not lower them, so they grow
      * loose, until the refusals that this causes have cost as much as a survey of every node. */
     struct skyline elsewhere;
-    int64_t total[LANE_KINDS];
+    int64_t total[AXIS_KINDS];
     uint64_t surveyed_version; /* the cluster's `outlook_version` */
     uint64_t wasted_work;
 };

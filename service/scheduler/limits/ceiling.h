@@ -1,5 +1,5 @@
 /* A ceiling is what a limit or a guarantee has left, as a corner (skyline.h), so that a search can pass over all the
- * jobs that need more. It may be too high, as it has no lane for each custom resource, but it is never too low. */
+ * jobs that need more. It may be too high, as it has no axis for each custom resource, but it is never too low. */
 #pragma once
 
 #include "service/scheduler/limits/limits.h"

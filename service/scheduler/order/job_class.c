@@ -16,15 +16,15 @@ bool job_class_goes_before(const struct heap_link *one, const struct heap_link *
 static void set_step(struct corner *need, const struct job_class *job_class)
 {
     const struct job_class_key *key = &job_class->key;
-    for (unsigned kind = 0; kind < LANE_KINDS; kind++)
-        need->lanes[LANE_STEP + kind] = (float)(key->request->resources.amount[kind] * key->step);
+    for (unsigned kind = 0; kind < AXIS_KINDS; kind++)
+        need->at[AXIS_STEP + kind] = (float)(key->request->resources.amount[kind] * key->step);
     if (key->tier == TIER_PRODUCTION) {
-        need->lanes[LANE_PRODUCTION] = need->lanes[LANE_STEP + RESOURCE_CPU];
-        need->lanes[LANE_PRODUCTION_GPU] = need->lanes[LANE_STEP + RESOURCE_GPU];
+        need->at[AXIS_PRODUCTION] = need->at[AXIS_STEP + RESOURCE_CPU];
+        need->at[AXIS_PRODUCTION_GPU] = need->at[AXIS_STEP + RESOURCE_GPU];
     }
-    /* Few queues limit their jobs, and elsewhere this lane would only use up corners. */
-    need->lanes[LANE_NEW_JOB] = job_class->has_met_limit && !key->is_running;
-    need->lanes[LANE_NO_SCARCE] = !(key->request->asked & RESOURCES_SCARCE);
+    /* Few queues limit their jobs, and elsewhere this axis would only use up corners. */
+    need->at[AXIS_NEW_JOB] = job_class->has_met_limit && !key->is_running;
+    need->at[AXIS_NO_SCARCE] = !(key->request->asked & RESOURCES_SCARCE);
 }
 
 struct corner job_class_need(const struct job_class *job_class, enum search_kind search)
@@ -37,8 +37,7 @@ struct corner job_class_need(const struct job_class *job_class, enum search_kind
     corner_set_task(&need, &key->request->resources, key->request->asked);
     set_step(&need, job_class);
     if (search == SEARCH_BACKFILL)
-        need.lanes[LANE_DURATION] =
-            (float)(key->time_limit_ms == NEVER ? NEVER : key->time_limit_ms + key->kill_grace_ms);
+        need.at[AXIS_DURATION] = (float)(key->time_limit_ms == NEVER ? NEVER : key->time_limit_ms + key->kill_grace_ms);
     bool has_reserved = key->only && key->only->run && !list_is_empty(&key->only->run->reservations);
     need.tags = has_reserved ? TAG_RESERVED : job_class->tags;
     need.tags |= state == CLASS_AWAKE ? ~(uint64_t)TAG_RESERVED : 0;

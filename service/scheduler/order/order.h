@@ -89,7 +89,7 @@ struct job_class *order_next(struct order *order, enum order_pass pass, order_pr
 struct offers {
     struct skyline gained;   /* those that have gained room */
     struct skyline anywhere; /* all of them, for the classes under a limit that has eased */
-    int64_t total[LANE_KINDS];
+    int64_t total[AXIS_KINDS];
 };
 
 static inline bool offers_serve(const struct skyline *offers, const struct corner *need)

@@ -61,10 +61,10 @@ void soft_limit_cut(struct order *order, const struct account *account, struct c
 {
     const struct queue *leaf = account->queue;
     double part = account->weight * part_of_leaf(order, leaf) * LIMIT_TOLERANCE * LIMIT_TOLERANCE;
-    for (unsigned kind = 0; part < 1 && kind < LANE_KINDS; kind++) {
+    for (unsigned kind = 0; part < 1 && kind < AXIS_KINDS; kind++) {
         double used = (double)account->all.of[HOLDING_USED].amount[kind];
         double of_base = part * (double)limits_user_base(order->cluster, leaf, kind) - used;
         double of_usage = (part * (double)leaf->all.of[HOLDING_USED].amount[kind] - used) / (1 - part);
-        corner_cut(ceiling, LANE_STEP + kind, (int64_t)CLAMP(MAX(of_base, of_usage), 0, (double)BOUND_AMOUNT_MAX));
+        corner_cut(ceiling, AXIS_STEP + kind, (int64_t)CLAMP(MAX(of_base, of_usage), 0, (double)BOUND_AMOUNT_MAX));
     }
 }

@@ -10,7 +10,7 @@ static void keep_by_or_beside(const struct cluster *cluster, struct skyline *off
                               const struct corner *spare)
 {
     struct corner ends_by_then = CORNER_UNBOUNDED;
-    corner_cut(&ends_by_then, LANE_DURATION, start_ms - cluster->model->now_ms);
+    corner_cut(&ends_by_then, AXIS_DURATION, start_ms - cluster->model->now_ms);
     skyline_keep_either(offers, &ends_by_then, spare);
 }
 
@@ -37,13 +37,13 @@ static struct corner corner_of(const struct node_table *nodes, uint32_t slot, co
 {
     struct corner corner = CORNER_UNBOUNDED;
     corner_set_task(&corner, free, RESOURCES_ALL);
-    corner_cut(&corner, LANE_TASK + RESOURCE_GPU, nodes->free[RESOURCE_GPU][slot]);
+    corner_cut(&corner, AXIS_TASK + RESOURCE_GPU, nodes->free[RESOURCE_GPU][slot]);
     corner.tags = nodes->entries[slot]->tags;
     return corner;
 }
 
 static void add_node(struct cluster *cluster, enum search_kind search, uint32_t slot, struct skyline *offers,
-                     int64_t total[LANE_KINDS])
+                     int64_t total[AXIS_KINDS])
 {
     const struct node_table *nodes = &cluster->nodes;
     if (!node_table_has(nodes, NODES_AVAILABLE, slot) || nodes->free[RESOURCE_CPU][slot] == 0)
@@ -73,7 +73,7 @@ static void add_node(struct cluster *cluster, enum search_kind search, uint32_t 
 
     for (int at = 0; at < own.count; at++)
         skyline_add_offer(offers, &own.corners[at]);
-    for (unsigned kind = 0; own.count > 0 && kind < LANE_KINDS; kind++)
+    for (unsigned kind = 0; own.count > 0 && kind < AXIS_KINDS; kind++)
         total[kind] += MAX(free.amount[kind], 0);
     cluster->work += 15;
 }
@@ -98,11 +98,11 @@ static void survey(struct cluster *cluster, enum search_kind search)
 }
 
 /* A gang needs more than any one node shows, but no more than all of them have together. */
-static void cut_to_total(struct skyline *offers, const int64_t total[LANE_KINDS])
+static void cut_to_total(struct skyline *offers, const int64_t total[AXIS_KINDS])
 {
     for (int at = 0; at < offers->count; at++)
-        for (unsigned kind = 0; !(offers->corners[at].tags & TAG_RESERVED) && kind < LANE_KINDS; kind++)
-            offers->corners[at].lanes[LANE_STEP + kind] = (float)total[kind];
+        for (unsigned kind = 0; !(offers->corners[at].tags & TAG_RESERVED) && kind < AXIS_KINDS; kind++)
+            offers->corners[at].at[AXIS_STEP + kind] = (float)total[kind];
 }
 
 void offers_gather(struct cluster *cluster, enum search_kind search, struct offers *offers)
@@ -135,7 +135,7 @@ void offers_settle(struct cluster *cluster, enum search_kind search, const struc
     vacancies->gain_count = 0;
     vacancies->everywhere = false;
     vacancies->elsewhere = offers->anywhere;
-    for (unsigned kind = 0; kind < LANE_KINDS; kind++)
+    for (unsigned kind = 0; kind < AXIS_KINDS; kind++)
         vacancies->total[kind] = MIN(offers->total[kind], BOUND_AMOUNT_MAX);
 }
 
@@ -167,7 +167,7 @@ void offers_under_limits(struct cluster *cluster, const struct order_group *grou
     ceilings->count = 1;
     ceilings->corners[0] = ceiling_of_limits(cluster, group->queue, group->account, SEARCH_BACKFILL);
     struct limits limits;
-    limits_own(cluster, group->queue, group->account, LANE_KINDS_SET, &limits);
+    limits_own(cluster, group->queue, group->account, AXIS_KINDS_SET, &limits);
     for (int at = 0; at < limits.count; at++)
         keep_beside_oldest_holder(cluster, &limits.items[at], ceilings);
     cluster->work += 20;

@@ -29,8 +29,8 @@ static bool admits(const struct corner *need, void *offers)
 static struct corner any_corner(GRand *chance, int most)
 {
     struct corner corner = {.tags = UINT64_C(1) << g_rand_int_range(chance, 2, 5)};
-    for (int lane = 0; lane < 3; lane++)
-        corner.lanes[lane] = (float)g_rand_int_range(chance, 1, most);
+    for (int axis = 0; axis < 3; axis++)
+        corner.at[axis] = (float)g_rand_int_range(chance, 1, most);
     return corner;
 }
 
