@@ -164,9 +164,10 @@ static void measure(enum variety variety, unsigned nodes, unsigned jobs)
 
     load.began_ms = model->now_ms;
     load.began_us = stage_clock_us();
-    do
+    /* The cluster fills, and then all the jobs pass the wait after which they may reserve and preempt. */
+    schedule(&load);
+    for (double filled_us = stage_clock_us(); stage_clock_us() - filled_us < WARM_UP_US;)
         schedule(&load);
-    while (stage_clock_us() - load.began_us < WARM_UP_US);
     double end_us = churn(&load, RUN_US);
     double used = (double)model->root->all.of[HOLDING_USED].amount[RESOURCE_CPU] / (1000.0 * CORES * nodes);
     printf("| %s | %u | %u | %.1f | %.1f | %.1f%% |\n", VARIETY_NAMES[variety], nodes, jobs, end_us,
