@@ -236,6 +236,7 @@ void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS])
     if (fds[1].revents)
         report_hangups(http);
     http->has_resumed = false;
+    http->run_answers = 0;
     memory_trim(&http->trimmer);
     MHD_run(http->daemon);
 }

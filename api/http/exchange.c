@@ -22,6 +22,9 @@ enum {
     /* Each run of the library visits every lingering exchange, so these bound what lingering can cost. */
     LINGERING_MAX = 128,
     LINGERING_RUNS_MAX = 32,
+    /* A commit releases many answers at once. They leave a few at a time, so that the loop reads their clients' next
+     * writes and commits those meanwhile. Otherwise the clients move in step, and the loop and Redis take turns. */
+    RUN_ANSWERS_MAX = 8,
 };
 
 enum exchange_stage { ARRIVING, UPLOADING, SERVING, ANSWERED };
@@ -222,6 +225,10 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
     }
     if (exchange->stage == SERVING) {
         await_answer(exchange);
+        return MHD_YES;
+    }
+    if (exchange->runs_to_linger > 0 && http->run_answers++ >= RUN_ANSWERS_MAX) {
+        http->has_resumed = true;
         return MHD_YES;
     }
     /* A stream's reader may be a pager, which takes nothing for hours. */
