@@ -20,6 +20,7 @@ static void set_state(struct order *order, struct job_class *job_class, enum sea
                       struct list *list)
 {
     struct class_wait *wait = &job_class->waits[search];
+    order->cluster->work += 10;
     wait->state = state;
     if (list)
         list_append(list, &wait->link);
@@ -31,7 +32,6 @@ static void set_state(struct order *order, struct job_class *job_class, enum sea
         order_activate(&job_class->entry, PASS_PLACE);
     else
         order_touch(&job_class->entry);
-    order->cluster->work += 10;
 }
 
 void blocked_on_room(struct order *order, struct job_class *job_class, enum search_kind search)

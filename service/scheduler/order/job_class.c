@@ -23,8 +23,8 @@ static void set_step(struct corner *need, const struct job_class *job_class)
         need->at[AXIS_PRODUCTION_GPU] = need->at[AXIS_STEP + RESOURCE_GPU];
     }
     /* Few queues limit their jobs, and elsewhere this axis would only use up corners. */
-    need->at[AXIS_NEW_JOB] = job_class->has_met_limit && !key->is_running;
-    need->at[AXIS_NO_SCARCE] = !(key->request->asked & RESOURCES_SCARCE);
+    need->at[AXIS_NEW_JOB] = job_class->has_met_limit && !key->is_running ? 1 : 0;
+    need->at[AXIS_NO_SCARCE] = key->request->asked & RESOURCES_SCARCE ? 0 : 1;
 }
 
 struct corner job_class_need(const struct job_class *job_class, enum search_kind search)

@@ -83,7 +83,7 @@ void holders_note_node(struct cluster *cluster, const struct node *node)
 void holders_note_usage(struct cluster *cluster, const struct account *account)
 {
     const struct queue *widest = account->queue;
-    for (const struct queue *queue = widest; queue; queue = queue->parent)
+    for (const struct queue *queue = widest->parent; queue; queue = queue->parent)
         widest = queue->max.named ? queue : widest;
     const GPtrArray *holders = widest->order_group ? holders_within(widest) : NULL;
     for (guint at = 0; holders && at < holders->len; at++)

@@ -138,7 +138,7 @@ Test(churn, a_search_that_refuses_a_long_backlog_goes_in_slices_and_ends_with_th
         g_string_append_printf(line, "submit j%d cpu=2 memory=%d; ", number, number);
     PLAY(g_string_append(line, "submit last")->str);
     EXPECT_RUNNING("last=1");
-    cr_assert_lt(scenario->counts.most_work, 4 * WORK_PER_MS);
-    cr_assert_gt(scenario->leader.scheduler->cluster.work, 8 * WORK_PER_MS);
+    cr_assert_lt(scenario->counts.most_work, UINT64_C(4) * WORK_PER_MS);
+    cr_assert_gt(scenario->leader.scheduler->cluster.work, UINT64_C(8) * WORK_PER_MS);
     scenario_end();
 }
