@@ -100,38 +100,17 @@ GString *json_any_key(GString *out, const char *key)
     return out;
 }
 
-static void print_members(GString *out, const cJSON *parent, bool has_keys)
-{
-    json_print_open(out, has_keys ? '{' : '[');
-    for (const cJSON *member = parent->child; member; member = member->next)
-        json_print(has_keys ? json_any_key(out, member->string) : json_item(out), member);
-    json_print_close(out, has_keys ? '}' : ']');
-}
-
 void json_print(GString *out, const cJSON *value)
 {
-    int type = value->type & ~(cJSON_IsReference | cJSON_StringIsConst);
-    switch (type) {
-    case cJSON_Object:
-    case cJSON_Array:
-        print_members(out, value, type == cJSON_Object);
-        break;
-    case cJSON_String:
-        json_print_text(out, value->valuestring);
-        break;
-    case cJSON_Raw:
-        buffer_append_text(out, value->valuestring);
-        break;
-    case cJSON_Number:
-        json_print_real(out, value->valuedouble);
-        break;
-    case cJSON_True:
-    case cJSON_False:
-        json_print_bool(out, type == cJSON_True);
-        break;
-    default:
-        json_print_null(out);
+    char buffer[4096];
+    if (cJSON_PrintPreallocated((cJSON *)value, buffer, sizeof buffer, false)) {
+        buffer_append_text(out, buffer);
+        return;
     }
+    g_autofree char *text = cJSON_PrintBuffered(value, 4 * sizeof buffer, false);
+    if (!text)
+        g_error("out of memory while printing JSON");
+    g_string_append(out, text);
 }
 
 void json_print_and_free(GString *out, cJSON *value)
