@@ -43,7 +43,7 @@ soak:
 	@cmake --build build/soak -j $(JOBS) --target soak
 	build/soak/soak $(TIME) $(SEED)
 
-# Wants an idle machine, and takes about ten minutes.
+# Wants an idle machine, and takes over ten minutes.
 bench:
 	@scripts/install-packages run test bench
 	@cmake -S . -B build/bench -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
