@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "service/model/job/index.h"
 #include "service/model/task/reservation.h"
 #include "service/model/task/suspect.h"
@@ -13,11 +14,7 @@ enum { JOBS_RESETTLED_A_STEP = 256 };
 
 static guint hash_key(gconstpointer pointer)
 {
-    uint64_t words[sizeof(struct job_class_key) / sizeof(uint64_t)], hash = 0;
-    memcpy(words, pointer, sizeof words);
-    for (size_t index = 0; index < G_N_ELEMENTS(words); index++)
-        hash = (hash ^ hash >> 32 ^ words[index]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (guint)(hash >> 32);
+    return hash_words(pointer, sizeof(struct job_class_key));
 }
 
 static gboolean keys_equal(gconstpointer one, gconstpointer other)

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "service/scheduler/feasibility/room.h"
 
 enum { KEYS_MAX = 4096, SHORTFALLS_A_KEY = 8 };
@@ -89,11 +90,7 @@ struct known_shortfalls {
 
 static guint hash_key(gconstpointer pointer)
 {
-    uint64_t words[sizeof(struct shortfall_key) / sizeof(uint64_t)], hash = 0;
-    memcpy(words, pointer, sizeof words);
-    for (size_t at = 0; at < G_N_ELEMENTS(words); at++)
-        hash = (hash ^ hash >> 32 ^ words[at]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (guint)(hash >> 32);
+    return hash_words(pointer, sizeof(struct shortfall_key));
 }
 
 static gboolean keys_equal(gconstpointer one, gconstpointer other)
