@@ -33,6 +33,13 @@ void codec_put_unless(GString *out, unsigned tag, int64_t number, int64_t assume
         codec_put_number(out, tag, number);
 }
 
+void codec_put_real(GString *out, unsigned tag, double real)
+{
+    int64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    codec_put_number(out, tag, bits);
+}
+
 void codec_put_bytes(GString *out, unsigned tag, const void *data, size_t length)
 {
     put_pair(out, (uint64_t)tag << 1 | 1, length);
@@ -108,6 +115,16 @@ int64_t codec_number(struct codec_reader *field, int64_t least, int64_t most)
 {
     if (field->number >= least && field->number <= most)
         return field->number;
+    field->damaged = true;
+    return least;
+}
+
+double codec_real(struct codec_reader *field, double least, double most)
+{
+    double real;
+    memcpy(&real, &field->number, sizeof real);
+    if (real >= least && real <= most)
+        return real;
     field->damaged = true;
     return least;
 }

@@ -17,6 +17,8 @@ struct bytes {
 void codec_put_number(GString *out, unsigned tag, int64_t number);
 /* Writes nothing when the number is the one that the reader assumes. */
 void codec_put_unless(GString *out, unsigned tag, int64_t number, int64_t assumed);
+/* As a number, of its IEEE 754 bits. */
+void codec_put_real(GString *out, unsigned tag, double real);
 void codec_put_bytes(GString *out, unsigned tag, const void *data, size_t length);
 /* Writes nothing for NULL. The NUL is stored too, so that a reader can use the text where it lies. */
 void codec_put_text(GString *out, unsigned tag, const char *text);
@@ -39,6 +41,7 @@ bool codec_next(struct codec_reader *field);
 /* These mark the reader damaged, and return "" or `least`, when the field is something else. */
 const char *codec_text(struct codec_reader *field);
 int64_t codec_number(struct codec_reader *field, int64_t least, int64_t most);
+double codec_real(struct codec_reader *field, double least, double most);
 
 static inline struct bytes bytes_of(const GString *string)
 {

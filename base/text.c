@@ -70,6 +70,23 @@ char *text_cut(const char *text, size_t most)
     return g_strndup(text, length);
 }
 
+/* Where the last `most` bytes begin, less what is left there of a character that the cut has split. */
+static size_t tail_start(const char *bytes, size_t length, size_t most)
+{
+    enum { CONTINUATIONS_MAX = 3 };
+    size_t start = length - MIN(length, most);
+    for (int left = CONTINUATIONS_MAX; left > 0 && start > 0 && start < length && (bytes[start] & 0xc0) == 0x80; left--)
+        start++;
+    return start;
+}
+
+char *text_tail(const char *bytes, size_t length, size_t most)
+{
+    size_t start = tail_start(bytes, length, most);
+    g_autofree char *valid = g_utf8_make_valid(bytes + start, (gssize)(length - start));
+    return g_strdup(valid + tail_start(valid, strlen(valid), most));
+}
+
 static bool moves_the_cursor(gunichar character)
 {
     bool reorders = (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);

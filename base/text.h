@@ -20,6 +20,8 @@ const char *text_nearest(const char *text, const char *const *names);
 unsigned text_distance(const char *one, const char *other);
 /* A copy of at most `most` bytes of valid UTF-8, cut between characters. Free it. */
 char *text_cut(const char *text, size_t most);
+/* The end of any bytes as at most `most` bytes of valid UTF-8, with U+FFFD for what is not, and for NUL. Free it. */
+char *text_tail(const char *bytes, size_t length, size_t most);
 /* A copy that is one line and inert on a terminal: control characters and bad UTF-8 are escaped. Free it. */
 char *text_printable(const char *text);
 

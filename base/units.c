@@ -72,54 +72,104 @@ static const struct time_unit {
     int64_t length_ms;
 } time_units[] = {{"d", DAY_MS}, {"h", HOUR_MS}, {"m", MINUTE_MS}, {"s", SECOND_MS}, {"ms", 1}};
 
+/* Each may also be followed by an "s". */
+static const struct time_unit time_words[] = {
+    {"week", 7 * (int64_t)DAY_MS},
+    {"wk", 7 * (int64_t)DAY_MS},
+    {"w", 7 * (int64_t)DAY_MS},
+    {"day", DAY_MS},
+    {"hour", HOUR_MS},
+    {"hr", HOUR_MS},
+    {"minute", MINUTE_MS},
+    {"min", MINUTE_MS},
+    {"second", SECOND_MS},
+    {"sec", SECOND_MS},
+    {"millisecond", 1},
+    {"msec", 1},
+};
+
+static int64_t time_of(struct decimal number, int64_t unit_ms)
+{
+    struct product product = multiply(number, unit_ms);
+    return product.floor + product.inexact;
+}
+
 static bool take_time(const char **text, int64_t unit_ms, int64_t *time_ms)
 {
     struct decimal number;
     if (!take_decimal(text, &number))
         return false;
-    struct product product = multiply(number, unit_ms);
-    *time_ms = product.floor + product.inexact;
+    *time_ms = time_of(number, unit_ms);
     return true;
 }
 
-/* "1h30m": each unit at most once, the largest first. */
+/* The whole word, in any case. */
+static bool take_word(const char **text, const char *word, bool may_be_plural)
+{
+    size_t length = strlen(word);
+    if (g_ascii_strncasecmp(*text, word, length) != 0)
+        return false;
+    length += may_be_plural && g_ascii_tolower((*text)[length]) == 's';
+    if (g_ascii_isalpha((*text)[length]))
+        return false;
+    *text += length;
+    return true;
+}
+
+/* Its length, or 0. */
+static int64_t take_time_unit(const char **text)
+{
+    for (size_t index = 0; index < G_N_ELEMENTS(time_units); index++)
+        if (take_word(text, time_units[index].name, false))
+            return time_units[index].length_ms;
+    for (size_t index = 0; index < G_N_ELEMENTS(time_words); index++)
+        if (take_word(text, time_words[index].name, true))
+            return time_words[index].length_ms;
+    return 0;
+}
+
+/* "1h30m" or "1 hour and 30 min": each unit at most once, the largest first. */
 static bool parse_time_units(const char *text, int64_t *total_ms)
 {
     *total_ms = 0;
-    for (size_t index = 0; index < G_N_ELEMENTS(time_units); index++) {
-        const struct time_unit *unit = &time_units[index];
-        const char *rest = text;
-        int64_t part_ms;
-        size_t length = strlen(unit->name);
-        if (!take_time(&rest, unit->length_ms, &part_ms))
+    for (int64_t last_unit_ms = INT64_MAX;;) {
+        struct decimal number;
+        if (!take_decimal(&text, &number))
             return false;
-        if (strncmp(rest, unit->name, length) != 0 || g_ascii_isalpha(rest[length]))
-            continue;
-        *total_ms += part_ms;
-        text = rest + length;
+        text += strspn(text, " ");
+        int64_t unit_ms = take_time_unit(&text);
+        if (unit_ms == 0 || unit_ms >= last_unit_ms)
+            return false;
+        *total_ms += time_of(number, unit_ms);
+        last_unit_ms = unit_ms;
         if (*text == '\0')
             return true;
+        text += strspn(text, ", ");
+        take_word(&text, "and", false);
+        text += strspn(text, " ");
     }
-    return false;
 }
 
-/* "01:30:00" or "2-00:00:00". Only the first part may exceed its place. */
+/* "01:30:00", or days and then "2-12", "2-12:30" or "2-12:30:00". Only the first part may exceed its place. */
 static bool parse_time_clock(const char *text, int64_t *total_ms)
 {
     static const char ends[] = "-::";
-    size_t first = strchr(text, '-') ? 0 : 1;
+    size_t first = strchr(text, '-') ? 0 : 1, last = sizeof ends - 1;
     *total_ms = 0;
-    for (size_t index = first; index < sizeof ends; index++) {
+    for (size_t index = first;; index++) {
         int64_t part_ms;
-        if (ends[index] && text[strspn(text, DIGITS)] != ends[index])
+        if (index < last && text[strspn(text, DIGITS)] == '.')
             return false;
-        if (!take_time(&text, time_units[index].length_ms, &part_ms) || *text++ != ends[index])
+        if (!take_time(&text, time_units[index].length_ms, &part_ms))
             return false;
         if (index > first && part_ms >= time_units[index - 1].length_ms)
             return false;
         *total_ms += part_ms;
+        if (*text == '\0')
+            return first == 0 || index == last;
+        if (*text++ != ends[index])
+            return false;
     }
-    return true;
 }
 
 static bool refuse_long_duration(struct error *error)
@@ -127,20 +177,26 @@ static bool refuse_long_duration(struct error *error)
     return error_invalid(error, NULL, "a duration can be at most 36500d");
 }
 
+/* Spaces around a bare number are not dropped: a client that refuses bare numbers would have let that one pass. */
+static bool parse_time(const char *text, int64_t *total_ms)
+{
+    if (units_is_bare_number(text))
+        return take_time(&text, SECOND_MS, total_ms);
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    return strpbrk(trimmed, ":-") ? parse_time_clock(trimmed, total_ms) : parse_time_units(trimmed, total_ms);
+}
+
 bool units_parse_duration(const char *text, int64_t *duration_ms, struct error *error)
 {
-    const char *colon = strchr(text, ':'), *rest = text;
-    if (colon && colon == strrchr(text, ':') && g_ascii_isdigit(*text))
+    const char *colon = strchr(text, ':');
+    if (colon && colon == strrchr(text, ':') && !strchr(text, '-') && g_ascii_isdigit(*text))
         return error_invalid(error, NULL,
                              "\"%.64s\" is ambiguous; write units, as in \"1h30m\", or all of \"01:30:00\"", text);
     int64_t total_ms = 0;
-    bool valid = units_is_bare_number(text) ? take_time(&rest, SECOND_MS, &total_ms)
-                 : colon                    ? parse_time_clock(text, &total_ms)
-                                            : parse_time_units(text, &total_ms);
-    if (!valid)
+    if (!parse_time(text, &total_ms))
         return error_invalid(error, NULL,
-                             "\"%.64s\" is not a duration; write seconds, or \"250ms\", \"90s\", \"1h30m\", \"2d\", "
-                             "\"01:30:00\" or \"2-00:00:00\"",
+                             "\"%.64s\" is not a duration; write seconds, or \"250ms\", \"90min\", \"1h 30m\", "
+                             "\"2 days\", \"01:30:00\" or days and hours as in \"1-12\"",
                              text);
     if (total_ms > UNITS_DURATION_MAX_MS)
         return refuse_long_duration(error);
@@ -337,6 +393,15 @@ const char *units_format_thousandths(int64_t thousandths, char out[UNITS_TEXT_SI
     memcpy(out, start, (size_t)(end - start));
     out[end - start] = '\0';
     return out;
+}
+
+bool units_parse_umask(const char *text, int *mask, struct error *error)
+{
+    guint64 number;
+    if (strlen(text) > strlen("0777") || !g_ascii_string_to_unsigned(text, 8, 0, 0777, &number, NULL))
+        return error_invalid(error, NULL, "\"%.64s\" is not a umask; write octal digits, as in \"022\"", text);
+    *mask = (int)number;
+    return true;
 }
 
 /* Signals */

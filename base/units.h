@@ -12,6 +12,8 @@
 #define UNITS_BYTES_MAX (INT64_C(1) << 50)
 #define UNITS_DURATION_MAX_MS (INT64_C(36500) * 24 * 3600 * 1000)
 #define UNITS_THOUSANDTHS_MAX INT64_C(1000000000000000)
+/* In place of an amount that limits something. */
+#define UNITS_UNLIMITED INT64_C(-1)
 
 enum { UNITS_TEXT_SIZE = 32 };
 
@@ -20,7 +22,8 @@ enum units_rounding { UNITS_ROUND_DOWN, UNITS_ROUND_UP };
 /* Digits with an optional fraction, and no unit. */
 bool units_is_bare_number(const char *text);
 
-/* "90" (seconds), "250ms", "1h30m", "2d", "01:30:00" or "2-00:00:00". A part of a millisecond rounds up. */
+/* "90" (seconds); units in any case, as in "250ms", "1h30m", "90min" or "2 days, 3 hours"; "01:30:00"; or Slurm's days
+ * and hours: "1-12", "1-12:30" or "1-12:30:00". A part of a millisecond rounds up. */
 bool units_parse_duration(const char *text, int64_t *duration_ms, struct error *error);
 bool units_duration_from(double seconds, int64_t *duration_ms, struct error *error);
 
@@ -41,6 +44,9 @@ const char *units_format_duration(int64_t duration_ms, char out[UNITS_TEXT_SIZE]
 const char *units_format_mib(int64_t mib, char out[UNITS_TEXT_SIZE]);                 /* "4Gi", "1.5Gi", "1025Mi" */
 const char *units_format_bytes(int64_t bytes, char out[UNITS_TEXT_SIZE]);             /* rounded: "512B", "15.6Gi" */
 const char *units_format_age(int64_t duration_ms, char out[UNITS_TEXT_SIZE]); /* the two largest units: "3d4h", "12s" */
+
+/* Octal digits, as `umask` takes and prints them: "27", "022" or "0022". */
+bool units_parse_umask(const char *text, int *mask, struct error *error);
 
 /* "TERM", "SIGTERM", "term" or "15". */
 bool units_parse_signal(const char *text, int *signal_number, struct error *error);

@@ -34,7 +34,7 @@ struct client_call {
     void *context;
 
     unsigned server, servers_left;
-    bool repeatable, streamed, had_enough, done, failed;
+    bool only_connects, repeatable, streamed, had_enough, done, failed;
     struct error error;
     char detail[CURL_ERROR_SIZE];
 };
@@ -49,17 +49,15 @@ static bool check_config(const struct client_config *config, struct error *error
     return true;
 }
 
-struct client *client_new(const struct client_config *config, struct error *error)
+/* Takes `servers` and `authorization`. */
+static struct client *create(GArray *servers, char *authorization, const char *ca_cert, const char *token_dir,
+                             struct error *error)
 {
-    GArray *servers = check_config(config, error) ? servers_parse(config->servers, error) : NULL;
-    if (!servers)
-        return NULL;
     struct client *client = g_new0(struct client, 1);
     client->servers = servers;
-    client->ca_cert = g_strdup(config->ca_cert);
-    client->token_dir = g_strdup(config->token_dir);
-    if (config->token && *config->token)
-        client->authorization = g_strconcat("Authorization: Bearer ", config->token, NULL);
+    client->authorization = authorization;
+    client->ca_cert = g_strdup(ca_cert);
+    client->token_dir = g_strdup(token_dir);
     client->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     client->multi = curl_multi_init();
@@ -70,6 +68,25 @@ struct client *client_new(const struct client_config *config, struct error *erro
     }
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)CONNECTIONS_KEPT);
     return client;
+}
+
+struct client *client_new(const struct client_config *config, struct error *error)
+{
+    GArray *servers = check_config(config, error) ? servers_parse(config->servers, error) : NULL;
+    if (!servers)
+        return NULL;
+    bool has_token = config->token && *config->token;
+    return create(servers, has_token ? g_strconcat("Authorization: Bearer ", config->token, NULL) : NULL,
+                  config->ca_cert, config->token_dir, error);
+}
+
+struct client *client_copy(const struct client *client, struct error *error)
+{
+    struct client *copy = create(g_array_ref(client->servers), g_strdup(client->authorization), client->ca_cert,
+                                 client->token_dir, error);
+    if (copy)
+        copy->current = client->current;
+    return copy;
 }
 
 void client_free(struct client *client)
@@ -174,6 +191,11 @@ static void set_transport(struct client_call *call, int64_t timeout_ms)
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_S);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_S);
+    if (call->only_connects) {
+        curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
+        curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+        curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);
+    }
     if (call->client->ca_cert) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, call->client->ca_cert);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
@@ -200,6 +222,7 @@ struct client_call *client_start(struct client *client, const struct client_requ
         .on_data = request->on_data,
         .context = request->context,
         .servers_left = request->server ? 1 : client->servers->len,
+        .only_connects = request->only_connects,
         .repeatable = request->idempotency_key || strcmp(method, "POST") != 0,
     };
     set_transport(call, request->timeout_ms);
@@ -238,6 +261,11 @@ static bool judge(struct client_call *call, CURLcode code)
 static void end_try(struct client_call *call, CURLcode code)
 {
     struct client *client = call->client;
+    /* Removing the handle would close its connection. */
+    if (call->only_connects && code == CURLE_OK) {
+        call->done = true;
+        return;
+    }
     curl_multi_remove_handle(client->multi, call->easy);
     call->failed = !judge(call, code);
     if (call->failed && is_fault_of_server(&call->error)) {
@@ -350,4 +378,14 @@ void client_call_free(struct client_call *call)
     g_string_free(call->received, TRUE);
     g_free(call->path);
     g_free(call);
+}
+
+const char *client_authorization(const struct client *client)
+{
+    return client->authorization;
+}
+
+void *client_call_handle(const struct client_call *call)
+{
+    return call->easy;
 }

@@ -36,6 +36,7 @@ struct client_request {
     const char *header; /* one more, as "Name: value" */
     const char *server; /* only this one, as client_call_server() names it */
     int64_t timeout_ms; /* at each server; CLIENT_TIMEOUT_MS if 0 */
+    bool only_connects; /* it sends nothing, and keeps the connection for base/client/socket.h */
 
     /* If set, takes the body of a successful answer as it arrives. Returning false ends the call, successfully.
      * It may not call the client. */
@@ -47,6 +48,8 @@ struct client;
 struct client_call;
 
 struct client *client_new(const struct client_config *config, struct error *error);
+/* Another with the same settings, for another thread. */
+struct client *client_copy(const struct client *client, struct error *error);
 /* Every call must have been freed. */
 void client_free(struct client *client);
 /* Has the next call begin with the server after the one that last answered. */
@@ -76,3 +79,10 @@ struct bytes client_call_body(const struct client_call *call);
 const char *client_call_server(const struct client_call *call);
 /* Breaks the call off if it is not done. */
 void client_call_free(struct client_call *call);
+
+/* ---- Only for this folder */
+
+/* The whole header, or NULL. */
+const char *client_authorization(const struct client *client);
+/* Its CURL. */
+void *client_call_handle(const struct client_call *call);

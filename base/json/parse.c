@@ -13,6 +13,13 @@ struct json_scan {
     struct error *error;
 };
 
+/* An array or an object that is open, and the member that it has come to. */
+struct json_level {
+    bool is_array;
+    size_t index;
+    const char *key, *key_end; /* NULL until the member's colon */
+};
+
 static bool refuse(const struct json_scan *scan, const char *cause)
 {
     size_t line = 1, column = 1;
@@ -21,6 +28,40 @@ static bool refuse(const struct json_scan *scan, const char *cause)
         column = *at == '\n' ? 1 : column + ((*at & 0xc0) != 0x80);
     }
     return error_set(scan->error, ERROR_MALFORMED, "not valid JSON at line %zu, column %zu: %s", line, column, cause);
+}
+
+/* Makes the error's field the value in which the scan has stopped, such as env.NAME. The text before is read anew, so
+ * that a scan which succeeds need keep no path. Returns false. */
+static bool blame_value(const struct json_scan *scan)
+{
+    struct json_level path[JSON_DEPTH_MAX];
+    const char *string = NULL, *string_end = NULL;
+    size_t depth = 0;
+    for (const char *at = scan->start; at < scan->at; at++) {
+        struct json_level *level = depth > 0 ? &path[depth - 1] : NULL;
+        if (*at == '"') {
+            for (string = ++at; at < scan->at && *at != '"';)
+                at += *at == '\\' && at + 1 < scan->at ? 2 : 1;
+            string_end = at;
+        } else if (*at == '{' || *at == '[') {
+            if (depth == JSON_DEPTH_MAX)
+                return false;
+            path[depth++] = (struct json_level){.is_array = *at == '['};
+        } else if (level && (*at == '}' || *at == ']')) {
+            depth--;
+        } else if (level && *at == ',') {
+            *level = (struct json_level){level->is_array, level->index + 1};
+        } else if (level && *at == ':') {
+            level->key = string;
+            level->key_end = string_end;
+        }
+    }
+    while (depth-- > 0)
+        if (path[depth].is_array)
+            error_within(scan->error, "[%zu]", path[depth].index);
+        else if (path[depth].key)
+            error_within(scan->error, "%.*s", (int)(path[depth].key_end - path[depth].key), path[depth].key);
+    return false;
 }
 
 /* NUL at the end of the text. */
@@ -122,7 +163,7 @@ static bool scan_token(struct json_scan *scan)
     char first = peek(scan);
     if (first == '"') {
         scan->values++;
-        return scan_string(scan);
+        return scan_string(scan) || blame_value(scan);
     }
     if (first == '{' || first == '[') {
         if (++scan->depth > JSON_DEPTH_MAX)
@@ -197,7 +238,8 @@ static bool check_encoding(struct json_scan scan)
         return error_set(scan.error, ERROR_MALFORMED, "not valid JSON: the text is UTF-16; save it as UTF-8");
     if (g_utf8_validate_len(scan.start, (gsize)(scan.end - scan.start), &scan.at))
         return true;
-    return refuse(&scan, peek(&scan) ? "a byte that is not UTF-8; save the text as UTF-8" : "a NUL byte");
+    return refuse(&scan, peek(&scan) ? "a byte that is not UTF-8; save the text as UTF-8" : "a NUL byte") ||
+           blame_value(&scan);
 }
 
 static cJSON *parse(const char *text, size_t length, size_t values_max, struct error *error)

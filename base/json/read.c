@@ -190,6 +190,16 @@ bool json_read_duration(const struct json_field *field, const cJSON *value, void
     return read_quantity(&duration, field, value, place, error);
 }
 
+bool json_read_signal(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    int number = value->valueint;
+    if (cJSON_IsString(value))
+        return units_parse_signal(value->valuestring, &number, error) && store(field, number, place);
+    if (cJSON_IsNumber(value) && value->valuedouble == number && units_signal_name(number))
+        return store(field, number, place);
+    return json_refuse(value, error, "a signal's name, such as \"TERM\"");
+}
+
 bool json_read_choice(const struct json_field *field, const cJSON *value, void *place, struct error *error)
 {
     int index = cJSON_IsString(value) ? text_index(value->valuestring, field->detail) : -1;

@@ -41,6 +41,7 @@ json_reader json_read_bool;        /* bool */
 json_reader json_read_integer;     /* an integer, from `least` to `most` */
 json_reader json_read_thousandths; /* an integer, likewise */
 json_reader json_read_duration;    /* an integer of milliseconds, likewise */
+json_reader json_read_signal;      /* an integer, from a signal's name or number */
 json_reader json_read_choice;      /* an integer: the index in `detail`, a list of names that ends with NULL */
 json_reader json_read_text;        /* const char *, of `least` to `most` bytes */
 json_reader json_read_name;        /* const char *, of letters, digits and the marks in `detail` */

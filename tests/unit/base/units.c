@@ -59,15 +59,34 @@ Test(units, durations_are_read_in_seconds_with_units_or_as_a_clock)
                                                                 {NULL}});
 }
 
+Test(units, durations_are_read_as_people_type_them)
+{
+    const int64_t minute = 60000, hour = 60 * minute;
+    assert_read(units_parse_duration, (const struct spelling[]){{"90min", 90 * minute},
+                                                                {"2 hours", 2 * hour},
+                                                                {"1h 30m", 90 * minute},
+                                                                {"2H", 2 * hour},
+                                                                {"3days", 72 * hour},
+                                                                {" 1 Day, 2 hrs and 5 mins ", 26 * hour + 5 * minute},
+                                                                {"2 weeks", 336 * hour},
+                                                                {"45 secs", 45000},
+                                                                {"5MS", 5},
+                                                                {"1-12", 36 * hour},
+                                                                {"1-12:30", 36 * hour + 30 * minute},
+                                                                {NULL}});
+}
+
 Test(units, a_duration_that_is_unclear_or_too_long_is_refused)
 {
     assert_refused(units_parse_duration,
-                   (const char *[]){"",        "s",          "5:00",    "2-12",
-                                    "2-12:00", "-1s",        "1s1h",    "1h1h",
-                                    "1h30",    "1w",         "1 s",     "0:60:00",
-                                    "0:00:60", "1-24:00:00", "1:2:3:4", "1.5:00:00",
-                                    "1:2:",    "1e3",        "36501d",  "99999999999999999999999d99999999999999999999h",
-                                    NULL});
+                   (const char *[]){
+                       "",          "s",       "5:00",    " 5:00",      "2-",
+                       "2-12:",     "2-24",    "2-1.5",   "2-1-1",      "-1s",
+                       "1s1h",      "1h1h",    "1h30",    "1h 30",      "1h,",
+                       "1h and",    "1mo",     "1ds",     "90 ",        "1,5h",
+                       "1 2h",      "0:60:00", "0:00:60", "1-24:00:00", "1:2:3:4",
+                       "1.5:00:00", "1:2:",    "1e3",     "36501d",     "99999999999999999999999d99999999999999999999h",
+                       NULL});
 }
 
 Test(units, sizes_take_any_case_and_round_as_asked)

@@ -70,6 +70,24 @@ Test(json_parse, a_fault_is_placed_by_line_and_character)
     assert_malformed("{\n  \"é\": yes\n}", "line 2, column 8");
 }
 
+Test(json_parse, a_bad_string_is_named_by_its_path_and_not_shown)
+{
+    static const char *const cases[][2] = {
+        {"{\"env\": {\"A\": \"}\\\",\", \"VENUE\": \"secret\xe9\"}}", "env.VENUE"},
+        {"[{\"args\": [[], \"\\\\\"]}, {\"env\": {\"VENUE\": \"secret\\udce9\"}}]", "[1].env.VENUE"},
+        {"{\"args\": [\"a,b\", \"secret\\u0000\"]}", "args[1]"},
+        {"{\"env\": {\"A\": \"secret\", \"\xe9\": 1}}", "env"},
+        {"]:,\"secret\\\xe9", ""},
+        {"[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[\xe9", ""},
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        struct error error;
+        cr_assert_null(parse(cases[index][0], &error));
+        cr_expect_str_eq(error.field, cases[index][1]);
+        cr_expect_null(strstr(error.message, "secret"));
+    }
+}
+
 Test(json_parse, a_repeated_key_is_named_in_small_and_large_objects)
 {
     struct error error;
