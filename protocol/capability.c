@@ -7,6 +7,18 @@
 const char *const CAPABILITY_NAMES[] = {
     [CAPABILITY_GANG_HOSTFILE] = "gang_hostfile",
     [CAPABILITY_LOG_FRAMES] = "log_frames",
+    [CAPABILITY_IMAGES] = "images",
+    [CAPABILITY_ARGS] = "args",
+    [CAPABILITY_HEALTH_START_PERIOD] = "health_start_period",
+    [CAPABILITY_UPDATES] = "updates",
+    [CAPABILITY_STREAMS] = "streams",
+    [CAPABILITY_WARN] = "warn",
+    [CAPABILITY_UPLOADS] = "uploads",
+    [CAPABILITY_STATS] = "stats",
+    [CAPABILITY_MPI] = "mpi",
+    [CAPABILITY_STEPS] = "steps",
+    [CAPABILITY_CREDENTIAL] = "credential",
+    [CAPABILITY_FILES] = "files",
     NULL,
 };
 

@@ -10,8 +10,20 @@
 
 /* Only the names travel. */
 enum capability {
-    CAPABILITY_GANG_HOSTFILE, /* it gives a gang's members BERTH_GANG_HOSTFILE */
-    CAPABILITY_LOG_FRAMES,    /* it sends logs in frames, which show what is missing and can be resumed */
+    CAPABILITY_GANG_HOSTFILE,       /* it gives a gang's members BERTH_GANG_HOSTFILE */
+    CAPABILITY_LOG_FRAMES,          /* it sends logs in frames, which show what is missing and can be resumed */
+    CAPABILITY_IMAGES,              /* it pulls OCI images and runs tasks in them, which not every machine allows */
+    CAPABILITY_ARGS,                /* it gives a task its `args` */
+    CAPABILITY_HEALTH_START_PERIOD, /* it counts no failed check within a service's `start_period` */
+    CAPABILITY_UPDATES,    /* it takes new time limits and signals for the attempts that it runs (task_update.h) */
+    CAPABILITY_STREAMS,    /* it opens streams to its tasks, and gives a task the `stdin` that its job asks for */
+    CAPABILITY_WARN,       /* it signals a task before its time limit */
+    CAPABILITY_UPLOADS,    /* it fetches a job's upload, and starts each task in a copy */
+    CAPABILITY_STATS,      /* it has the kind of stream that tells what a task uses */
+    CAPABILITY_MPI,        /* it prepares a gang for mpirun, and gives a task a credential */
+    CAPABILITY_STEPS,      /* it runs the processes of steps, and can give them the warning */
+    CAPABILITY_CREDENTIAL, /* it gives any task a credential, and BERTH_PROGRAM */
+    CAPABILITY_FILES,      /* it gives a task its `input` and `error_output`, and obeys its `output_mode` */
     CAPABILITY_COUNT,
 };
 

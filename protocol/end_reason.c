@@ -17,6 +17,8 @@ const char *const END_REASON_NAMES[] = {
     [REASON_LOST] = "lost",
     [REASON_GANG_BROKEN] = "gang_broken",
     [REASON_REPLACED] = "replaced",
+    [REASON_REQUEUED] = "requeued",
+    [REASON_GANG_ENDED] = "gang_ended",
     NULL,
 };
 

@@ -16,6 +16,8 @@ enum end_reason {
     REASON_LOST,
     REASON_GANG_BROKEN,
     REASON_REPLACED,
+    REASON_REQUEUED,
+    REASON_GANG_ENDED,
 };
 
 /* Indexed by the enum, and ends with NULL. The name of REASON_NONE is "". */

@@ -9,8 +9,11 @@ const struct protocol_field TASK_STATUS_FIELDS[] = {
     {"exit_code", 5, PROTOCOL_INTEGER, AT(exit_code), .least = -INT32_MAX, .most = INT32_MAX, .absent = NO_EXIT_CODE},
     {"signal", 4, PROTOCOL_INTEGER, AT(signal), .most = UINT8_MAX},
     {"peak_memory", 3, PROTOCOL_INTEGER, AT(peak_memory_bytes), .most = INT64_C(1) << 53},
+    {"cpu_seconds", 10, PROTOCOL_THOUSANDTHS, AT(cpu_ms), .most = INT64_C(1) << 49},
+    {"gpu_utilisation", 11, PROTOCOL_THOUSANDTHS, AT(gpu_utilisation), .most = 100000},
     {"outage", 6, PROTOCOL_BOOL, AT(is_outage)},
     {"message", 2, PROTOCOL_TEXT, AT(message), .most = MESSAGE_BYTES_MAX},
+    {"output_tail", 7, PROTOCOL_TEXT, AT(output_tail), .most = INT32_MAX}, /* the model keeps its end */
     {0},
 };
 

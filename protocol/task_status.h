@@ -7,13 +7,18 @@
 
 #define NO_EXIT_CODE INT32_MIN
 
+enum { OUTPUT_TAIL_BYTES = 4096 };
+
 struct task_status {
     enum end_reason reason;    /* REASON_NONE while the attempt has not ended */
     int32_t exit_code;         /* or NO_EXIT_CODE, which an initialiser must say, as 0 is success */
     int32_t signal;            /* or 0 */
-    int64_t peak_memory_bytes; /* or 0 */
-    const char *message;       /* or NULL */
     bool is_outage;            /* of a failed launch: its node knows that the task is not the cause */
+    int64_t peak_memory_bytes; /* or 0 */
+    int64_t cpu_ms;            /* of all its processes; 0 if it was not measured */
+    int32_t gpu_utilisation;   /* its GPUs' mean, in thousandths of a percent; 0 if it was not measured */
+    const char *message;       /* or NULL */
+    const char *output_tail;   /* or NULL; of one that failed, as valid UTF-8 */
 };
 
 extern const struct protocol_field TASK_STATUS_FIELDS[];

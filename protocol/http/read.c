@@ -85,7 +85,7 @@ struct task_spec *task_spec_read(const cJSON *order)
     }
     if (!spec->user)
         spec->user = g_strdup("");
-    if (!spec->refusal && !task_spec_has_program(spec))
+    if (!spec->refusal && !spec->image && !task_spec_has_program(spec))
         spec->refusal = g_strdup("the order has no command");
     return spec;
 }

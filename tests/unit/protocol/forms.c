@@ -80,7 +80,7 @@ Test(protocol, a_spec_keeps_its_tags)
     task_spec_encode(spec, encoded);
     task_spec_free(spec);
     cr_assert_str_eq(spelled(encoded), "1=a-1 21=1 3=x 3= 5=A=b=c 6=/c 7=o 8=4294967294 9=0 10=0 10=7 11=250 12=8 "
-                                       "13=1500 14=4096 15=12 16=30000 17=h 18=2000 19=3 ");
+                                       "43=-9223372036854775807 13=1500 14=4096 15=12 16=30000 17=h 18=2000 19=3 ");
 
     codec_put_text(encoded, 1000, "of a later release");
     spec = task_spec_decode(bytes_of(encoded));
@@ -99,7 +99,8 @@ Test(protocol, no_two_rows_share_a_tag)
 
 Test(protocol, a_status_keeps_its_tags_and_names)
 {
-    const struct task_status full = {REASON_LOST, 0, 9, 5, "why", true}, bare = {REASON_EXITED, NO_EXIT_CODE};
+    const struct task_status full = {REASON_LOST, 0, 9, true, 5, .message = "why"},
+                             bare = {REASON_EXITED, NO_EXIT_CODE};
     g_autoptr(GString) out = g_string_new(NULL);
     task_status_encode(&full, out);
     task_status_encode(&bare, out);
@@ -147,7 +148,8 @@ Test(protocol, a_greeting_gives_the_capabilities_that_both_ends_know)
 /* A row without a tag is lost between the agent and the keeper. */
 Test(protocol, only_what_the_keeper_never_needs_lacks_a_tag)
 {
-    static const char *const agents_own[] = {"task", "job", "index", "attempt", "user", "resources", "gpus", NULL};
+    static const char *const agents_own[] = {"task",  "job",    "index",     "attempt",    "user", "resources",
+                                             "image", "upload", "mpi_slots", "credential", NULL};
     for (const struct protocol_field *field = TASK_SPEC_FIELDS; field->type; field++)
         cr_expect_eq(field->tag == 0, field->name && g_strv_contains(agents_own, field->name), "%s", field->name);
 }
