@@ -1,5 +1,6 @@
 /* The routes of queues. */
-#include "service/model/lifecycle/queues.h"
+#include <string.h>
+
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
 #include "api/handler/route.h"
@@ -7,6 +8,7 @@
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/text.h"
+#include "service/model/lifecycle/queues.h"
 
 static bool list_queues(struct call *call)
 {
@@ -25,6 +27,40 @@ static bool get_queue(struct call *call)
     if (queue)
         call->answer = queue_view_json(call, queue);
     return queue != NULL;
+}
+
+/* Those after the user `after`, which may be NULL. False once the page is full. */
+static bool add_users(struct page *page, const struct queue *queue, const char *after)
+{
+    g_autoptr(GPtrArray) accounts = queue_accounts_by_name(queue);
+    for (guint at = 0; at < accounts->len; at++) {
+        const struct account *account = accounts->pdata[at];
+        bool is_active = account->live_tasks > 0 || account->ready_tasks > 0 || account->past.has_record;
+        if (!is_active || g_strcmp0(account->user, after) <= 0)
+            continue;
+        if (page_is_full(page))
+            return false;
+        g_autofree char *cursor = g_strconcat(queue->path, ",", account->user, NULL);
+        page_add(page, queue_view_user(page->call->model, account), cursor);
+    }
+    return true;
+}
+
+static bool list_users(struct call *call)
+{
+    struct page page;
+    const struct queue *top = lookup_queue(call);
+    if (!top || !page_read(call, &page))
+        return false;
+    const char *comma = page.after ? strchr(page.after, ',') : NULL;
+    g_autofree char *first = comma ? g_strndup(page.after, (size_t)(comma - page.after)) : g_strdup("");
+    for (GTreeNode *entry = g_tree_lower_bound(call->model->queues, first); entry; entry = g_tree_node_next(entry)) {
+        const struct queue *queue = g_tree_node_value(entry);
+        const char *after = comma && g_str_equal(queue->path, first) ? comma + 1 : NULL;
+        if (queue_is_within(queue, top) && !add_users(&page, queue, after))
+            break;
+    }
+    return page_finish(&page);
 }
 
 static bool set_queue(struct call *call, const cJSON *object)
@@ -132,9 +168,10 @@ static bool delete_queue(struct call *call)
 }
 
 const struct route queue_routes[] = {
-    {"GET", "/v1/queues", ROUTE_READERS, list_queues, "limit after"},
+    {"GET", "/v1/queues", ROUTE_READERS, list_queues, "limit after", .is_costly = true},
     {"POST", "/v1/queues", ROUTE_ADMINS, post_queues},
     {"GET", "/v1/queues/{path}", ROUTE_READERS, get_queue},
+    {"GET", "/v1/queues/{path}/users", ROUTE_READERS, list_users, "limit after", .is_costly = true},
     {"PUT", "/v1/queues/{path}", ROUTE_ADMINS, put_queue},
     {"PATCH", "/v1/queues/{path}", ROUTE_ADMINS, patch_queue},
     {"DELETE", "/v1/queues/{path}", ROUTE_ADMINS, delete_queue},

@@ -10,6 +10,8 @@
 #include "base/json/write.h"
 #include "base/units.h"
 
+enum { NAMES_MAX = 100 };
+
 /* How many of the API's units one of the model's is. */
 static const struct {
     const char *resource;
@@ -52,20 +54,38 @@ static cJSON *usage_json(const struct usage *usage, unsigned fields)
     return object;
 }
 
+static bool read_names(struct call *call, const char *parameter, GStrv *names)
+{
+    const char *text = call_query(call, parameter);
+    *names = text && *text ? g_strsplit(text, ",", NAMES_MAX + 1) : NULL;
+    return !*names || g_strv_length(*names) <= NAMES_MAX ||
+           error_invalid(call->error, parameter, "it takes at most %d names; ask for the rest apart", NAMES_MAX);
+}
+
 /* Totals are whole days, so the answer covers every day that the span touches. */
 static bool get_usage(struct call *call)
 {
     int64_t from_ms = 0, to_ms = NEVER;
     unsigned fields = 1U << USAGE_QUEUE | 1U << USAGE_USER;
+    g_auto(GStrv) queues = NULL;
+    g_auto(GStrv) users = NULL;
     struct page page;
     if (!query_time(call, "from", &from_ms) || !query_time(call, "to", &to_ms) ||
-        !query_choices(call, "group_by", USAGE_FIELD_NAMES, &fields) || !page_read(call, &page))
+        !query_choices(call, "group_by", USAGE_FIELD_NAMES, &fields) || !read_names(call, "queue", &queues) ||
+        !read_names(call, "user", &users) || !page_read(call, &page))
         return false;
     if (to_ms < from_ms)
         return error_invalid(call->error, "to", "it is before \"from\"; swap them");
     int64_t end_day = to_ms > from_ms ? (to_ms - 1) / USAGE_DAY_MS + 1 : 0;
-    /* One row more than the page takes shows whether there is a next. */
-    struct usage_question question = {from_ms / USAGE_DAY_MS, end_day, fields, page.after, (int)page.room + 1};
+    struct usage_question question = {
+        .first_day = from_ms / USAGE_DAY_MS,
+        .end_day = end_day,
+        .fields = fields,
+        .after = page.after,
+        .most = (int)page.room + 1, /* one row more than the page takes shows whether there is a next */
+        .queues = (const char *const *)queues,
+        .users = (const char *const *)users,
+    };
     g_autoptr(GTree) rows = usage_report(call->model, question);
     for (GTreeNode *row = g_tree_node_first(rows); row && !page_is_full(&page); row = g_tree_node_next(row))
         page_add(&page, usage_json(g_tree_node_value(row), fields), g_tree_node_key(row));
@@ -73,6 +93,6 @@ static bool get_usage(struct call *call)
 }
 
 const struct route usage_routes[] = {
-    {"GET", "/v1/usage", ROUTE_READERS, get_usage, "from to group_by limit after"},
+    {"GET", "/v1/usage", ROUTE_READERS, get_usage, "from to group_by queue user limit after", .is_costly = true},
     {NULL},
 };

@@ -4,6 +4,7 @@
 #include "api/fields/fields.h"
 #include "base/json/write.h"
 #include "service/model/queue/bounds.h"
+#include "service/model/queue/past_use.h"
 #include "service/scheduler/scheduler.h"
 
 bool queue_view_read(const cJSON *object, struct kinds_draft *kinds, struct queue_settings *settings,
@@ -48,6 +49,7 @@ cJSON *queue_view_json(struct call *call, const struct queue *queue)
     cJSON *object = queue_view_settings(model, queue);
     json_put(object, "effective", effective_json(model, queue));
     json_put(object, "used", amounts_json(&model->kinds, &queue->all.of[HOLDING_USED], offered));
+    json_put(object, "past_use", amounts_mean_json(&model->kinds, past_use_of(queue, NULL), offered));
     json_put(object, "fair_share", amounts_json(&model->kinds, &fair_share, offered));
     json_put(object, "demand", amounts_demand_json(&model->kinds, queue, offered));
     cJSON *jobs = json_put(object, "jobs", json_object()), *tasks = json_put(object, "tasks", json_object());
@@ -55,5 +57,17 @@ cJSON *queue_view_json(struct call *call, const struct queue *queue)
     json_put(jobs, "running", json_integer(queue->running_jobs));
     json_put(tasks, "pending", json_integer(queue->pending_tasks));
     json_put(tasks, "running", json_integer(queue->live_tasks));
+    return object;
+}
+
+cJSON *queue_view_user(const struct model *model, const struct account *account)
+{
+    resource_set offered = resources_present(&model->capacity);
+    cJSON *object = json_object();
+    json_put(object, "queue", json_text(account->queue->path));
+    json_put(object, "user", json_text(account->user));
+    json_put(object, "weight", cJSON_CreateNumber(account->weight));
+    json_put(object, "used", amounts_json(&model->kinds, &account->all.of[HOLDING_USED], offered));
+    json_put(object, "past_use", amounts_mean_json(&model->kinds, past_use_of(account->queue, account), offered));
     return object;
 }

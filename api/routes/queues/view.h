@@ -12,3 +12,5 @@ bool queue_view_read(const cJSON *object, struct kinds_draft *kinds, struct queu
 cJSON *queue_view_settings(const struct model *model, const struct queue *queue);
 /* Those, what is in effect after inheritance and percentages, and what the queue holds. */
 cJSON *queue_view_json(struct call *call, const struct queue *queue);
+/* One user in one leaf. */
+cJSON *queue_view_user(const struct model *model, const struct account *account);

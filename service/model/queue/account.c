@@ -13,6 +13,7 @@ struct account *account_acquire(struct model *model, struct queue *queue, const 
         account->user = g_strdup(user);
         account->weight = queue_settings_user_weight(&queue->settings, user);
         account->quota = quota_acquire(model, user);
+        list_append(&account->quota->accounts, &account->of_user);
         list_init(&account->busy_jobs);
         list_append(&queue->accounts, &account->link);
         g_hash_table_insert(queue->accounts_by_user, account->user, account);
@@ -29,6 +30,7 @@ void account_release(struct model *model, struct account *account)
     ANNOUNCE(model, account_removed, account);
     g_hash_table_remove(account->queue->accounts_by_user, account->user);
     list_remove(&account->link);
+    list_remove(&account->of_user);
     queue_free_if_unused(model, account->queue);
     quota_release(model, account->quota);
     g_free(account->user);

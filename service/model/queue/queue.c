@@ -84,7 +84,9 @@ void queue_configure(struct model *model, struct queue *queue, struct queue_sett
         join_tree(model, queue);
     queue_settings_release(&queue->settings);
     queue->settings = settings;
+    int64_t history_ms = queue->inherited.history_ms;
     inherit(queue);
+    model->half_lives_changed |= queue->inherited.history_ms != history_ms;
     LIST_EACH(struct account, account, &queue->accounts, link)
         account->weight = queue_settings_user_weight(&queue->settings, account->user);
     model->bounds_stale = true;
@@ -236,6 +238,20 @@ const struct queue *queue_closed_by(const struct queue *queue)
     while (queue && !queue->settings.closed)
         queue = queue->parent;
     return queue;
+}
+
+static gint compare_users(gconstpointer one, gconstpointer other)
+{
+    return strcmp((*(struct account *const *)one)->user, (*(struct account *const *)other)->user);
+}
+
+GPtrArray *queue_accounts_by_name(const struct queue *queue)
+{
+    GPtrArray *accounts = g_ptr_array_new();
+    LIST_EACH(struct account, account, &queue->accounts, link)
+        g_ptr_array_add(accounts, account);
+    g_ptr_array_sort(accounts, compare_users);
+    return accounts;
 }
 
 wide_amount queue_demand(const struct queue *queue, unsigned kind)

@@ -26,6 +26,17 @@ struct held_resources {
 /* A million jobs of a million tasks of a million cores overflow 64 bits. */
 __extension__ typedef __int128 wide_amount;
 
+/* Of a queue or an account; see past_use.h. */
+struct past_use {
+    double amount[RESOURCE_KINDS_MAX];
+    int64_t at_ms, due_at_ms; /* of its last step, and of its next */
+    bool has_record;
+    struct queue *queue;
+    struct account *account; /* NULL for a queue's */
+    struct heap_link in_due;
+    struct stored stored;
+};
+
 struct queue {
     char *path; /* "root", "eng", "eng.ml" */
     struct queue *parent;
@@ -43,6 +54,7 @@ struct queue {
     struct resources sheltered;              /* by this queue or one below it */
     wide_amount waiting[RESOURCE_KINDS_MAX]; /* what ready tasks ask for */
     int64_t unfinished_jobs, running_jobs, pending_tasks, live_tasks;
+    struct past_use past;
 
     struct list accounts; /* of this queue itself, oldest first */
     GHashTable *accounts_by_user;
@@ -51,7 +63,7 @@ struct queue {
     struct stored stored;
 };
 
-/* One user in one leaf. It lasts while any job, ended or not, refers to it. */
+/* One user in one leaf. It lasts while any job, ended or not, refers to it, or its past use is remembered. */
 struct account {
     struct queue *queue;
     char *user;
@@ -59,11 +71,17 @@ struct account {
     struct held_resources all;
     int64_t running_jobs, live_tasks, ready_tasks;
     struct list busy_jobs; /* of job_run: the jobs with a live attempt */
-    struct list link;
+    struct list link, of_user;
     uint32_t references;
     struct quota *quota;             /* its user's, across all queues */
     struct usage *usage;             /* the total that it last added to, or NULL */
     struct order_group *order_group; /* the scheduler's */
+
+    /* What it has held since it was last charged, in amounts times milliseconds, is `uncharged` and all that its live
+     * attempts have held since they began. `starts` is the sum of their amounts times their start times. */
+    struct past_use past;
+    double uncharged[RESOURCE_KINDS_MAX];
+    wide_amount starts[RESOURCE_KINDS_MAX];
 };
 
 /* Accepts a leading "root.". */
@@ -92,6 +110,8 @@ bool queue_is_leaf(const struct queue *queue);
 bool queue_is_within(const struct queue *queue, const struct queue *ancestor);
 /* The queue or ancestor that is closed, or NULL. */
 const struct queue *queue_closed_by(const struct queue *queue);
+/* The queue's own accounts, in the order of their users' names. Unref it. */
+GPtrArray *queue_accounts_by_name(const struct queue *queue);
 /* Used plus waiting. */
 wide_amount queue_demand(const struct queue *queue, unsigned kind);
 

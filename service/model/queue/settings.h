@@ -30,6 +30,7 @@ struct inheritable {
     double share_threshold;
     int64_t is_protected; /* 0, 1 or UNSET */
     int64_t reserve_after_ms;
+    int64_t history_ms; /* the half-life of its children's past use; 0 for none */
     struct bound defaults;
     int64_t default_time_limit_ms, max_time_limit_ms, max_priority;
     char **submitters; /* ends with NULL; is NULL when unset */
