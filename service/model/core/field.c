@@ -50,6 +50,13 @@ static char ***list_of(const struct field *field, const void *values)
     return field->type >= FIELD_TEXTS && field->type <= FIELD_USERS ? field_place(field, values) : NULL;
 }
 
+bool field_is_initial(const struct field *field, const void *values)
+{
+    if (field->type > FIELD_GROUP && field->type < FIELD_REAL)
+        return field_get(field, values) == field->initial;
+    return field->type > FIELD_REAL && field->type <= FIELD_USERS && !*(void *const *)field_place(field, values);
+}
+
 void field_clear(const struct field_table *table, const struct field *field, void *values)
 {
     char **text = text_of(field, values), ***list = list_of(field, values);
@@ -94,7 +101,8 @@ void fields_init(const struct field_table *table, unsigned part, void *values)
 void fields_clear(const struct field_table *table, unsigned part, void *values)
 {
     PART_EACH(field, table, part)
-        field_clear(table, field, values);
+        if (!field_is_initial(field, values))
+            field_clear(table, field, values);
 }
 
 void fields_unshare(const struct field_table *table, unsigned part, void *values)
@@ -168,6 +176,8 @@ int64_t fields_text_bytes(const struct field_table *table, unsigned part, const 
     enum { FRAME_BYTES = 3 }; /* a tag, a length and a NUL */
     size_t bytes = 0;
     PART_EACH(field, table, part) {
+        if (field_is_initial(field, values))
+            continue;
         char **text = text_of(field, values), ***list = list_of(field, values);
         bytes += text && *text ? strlen(*text) + FRAME_BYTES : 0;
         for (char **item = list ? *list : NULL; item && *item; item++)

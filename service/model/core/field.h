@@ -32,7 +32,8 @@ enum field_type {
     FIELD_TIME,
     FIELD_CHOICE, /* an index in `choices` */
     FIELD_SIGNAL,
-    FIELD_DEVICES, /* a bit for each GPU */
+    FIELD_DEVICES,    /* a bit for each GPU */
+    FIELD_BYTE_LIMIT, /* in bytes, or UNITS_UNLIMITED */
 
     FIELD_REAL, /* a double, from 0 */
 
@@ -43,6 +44,8 @@ enum field_type {
     /* A list of texts that ends with NULL. NULL is an empty list. */
     FIELD_TEXTS,
     FIELD_PORTS,
+    FIELD_OUTCOMES,  /* "time_limit", and exit codes in decimal */
+    FIELD_NOTIFY,    /* entries, each of NOTIFY_ITEMS texts */
     FIELD_LABELS,    /* name, value, name, value... */
     FIELD_VARIABLES, /* the same */
 
@@ -52,6 +55,9 @@ enum field_type {
     FIELD_BOUND,     /* struct bound_setting */
     FIELD_RESOURCES, /* struct bound, as amounts for one task */
 };
+
+/* The texts of an entry of FIELD_NOTIFY. One without a `to` has "" there. */
+enum { NOTIFY_ITEM_HOOK, NOTIFY_ITEM_ON, NOTIFY_ITEM_TO, NOTIFY_ITEMS };
 
 /* At most one of the two is set. */
 struct command_line {
@@ -128,6 +134,8 @@ static inline void *field_place(const struct field *field, const void *values)
 /* For the types that are integers. */
 int64_t field_get(const struct field *field, const void *values);
 void field_set(const struct field *field, void *values, int64_t number);
+/* Whether the member is still as fields_init() left it. It may say no of one that is, for the rarer types. */
+bool field_is_initial(const struct field *field, const void *values);
 /* Frees what the member owns, and gives it its default. */
 void field_clear(const struct field_table *table, const struct field *field, void *values);
 

@@ -1,5 +1,5 @@
 /* The values of fields as the tags of a record (base/codec.h). */
-#include <math.h>
+#include <float.h>
 #include <string.h>
 
 #include "service/model/core/field.h"
@@ -8,13 +8,11 @@
 enum { TAG_AMOUNTS = 1, TAG_PERCENT }; /* within a bound */
 enum { TAG_USER = 1 };                 /* within a list of users */
 
-/* As its IEEE 754 bits. A negative one is unset, and is left out. */
+/* A negative one is unset, and is left out. */
 static void put_real(GString *out, unsigned tag, double real)
 {
-    int64_t bits;
-    memcpy(&bits, &real, sizeof bits);
     if (real >= 0)
-        codec_put_number(out, tag, bits);
+        codec_put_real(out, tag, real);
 }
 
 static void put_bound(GString *out, unsigned tag, const struct bound_setting *bound)
@@ -55,6 +53,8 @@ static void put(GString *out, const struct field *field, const void *values)
         break;
     case FIELD_TEXTS:
     case FIELD_PORTS:
+    case FIELD_OUTCOMES:
+    case FIELD_NOTIFY:
     case FIELD_LABELS:
     case FIELD_VARIABLES:
         texts_encode(out, field->tag, *(const char *const *const *)place);
@@ -113,10 +113,7 @@ static int64_t take_number(const struct field *field, struct codec_reader *reade
 
 static double take_real(struct codec_reader *reader)
 {
-    double real;
-    memcpy(&real, &reader->number, sizeof real);
-    reader->damaged |= !isfinite(real) || real < 0;
-    return real;
+    return codec_real(reader, 0, DBL_MAX);
 }
 
 static const char *take_text(const struct field_table *table, struct codec_reader *reader)
@@ -134,7 +131,10 @@ static const char **take_list(const struct field_table *table, const struct fiel
     for (size_t index = 0; index < count && (index == 0 || codec_next(reader)); index++)
         list[index] = take_text(table, reader);
     bool has_pairs = field->type == FIELD_LABELS || field->type == FIELD_VARIABLES;
-    reader->damaged |= has_pairs ? count % 2 != 0 : field->most && count > (size_t)field->most;
+    if (field->type == FIELD_NOTIFY)
+        reader->damaged |= count % NOTIFY_ITEMS != 0;
+    else
+        reader->damaged |= has_pairs ? count % 2 != 0 : field->most && count > (size_t)field->most;
     return list;
 }
 
@@ -184,6 +184,8 @@ static void take(const struct field_table *table, const struct field *field, str
         break;
     case FIELD_TEXTS:
     case FIELD_PORTS:
+    case FIELD_OUTCOMES:
+    case FIELD_NOTIFY:
     case FIELD_LABELS:
     case FIELD_VARIABLES:
         *(const char ***)place = take_list(table, field, reader);

@@ -77,3 +77,9 @@ bool id_parse_task(const char *text, struct id *job, uint32_t *index)
     *index = (uint32_t)number;
     return rest && *rest == '\0' && number <= UINT32_MAX;
 }
+
+bool id_parse_number(const char *text, uint64_t *number)
+{
+    const char *rest = take_decimal(text, number);
+    return rest && *rest == '\0';
+}

@@ -16,6 +16,8 @@ const char *id_format_task(struct id job, uint32_t index, char out[TASK_ID_TEXT_
 /* These accept only what the two above write. */
 bool id_parse(const char *text, struct id *id);
 bool id_parse_task(const char *text, struct id *job, uint32_t *index);
+/* Digits alone, as in a job's number. */
+bool id_parse_number(const char *text, uint64_t *number);
 
 static inline bool id_equal(struct id one, struct id other)
 {

@@ -10,17 +10,25 @@
  * releases; the names, which are what is stored, never do. */
 enum record_kind {
     RECORD_KINDS,
+    RECORD_NUMBERS,
     RECORD_HISTOGRAM,
     RECORD_TOKEN,
     RECORD_QUEUE,
     RECORD_NODE,
     RECORD_TEXT,
+    RECORD_UPLOAD_PART,
+    RECORD_UPLOAD,
     RECORD_JOB,
     RECORD_TASK,
+    RECORD_STEP,
     RECORD_RESERVATION,
     RECORD_IDEMPOTENCY,
     RECORD_SCHEDULE,
     RECORD_USAGE,
+    RECORD_PAST_USE,
+    RECORD_HABIT,
+    RECORD_HOOK,
+    RECORD_NOTICE,
     RECORD_KIND_COUNT
 };
 
@@ -41,8 +49,10 @@ typedef void record_visitor(void *context, const struct record *record);
 enum { RECORD_TAG_VERSION = 0 };
 enum record_version {
     RECORD_VERSION_FIRST = 1,
-    RECORD_VERSION_SHARED_TEXTS = 2, /* a job whose details are not all in its own record */
-    RECORD_VERSION_LATEST = RECORD_VERSION_SHARED_TEXTS,
+    /* A job whose details are not all in its own record, or that has `same`, `near` or `start_at`; and a node with a
+     * planned drain. */
+    RECORD_VERSION_SECOND = 2,
+    RECORD_VERSION_LATEST = RECORD_VERSION_SECOND,
 };
 
 typedef void object_visitor(void *context, const void *object);

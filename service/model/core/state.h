@@ -15,6 +15,7 @@ struct attempt;
 struct job;
 struct node;
 struct queue;
+struct quota;
 struct reservation;
 struct task;
 
@@ -35,17 +36,25 @@ struct model_observer {
     void (*job_changed)(void *context, struct job *job);
     void (*job_removed)(void *context, struct job *job);
     void (*task_changed)(void *context, struct task *task);
+    /* One of the job's steps is new, or has a new version. */
+    void (*step_changed)(void *context, struct job *job);
     /* It has begun or ceased to hold resources on attempt->node. */
     void (*attempt_began)(void *context, struct attempt *attempt);
     void (*attempt_ended)(void *context, struct attempt *attempt);
     /* It is live and has been told to stop. */
     void (*attempt_stopping)(void *context, struct attempt *attempt);
+    /* It is live, and has a new time limit or signal. */
+    void (*attempt_updated)(void *context, struct attempt *attempt);
     /* New, or its state, availability, resources or labels may have changed. Not called for a change of `used`. */
     void (*node_changed)(void *context, struct node *node);
     void (*node_removed)(void *context, struct node *node);
     void (*queue_changed)(void *context, struct queue *queue);
     void (*queue_removed)(void *context, struct queue *queue);
     void (*account_removed)(void *context, struct account *account);
+    /* That of the account, or of the queue itself if the account is NULL. */
+    void (*past_use_changed)(void *context, struct queue *queue, struct account *account);
+    /* What is predicted for any job of the user may have changed. */
+    void (*habits_changed)(void *context, const struct quota *user);
     /* It holds `tasks` now, and held `before`. With none left, it is about to be freed. */
     void (*reservation_changed)(void *context, struct reservation *reservation, uint32_t before);
     struct list link;
@@ -65,6 +74,7 @@ struct model_counters {
 struct model {
     int64_t now_ms;
     uint64_t origin; /* of the ids that it makes */
+    bool leads;
     struct model_counters counters;
 
     struct resource_kinds kinds;
@@ -74,32 +84,42 @@ struct model {
     GTree *nodes;              /* name to node */
     GTree *tokens;             /* id to token */
     GTree *schedules;          /* name to schedule */
+    GTree *hooks;              /* name to hook, with the deleted that still have notices */
     uint32_t nodes_by_state[NODE_STATE_COUNT];
     struct list reservations;
     struct request_histogram *histogram;
     uint64_t bounds_version; /* rises when queue_bounds_refresh() finds the queues or the capacity changed */
+    uint64_t last_number;    /* that a job or a task has had; see job/number.h */
 
     /* The rest is only for the model. */
     GArray *jobs; /* of job_entry, by counter */
-    bool jobs_unsorted, bounds_stale;
+    bool jobs_unsorted, has_unnumbered_jobs, bounds_stale, half_lives_changed;
     struct resources bounds_capacity;
     uint32_t purged_entries;
     uint64_t last_job, last_attempt, last_reservation, last_mark;
+    uint64_t numbering_before; /* the counter of a job, or 0 while every number is stored */
     GHashTable *nodes_by_name, *queues_by_path, *tokens_by_hash, *requests, *live_attempts, *idempotency_records;
     struct heap backoffs, rests, drains, ended_jobs, idempotency_expiries;
-    struct heap rollouts, due_schedules;
-    GTree *services, *usage;
-    GHashTable *awaited;
-    struct list awaited_to_check;
+    struct heap rollouts, due_schedules, past_uses, starts, delays, habits_by_age;
+    GTree *services, *usage, *habits;
+    GHashTable *notices; /* id to notice */
+    GTree *awaited;
+    uint32_t awaited_early; /* among those: the tasks and the starts */
+    struct list awaited_to_check, turns_to_check;
     uint64_t ended_tasks; /* task records of ended jobs; at least one for each job */
     GHashTable *quotas;   /* user to quota */
     struct list over_quota;
+    struct list unfinished_steps; /* the one whose client has been silent longest is first */
+    bool steps_unheard;           /* this leadership has yet to start their leases */
     GTree *shared_texts;
     struct list unused_texts;
+    GTree *uploads;
+    struct heap due_uploads;
+    GQueue upload_parts; /* on the leader, until a commit has taken them; oldest first */
     int64_t bytes_to_purge;
     uint64_t unoffered_walk_before; /* the counter of a job, or 0 while no walk is due */
     struct changes *changes;
-    struct stored stored_kinds;
+    struct stored stored_kinds, stored_numbers;
     struct list observers;
 };
 

@@ -35,6 +35,8 @@ char *job_default_name(const struct job_details *details)
     char line[DEFAULT_NAME_MAX + 2] = "";
     if (details->command.text)
         g_strlcpy(line, first_statement(details->command.text), sizeof line);
+    else if (!details->command.words && details->image)
+        g_strlcpy(line, details->image, sizeof line);
     for (const char **word = details->command.words; word && *word && strlen(line) <= DEFAULT_NAME_MAX; word++) {
         g_strlcat(line, *word, sizeof line);
         g_strlcat(line, " ", sizeof line);
@@ -61,6 +63,20 @@ bool job_details_are_sound(struct bytes encoded)
 static struct codec_reader read_detail(const struct job *job, unsigned tag)
 {
     return codec_read(packed_find(&job->details, tag));
+}
+
+struct job_details job_details_read(const struct job *job, const struct field *const *rows, size_t count)
+{
+    struct job_details details = {0};
+    for (const struct field *const *row = rows; row < rows + count; row++) {
+        if ((*row)->initial)
+            field_set(*row, &details, (*row)->initial);
+        for (unsigned tag = (*row)->tag; field_has_tag(*row, tag); tag++)
+            for (struct codec_reader field = read_detail(job, tag); codec_next(&field);)
+                if (field.tag == tag)
+                    fields_take(&JOB_FIELDS, JOB_DETAILS, &field, &details);
+    }
+    return details;
 }
 
 /* The first text with that tag, or NULL. */
@@ -128,6 +144,26 @@ const char *job_given_name(const struct job *job)
     return find_text(job, JOB_TAG_NAME);
 }
 
+const char *job_image(const struct job *job)
+{
+    return find_text(job, JOB_TAG_IMAGE);
+}
+
+const char *job_upload(const struct job *job)
+{
+    return find_text(job, JOB_TAG_UPLOAD);
+}
+
+const char *job_given_indices(const struct job *job)
+{
+    return find_text(job, JOB_TAG_INDICES);
+}
+
+bool job_has_notify(const struct job *job)
+{
+    return find_text(job, JOB_TAG_NOTIFY) != NULL;
+}
+
 const char *job_public_name(const struct job *job)
 {
     return job->has_private_name ? "script" : job_given_name(job);
@@ -148,6 +184,14 @@ const char *job_label(const struct job *job, const char *name)
             return field.bytes.data;
     }
     return NULL;
+}
+
+bool job_requeues_on(const struct job *job, const char *outcome)
+{
+    for (struct codec_reader field = read_detail(job, JOB_TAG_REQUEUE_ON); codec_next(&field);)
+        if (field.tag == JOB_TAG_REQUEUE_ON && strcmp(field.bytes.data, outcome) == 0)
+            return true;
+    return false;
 }
 
 size_t job_label_search_bytes(const struct job *job)

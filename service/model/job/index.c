@@ -1,5 +1,7 @@
 #include "service/model/job/index.h"
 
+#include <string.h>
+
 static gint compare_entries(gconstpointer one, gconstpointer other)
 {
     uint64_t first = ((const struct job_entry *)one)->counter, second = ((const struct job_entry *)other)->counter;
@@ -11,13 +13,31 @@ static struct job_entry *entries(const struct model *model)
     return (struct job_entry *)(void *)model->jobs->data;
 }
 
+/* An entry without a number gets the one that follows those before it. */
+static void keep_in_order(struct model *model, guint at)
+{
+    const struct job_entry *before = at > 0 ? &entries(model)[at - 1] : NULL;
+    if (before && entries(model)[at].number == 0)
+        entries(model)[at].number =
+            before->number + (before->job && before->job->number ? job_count_numbers(before->job) : 0);
+}
+
+static void sort(struct model *model)
+{
+    if (!model->jobs_unsorted)
+        return;
+    g_array_sort(model->jobs, compare_entries);
+    model->jobs_unsorted = false;
+    for (guint at = 0; model->has_unnumbered_jobs && at < model->jobs->len; at++) {
+        entries(model)[at].number = entries(model)[at].job ? entries(model)[at].job->number : 0;
+        keep_in_order(model, at);
+    }
+}
+
 /* How many entries have a lower counter. */
 static size_t rank(struct model *model, uint64_t counter)
 {
-    if (model->jobs_unsorted)
-        g_array_sort(model->jobs, compare_entries);
-    model->jobs_unsorted = false;
-
+    sort(model);
     size_t low = 0, high = model->jobs->len;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -29,12 +49,21 @@ static size_t rank(struct model *model, uint64_t counter)
     return low;
 }
 
+static void note_number(struct model *model, const struct job *job)
+{
+    model->has_unnumbered_jobs |= job->number == 0;
+    if (job->number)
+        model->last_number = MAX(model->last_number, job->number + job_count_numbers(job) - 1);
+}
+
 void job_index(struct model *model, struct job *job)
 {
-    struct job_entry entry = {job->id.counter, job};
+    struct job_entry entry = {job->id.counter, job->number, job};
     model->jobs_unsorted |= model->jobs->len > 0 && entry.counter < entries(model)[model->jobs->len - 1].counter;
     g_array_append_val(model->jobs, entry);
     model->last_job = MAX(model->last_job, entry.counter);
+    note_number(model, job);
+    keep_in_order(model, model->jobs->len - 1);
 }
 
 static struct job_entry *find_entry(struct model *model, struct id id)
@@ -55,6 +84,51 @@ struct job *job_find(struct model *model, struct id id)
 {
     struct job *job = job_find_even_purged(model, id);
     return job && !job->is_purged ? job : NULL;
+}
+
+void job_set_number(struct model *model, struct job *job, uint64_t number)
+{
+    job->number = number;
+    note_number(model, job);
+    if (number)
+        find_entry(model, job->id)->number = number;
+}
+
+struct job *job_find_by_number(struct model *model, uint64_t number)
+{
+    sort(model);
+    size_t low = 0, high = model->jobs->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (entries(model)[middle].number <= number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct job *job = low > 0 ? entries(model)[low - 1].job : NULL;
+    return job && job->number && !job->is_purged && number - job->number < job_count_numbers(job) ? job : NULL;
+}
+
+struct job *job_find_by_text(struct model *model, const char *text)
+{
+    struct id id;
+    uint64_t number;
+    if (id_parse(text, &id))
+        return job_find(model, id);
+    return id_parse_number(text, &number) ? job_find_by_number(model, number) : NULL;
+}
+
+struct job *job_find_by_task_text(struct model *model, const char *text, uint32_t *index)
+{
+    uint64_t number;
+    const char *dot = strchr(text, '.');
+    if (!id_parse_number(dot ? dot + 1 : text, &number) || (dot && number > TASK_INDEX_MAX))
+        return NULL;
+    g_autofree char *name = dot ? g_strndup(text, (size_t)(dot - text)) : NULL;
+    struct job *job = name ? job_find_by_text(model, name) : job_find_by_number(model, number);
+    if (job)
+        *index = dot ? (uint32_t)number : job_index_at(job, (uint32_t)(number - job->number));
+    return job;
 }
 
 static void close_gaps(struct model *model)

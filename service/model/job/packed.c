@@ -50,10 +50,15 @@ static void append_run(GString *out, struct run run)
     g_string_append_len(out, run.fields.data, (gssize)run.fields.length);
 }
 
+struct packed_details packed_create_unshared(struct bytes encoded)
+{
+    return assemble(NULL, 0, encoded);
+}
+
 struct packed_details packed_create(struct model *model, const char *user, struct bytes encoded)
 {
     if (encoded.length < PACKED_SHARED_BYTES_MIN)
-        return assemble(NULL, 0, encoded);
+        return packed_create_unshared(encoded);
     struct shared_text *texts[TEXTS_MAX];
     uint16_t count = 0;
     g_autoptr(GString) fields = g_string_new(NULL);

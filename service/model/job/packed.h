@@ -25,6 +25,8 @@ enum { PACKED_SHARED_BYTES_MIN = 256 };
 
 /* On the leader. */
 struct packed_details packed_create(struct model *model, const char *user, struct bytes encoded);
+/* Shares no text, and so changes no record. */
+struct packed_details packed_create_unshared(struct bytes encoded);
 /* A copy without the fields of that tag. */
 struct packed_details packed_without(const struct packed_details *packed, unsigned tag);
 /* Leaves it empty. */

@@ -3,15 +3,17 @@
 #include <assert.h>
 
 #include "service/model/job/dependency.h"
+#include "service/model/job/notify.h"
 #include "service/model/job/retention.h"
 #include "service/model/job/service.h"
+#include "service/model/job/singleton.h"
 #include "service/model/job/totals.h"
 #include "service/model/queue/demand.h"
 
 uint32_t job_count_ready(const struct job *job, struct task_counts counts)
 {
     const struct job_settings *settings = &job->settings;
-    if (counts.pending == 0 || settings->held || job_awaits(job))
+    if (counts.pending == 0 || settings->held || job_awaits(job) || job_awaits_start(job))
         return 0;
     uint32_t ready = job_count_past_backoff(job);
     if (settings->gang)
@@ -58,7 +60,8 @@ void job_set_request(struct model *model, struct job *job, struct request *reque
 static int64_t last_change_ms(const struct job *job)
 {
     int64_t by_user_ms = MAX(job->submitted_at_ms, job->cancelled_at_ms);
-    return job->run ? MAX(by_user_ms, job->run->ended_at_ms) : by_user_ms;
+    int64_t by_drop_ms = job_pairing(job) ? job_pairing(job)->ended_at_ms : 0;
+    return MAX(MAX(by_user_ms, by_drop_ms), job->run ? job->run->ended_at_ms : 0);
 }
 
 void job_refresh(struct model *model, struct job *job)
@@ -87,8 +90,14 @@ void job_refresh_since(struct model *model, struct job *job, int64_t ready_since
     job->finished_at_ms = is_unfinished ? 0 : last_change_ms(job);
     if (job_is_service(job) && is_unfinished != was_unfinished)
         service_index(model, job);
-    if (!is_unfinished)
+    if (is_unfinished != was_unfinished)
+        singleton_track(model, job);
+    if (!is_unfinished) {
+        singleton_set_waiting(model, job, false);
         dependency_note_end(model, job);
+    }
+    if (was_unfinished && !is_unfinished)
+        notify_of_event(model, job);
     retention_track(model, job, !is_unfinished);
     ANNOUNCE(model, job_changed, job);
 }

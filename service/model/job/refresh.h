@@ -2,7 +2,8 @@
  *
  * A job remembers what it last added to the totals of its queues. Refreshing works out the same figures anew and
  * adds the difference, so a transition need not know which totals it affects, and refreshing twice does no harm. The
- * leader and the followers use the same step, which is why their totals agree. None of these notes a change. */
+ * leader and the followers use the same step, which is why their totals agree. None of these notes a change,
+ * apart from the leader's notices of a job's end. */
 #pragma once
 
 #include "service/model/job/job.h"

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "protocol/capability.h"
 #include "service/model/core/texts.h"
 
 enum { TAG_RESOURCES = 1, TAG_CONSTRAINT };
@@ -29,7 +30,7 @@ struct request *request_intern(struct model *model, const struct resources *reso
         codec_put_number(encoded, TAG_RULE, constraint->rule);
         if (constraint->rule == CONSTRAINT_LIMIT || constraint_is_unoffered(constraint))
             codec_put_number(encoded, TAG_LIMIT, constraint->limit);
-        else
+        else if (!constraint_is_topology(constraint))
             texts_encode(encoded, TAG_VALUE, constraint->values);
         codec_end(encoded, begun);
     }
@@ -44,7 +45,7 @@ static struct constraint decode_constraint(struct bytes fields, bool *damaged)
         if (field.tag == TAG_LABEL)
             constraint.label = codec_text(&field);
         else if (field.tag == TAG_RULE)
-            constraint.rule = (enum constraint_rule)codec_number(&field, CONSTRAINT_IN, CONSTRAINT_LIMIT);
+            constraint.rule = (enum constraint_rule)codec_number(&field, CONSTRAINT_IN, CONSTRAINT_NEAR);
         else if (field.tag == TAG_LIMIT)
             constraint.limit = codec_number(&field, 0, INT64_MAX);
     }
@@ -62,7 +63,11 @@ static bool decode_into(struct request *request)
         } else if (field.tag == TAG_CONSTRAINT) {
             struct constraint constraint = decode_constraint(field.bytes, &field.damaged);
             request->has_limit |= constraint.rule == CONSTRAINT_LIMIT;
+            request->has_same |= constraint.rule == CONSTRAINT_SAME;
+            request->has_topology |= constraint_is_topology(&constraint);
             request->needs_capability |= constraint_is_capability(&constraint);
+            request->needs_images |= constraint_is_capability(&constraint) &&
+                                     g_strcmp0(constraint.values[0], CAPABILITY_NAMES[CAPABILITY_IMAGES]) == 0;
             request->unoffered_count = constraint_is_unoffered(&constraint) ? request->unoffered_count + 1 : 0;
             request->constraints[request->constraint_count++] = constraint;
         }

@@ -8,7 +8,11 @@
 
 #define LABEL_DEDICATED "dedicated"
 
-enum constraint_rule { CONSTRAINT_IN, CONSTRAINT_NOT_IN, CONSTRAINT_LIMIT };
+/* These numbers are stored. */
+enum constraint_rule { CONSTRAINT_IN, CONSTRAINT_NOT_IN, CONSTRAINT_LIMIT, CONSTRAINT_SAME, CONSTRAINT_NEAR };
+
+/* The most `same` and `near` constraints of one request, together. */
+enum { TOPOLOGY_LEVELS_MAX = 4 };
 
 /* A job may ask for a resource that no node offers and no queue names: one whose node has yet to join, or a misspelt
  * one. That has no kind (core/kinds.h), so it is kept as a constraint that no node meets: the `label` is
@@ -16,13 +20,18 @@ enum constraint_rule { CONSTRAINT_IN, CONSTRAINT_NOT_IN, CONSTRAINT_LIMIT };
 struct constraint {
     const char *label;
     enum constraint_rule rule;
-    const char **values; /* ends with NULL; unused by a limit */
+    const char **values; /* ends with NULL; only `in` and `not_in` have any */
     int64_t limit;
 };
 
 static inline bool constraint_is_unoffered(const struct constraint *constraint)
 {
     return constraint->rule == CONSTRAINT_IN && !constraint->values[0] && constraint->limit > 0;
+}
+
+static inline bool constraint_is_topology(const struct constraint *constraint)
+{
+    return constraint->rule == CONSTRAINT_SAME || constraint->rule == CONSTRAINT_NEAR;
 }
 
 static inline bool constraint_is_capability(const struct constraint *constraint)
@@ -35,13 +44,19 @@ struct request {
     resource_set asked;
     struct constraint *constraints;
     uint32_t constraint_count, unoffered_count /* among those */;
-    bool has_limit, needs_capability;
+    bool has_limit, has_same, has_topology /* `same` or `near` */, needs_capability, needs_images;
 
     struct candidate_cache *candidate_cache; /* the scheduler's */
     uint32_t references;
     int histogram_slot; /* -1 outside the request histogram */
     GString *encoded;
 };
+
+/* Whether the place of one task depends on where the job's others are. */
+static inline bool request_relates_tasks(const struct request *request)
+{
+    return request->has_limit || request->has_topology;
+}
 
 static inline const struct constraint *request_unoffered(const struct request *request, uint32_t index)
 {

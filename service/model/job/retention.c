@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "service/model/user/quota.h"
+#include "service/model/user/upload.h"
 
 /* What Redis takes for each, apart from texts. */
 enum { ATTEMPT_BYTES = 100, DEPENDENCY_BYTES = 24 };
@@ -15,9 +15,22 @@ static int64_t list_bytes(const char *const *texts)
     return bytes;
 }
 
+/* These two count what is only in memory as well, as it may be far more than the record. */
+static int64_t pairing_bytes(uint32_t count)
+{
+    return 2 * (int64_t)count / CHAR_BIT;
+}
+
+static int64_t sweep_bytes(const struct job_spec *spec)
+{
+    struct error ignored;
+    g_autofree struct indices *indices = spec->details.indices ? indices_parse(spec->details.indices, &ignored) : NULL;
+    return (int64_t)indices_bytes(indices) + (job_spec_count_each(spec) > 0 ? pairing_bytes(spec->settings.count) : 0);
+}
+
 static int64_t spec_bytes_without_details(const struct job_spec *spec)
 {
-    int64_t bytes = QUOTA_RECORD_BYTES + (int64_t)spec->after_count * DEPENDENCY_BYTES;
+    int64_t bytes = QUOTA_RECORD_BYTES + (int64_t)spec->after_count * DEPENDENCY_BYTES + sweep_bytes(spec);
     for (size_t index = 0; index < spec->constraint_count; index++)
         bytes += quota_text_bytes(spec->constraints[index].label) + list_bytes(spec->constraints[index].values);
     return bytes + (spec->rerun_of ? spec->settings.count / CHAR_BIT : 0);
@@ -28,9 +41,17 @@ int64_t job_spec_whole_bytes(const struct job_spec *spec)
     return spec_bytes_without_details(spec) + fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details);
 }
 
+/* Once for all of the specs that name it. */
+static int64_t added_upload_bytes(const struct model *model, const struct job_spec *spec, GHashTable **counted)
+{
+    struct upload *upload = upload_find(model, spec->user, spec->details.upload);
+    *counted = *counted ? *counted : g_hash_table_new(NULL, NULL);
+    return upload && g_hash_table_add(*counted, upload) ? upload_added_bytes(upload, upload->size_bytes) : 0;
+}
+
 int64_t job_specs_added_bytes(const struct model *model, const struct job_spec *specs, size_t count)
 {
-    g_autoptr(GHashTable) coming = NULL;
+    g_autoptr(GHashTable) coming = NULL, uploads = NULL;
     int64_t bytes = 0;
     for (const struct job_spec *spec = specs; spec < specs + count; spec++) {
         int64_t details_bytes = fields_text_bytes(&JOB_FIELDS, JOB_DETAILS, &spec->details);
@@ -42,6 +63,8 @@ int64_t job_specs_added_bytes(const struct model *model, const struct job_spec *
             details_bytes = packed_added_bytes(model, spec->user, bytes_of(encoded), coming);
         }
         bytes += spec_bytes_without_details(spec) + details_bytes;
+        if (spec->details.upload)
+            bytes += added_upload_bytes(model, spec, &uploads);
     }
     return bytes;
 }
@@ -51,6 +74,7 @@ static int64_t record_bytes(const struct job *job, int64_t (*details_bytes)(cons
     int64_t bytes = QUOTA_RECORD_BYTES + details_bytes(&job->details) + (int64_t)job->request->encoded->len;
     bytes += job_dependencies(job) ? (int64_t)job_dependencies(job)->count * DEPENDENCY_BYTES : 0;
     bytes += job_rerun(job) ? job_rerun(job)->bits / CHAR_BIT : 0;
+    bytes += (int64_t)indices_bytes(job_indices(job)) + (job_pairing(job) ? pairing_bytes(job->settings.count) : 0);
     for (guint index = 0; index < service_count_earlier(job); index++) {
         const struct revision *revision = service_earlier(job, index);
         bytes += details_bytes(&revision->details) + (int64_t)revision->request->encoded->len;
@@ -65,12 +89,30 @@ int64_t job_whole_bytes(const struct job *job)
 
 static int64_t job_bytes(const struct job *job)
 {
-    return record_bytes(job, packed_own_bytes) + (job->run ? job->run->kept_attempts * ATTEMPT_BYTES : 0);
+    return record_bytes(job, packed_own_bytes) + (job_steps(job) ? job_steps(job)->bytes : 0) +
+           (job->run ? job->run->kept_attempts * ATTEMPT_BYTES + job->run->tail_bytes : 0);
 }
 
-static void count_shared_texts(struct job *job)
+struct upload *retention_upload_of(const struct job *job)
+{
+    GHashTable *uploads = job->account->quota->uploads;
+    const char *digest = uploads ? job_upload(job) : NULL;
+    return digest ? g_hash_table_lookup(uploads, digest) : NULL;
+}
+
+static void hold_upload(struct job *job, enum quota_part part)
+{
+    struct upload *upload = part != job->upload_held_in ? retention_upload_of(job) : NULL;
+    if (!upload)
+        return;
+    upload_move_holder(upload, job->upload_held_in, part);
+    job->upload_held_in = (uint8_t)part;
+}
+
+static void count_what_it_shares(struct job *job)
 {
     enum quota_part part = job->is_purged ? QUOTA_UNCOUNTED : job->is_unfinished ? QUOTA_ACTIVE : QUOTA_ENDED;
+    hold_upload(job, part);
     packed_count_in(&job->details, part);
     for (guint index = 0; index < service_count_earlier(job); index++)
         packed_count_in(&service_earlier(job, index)->details, part);
@@ -97,7 +139,7 @@ void retention_count_bytes(struct job *job)
         heap_place(&quota->ended_jobs, &job->in_quota, ended_before);
         quota->ended_bytes += job->stored_bytes;
     }
-    count_shared_texts(job);
+    count_what_it_shares(job);
     quota_recheck(quota);
 }
 

@@ -26,3 +26,5 @@ bool retention_has_needless_env(const struct job *job);
 struct job *retention_first(const struct model *model);
 /* The oldest ended job of a user who is over their limit, or NULL. */
 struct job *retention_first_over_quota(const struct model *model);
+/* NULL for a job without one. */
+struct upload *retention_upload_of(const struct job *job);

@@ -9,6 +9,7 @@ struct service_settings {
     int64_t healthy_after_ms; /* a move is over once the next attempt has run so long */
     int64_t health_interval_ms;
     uint32_t health_failures;
+    int64_t health_start_period_ms;
 };
 
 /* One version of a service's command, environment and resources. */

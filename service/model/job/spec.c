@@ -21,6 +21,7 @@ struct job_spec job_spec_of(const struct job *job)
                             .user = job->account->user,
                             .resources = job->request->resources,
                             .settings = job->settings,
+                            .start_at_ms = job_start_at_ms(job),
                             .details = *details};
     copy_constraints(&spec, job->request);
     if (job_service(job))

@@ -9,18 +9,19 @@
 /* How the last attempts of a gang's members ended. */
 struct gang_ending {
     uint32_t successes;
-    bool was_interrupted;
+    bool first_succeeded, was_interrupted;
     const struct attempt *culprit; /* the one whose failure counts against the gang, if any */
-    int64_t outage_retry_at_ms;    /* the latest of its members' */
+    int64_t pause_until_ms;        /* the latest of its members' */
 };
 
 /* The members that lose a peer exit with an error, often before the cluster has noticed the loss. So where the cluster
- * has broken the gang, no exit counts against it, whichever was reported first. */
+ * has broken the gang, no exit counts against it, whichever was reported first. The same holds where a member was
+ * requeued. */
 static struct gang_ending find_gang_ending(const struct model *model, const struct job *job)
 {
     struct gang_ending ending = {0};
     const struct attempt *exited = NULL;
-    bool failed_to_launch = false;
+    bool are_exits_excused = false;
     for (uint32_t index = 0; index < job->settings.count; index++) {
         const struct task *task = task_find(job, index);
         if (!task || !task->attempt)
@@ -28,12 +29,13 @@ static struct gang_ending find_gang_ending(const struct model *model, const stru
         enum fault fault = failure_find_fault(task->attempt);
         ending.successes += fault == FAULT_NONE;
         ending.was_interrupted |= fault == FAULT_INTERRUPTED;
-        failed_to_launch |= fault == FAULT_NODE;
-        ending.outage_retry_at_ms = MAX(ending.outage_retry_at_ms, failure_outage_retry_at_ms(model, task->attempt));
+        ending.first_succeeded |= fault == FAULT_NONE && index == 0;
+        are_exits_excused |= fault == FAULT_INTERRUPTED || fault == FAULT_NODE || fault == FAULT_REQUEUED;
+        ending.pause_until_ms = MAX(ending.pause_until_ms, failure_pause_until_ms(model, task->attempt));
         if (fault == FAULT_OWN)
             *(task->attempt->outcome.reason == REASON_EXITED ? &exited : &ending.culprit) = task->attempt;
     }
-    if (!ending.culprit && !ending.was_interrupted && !failed_to_launch)
+    if (!ending.culprit && !are_exits_excused)
         ending.culprit = exited;
     return ending;
 }
@@ -46,12 +48,13 @@ void gang_decide(struct model *model, struct job *job)
         return;
     struct gang_ending ending = find_gang_ending(model, job);
     uint32_t failures = ending.culprit ? failure_count(ending.culprit) : 0;
-    bool succeeds = ending.successes == job->settings.count && run->cancelled == 0;
+    bool succeeds = run->cancelled == 0 &&
+                    (job->settings.ends_with_first ? ending.first_succeeded : ending.successes == job->settings.count);
     bool ends = succeeds || run->succeeded + run->failed + run->cancelled > 0 ||
                 (ending.was_interrupted && !job->settings.requeue) ||
                 (failures > job->settings.retries && !job_is_service(job));
 
-    for (uint32_t index = 0; index < job->settings.count && (ends || ending.culprit || ending.outage_retry_at_ms);
+    for (uint32_t index = 0; index < job->settings.count && (ends || ending.culprit || ending.pause_until_ms);
          index++) {
         struct task *task = task_ensure(job, index);
         if (task->end != TASK_PENDING)
@@ -62,7 +65,7 @@ void gang_decide(struct model *model, struct job *job)
         if (ends)
             task_end(model, task, succeeds ? TASK_SUCCEEDED : TASK_FAILED);
         else
-            task->retry_at_ms = MAX(failure_retry_at_ms(model, failures, ending.culprit), ending.outage_retry_at_ms);
+            task->retry_at_ms = MAX(failure_retry_at_ms(model, failures, ending.culprit), ending.pause_until_ms);
         task_count(model, task);
         task_changed(model, task);
     }

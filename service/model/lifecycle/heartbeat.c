@@ -1,17 +1,21 @@
 #include "service/model/lifecycle/heartbeat.h"
 
+#include <sodium.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "service/model/core/changes.h"
 #include "service/model/core/kinds.h"
+#include "service/model/job/details.h"
 #include "service/model/job/refresh.h"
+#include "service/model/lifecycle/jobs.h"
 #include "service/model/lifecycle/nodes.h"
 #include "service/model/lifecycle/tasks.h"
 #include "service/model/task/attempt.h"
 #include "service/model/task/counting.h"
 #include "service/model/task/ports.h"
 #include "service/model/task/suspect.h"
+#include "service/model/user/token.h"
 
 /* A heartbeat visits all of its node's attempts anyway, so searching a few costs less than the table's cache misses. */
 static struct attempt *find_on(const struct model *model, const struct node *node, const char *text)
@@ -87,23 +91,36 @@ static struct labels *described_labels(const struct node *node, const struct hea
 {
     const struct label *given = beat->has_labels ? beat->labels : node->labels->items;
     size_t given_count = beat->has_labels ? beat->label_count : node->labels->count, count = 0;
-    g_autofree struct label *labels = g_new(struct label, given_count + 1);
+    g_autofree struct label *labels = g_new(struct label, given_count + 2);
     for (size_t index = 0; index < given_count; index++)
-        if (strcmp(given[index].name, LABEL_CAPABILITY) != 0)
+        if (!label_is_hidden(given[index].name))
             labels[count++] = given[index];
     const char **capabilities = beat->capabilities || beat->resources
                                     ? beat->capabilities
                                     : (const char **)labels_find(node->labels, LABEL_CAPABILITY);
     if (capabilities && capabilities[0])
         labels[count++] = (struct label){.name = LABEL_CAPABILITY, .values = capabilities, .is_list = true};
+    const struct resources *capacity = beat->resources ? beat->resources : &node->capacity;
+    char texts[RESOURCE_FIRST_CUSTOM][LABEL_SIZE_VALUE_SIZE];
+    const char *size[RESOURCE_FIRST_CUSTOM + 1] = {NULL}, **next = size;
+    BITS_EACH(kind, LABEL_SIZE_KINDS)
+        *next++ = label_size_value(kind, capacity->amount[kind], texts[kind]);
+    labels[count++] = (struct label){.name = LABEL_SIZE, .values = size, .is_list = true};
     return labels_create(labels, count, node->name);
+}
+
+static bool has_other_images(const struct node *node, const struct heartbeat *beat)
+{
+    return beat->images &&
+           (node->images ? !g_strv_equal((const char *const *)node->images, beat->images) : beat->images[0] != NULL);
 }
 
 static bool description_differs(const struct node *node, const struct heartbeat *beat)
 {
     if (node->lost || is_new_session(node, beat) || (beat->address && g_strcmp0(beat->address, node->address) != 0) ||
         (beat->version && g_strcmp0(beat->version, node->version) != 0) ||
-        (beat->only_users && !node_has_only_users(node, beat->only_users)) ||
+        (beat->only_users && !node_has_only_users(node, beat->only_users)) || has_other_images(node, beat) ||
+        (beat->resources && !node_has_gpu_report(node, &beat->gpus)) ||
         (beat->resources && memcmp(beat->resources, &node->capacity, sizeof node->capacity) != 0))
         return true;
     if (!describes_labels(beat))
@@ -129,7 +146,8 @@ static bool runs_undisturbed(const struct attempt *attempt)
 struct node *heartbeat_confirm(struct model *model, const struct heartbeat *beat)
 {
     struct node *node = node_find(model, beat->name);
-    if (!node || beat->finished_count > 0 || is_stale(node, beat) || description_differs(node, beat))
+    if (!node || beat->finished_count > 0 || beat->digests || beat->credentials || is_stale(node, beat) ||
+        description_differs(node, beat))
         return NULL;
     g_autoptr(GPtrArray) strays = NULL;
     uint64_t listed = mark(model, node, beat->running, &strays);
@@ -138,6 +156,9 @@ struct node *heartbeat_confirm(struct model *model, const struct heartbeat *beat
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
         if (!runs_undisturbed(attempt) || (beat->running && attempt->mark != listed))
             return NULL;
+    g_autoptr(GPtrArray) outdated = update_find_outdated(model, node, beat->updated, beat->updated_count);
+    if (outdated)
+        return NULL;
     hear(model, node, beat);
     return node;
 }
@@ -162,10 +183,16 @@ static void take_description(struct model *model, struct node *node, const struc
         node_set_address(node, beat->address);
     if (beat->resources && resources_present(beat->resources) != resources_present(&node->capacity))
         kinds_request_review(model);
-    if (beat->resources)
+    if (beat->resources) {
         node->capacity = *beat->resources;
+        node_set_gpu_report(node, &beat->gpus);
+    }
     if (beat->only_users)
         node_set_only_users(node, beat->only_users);
+    if (has_other_images(node, beat)) {
+        g_strfreev(node->images);
+        node->images = beat->images[0] ? g_strdupv((char **)beat->images) : NULL;
+    }
     if (describes_labels(beat))
         node_set_labels(node, described_labels(node, beat));
     node_finish_change(model, node);
@@ -185,6 +212,39 @@ static enum end_reason decide_reason(const struct attempt *attempt, enum end_rea
     return reported == REASON_NONE ? REASON_EXITED : REASON_LOST;
 }
 
+static void take_digests(struct model *model, const struct node *node, const char **pairs)
+{
+    for (; pairs && *pairs; pairs += 2) {
+        struct attempt *attempt = find_on(model, node, pairs[0]);
+        if (attempt && !attempt->image_digest) {
+            attempt_set_image_digest(attempt, pairs[1]);
+            task_changed(model, attempt->task);
+        }
+    }
+}
+
+/* A node cancels an attempt by itself only when the client that gave it its input has gone. */
+static bool was_abandoned(const struct attempt *attempt, enum end_reason reported)
+{
+    if (reported != REASON_CANCELLED || attempt->stop_reason != REASON_NONE)
+        return false;
+    g_autoptr(job_details_t) details = job_details(attempt->task->job);
+    return details->input != 0;
+}
+
+static void take_credentials(struct model *model, const struct node *node, const char **pairs)
+{
+    for (; pairs && *pairs; pairs += 2) {
+        const struct attempt *attempt = find_on(model, node, pairs[0]);
+        g_autoptr(job_details_t) details = attempt ? attempt_details(attempt) : NULL;
+        unsigned char hash[TOKEN_HASH_SIZE] = {0};
+        sodium_hex2bin(hash, sizeof hash, pairs[1], strlen(pairs[1]), NULL, NULL, NULL);
+        const struct job *job = attempt ? attempt->task->job : NULL;
+        if (job && (job->settings.credential || (details->mpi && attempt->task->index == 0)))
+            token_give_to_attempt(model, attempt->id, job->id, job->account->user, job->settings.credential, hash);
+    }
+}
+
 static bool take_finished(struct model *model, struct node *node, const struct heartbeat *beat)
 {
     bool changed = false;
@@ -194,6 +254,8 @@ static bool take_finished(struct model *model, struct node *node, const struct h
             continue;
         struct task_status outcome = beat->finished[index].outcome;
         bool ran = outcome.reason != REASON_LAUNCH_FAILED && (outcome.exit_code != NO_EXIT_CODE || outcome.signal);
+        if (was_abandoned(attempt, outcome.reason))
+            job_cancel(model, attempt->task->job);
         outcome.reason = decide_reason(attempt, outcome.reason, ran);
         if (ran && !attempt->started_at_ms)
             attempt->started_at_ms = attempt->assigned_at_ms; /* it came and went between two heartbeats */
@@ -243,11 +305,25 @@ static void note_start(struct model *model, struct job *job)
     job_refresh(model, job);
 }
 
-static bool take_running(struct model *model, struct node *node, const char **running, int64_t node_timeout_ms)
+/* Returns whether that is a change. */
+static bool set_pulling(struct model *model, struct attempt *attempt, bool is_pulling)
+{
+    if (attempt->is_pulling == is_pulling)
+        return false;
+    attempt->is_pulling = is_pulling;
+    attempt->omitted_since_ms = 0;
+    task_changed(model, attempt->task);
+    return true;
+}
+
+static bool take_running(struct model *model, struct node *node, const struct heartbeat *beat, int64_t node_timeout_ms)
 {
     bool changed = false;
-    uint64_t listed = mark(model, node, running, NULL);
+    uint64_t listed = mark(model, node, beat->running, NULL), pulling = mark(model, node, beat->pulling, NULL);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node) {
+        changed |= set_pulling(model, attempt, attempt->mark == pulling && !attempt->started_at_ms);
+        if (attempt->mark == pulling)
+            continue;
         if (attempt->mark != listed) {
             changed |= take_absence(model, attempt, node_timeout_ms);
         } else if (!attempt->started_at_ms) {
@@ -270,9 +346,11 @@ struct node *heartbeat_apply(struct model *model, const struct heartbeat *beat, 
     hear(model, node, beat);
 
     enum node_state before = node_state(node);
+    take_digests(model, node, beat->digests);
+    take_credentials(model, node, beat->credentials);
     bool changed = take_finished(model, node, beat);
     if (beat->running)
-        changed |= take_running(model, node, beat->running, node_timeout_ms);
+        changed |= take_running(model, node, beat, node_timeout_ms);
     if (changed && beat->sequence >= 0)
         changes_note(model, RECORD_NODE, node, &node->stored);
     if (node_state(node) != before)
@@ -318,11 +396,13 @@ struct orders heartbeat_orders(struct model *model, struct node *node, const str
         if (attempt->stop_reason != REASON_NONE) {
             add_order(&orders.stop, attempt);
             orders.urgent |= attempt->mark != seen;
-        } else if (!attempt->started_at_ms && !orders.strays && !obstacle_to_start(attempt)) {
+        } else if (!attempt->started_at_ms && !attempt->is_pulling && !orders.strays && !obstacle_to_start(attempt)) {
             add_order(&orders.start, attempt);
             orders.urgent = true;
         }
     }
+    orders.update = update_find_outdated(model, node, beat->updated, beat->updated_count);
+    orders.urgent |= orders.update != NULL;
     orders.urgent |= orders.strays && has_unseen(orders.strays, beat->stopping);
     return orders;
 }
@@ -331,5 +411,6 @@ void orders_release(struct orders *orders)
 {
     g_clear_pointer(&orders->start, g_ptr_array_unref);
     g_clear_pointer(&orders->stop, g_ptr_array_unref);
+    g_clear_pointer(&orders->update, g_ptr_array_unref);
     g_clear_pointer(&orders->strays, g_ptr_array_unref);
 }

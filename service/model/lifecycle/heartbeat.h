@@ -8,6 +8,7 @@
 
 #include "service/model/node/node.h"
 #include "service/model/task/task.h"
+#include "service/model/task/update.h"
 
 struct finish_report {
     const char *id;
@@ -23,11 +24,18 @@ struct heartbeat {
     size_t label_count;
     const char **only_users;   /* ends with NULL; empty for everyone */
     const char **capabilities; /* names from protocol/capability.h, in its order; ends with NULL */
+    const char **images;       /* ends with NULL */
     const char *address, *version, *session;
     int64_t sequence;                 /* -1 when absent */
     const char **running, **stopping; /* end with NULL; any text may stand for an id */
+    const char **pulling;             /* those of `running` that wait for their images, and so have not started */
+    const char **digests;             /* an id, the digest of its image, an id... */
+    const char **credentials;         /* an id, the hash of its token in hexadecimal, an id... */
     const struct finish_report *finished;
     size_t finished_count;
+    const struct update_receipt *updated;
+    size_t updated_count;
+    struct gpu_report gpus; /* it counts only along with `resources` */
 };
 
 /* Fails with the code "unknown_node", "name_in_use" or "stale_heartbeat"; the last known `seq` is then the node's
@@ -44,12 +52,14 @@ struct node *heartbeat_apply(struct model *model, const struct heartbeat *beat, 
 struct orders {
     GPtrArray *start;  /* of attempt */
     GPtrArray *stop;   /* of attempt; the order has its stop_reason and stop_grace_ms */
+    GPtrArray *update; /* of attempt; the order is its attempt_update() */
     GPtrArray *strays; /* of text, borrowed from `running`: to be stopped as lost */
-    bool urgent;       /* there is something to start, or a stop that the node has not seen: do not hold the answer */
+    bool urgent; /* there is something to start or update, or a stop that the node has not seen: do not hold the answer
+                  */
 };
 
 /* The node's orders as of now. Changes nothing stored, and may be asked again while the heartbeat is held; it reads
- * only `running` and `stopping`. */
+ * only `running`, `stopping` and `updated`. */
 struct orders heartbeat_orders(struct model *model, struct node *node, const struct heartbeat *beat);
 void orders_release(struct orders *orders);
 

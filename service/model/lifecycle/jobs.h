@@ -13,9 +13,11 @@
 /* The jobs of consecutive calls have consecutive counters. One whose dependencies have already failed is cancelled. */
 struct job *job_submit(struct model *model, const struct job_spec *spec);
 /* Takes those of the settings that may change. */
-void job_update(struct model *model, struct job *job, const struct job_settings *settings);
+void job_update(struct model *model, struct job *job, const struct job_settings *settings, int64_t start_at_ms);
 /* Does nothing to a job that has ended. It is one record, however many tasks it stops. */
 void job_cancel(struct model *model, struct job *job);
+/* The same, and notes who asked. */
+void job_cancel_by(struct model *model, struct job *job, const char *user);
 
 /* For the jobs that the schedule last submitted. */
 bool schedule_has_unfinished_jobs(struct model *model, const struct schedule *schedule);
@@ -28,5 +30,5 @@ void job_free(struct model *model, struct job *job);
 
 /* ---- Only for the model */
 
-/* Releases or cancels the jobs whose dependencies have been decided. */
+/* Releases or cancels the jobs whose dependencies have been decided, and releases singletons in their turn. */
 void job_advance_dependencies(struct model *model, size_t most_changes);

@@ -40,7 +40,7 @@ void node_uncordon(struct model *model, struct node *node)
         service_hasten_review(model, attempt->task->job);
     node_uncount(model, node);
     node->cordoned = node->draining = false;
-    node->drain_deadline_ms = NEVER;
+    node->drain_at_ms = node->drain_deadline_ms = NEVER;
     node->launch_failures = node->rests = 0;
     node->rested_until_ms = 0;
     node_finish_change(model, node);
@@ -56,10 +56,25 @@ void node_drain(struct model *model, struct node *node, int64_t deadline_ms)
 {
     node_uncount(model, node);
     node->draining = true;
-    node->drain_deadline_ms = deadline_ms == NEVER || deadline_ms == 0 ? NEVER : model->now_ms + deadline_ms;
+    node->drain_at_ms = NEVER;
+    if (deadline_ms != NEVER)
+        node->drain_deadline_ms = deadline_ms == 0 ? NEVER : model->now_ms + deadline_ms;
     node_finish_change(model, node);
     if (deadline_ms == 0)
         stop_for_drain(model, node);
+}
+
+void node_plan_drain(struct model *model, struct node *node, int64_t at_ms, int64_t deadline_ms)
+{
+    if (at_ms <= model->now_ms) {
+        node_drain(model, node, deadline_ms);
+        return;
+    }
+    int64_t deadline_at_ms = deadline_ms == NEVER ? NEVER : at_ms + deadline_ms;
+    node_uncount(model, node);
+    node->drain_at_ms = node->draining ? NEVER : at_ms;
+    node->drain_deadline_ms = node->draining ? MIN(node->drain_deadline_ms, deadline_at_ms) : deadline_at_ms;
+    node_finish_change(model, node);
 }
 
 void node_update(struct model *model, struct node *node, const struct node *wanted)
@@ -135,13 +150,15 @@ void node_end_rests(struct model *model)
 
 void node_enforce_drains(struct model *model, size_t most_changes)
 {
-    for (struct node *node; (node = next_drained(model)) && node->drain_deadline_ms <= model->now_ms &&
-                            changes_count(model) < most_changes;)
-        node_drain(model, node, 0);
+    for (struct node *node; (node = next_drained(model)) && node_drain_due_ms(node) <= model->now_ms &&
+                            changes_count(model) < most_changes;) {
+        int64_t deadline_at_ms = node->drain_deadline_ms;
+        node_drain(model, node, deadline_at_ms == NEVER ? NEVER : MAX(deadline_at_ms - model->now_ms, 0));
+    }
 }
 
 int64_t node_next_due_ms(const struct model *model)
 {
     const struct node *rested = next_rested(model), *drained = next_drained(model);
-    return MIN(rested ? rested->rested_until_ms : NEVER, drained ? drained->drain_deadline_ms : NEVER);
+    return MIN(rested ? rested->rested_until_ms : NEVER, drained ? node_drain_due_ms(drained) : NEVER);
 }

@@ -8,10 +8,14 @@
 
 /* It takes no new tasks, and keeps those that it has. */
 void node_cordon(struct model *model, struct node *node);
-/* Ends a drain too, and a rest. */
+/* Ends a drain too, planned or begun, and a rest. */
 void node_uncordon(struct model *model, struct node *node);
-/* Services move off it, a batch at a time. What still runs after `deadline_ms` from now (NEVER for none) is stopped. */
+/* Services move off it, a batch at a time. What still runs after `deadline_ms` from now is stopped. With NEVER, the
+ * node keeps any deadline that it has. */
 void node_drain(struct model *model, struct node *node, int64_t deadline_ms);
+/* The same from `at_ms` on, in place of any earlier plan. Until then it takes only tasks that will have ended. A node
+ * that is draining already goes on, to the earlier of the deadlines. */
+void node_plan_drain(struct model *model, struct node *node, int64_t at_ms, int64_t deadline_ms);
 /* Copies from `wanted` the fields that may change. */
 void node_update(struct model *model, struct node *node, const struct node *wanted);
 /* Fails while it has live attempts. */

@@ -6,11 +6,14 @@
 #include "service/model/job/details.h"
 #include "service/model/job/index.h"
 #include "service/model/job/job.h"
+#include "service/model/job/number.h"
 #include "service/model/job/refresh.h"
 #include "service/model/job/retention.h"
 #include "service/model/lifecycle/jobs.h"
+#include "service/model/steps/step.h"
 #include "service/model/task/counting.h"
 #include "service/model/task/reservation.h"
+#include "service/model/user/upload.h"
 
 /* Whoever waits for a job must be able to read its end, however large it is and however full the store. */
 enum { KEPT_IF_LAST_MS = 60000, KEPT_IF_FULL_MS = 2000 };
@@ -79,10 +82,14 @@ static void drop_env(struct model *model, struct job *job)
 static void purge(struct model *model, struct job *job, size_t most_changes)
 {
     count_freed(model, job->stored_bytes);
+    if (job->upload_held_in != QUOTA_UNCOUNTED)
+        count_freed(model, upload_freed_with_holder(retention_upload_of(job)));
     reservation_release_all(model, job);
     job->is_purged = true;
-    if (delete_tasks(model, job, true, most_changes)) {
+    if (steps_purge(model, job, most_changes) && delete_tasks(model, job, true, most_changes)) {
         changes_note_deletion(model, RECORD_JOB, job, &job->stored);
+        if (job->number + job_count_numbers(job) > model->last_number)
+            numbers_keep_last(model);
         job_remove(model, job);
     } else {
         changes_note(model, RECORD_JOB, job, &job->stored);

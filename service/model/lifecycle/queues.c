@@ -1,6 +1,7 @@
 #include "service/model/lifecycle/queues.h"
 
 #include "service/model/core/changes.h"
+#include "service/model/queue/past_use.h"
 #include "service/model/task/attempt.h"
 #include "service/model/task/reservation.h"
 
@@ -8,6 +9,7 @@ void queue_remove(struct model *model, struct queue *queue)
 {
     LIST_EACH(struct queue, child, &queue->children, sibling)
         queue_remove(model, child);
+    past_use_drop_queue(model, queue);
     ANNOUNCE(model, queue_removed, queue);
     /* On a follower, attempts may stay live until later records of the same commit. */
     LIST_EACH(struct account, account, &queue->accounts, link)
@@ -29,6 +31,7 @@ bool queue_delete(struct model *model, struct queue *queue, struct error *error)
     LIST_EACH(struct reservation, reservation, &model->reservations, in_model)
         if (reservation->job->account->queue == queue)
             reservation_release(model, reservation, reservation->tasks);
+    past_use_delete_queue(model, queue);
     /* A new model has `default`, so its absence needs a record. */
     if (queue_is_built_in(queue))
         changes_note(model, RECORD_QUEUE, queue, &queue->stored);

@@ -8,6 +8,12 @@
 void attempt_end(struct model *model, struct attempt *attempt, const struct task_status *outcome);
 /* Does nothing to a task that has ended. One that is live is told to stop, and is cancelled when it has. */
 void task_cancel(struct model *model, struct job *job, uint32_t index);
+/* The same, and notes who asked. */
+void task_cancel_by(struct model *model, struct job *job, uint32_t index, const char *user);
+/* Keeps a task from being placed, or lets it be; an attempt that is live goes on. For a task of a sweep that has not
+ * ended, and does not await its match. */
+void task_hold(struct model *model, struct job *job, uint32_t index, bool is_held);
+void task_release_all(struct model *model, struct job *job);
 
 /* ---- Only for the model */
 

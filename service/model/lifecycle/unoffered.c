@@ -6,7 +6,9 @@
 #include "service/model/job/job.h"
 #include "service/model/job/refresh.h"
 #include "service/model/job/request.h"
+#include "service/model/job/retention.h"
 #include "service/model/job/service.h"
+#include "service/model/queue/past_use.h"
 #include "service/model/task/reservation.h"
 
 /* A percentage of every resource names none in particular. */
@@ -102,6 +104,7 @@ static void bring_in_step(struct model *model, struct request_review *review, st
         if (request) {
             request_release(model, revision->request);
             revision->request = request;
+            retention_count_bytes(job);
         }
     }
     struct request *request = replacement(model, review, job, job->request);
@@ -142,6 +145,7 @@ static void free_kinds(struct model *model, resource_set kinds)
 {
     BITS_EACH(kind, kinds)
         model->kinds.name[kind][0] = '\0';
+    past_use_forget_kinds(model, kinds);
     if (kinds)
         changes_note(model, RECORD_KINDS, &model->kinds, &model->stored_kinds);
 }

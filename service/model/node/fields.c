@@ -23,6 +23,12 @@ static const struct field ROWS[] = {
     {"rests", FIELD_INTEGER, AT(15, rests), .traits = FIELD_HIDDEN},
     {"rested_until", FIELD_TIME, AT(16, rested_until_ms), .traits = FIELD_HIDDEN},
     {"only_users", FIELD_TEXTS, AT(17, only_users), "The users whose tasks it takes; empty for everyone"},
+    {"images", FIELD_TEXTS, AT(18, images), "The images that it has lately used, and need not pull again"},
+    {"gpu_models", FIELD_TEXTS, AT(19, gpu_models), "The model of each device, from 0"},
+    {"unusable_gpus", FIELD_DEVICES, AT(20, unusable_gpus), "The devices that its agent finds unfit for tasks"},
+    {"gpu_problems", FIELD_TEXTS, AT(21, gpu_problems), "What is wrong with those, or with the driver"},
+    {"drain_at", FIELD_TIME, AT(22, drain_at_ms), "When a planned drain begins", .initial = NEVER,
+     .traits = FIELD_NULLABLE},
     {NULL},
 };
 

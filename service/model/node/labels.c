@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "service/model/core/resources.h"
 #include "service/model/core/texts.h"
 
 enum { TAG_LABEL = 1 };
@@ -58,8 +59,12 @@ struct labels *labels_decode(struct bytes encoded)
     while (codec_next(&field))
         if (field.tag == TAG_LABEL)
             labels->items[labels->count++] = decode_label(field.bytes, &field.damaged);
-    if (field.damaged)
-        g_clear_pointer(&labels, labels_destroy);
+    if (field.damaged) {
+        labels_destroy(labels);
+        return NULL;
+    }
+    const char *const *gpu_models = labels_find(labels, LABEL_GPU_MODEL);
+    labels->gpu_names = gpu_models ? gpu_model_names(gpu_models) : NULL;
     return labels;
 }
 
@@ -70,6 +75,7 @@ void labels_destroy(struct labels *labels)
     for (size_t index = 0; index < labels->count; index++)
         g_free(labels->items[index].values);
     g_free(labels->items);
+    g_strfreev(labels->gpu_names);
     g_string_free(labels->encoded, TRUE);
     g_free(labels);
 }
@@ -79,4 +85,16 @@ const char *const *labels_find(const struct labels *labels, const char *name)
     const struct label *label =
         bsearch(&(struct label){.name = name}, labels->items, labels->count, sizeof *label, compare_names);
     return label && label->values[0] ? label->values : NULL;
+}
+
+const char *const *labels_find_matches(const struct labels *labels, const char *name)
+{
+    return strcmp(name, LABEL_GPU_MODEL) == 0 ? (const char *const *)labels->gpu_names : labels_find(labels, name);
+}
+
+const char *label_size_value(unsigned kind, int64_t amount, char out[LABEL_SIZE_VALUE_SIZE])
+{
+    g_snprintf(out, LABEL_SIZE_VALUE_SIZE, "%u=%" G_GINT64_FORMAT, kind,
+               kind == RESOURCE_MEMORY ? amount / 1024 : amount);
+    return out;
 }

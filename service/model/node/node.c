@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/text.h"
+
 const char *const NODE_STATE_NAMES[] = {"ready", "cordoned", "draining", "drained", "lost", NULL};
 
 struct node *node_find(const struct model *model, const char *name)
@@ -21,7 +23,7 @@ enum node_state node_state(const struct node *node)
 struct resources node_usable(const struct node *node)
 {
     struct resources usable = node->capacity;
-    BITS_EACH(device, node->disabled_gpus)
+    BITS_EACH(device, node->disabled_gpus | node->unusable_gpus)
         if ((int64_t)device < node->capacity.amount[RESOURCE_GPU] / GPU_WHOLE)
             usable.amount[RESOURCE_GPU] -= GPU_WHOLE;
     return usable;
@@ -32,11 +34,22 @@ bool node_takes_user(const struct node *node, const char *user)
     return !node->only_users || (user && g_strv_contains((const char *const *)node->only_users, user));
 }
 
+/* A node holds NULL in place of an empty list. */
+static bool is_same_list(char **held, const char *const *given)
+{
+    if (!held || !given)
+        return !held && !(given && given[0]);
+    return g_strv_equal((const char *const *)held, given);
+}
+
+static char **copy_list(const char *const *given)
+{
+    return given && given[0] ? g_strdupv((char **)given) : NULL;
+}
+
 bool node_has_only_users(const struct node *node, const char *const *users)
 {
-    if (!node->only_users || !users)
-        return !node->only_users && !(users && users[0]);
-    return g_strv_equal((const char *const *)node->only_users, users);
+    return is_same_list(node->only_users, users);
 }
 
 void node_set_only_users(struct node *node, const char *const *users)
@@ -44,8 +57,41 @@ void node_set_only_users(struct node *node, const char *const *users)
     if (node_has_only_users(node, users))
         return;
     g_strfreev(node->only_users);
-    node->only_users = users[0] ? g_strdupv((char **)users) : NULL;
+    node->only_users = copy_list(users);
     node->labels_version++;
+}
+
+bool node_is_capable(const struct node *node, enum capability capability)
+{
+    const char *const *names = labels_find(node->labels, LABEL_CAPABILITY);
+    return names && text_index(CAPABILITY_NAMES[capability], names) >= 0;
+}
+
+bool node_has_gpu_report(const struct node *node, const struct gpu_report *report)
+{
+    return node->unusable_gpus == report->unusable && is_same_list(node->gpu_models, report->models) &&
+           is_same_list(node->gpu_problems, report->problems);
+}
+
+void node_set_gpu_report(struct node *node, const struct gpu_report *report)
+{
+    char **former_models = node->gpu_models;
+    g_strfreev(node->gpu_problems);
+    node->gpu_problems = copy_list(report->problems);
+    node->gpu_models = copy_list(report->models);
+    node->unusable_gpus = report->unusable;
+    node_regroup_gpus(node, former_models);
+}
+
+void node_regroup_gpus(struct node *node, char **former_models)
+{
+    const char *const *models = (const char *const *)node->gpu_models;
+    if (!is_same_list(former_models, models)) {
+        gpu_mix_destroy(node->gpu_mix);
+        node->gpu_mix = gpu_mix_create(models);
+        node->labels_version++;
+    }
+    g_strfreev(former_models);
 }
 
 bool node_is_resting(const struct node *node)
@@ -71,8 +117,8 @@ static bool rested_before(const struct heap_link *one, const struct heap_link *o
 
 static bool drained_before(const struct heap_link *one, const struct heap_link *other)
 {
-    return CONTAINER_OF(one, struct node, in_drains)->drain_deadline_ms <
-           CONTAINER_OF(other, struct node, in_drains)->drain_deadline_ms;
+    return node_drain_due_ms(CONTAINER_OF(one, struct node, in_drains)) <
+           node_drain_due_ms(CONTAINER_OF(other, struct node, in_drains));
 }
 
 struct node *node_add(struct model *model, const char *name)
@@ -95,6 +141,7 @@ void node_free(gpointer pointer)
     g_ref_string_release(node->name);
     node_set_address(node, NULL);
     labels_destroy(node->labels);
+    gpu_mix_destroy(node->gpu_mix);
     fields_clear(&NODE_FIELDS, NODE_OWN, node);
     g_free(node);
 }
@@ -128,7 +175,7 @@ void node_count(struct model *model, struct node *node)
     tally(model, node, 1);
     if (node->rested_until_ms > model->now_ms)
         heap_place(&model->rests, &node->in_rests, rested_before);
-    if (node->drain_deadline_ms != NEVER)
+    if (node_drain_due_ms(node) != NEVER)
         heap_place(&model->drains, &node->in_drains, drained_before);
     ANNOUNCE(model, node_changed, node);
 }

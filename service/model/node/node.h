@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "protocol/capability.h"
 #include "service/model/core/state.h"
 #include "service/model/node/labels.h"
 
@@ -22,18 +23,23 @@ struct node {
     struct resources capacity;      /* whole GPUs, at most GPU_DEVICES_MAX */
     struct labels *labels;
     char **only_users; /* whose tasks it takes, ending with NULL; NULL for everyone's */
-    uint64_t disabled_gpus;
-    int64_t sequence;    /* of its last heartbeat; -1 for none */
-    int64_t heard_at_ms; /* stored only along with some other change */
+    char **images; /* the full references of those that it has lately used and still has, ending with NULL; or NULL */
+    uint64_t disabled_gpus;            /* by an admin */
+    uint64_t unusable_gpus;            /* by its agent's word */
+    char **gpu_models, **gpu_problems; /* each ends with NULL, or is NULL; the first has one for each device */
+    int64_t sequence;                  /* of its last heartbeat; -1 for none */
+    int64_t heard_at_ms;               /* stored only along with some other change */
     bool cordoned, draining, lost;
-    int64_t drain_deadline_ms; /* NEVER: none */
+    int64_t drain_at_ms;       /* when a planned drain begins; NEVER: none */
+    int64_t drain_deadline_ms; /* of the drain that is planned or has begun; NEVER: none */
     uint32_t launch_failures;  /* in a row */
     uint32_t rests;            /* in a row */
     int64_t rested_until_ms;
 
     /* Not stored. */
     bool silent;
-    uint32_t labels_version; /* rises whenever the labels or `only_users` change */
+    uint32_t labels_version; /* rises whenever the labels, `only_users` or `gpu_models` change */
+    struct gpu_mix *gpu_mix; /* NULL unless its GPUs differ */
     struct resources used;
     int16_t gpu_used[GPU_DEVICES_MAX];
     struct list attempts; /* the live ones */
@@ -46,14 +52,22 @@ struct node {
     struct stored stored;
 };
 
+/* What a node's agent says of its GPUs, borrowed. NULL is an empty list. */
+struct gpu_report {
+    const char **models, **problems;
+    uint64_t unusable;
+};
+
 struct node *node_find(const struct model *model, const char *name);
 enum node_state node_state(const struct node *node);
-/* Its `capacity` without the disabled GPUs. */
+/* Its `capacity` without the GPUs that are disabled or unusable. */
 struct resources node_usable(const struct node *node);
 /* A NULL user stands for any whom no node names. */
 bool node_takes_user(const struct node *node, const char *user);
 /* The list ends with NULL, and is empty for everyone. */
 bool node_has_only_users(const struct node *node, const char *const *users);
+bool node_is_capable(const struct node *node, enum capability capability);
+bool node_has_gpu_report(const struct node *node, const struct gpu_report *report);
 bool node_is_resting(const struct node *node);
 uint32_t node_count_resting(const struct model *model);
 /* Ready, and neither silent nor resting. */
@@ -64,6 +78,12 @@ void node_hear(struct model *model, struct node *node); /* sets heard_at_ms and 
 void node_set_silent(struct model *model, struct node *node, bool silent);
 
 /* ---- Only for the model */
+
+/* When its drain begins, or else reaches its deadline. */
+static inline int64_t node_drain_due_ms(const struct node *node)
+{
+    return MIN(node->drain_at_ms, node->drain_deadline_ms);
+}
 
 /* None of these notes a change. */
 struct node *node_add(struct model *model, const char *name);
@@ -78,3 +98,6 @@ void node_count_attempts(struct model *model, struct node *node, int more);
 void node_set_labels(struct node *node, struct labels *labels);
 void node_set_address(struct node *node, const char *address);
 void node_set_only_users(struct node *node, const char *const *users);
+void node_set_gpu_report(struct node *node, const struct gpu_report *report);
+/* After `gpu_models` has been replaced. Takes the list that it was. */
+void node_regroup_gpus(struct node *node, char **former_models);

@@ -52,8 +52,11 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     g_autofree char *known_session = g_steal_pointer(&node->session);
     g_auto(GStrv) known_users = g_steal_pointer(&node->only_users);
     int64_t known_sequence = node->sequence, known_heard_at_ms = node->heard_at_ms;
+    char **known_models = g_steal_pointer(&node->gpu_models);
     fields_clear(&NODE_FIELDS, NODE_OWN, node);
-    if (!decode(value, node))
+    bool is_whole = decode(value, node);
+    node_regroup_gpus(node, known_models);
+    if (!is_whole)
         return false;
     node->labels_version += !node_has_only_users(node, (const char *const *)known_users);
     /* This replica may have answered later heartbeats than the one that was stored. */
@@ -76,4 +79,10 @@ static void each(struct model *model, object_visitor *visit, void *context)
     record_visit_tree(model->nodes, visit, context);
 }
 
-const struct record_type NODE_RECORD = {"nodes", write_key, encode, apply, erase, each};
+/* The first release would take a planned drain's deadline for that of one that has begun. */
+static enum record_version version(const void *object)
+{
+    return ((const struct node *)object)->drain_at_ms != NEVER ? RECORD_VERSION_SECOND : RECORD_VERSION_FIRST;
+}
+
+const struct record_type NODE_RECORD = {"nodes", write_key, encode, apply, erase, each, .version = version};

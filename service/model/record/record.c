@@ -4,25 +4,41 @@
 
 #include "service/model/core/kinds.h"
 #include "service/model/job/histogram.h"
+#include "service/model/job/index.h"
+#include "service/model/job/number.h"
+#include "service/model/notice/notice.h"
+#include "service/model/queue/past_use.h"
 #include "service/model/record/types.h"
+#include "service/model/steps/step.h"
+#include "service/model/task/pairing.h"
 #include "service/model/task/usage.h"
+#include "service/model/user/habit.h"
 #include "service/model/user/idempotency.h"
 #include "service/model/user/schedule.h"
 #include "service/model/user/token.h"
+#include "service/model/user/upload.h"
 
 const struct record_type *const RECORD_TYPES[RECORD_KIND_COUNT] = {
     [RECORD_KINDS] = &KINDS_RECORD,
+    [RECORD_NUMBERS] = &NUMBERS_RECORD,
     [RECORD_HISTOGRAM] = &HISTOGRAM_RECORD,
     [RECORD_TOKEN] = &TOKEN_RECORD,
     [RECORD_QUEUE] = &QUEUE_RECORD,
     [RECORD_NODE] = &NODE_RECORD,
     [RECORD_TEXT] = &TEXT_RECORD,
+    [RECORD_UPLOAD_PART] = &UPLOAD_PART_RECORD,
+    [RECORD_UPLOAD] = &UPLOAD_RECORD,
     [RECORD_JOB] = &JOB_RECORD,
     [RECORD_TASK] = &TASK_RECORD,
+    [RECORD_STEP] = &STEP_RECORD,
     [RECORD_RESERVATION] = &RESERVATION_RECORD,
     [RECORD_IDEMPOTENCY] = &IDEMPOTENCY_RECORD,
     [RECORD_SCHEDULE] = &SCHEDULE_RECORD,
     [RECORD_USAGE] = &USAGE_RECORD,
+    [RECORD_PAST_USE] = &PAST_USE_RECORD,
+    [RECORD_HABIT] = &HABIT_RECORD,
+    [RECORD_HOOK] = &HOOK_RECORD,
+    [RECORD_NOTICE] = &NOTICE_RECORD,
 };
 
 void record_each(struct model *model, record_visitor *visit, void *context)
@@ -67,4 +83,12 @@ int record_kind_find(const char *name)
         if (strcmp(name, RECORD_TYPES[kind]->name) == 0)
             return kind;
     return -1;
+}
+
+void record_finish_load(struct model *model)
+{
+    struct job_walk walk = job_walk_before(model, UINT64_MAX);
+    for (struct job *job; (job = job_walk_next(&walk));)
+        if (job_pairing(job))
+            pairing_catch_up(model, job);
 }

@@ -22,9 +22,11 @@ int record_kind_find(const char *name);
 void record_each(struct model *model, record_visitor *visit, void *context);
 
 /* Applies one record of a commit, or of a load. A load gives a new model a consistent set of records, kind after kind
- * and in any order within a kind, and creates the scheduler afterwards. On failure (a damaged record, or one of a later
- * format) the model is fit only for model_destroy(). */
+ * and in any order within a kind, calls record_finish_load(), and creates the scheduler afterwards. On failure (a
+ * damaged record, or one of a later format) the model is fit only for model_destroy(). */
 bool record_apply(struct model *model, const struct record *record, struct error *error);
+/* Works out what follows from several jobs' records together. */
+void record_finish_load(struct model *model);
 
 /* ---- Only for the model */
 

@@ -68,7 +68,7 @@ static bool apply(struct model *model, const char *key, struct bytes value)
             reservation_add_victim(&read, victim);
     }
     g_autoptr(GArray) victims = read.victims;
-    if (field.damaged || read.tasks == 0)
+    if (field.damaged || read.tasks == 0 || read.job->account->queue->deleted)
         return false;
     erase(model, key);
     struct reservation *reservation = reservation_create(model, read.job, read.node, read.kind, read.number);

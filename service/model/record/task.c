@@ -10,7 +10,9 @@
 #include "service/model/node/node.h"
 #include "service/model/record/types.h"
 #include "service/model/task/counting.h"
+#include "service/model/task/pairing.h"
 #include "service/model/task/suspect.h"
+#include "service/model/task/update.h"
 
 enum {
     TAG_ATTEMPT = 1,
@@ -20,7 +22,9 @@ enum {
     TAG_RETRY_AT,
     TAG_CANCEL_WANTED,
     TAG_MOVING,
-    TAG_UNDECIDED
+    TAG_UNDECIDED,
+    TAG_HELD,
+    TAG_CANCELLED_BY
 };
 enum {
     TAG_ORIGIN = 1,
@@ -50,6 +54,13 @@ enum {
     TAG_STRIKES,
     TAG_STRIKES_VERSION,
     TAG_OUTAGE,
+    TAG_PULLING,
+    TAG_IMAGE_DIGEST,
+    TAG_RELIED_ON,
+    TAG_SENT_SIGNAL,
+    TAG_OUTPUT_TAIL,
+    TAG_CPU,
+    TAG_GPU_UTILISATION,
 };
 
 static void write_key(GString *out, const void *object)
@@ -85,14 +96,21 @@ static void put_attempts(GString *out, const struct attempt *attempt)
     codec_put_unless(out, TAG_EXIT_CODE, attempt->outcome.exit_code, NO_EXIT_CODE);
     codec_put_unless(out, TAG_SIGNAL, attempt->outcome.signal, 0);
     codec_put_unless(out, TAG_PEAK_MEMORY, attempt->outcome.peak_memory_bytes, 0);
+    codec_put_unless(out, TAG_CPU, attempt->outcome.cpu_ms, 0);
+    codec_put_unless(out, TAG_GPU_UTILISATION, attempt->outcome.gpu_utilisation, 0);
     codec_put_text(out, TAG_MESSAGE, attempt->outcome.message);
+    codec_put_text(out, TAG_OUTPUT_TAIL, attempt->outcome.output_tail);
     codec_put_unless(out, TAG_OUTAGE, attempt->outcome.is_outage, false);
     codec_put_unless(out, TAG_REVISION, attempt->revision, 0);
     codec_put_unless(out, TAG_SHELTER, attempt->shelter_depth, 0);
+    codec_put_unless(out, TAG_RELIED_ON, attempt->relied_on_s, 0);
     codec_put_unless(out, TAG_STRIKES, attempt->strikes, 0);
     codec_put_unless(out, TAG_STRIKES_VERSION, attempt->strikes_version, 0);
+    codec_put_unless(out, TAG_PULLING, attempt->is_pulling, false);
+    codec_put_text(out, TAG_IMAGE_DIGEST, attempt->image_digest);
     for (unsigned index = 0; index < attempt->port_count; index++)
         codec_put_number(out, TAG_PORT, attempt->ports[index]);
+    task_signals_encode(attempt->signals, TAG_SENT_SIGNAL, out);
     codec_end(out, begun);
 }
 
@@ -107,11 +125,14 @@ static void encode(GString *out, const void *object)
     codec_put_unless(out, TAG_CANCEL_WANTED, task->cancel_wanted, false);
     codec_put_unless(out, TAG_MOVING, task->is_moving, false);
     codec_put_unless(out, TAG_UNDECIDED, task->is_undecided, false);
+    codec_put_unless(out, TAG_HELD, task->is_held, false);
+    if (task->cancelled_by)
+        codec_put_text(out, TAG_CANCELLED_BY, g_quark_to_string(task->cancelled_by));
 }
 
 static enum end_reason take_reason(struct codec_reader *field)
 {
-    return (enum end_reason)codec_number(field, REASON_NONE, REASON_REPLACED);
+    return (enum end_reason)codec_number(field, REASON_NONE, REASON_GANG_ENDED);
 }
 
 static void take_ending(struct codec_reader *field, struct attempt *attempt)
@@ -136,10 +157,18 @@ static void take_ending(struct codec_reader *field, struct attempt *attempt)
         attempt->outcome.signal = (int32_t)codec_number(field, INT32_MIN, INT32_MAX);
     else if (field->tag == TAG_PEAK_MEMORY)
         attempt->outcome.peak_memory_bytes = field->number;
+    else if (field->tag == TAG_CPU)
+        attempt->outcome.cpu_ms = codec_number(field, 0, INT64_MAX);
+    else if (field->tag == TAG_GPU_UTILISATION)
+        attempt->outcome.gpu_utilisation = (int32_t)codec_number(field, 0, INT32_MAX);
     else if (field->tag == TAG_MESSAGE)
         record_text(field, (char **)&attempt->outcome.message);
+    else if (field->tag == TAG_OUTPUT_TAIL)
+        record_text(field, (char **)&attempt->outcome.output_tail);
     else if (field->tag == TAG_OUTAGE)
         attempt->outcome.is_outage = field->number;
+    else if (field->tag == TAG_RELIED_ON)
+        attempt->relied_on_s = (uint32_t)codec_number(field, 0, UINT32_MAX);
     else if (field->tag == TAG_STRIKES)
         attempt->strikes = (uint8_t)codec_number(field, 0, UINT8_MAX);
     else if (field->tag == TAG_STRIKES_VERSION)
@@ -151,6 +180,13 @@ static void take_port(struct codec_reader *field, struct attempt *attempt)
     field->damaged |= attempt->port_count == attempt->task->job->port_count;
     attempt->ports = g_renew(uint16_t, attempt->ports, attempt->port_count + 1);
     attempt->ports[attempt->port_count++] = (uint16_t)codec_number(field, 1, UINT16_MAX);
+}
+
+static void take_sent_signal(struct codec_reader *field, struct attempt *attempt)
+{
+    if (!attempt->signals)
+        attempt->signals = g_new0(struct task_signals, 1);
+    task_signals_take(attempt->signals, field);
 }
 
 /* Shares the node's own copy where it has one. */
@@ -192,11 +228,18 @@ static struct attempt *take_attempt(const struct model *model, struct codec_read
             attempt->revision = (uint32_t)codec_number(&field, 0, UINT32_MAX);
         else if (field.tag == TAG_SHELTER)
             attempt->shelter_depth = (uint8_t)codec_number(&field, 0, QUEUE_DEPTH_MAX);
+        else if (field.tag == TAG_PULLING)
+            attempt->is_pulling = field.number;
+        else if (field.tag == TAG_IMAGE_DIGEST)
+            attempt_set_image_digest(attempt, codec_text(&field));
         else if (field.tag == TAG_PORT)
             take_port(&field, attempt);
+        else if (field.tag == TAG_SENT_SIGNAL)
+            take_sent_signal(&field, attempt);
         else
             take_ending(&field, attempt);
     }
+    attempt->has_updates = attempt->signals || attempt->time_limit_ms != task->job->settings.time_limit_ms;
     const struct revision *earlier = revision_find(job_service(task->job), attempt->revision);
     attempt->request = request_retain(earlier ? earlier->request : task->job->request);
     const struct node *node = node_find(model, node_name);
@@ -231,6 +274,10 @@ static bool decode(const struct model *model, struct bytes value, struct task *o
             read->is_moving = field.number;
         } else if (field.tag == TAG_UNDECIDED) {
             read->is_undecided = field.number;
+        } else if (field.tag == TAG_HELD) {
+            read->is_held = field.number;
+        } else if (field.tag == TAG_CANCELLED_BY) {
+            read->cancelled_by = g_quark_from_string(codec_text(&field));
         }
     }
     const struct attempt *newest = read->attempt;
@@ -245,8 +292,11 @@ static bool decode(const struct model *model, struct bytes value, struct task *o
 static void carry_over(struct model *model, struct attempt *live, struct attempt *read)
 {
     live->started_at_ms = read->started_at_ms;
+    live->is_pulling = read->is_pulling;
+    attempt_set_image_digest(live, read->image_digest);
     live->displaced = read->displaced;
     live->interrupted = read->interrupted;
+    update_follow_signals(model, live, g_steal_pointer(&read->signals));
     if (read->stop_reason != REASON_NONE && live->stop_reason == REASON_NONE)
         attempt_mark_stopping(model, live, read->stop_reason, read->stop_grace_ms, read->stopped_at_ms);
     /* The job's cancellation is applied first, and may have stopped what an earlier order had stopped already. */
@@ -282,7 +332,8 @@ static struct job *find_owner(struct model *model, const char *key, uint32_t *in
 {
     struct id id;
     struct job *job = id_parse_task(key, &id, index) ? job_find_even_purged(model, id) : NULL;
-    if (!job || *index >= (job_is_service(job) ? JOB_COUNT_MAX : job->settings.count) || job_skips_task(job, *index))
+    if (!job || !(job_is_service(job) ? *index < JOB_COUNT_MAX : job_has_task(job, *index)) ||
+        job_skips_task(job, *index))
         return NULL;
     return job;
 }
@@ -307,6 +358,8 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     task->cancel_wanted = read.cancel_wanted;
     task->is_moving = read.is_moving;
     task->is_undecided = read.is_undecided;
+    task->is_held = read.is_held;
+    task->cancelled_by = read.cancelled_by;
     task_count(model, task);
 
     for (const struct attempt *attempt = task->attempt; attempt; attempt = attempt->previous) {
@@ -316,6 +369,8 @@ static bool apply(struct model *model, const char *key, struct bytes value)
     }
     ANNOUNCE(model, task_changed, task);
     job_refresh(model, job);
+    if (task->end != TASK_PENDING)
+        pairing_follow_end(model, job, index);
     return true;
 }
 
@@ -342,8 +397,8 @@ static void visit_tasks(void *context, const void *object)
     const struct task_visit *outer = context;
     const struct job *job = object;
     guint left = job->run ? g_hash_table_size(job->run->tasks) : 0;
-    for (uint32_t index = 0; left > 0; index++) {
-        const struct task *task = task_find(job, index);
+    for (uint32_t position = 0; left > 0; position++) {
+        const struct task *task = task_find(job, job_index_at(job, position));
         if (task) {
             outer->visit(outer->context, task);
             left--;
@@ -356,11 +411,22 @@ static void each(struct model *model, object_visitor *visit, void *context)
     JOB_RECORD.each(model, visit_tasks, &(struct task_visit){visit, context});
 }
 
-/* Only a history of attempts makes a task large. */
+/* Only a history of attempts, or the tail of one's output, makes a task large. */
 static bool is_small(const void *object)
 {
     const struct task *task = object;
-    return !task->attempt || !task->attempt->previous;
+    return !task->attempt || (!task->attempt->previous && !task->attempt->outcome.output_tail);
 }
 
-const struct record_type TASK_RECORD = {"tasks", write_key, encode, apply, erase, each, is_small};
+/* The first release knows no later reason, and would start a task that is held. */
+static enum record_version version(const void *object)
+{
+    if (((const struct task *)object)->is_held)
+        return RECORD_VERSION_SECOND;
+    for (const struct attempt *attempt = ((const struct task *)object)->attempt; attempt; attempt = attempt->previous)
+        if (attempt->stop_reason > REASON_REPLACED)
+            return RECORD_VERSION_SECOND;
+    return RECORD_VERSION_FIRST;
+}
+
+const struct record_type TASK_RECORD = {"tasks", write_key, encode, apply, erase, each, is_small, version};

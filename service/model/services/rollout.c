@@ -27,9 +27,12 @@ static bool is_misplaced(const struct service *service, const struct attempt *li
     return is_outdated(service, live) || live->node->draining;
 }
 
+/* To have lasted proves nothing while failed checks do not count. */
 static int64_t healthy_at_ms(const struct service *service, const struct attempt *live)
 {
-    return live->started_at_ms ? live->started_at_ms + service->settings.healthy_after_ms : NEVER;
+    const struct service_settings *settings = &service->settings;
+    return live->started_at_ms ? live->started_at_ms + settings->health_start_period_ms + settings->healthy_after_ms
+                               : NEVER;
 }
 
 /* It was another revision that failed, so the current one starts without a backoff. */
@@ -85,7 +88,7 @@ static void move(struct service_review *review, struct task *task)
     if (!attempt->node || attempt->stop_reason != REASON_NONE || !is_misplaced(review->service, attempt))
         return;
     /* A held service could start no replacement. */
-    if (task->job->settings.held && !attempt->node->draining)
+    if ((task->job->settings.held || job_awaits_start(task->job)) && !attempt->node->draining)
         return;
     if (!task->is_moving && review->moving >= review->service->settings.batch && !is_unproven_trial(review, attempt))
         return;

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "service/model/job/notify.h"
 #include "service/model/job/refresh.h"
 #include "service/model/job/service.h"
 #include "service/model/task/counting.h"
@@ -23,7 +24,7 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
     assert(node_takes_tasks(node));
     struct task *task = task_next(job);
     if (!task)
-        task = task_ensure(job, job_ensure_run(job)->first_fresh);
+        task = task_ensure(job, job_next_fresh(job, 0));
     assert(task->end == TASK_PENDING && !task_is_live(task) && !task_is_surplus(task));
     task_uncount(model, task);
 
@@ -47,6 +48,7 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
     forget_oldest(model, attempt);
     task->attempt = attempt;
     task->retry_at_ms = 0;
+    bool is_first = !job->run->placed_at_ms;
     job->run->placed_at_ms = model->now_ms;
     model->counters.placements++;
 
@@ -56,6 +58,8 @@ struct attempt *task_place(struct model *model, struct job *job, struct node *no
     task_count(model, task);
     task_changed(model, task);
     job_refresh(model, job);
+    if (is_first)
+        notify_of_event(model, job);
     return attempt;
 }
 
@@ -89,7 +93,7 @@ void attempt_stop(struct model *model, struct attempt *attempt, enum end_reason 
     struct job *job = attempt->task->job;
     bool interrupted = reason != REASON_CANCELLED;
     order_stop(model, attempt, reason, NEVER, interrupted);
-    bool is_shared = reason == REASON_DRAINED || reason == REASON_REPLACED;
+    bool is_shared = reason == REASON_DRAINED || reason == REASON_REPLACED || reason == REASON_REQUEUED;
     if (job->settings.gang)
         attempt_stop_gang(model, job, is_shared ? reason : REASON_GANG_BROKEN, interrupted);
 }

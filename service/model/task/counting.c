@@ -6,6 +6,8 @@
 #include "service/model/job/refresh.h"
 #include "service/model/job/service.h"
 #include "service/model/job/totals.h"
+#include "service/model/task/output_tail.h"
+#include "service/model/task/pairing.h"
 #include "service/model/task/suspect.h"
 
 static bool index_before(const struct heap_link *one, const struct heap_link *other)
@@ -31,8 +33,11 @@ struct task *task_ensure(struct job *job, uint32_t index)
     struct job_run *run = job_ensure_run(job);
     g_hash_table_insert(run->tasks, GUINT_TO_POINTER(index), task);
     run->surplus += task_is_surplus(task);
-    if (index == run->first_fresh)
+    run->unplaced++;
+    if (job_position(job, index) == run->first_fresh)
         job_advance_first_fresh(job);
+    if (job_pairing(job))
+        pairing_forget(job, index);
     return task;
 }
 
@@ -41,6 +46,11 @@ static void tally(struct task *task, int tasks)
     struct job_run *run = task->job->run;
     if (task->is_undecided)
         suspect_count_task(task, tasks);
+    if (task->end == TASK_PENDING && !task_is_live(task)) {
+        run->unplaced += task->attempt ? 0 : tasks;
+        run->held += task->is_held ? tasks : 0;
+    }
+    run->tail_bytes += tasks * output_tail_bytes(task);
     if (task->attempt)
         run->kept_attempts += tasks * MIN((int64_t)task->attempt->number + 1, TASK_ATTEMPTS_KEPT);
     else if (task->end == TASK_CANCELLED)
@@ -77,7 +87,7 @@ void task_count(struct model *model, struct task *task)
     run->ended_at_ms = MAX(run->ended_at_ms, task->ended_at_ms);
     if (task->end == TASK_SUCCEEDED && (!run->last_success || ended_later(task, run->last_success)))
         run->last_success = task;
-    if (task->end != TASK_PENDING || task_is_live(task) || task_is_surplus(task) || task->is_undecided)
+    if (task->end != TASK_PENDING || task_is_live(task) || task_is_surplus(task) || task->is_undecided || task->is_held)
         return;
     if (task->retry_at_ms > model->now_ms)
         heap_place(&model->backoffs, &task->in_backoff, retried_before);
@@ -98,6 +108,9 @@ void task_changed(struct model *model, struct task *task)
     changes_note(model, RECORD_TASK, task, &task->stored);
     service_hasten_review(model, task->job);
     ANNOUNCE(model, task_changed, task);
+    dependency_note_task(model, task->job, task->index);
+    if (task->end != TASK_PENDING)
+        pairing_note_end(model, task->job, task->index);
 }
 
 int64_t task_next_backoff_end_ms(const struct model *model)
@@ -136,6 +149,11 @@ void attempt_count_shelter(const struct attempt *attempt, int tasks)
             request_add_to(&queue->sheltered, attempt->request, tasks);
 }
 
+struct tenure attempt_tenure(const struct attempt *attempt)
+{
+    return (struct tenure){&attempt->request->resources, attempt->request->asked, attempt->assigned_at_ms};
+}
+
 static void count_live(struct model *model, struct attempt *attempt, int tasks)
 {
     struct job *job = attempt->task->job;
@@ -150,6 +168,7 @@ static void count_live(struct model *model, struct attempt *attempt, int tasks)
     job->account->live_tasks += tasks;
     for (struct queue *queue = job->account->queue; queue; queue = queue->parent)
         queue->live_tasks += tasks;
+    past_use_count_live(model, job->account, attempt_tenure(attempt), tasks);
 }
 
 void attempt_occupy(struct model *model, struct attempt *attempt, struct node *node)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/units.h"
+
 enum {
     BACKOFF_FIRST_MS = 1000,
     BACKOFF_MAX_MS = 300000,
@@ -10,6 +12,8 @@ enum {
     LAUNCH_FAILURE_NODES = 3,
     LOSS_NODES = 5,
     OUTAGES_WITHOUT_BACKOFF = 2,
+    BRIEF_ATTEMPT_MS = 10000,
+    BRIEF_REQUEUES_WITHOUT_BACKOFF = 10,
 };
 
 bool failure_is_outage(const struct attempt *attempt)
@@ -41,8 +45,26 @@ static int count_nodes(const struct attempt *newest)
     return nodes;
 }
 
+/* An exit code counts at the time limit too, where a task may save its state and then ask for more time. */
+static bool is_requeued(const struct attempt *attempt)
+{
+    const struct task_status *outcome = &attempt->outcome;
+    const struct job *job = attempt->task->job;
+    if (attempt->stop_reason == REASON_REQUEUED)
+        return true;
+    if (outcome->reason == REASON_TIME_LIMIT && job_requeues_on(job, END_REASON_NAMES[REASON_TIME_LIMIT]))
+        return true;
+    char code[UNITS_TEXT_SIZE];
+    return (outcome->reason == REASON_EXITED || outcome->reason == REASON_TIME_LIMIT) && outcome->exit_code > 0 &&
+           job_requeues_on(job, units_format_integer(outcome->exit_code, code));
+}
+
 enum fault failure_find_fault(const struct attempt *attempt)
 {
+    if (attempt->stop_reason == REASON_GANG_ENDED)
+        return FAULT_OTHER_MEMBER;
+    if (is_requeued(attempt))
+        return FAULT_REQUEUED;
     switch (attempt->outcome.reason) {
     case REASON_LAUNCH_FAILED:
         return !failure_is_outage(attempt) && count_nodes(attempt) >= LAUNCH_FAILURE_NODES ? FAULT_OWN : FAULT_NODE;
@@ -98,12 +120,23 @@ int64_t failure_retry_at_ms(const struct model *model, uint32_t failures, const 
     return failures > 0 ? model->now_ms + backoff_ms(failures, failed->id) : 0;
 }
 
+/* A task that keeps asking to be requeued as soon as it starts gets nowhere, and must not keep a node busy starting it.
+ */
+static int64_t requeue_retry_at_ms(const struct model *model, const struct attempt *newest)
+{
+    uint32_t brief = 0;
+    for (const struct attempt *attempt = newest;
+         attempt && attempt->finished_at_ms - attempt->assigned_at_ms < BRIEF_ATTEMPT_MS &&
+         (attempt->stop_reason == REASON_GANG_BROKEN || is_requeued(attempt));
+         attempt = attempt->previous)
+        brief++;
+    return failure_retry_at_ms(model, brief - MIN(brief, BRIEF_REQUEUES_WITHOUT_BACKOFF), newest);
+}
+
 /* An outage may be one node's, so at first the task goes straight to another. One that it keeps meeting is the
  * cluster's, and the task backs off rather than try every node. */
-int64_t failure_outage_retry_at_ms(const struct model *model, const struct attempt *newest)
+static int64_t outage_retry_at_ms(const struct model *model, const struct attempt *newest)
 {
-    if (!failure_is_outage(newest))
-        return 0;
     uint32_t outages = 0;
     for (const struct attempt *attempt = newest; attempt; attempt = attempt->previous) {
         if (attempt->outcome.reason != REASON_LAUNCH_FAILED && attempt->outcome.reason != REASON_GANG_BROKEN)
@@ -111,4 +144,11 @@ int64_t failure_outage_retry_at_ms(const struct model *model, const struct attem
         outages += failure_is_outage(attempt);
     }
     return failure_retry_at_ms(model, outages - MIN(outages, OUTAGES_WITHOUT_BACKOFF), newest);
+}
+
+int64_t failure_pause_until_ms(const struct model *model, const struct attempt *newest)
+{
+    if (failure_is_outage(newest))
+        return outage_retry_at_ms(model, newest);
+    return is_requeued(newest) ? requeue_retry_at_ms(model, newest) : 0;
 }

@@ -3,7 +3,7 @@
  * Only a task's own failures use up its `retries`, and each doubles its backoff. A failed launch is blamed on the
  * node and a loss on nobody, until the task has met the same on so many different nodes that it must be the cause.
  * An outage is a failed launch that the node itself says is not the task's doing, and it is never blamed on the
- * task. */
+ * task. An end that the job's `requeue_on` names, or that its user ordered, is nobody's fault. */
 #pragma once
 
 #include "service/model/task/task.h"
@@ -21,6 +21,7 @@ enum fault {
     FAULT_NODE,
     FAULT_INTERRUPTED,  /* the cluster stopped it or lost it */
     FAULT_OTHER_MEMBER, /* of its gang */
+    FAULT_REQUEUED,
 };
 
 /* Each is for an attempt that has ended. */
@@ -30,5 +31,5 @@ uint32_t failure_count(const struct attempt *failed);
 /* The end of the backoff after so many failures; 0 for none. */
 int64_t failure_retry_at_ms(const struct model *model, uint32_t failures, const struct attempt *failed);
 bool failure_is_outage(const struct attempt *attempt);
-/* The same after an outage; 0 for at once, and for an attempt that met none. */
-int64_t failure_outage_retry_at_ms(const struct model *model, const struct attempt *newest);
+/* The same after an outage or a requeue; 0 for at once, and for an attempt that ended otherwise. */
+int64_t failure_pause_until_ms(const struct model *model, const struct attempt *newest);

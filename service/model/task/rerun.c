@@ -1,34 +1,24 @@
 #include "service/model/task/rerun.h"
 
-#include <limits.h>
-
+#include "base/bitmap.h"
 #include "service/model/job/index.h"
 #include "service/model/task/task.h"
+#include "service/model/task/verdict.h"
 
 enum { TAG_ORIGINAL = 1, TAG_DONE };
 
-static size_t bitmap_bytes(const struct job *job)
-{
-    return (job->settings.count + CHAR_BIT - 1) / CHAR_BIT;
-}
-
 static struct rerun *attach(struct job *job, struct id original)
 {
-    struct rerun *rerun = g_malloc0(sizeof *rerun + bitmap_bytes(job));
+    struct rerun *rerun = g_malloc0(sizeof *rerun + bitmap_bytes(job->settings.count));
     rerun->original = original;
     rerun->bits = job->settings.count;
     return job_ensure_extras(job)->rerun = rerun;
 }
 
-static void mark_done(struct rerun *rerun, uint32_t index)
+static void mark_done(struct rerun *rerun, uint32_t position)
 {
-    rerun->done[index / CHAR_BIT] |= 1U << index % CHAR_BIT;
+    bitmap_add(rerun->done, position);
     rerun->done_count++;
-}
-
-static bool is_set(const uint8_t *bitmap, uint32_t index)
-{
-    return bitmap[index / CHAR_BIT] >> index % CHAR_BIT & 1;
 }
 
 void rerun_attach(struct job *job, const struct job *original)
@@ -40,9 +30,9 @@ void rerun_attach(struct job *job, const struct job *original)
     /* The members of a gang cannot run without each other. */
     if (job->settings.gang && job_state(original) != JOB_SUCCEEDED)
         return;
-    for (uint32_t index = 0; index < job->settings.count; index++)
-        if (task_state(original, index) == TASK_SUCCEEDED)
-            mark_done(rerun, index);
+    for (uint32_t position = 0; position < job->settings.count; position++)
+        if (task_state(original, job_index_at(original, position)) == TASK_SUCCEEDED)
+            mark_done(rerun, position);
 }
 
 struct job_spec job_rerun_spec(struct model *model, const struct job *job)
@@ -51,13 +41,15 @@ struct job_spec job_rerun_spec(struct model *model, const struct job *job)
     struct dependency *after = g_new(struct dependency, all ? all->count : 0);
     struct job_spec spec = job_spec_of(job);
     spec.settings.held = false;
+    if (spec.start_at_ms <= model->now_ms)
+        spec.start_at_ms = 0;
     spec.after = after;
     spec.rerun_of = job;
-    for (size_t index = 0; all && index < all->count; index++) {
-        const struct job *awaited = job_find(model, all->edges[index].dependency.job);
-        if (awaited && awaited->is_unfinished)
-            after[spec.after_count++] = all->edges[index].dependency;
-    }
+    if (!all || (job->settings.after_any && all->verdict == DEPENDENCY_MET))
+        return spec;
+    for (const struct dependency_edge *edge = all->edges; edge < all->edges + all->count; edge++)
+        if (job_find(model, edge->dependency.job) && verdict_on_edge(model, edge) == DEPENDENCY_OPEN)
+            after[spec.after_count++] = edge->dependency;
     return spec;
 }
 
@@ -70,7 +62,7 @@ void rerun_encode(GString *out, unsigned tag, const struct job *job)
     size_t begun = codec_begin(out, tag);
     codec_put_text(out, TAG_ORIGINAL, id_format(rerun->original, id));
     if (rerun->done_count > 0)
-        codec_put_bytes(out, TAG_DONE, rerun->done, bitmap_bytes(job));
+        codec_put_bytes(out, TAG_DONE, rerun->done, bitmap_bytes(job->settings.count));
     codec_end(out, begun);
 }
 
@@ -88,11 +80,12 @@ bool rerun_apply(struct job *job, struct bytes encoded)
         else if (field.tag == TAG_DONE)
             done = field.bytes;
     }
-    if (field.damaged || !is_named || (done.length > 0 && (done.length != bitmap_bytes(job) || job_is_service(job))))
+    if (field.damaged || !is_named ||
+        (done.length > 0 && (done.length != bitmap_bytes(job->settings.count) || job_is_service(job))))
         return false;
     struct rerun *rerun = attach(job, original);
-    for (uint32_t index = 0; done.length > 0 && index < job->settings.count; index++)
-        if (is_set((const uint8_t *)done.data, index))
-            mark_done(rerun, index);
+    for (uint32_t position = 0; done.length > 0 && position < job->settings.count; position++)
+        if (bitmap_has((const uint8_t *)done.data, position))
+            mark_done(rerun, position);
     return true;
 }

@@ -253,7 +253,7 @@ struct suspect_review suspect_review_begin(const struct model *model, const stru
     uint32_t count = suspect_count_undecided(job);
     if (count == 0 || job->cancelled_at_ms)
         return review;
-    review.is_over = job_live(job) == 0 && job_counts(job).pending == count;
+    review.is_over = job_live(job) == 0 && job_counts(job).pending - job_count_awaiting(job) == count;
     review.has_proof = suspect_any_is_bad(job) && runs_elsewhere(model, job);
     review.has_last_go = review.is_over && suspect_any_is_bad(job) && another_node_could_try(model, job);
     review.left = review.is_over || review.has_proof || a_node_was_cleared ? count : 0;

@@ -12,7 +12,7 @@ struct task *task_find(const struct job *job, uint32_t index)
 
 bool task_is_surplus(const struct task *task)
 {
-    return task->index >= task->job->settings.count;
+    return task->index >= task->job->settings.count && job_is_service(task->job);
 }
 
 enum task_state task_state(const struct job *job, uint32_t index)
@@ -27,14 +27,15 @@ enum task_state task_state(const struct job *job, uint32_t index)
     }
     if (task && task->end != TASK_PENDING)
         return task->end;
-    return job->cancelled_at_ms || index >= job->settings.count ? TASK_CANCELLED : TASK_PENDING;
+    bool is_surplus = job_is_service(job) && index >= job->settings.count;
+    return job->cancelled_at_ms || is_surplus || job_drops_task(job, index) ? TASK_CANCELLED : TASK_PENDING;
 }
 
 struct task *task_next(const struct job *job)
 {
     const struct heap_link *first = job->run ? heap_first(&job->run->ready) : NULL;
     struct task *task = first ? CONTAINER_OF(first, struct task, in_ready) : NULL;
-    return task && task->index < job->run->first_fresh ? task : NULL;
+    return task && task->index < job_next_fresh(job, 0) ? task : NULL;
 }
 
 struct attempt *attempt_find(const struct model *model, struct id id)
@@ -49,14 +50,28 @@ struct job_details *attempt_details(const struct attempt *attempt)
     return job_details_unpack(earlier ? &earlier->details : &attempt->task->job->details);
 }
 
+int64_t attempt_time_limit_ms(const struct attempt *attempt)
+{
+    bool follows_job = attempt->has_updates && attempt->node && node_is_capable(attempt->node, CAPABILITY_UPDATES);
+    return follows_job ? attempt->task->job->settings.time_limit_ms : attempt->time_limit_ms;
+}
+
 int64_t attempt_ends_by_ms(const struct attempt *attempt)
 {
-    int64_t by_limit = NEVER;
-    if (attempt->time_limit_ms != NEVER)
-        by_limit = attempt->assigned_at_ms + attempt->time_limit_ms + attempt->task->job->settings.kill_grace_ms;
+    int64_t limit_ms = attempt_time_limit_ms(attempt), by_limit = NEVER;
+    if (limit_ms != NEVER)
+        by_limit = attempt->assigned_at_ms + limit_ms + attempt->task->job->settings.kill_grace_ms;
     if (attempt->stop_reason == REASON_NONE)
         return by_limit;
     return MIN(by_limit, attempt->stopped_at_ms + attempt->stop_grace_ms);
+}
+
+void attempt_set_image_digest(struct attempt *attempt, const char *digest)
+{
+    char *old = attempt->image_digest;
+    attempt->image_digest = digest ? g_ref_string_new_intern(digest) : NULL;
+    if (old)
+        g_ref_string_release(old);
 }
 
 void attempt_free(struct model *model, struct attempt *attempt)
@@ -66,8 +81,10 @@ void attempt_free(struct model *model, struct attempt *attempt)
         request_release(model, attempt->request);
         g_clear_pointer(&attempt->node_name, g_ref_string_release);
         g_clear_pointer(&attempt->address, g_ref_string_release);
+        attempt_set_image_digest(attempt, NULL);
         task_status_clear(&attempt->outcome);
         g_free(attempt->ports);
+        g_free(attempt->signals);
         g_free(attempt);
         attempt = previous;
     }

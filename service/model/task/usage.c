@@ -8,6 +8,7 @@
 
 enum { TAG_QUEUE = 1, TAG_USER, TAG_DAY, TAG_AMOUNT };
 enum { TAG_RESOURCE = 1, TAG_LOW, TAG_HIGH };
+enum { DAY_PAST_ALL = 9999999 };
 enum { LOW_BITS = 62, HIGH_MAX = 1 << 30 };
 
 const char *const USAGE_FIELD_NAMES[] = {"queue", "user", "day", NULL};
@@ -133,19 +134,38 @@ static bool share_a_row(const struct usage_query *report, const struct usage *on
            (!tells_apart(report, USAGE_QUEUE) || strcmp(one->queue, other->queue) == 0);
 }
 
-/* Totals are kept for good. Where the rows come in their order, only those that the wanted rows need are read. */
+static bool counts(const struct usage_question *question, const char *queue, const char *user)
+{
+    return (!question->queues || g_strv_contains(question->queues, queue)) &&
+           (!question->users || g_strv_contains(question->users, user));
+}
+
+/* The first total from `entry` on that the question covers, or NULL. Totals are kept for good, so it leaps over the
+ * days outside the span: a queue's user costs two searches, however long their history. */
+static GTreeNode *next_covered(const struct usage_query *report, GTreeNode *entry)
+{
+    const struct usage_question *question = &report->question;
+    while (entry) {
+        const struct usage *usage = g_tree_node_value(entry);
+        bool is_past = usage->day >= question->end_day || !counts(question, usage->queue, usage->user);
+        if (!is_past && usage->day >= question->first_day)
+            break;
+        g_autofree char *key = key_of(usage->queue, usage->user, is_past ? DAY_PAST_ALL : question->first_day - 1);
+        entry = g_tree_upper_bound(report->model->usage, key);
+    }
+    return entry;
+}
+
+/* Where the rows come in the order of the totals, only those that the wanted rows need are read. */
 static void report_stored(struct usage_query *report)
 {
     const struct usage_question *question = &report->question;
     bool is_in_order = (question->fields & (question->fields + 1)) == 0;
-    GTree *totals = report->model->usage;
+    GTreeNode *entry = g_tree_lower_bound(report->model->usage, is_in_order && question->after ? question->after : "");
     const struct usage *previous = NULL;
     struct usage *row = NULL;
-    for (GTreeNode *entry = g_tree_lower_bound(totals, is_in_order && question->after ? question->after : ""); entry;
-         entry = g_tree_node_next(entry)) {
+    for (; (entry = next_covered(report, entry)); entry = g_tree_node_next(entry)) {
         const struct usage *usage = g_tree_node_value(entry);
-        if (usage->day < question->first_day || usage->day >= question->end_day)
-            continue;
         if (!previous || !share_a_row(report, previous, usage))
             row = row_of(report, usage->queue, usage->user, usage->day);
         previous = usage;
@@ -186,7 +206,8 @@ GTree *usage_report(const struct model *model, struct usage_question question)
     report_stored(&report);
     for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry))
         LIST_EACH(struct account, account, &((struct queue *)g_tree_node_value(entry))->accounts, link)
-            report_live(&report, account);
+            if (counts(&question, account->queue->path, account->user))
+                report_live(&report, account);
     return report.rows;
 }
 

@@ -24,10 +24,11 @@ struct usage {
 };
 
 struct usage_question {
-    int64_t first_day, end_day; /* the latter is left out */
-    unsigned fields;            /* a bit for each usage_field that tells totals apart */
-    const char *after;          /* only rows with a later key are wanted; may be NULL */
-    int most;                   /* and only the first so many of those */
+    int64_t first_day, end_day;               /* the latter is left out */
+    unsigned fields;                          /* a bit for each usage_field that tells totals apart */
+    const char *after;                        /* only rows with a later key are wanted; may be NULL */
+    int most;                                 /* and only the first so many of those */
+    const char *const *queues, *const *users; /* the only ones that count, ending with NULL; NULL for all */
 };
 
 /* The totals, live attempts included, with "" or 0 in the fields that do not tell them apart. It is a tree of struct

@@ -15,6 +15,7 @@ struct quota *quota_acquire(struct model *model, const char *user)
     if (!quota) {
         quota = g_new0(struct quota, 1);
         quota->user = g_strdup(user);
+        list_init(&quota->accounts);
         g_hash_table_insert(model->quotas, quota->user, quota);
     }
     quota->references++;
@@ -34,6 +35,8 @@ void quota_free(gpointer pointer)
     list_remove(&quota->over_limit);
     heap_release(&quota->ended_jobs);
     heap_release(&quota->idempotency_records);
+    g_clear_pointer(&quota->uploads, g_hash_table_unref);
+    g_clear_pointer(&quota->jobs_by_name, g_tree_unref);
     g_free(quota->user);
     g_free(quota);
 }
@@ -58,6 +61,12 @@ void quota_enforce(struct model *model, const char *user, int64_t limit_bytes)
     list_remove(&quota->over_limit);
     if (is_over_limit(quota))
         list_append(&model->over_quota, &quota->over_limit);
+}
+
+void quota_enforce_again(struct model *model, const struct quota *quota)
+{
+    if (quota->limit_bytes > 0)
+        quota_enforce(model, quota->user, quota->limit_bytes);
 }
 
 void quota_recheck(struct quota *quota)

@@ -4,7 +4,7 @@
 
 #include "service/model/core/changes.h"
 #include "service/model/core/texts.h"
-#include "service/model/user/quota.h"
+#include "service/model/user/upload.h"
 
 enum {
     TAG_CRON = 1,
@@ -20,6 +20,7 @@ enum {
     TAG_ERROR,
     TAG_FIRST_JOB,
     TAG_JOB_COUNT,
+    TAG_UPLOADS,
 };
 
 const char *const OVERLAP_NAMES[] = {"skip", "replace", "allow", NULL};
@@ -36,7 +37,8 @@ static bool due_before(const struct heap_link *one, const struct heap_link *othe
 
 static void release_settings(const struct schedule_settings *settings)
 {
-    const char *texts[] = {settings->cron, settings->time_zone, settings->jobs, settings->user, settings->queue};
+    const char *texts[] = {settings->cron, settings->time_zone, settings->jobs,
+                           settings->user, settings->queue,     settings->uploads};
     for (size_t index = 0; index < G_N_ELEMENTS(texts); index++)
         g_free((char *)texts[index]);
 }
@@ -60,9 +62,36 @@ int64_t schedule_stored_bytes(const struct schedule_settings *settings)
     return QUOTA_RECORD_BYTES + quota_text_bytes(settings->jobs) + quota_text_bytes(settings->cron);
 }
 
+/* False if one of them does not exist. */
+static bool visit_uploads(struct model *model, const struct schedule_settings *settings,
+                          void (*visit)(struct upload *upload))
+{
+    g_auto(GStrv) keys = g_strsplit(settings->uploads ? settings->uploads : "", " ", -1);
+    for (char **key = keys; *key; key++) {
+        struct upload *upload = g_tree_lookup(model->uploads, *key);
+        if (!upload)
+            return false;
+        if (visit)
+            visit(upload);
+    }
+    return true;
+}
+
+static void hold_upload(struct upload *upload)
+{
+    upload_move_holder(upload, QUOTA_UNCOUNTED, QUOTA_ACTIVE);
+}
+
+static void release_upload(struct upload *upload)
+{
+    upload_move_holder(upload, QUOTA_ACTIVE, QUOTA_UNCOUNTED);
+    quota_recheck(upload->quota);
+}
+
 /* `times` is 1 or -1. */
 static void count_in_quota(struct model *model, const struct schedule_settings *settings, int times)
 {
+    visit_uploads(model, settings, times > 0 ? hold_upload : release_upload);
     struct quota *quota =
         times > 0 ? quota_acquire(model, settings->user) : g_hash_table_lookup(model->quotas, settings->user);
     quota->active_bytes += times * schedule_stored_bytes(settings);
@@ -94,7 +123,7 @@ static struct schedule *keep(struct model *model, const char *name, const struct
     struct schedule_settings old = schedule->settings;
     schedule->settings = (struct schedule_settings){
         g_strdup(settings->cron), g_strdup(settings->time_zone), g_strdup(settings->jobs), settings->overlap,
-        g_strdup(settings->user), g_strdup(settings->queue),     settings->is_admin};
+        g_strdup(settings->user), g_strdup(settings->queue),     settings->is_admin,       g_strdup(settings->uploads)};
     count_in_quota(model, &schedule->settings, 1);
     if (old.user)
         count_in_quota(model, &old, -1);
@@ -107,6 +136,7 @@ struct schedule *schedule_put(struct model *model, const char *name, const struc
                               int64_t due_at_ms)
 {
     struct schedule *schedule = keep(model, name, settings, due_at_ms);
+    visit_uploads(model, settings, upload_claim);
     changes_note(model, RECORD_SCHEDULE, schedule, &schedule->stored);
     return schedule;
 }
@@ -167,6 +197,7 @@ static void encode(GString *out, const void *object)
     codec_put_number(out, TAG_OVERLAP, settings->overlap);
     codec_put_text(out, TAG_USER, settings->user);
     codec_put_text(out, TAG_QUEUE, settings->queue);
+    codec_put_text(out, TAG_UPLOADS, settings->uploads);
     codec_put_unless(out, TAG_IS_ADMIN, settings->is_admin, false);
     codec_put_unless(out, TAG_DUE_AT, schedule->due_at_ms, NEVER);
     codec_put_unless(out, TAG_FIRED_AT, schedule->fired_at_ms, 0);
@@ -190,6 +221,8 @@ static void take_setting(struct codec_reader *field, struct schedule_settings *s
         settings->user = codec_text(field);
     else if (field->tag == TAG_QUEUE)
         settings->queue = codec_text(field);
+    else if (field->tag == TAG_UPLOADS)
+        settings->uploads = codec_text(field);
     else if (field->tag == TAG_IS_ADMIN)
         settings->is_admin = field->number;
 }
@@ -216,7 +249,8 @@ static bool apply(struct model *model, const char *key, struct bytes value)
         else
             take_setting(&field, &settings);
     }
-    if (field.damaged || !settings.cron || !settings.time_zone || !settings.jobs || !settings.user)
+    if (field.damaged || !settings.cron || !settings.time_zone || !settings.jobs || !settings.user ||
+        !visit_uploads(model, &settings, NULL))
         return false;
     struct schedule *schedule = keep(model, key, &settings, due_at_ms);
     set_outcome(schedule, fired_at_ms, firing.outcome, firing.error);

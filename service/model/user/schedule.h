@@ -19,6 +19,8 @@ struct schedule_settings {
     const char *user;
     const char *queue; /* their token's, or NULL */
     bool is_admin;
+
+    const char *uploads; /* the keys of those that its jobs name, which it holds, with spaces between; or NULL */
 };
 
 /* Jobs with consecutive counters; any may have been purged. */

@@ -8,7 +8,7 @@
 
 const char *const ROLE_NAMES[] = {"admin", "user", "node", "reader", NULL};
 
-enum { TAG_HASH = 1, TAG_USER, TAG_ROLE, TAG_QUEUE, TAG_CREATED_AT, TAG_EXPIRES_AT, TAG_SUSPENDED };
+enum { TAG_HASH = 1, TAG_USER, TAG_ROLE, TAG_QUEUE, TAG_CREATED_AT, TAG_EXPIRES_AT, TAG_SUSPENDED, TAG_JOB, TAG_REACH };
 
 static guint token_hash(gconstpointer hash)
 {
@@ -26,6 +26,7 @@ static struct token *keep(struct model *model, const struct token *given)
     token->id = g_strdup(given->id);
     token->user = g_strdup(given->user);
     token->queue = g_strdup(given->queue);
+    token->job = g_strdup(given->job);
     token->stored = (struct stored){0};
     g_tree_insert(model->tokens, token->id, token);
     g_hash_table_insert(model->tokens_by_hash, token->hash, token);
@@ -62,7 +63,7 @@ void token_suspend_all_but_nodes(struct model *model)
 {
     for (GTreeNode *entry = g_tree_node_first(model->tokens); entry; entry = g_tree_node_next(entry)) {
         struct token *token = g_tree_node_value(entry);
-        if (token->role != ROLE_NODE)
+        if (token->role != ROLE_NODE && !token->job)
             set_suspended(model, token, true);
     }
 }
@@ -81,6 +82,7 @@ static void token_free(gpointer pointer)
     g_free(token->id);
     g_free(token->user);
     g_free(token->queue);
+    g_free(token->job);
     g_free(token);
 }
 
@@ -108,6 +110,35 @@ bool token_delete(struct model *model, const char *id)
     return true;
 }
 
+/* A record that is deleted and made again in one commit would stay deleted, so a token that exists is changed. */
+void token_give_to_attempt(struct model *model, struct id attempt, struct id job, const char *user,
+                           bool reaches_users_jobs, const unsigned char hash[TOKEN_HASH_SIZE])
+{
+    if (token_find_by_hash(model, hash))
+        return;
+    char id[ID_TEXT_SIZE], job_id[ID_TEXT_SIZE];
+    id_format(attempt, id);
+    id_format(job, job_id);
+    struct token *token = g_tree_lookup(model->tokens, id);
+    if (!token) {
+        struct token fresh = {
+            .id = id, .user = (char *)user, .job = job_id, .reaches_users_jobs = reaches_users_jobs, .role = ROLE_USER};
+        memcpy(fresh.hash, hash, TOKEN_HASH_SIZE);
+        token_add(model, &fresh);
+        return;
+    }
+    g_hash_table_steal(model->tokens_by_hash, token->hash);
+    memcpy(token->hash, hash, TOKEN_HASH_SIZE);
+    g_hash_table_insert(model->tokens_by_hash, token->hash, token);
+    changes_note(model, RECORD_TOKEN, token, &token->stored);
+}
+
+void token_take_from_attempt(struct model *model, struct id attempt)
+{
+    char id[ID_TEXT_SIZE];
+    token_delete(model, id_format(attempt, id));
+}
+
 static void write_key(GString *out, const void *object)
 {
     g_string_append(out, ((const struct token *)object)->id);
@@ -120,6 +151,8 @@ static void encode(GString *out, const void *object)
     codec_put_text(out, TAG_USER, token->user);
     codec_put_number(out, TAG_ROLE, token->role);
     codec_put_text(out, TAG_QUEUE, token->queue);
+    codec_put_text(out, TAG_JOB, token->job);
+    codec_put_unless(out, TAG_REACH, token->reaches_users_jobs, false);
     codec_put_number(out, TAG_CREATED_AT, token->created_at_ms);
     if (token->expires_at_ms)
         codec_put_number(out, TAG_EXPIRES_AT, token->expires_at_ms);
@@ -141,6 +174,10 @@ static bool apply(struct model *model, const char *key, struct bytes value)
             read.role = (enum role)codec_number(&field, ROLE_ADMIN, ROLE_READER);
         else if (field.tag == TAG_QUEUE)
             read.queue = (char *)codec_text(&field);
+        else if (field.tag == TAG_JOB)
+            read.job = (char *)codec_text(&field);
+        else if (field.tag == TAG_REACH)
+            read.reaches_users_jobs = codec_number(&field, false, true);
         else if (field.tag == TAG_CREATED_AT)
             read.created_at_ms = record_time(&field);
         else if (field.tag == TAG_EXPIRES_AT)
@@ -160,4 +197,10 @@ static void each(struct model *model, object_visitor *visit, void *context)
     record_visit_tree(model->tokens, visit, context);
 }
 
-const struct record_type TOKEN_RECORD = {"tokens", write_key, encode, apply, erase, each};
+/* The first release would take a task's token for one of its user's. */
+static enum record_version version(const void *object)
+{
+    return ((const struct token *)object)->job ? RECORD_VERSION_SECOND : RECORD_VERSION_FIRST;
+}
+
+const struct record_type TOKEN_RECORD = {"tokens", write_key, encode, apply, erase, each, .version = version};

@@ -12,6 +12,8 @@ extern const char *const ROLE_NAMES[]; /* ends with NULL */
 struct token {
     char *id, *user;
     char *queue; /* or NULL */
+    char *job;   /* NULL unless it is a task's. It then has its attempt's id, and this is that of its job. */
+    bool reaches_users_jobs; /* of a task's, which otherwise only reads and enters its own job */
     enum role role;
     unsigned char hash[TOKEN_HASH_SIZE];
     int64_t created_at_ms;
@@ -33,6 +35,12 @@ const struct token *token_resume(struct model *model, const char *id);
 bool token_delete(struct model *model, const char *id);
 
 /* ---- Only for the model */
+
+/* Gives a live attempt the token with that hash, in place of any that it had. Does nothing if the hash is taken. */
+void token_give_to_attempt(struct model *model, struct id attempt, struct id job, const char *user,
+                           bool reaches_users_jobs, const unsigned char hash[TOKEN_HASH_SIZE]);
+/* Does nothing for an attempt that has none. */
+void token_take_from_attempt(struct model *model, struct id attempt);
 
 /* For the model's `tokens_by_hash`, which owns the tokens. */
 GHashTable *token_table_create(void);

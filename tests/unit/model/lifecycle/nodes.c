@@ -20,6 +20,14 @@ Test(nodes, a_drain_stops_tasks_at_its_deadline_even_after_a_restart)
     EXPECT_ATTEMPTS("job", 0, "n1:drained n2:live");
 }
 
+Test(nodes, a_second_drain_keeps_the_deadline_unless_it_names_another)
+{
+    PLAY("node n1 cpu=1", "submit job", "drain n1 in=1m deadline=9m", "drain n1", "drain n1", "wait 10m");
+    EXPECT_STOPPING("job=1");
+    PLAY("obey", "uncordon n1", "drain n1 deadline=1m", "drain n1 deadline=1h", "wait 59m");
+    EXPECT_STOPPING("");
+}
+
 Test(nodes, uncordon_calls_off_a_drain_and_its_deadline)
 {
     PLAY("node n1 cpu=2", "submit old", "drain n1 deadline=1m", "submit new", "uncordon n1", "wait 1h");

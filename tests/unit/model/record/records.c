@@ -167,3 +167,18 @@ Test(records, a_deleted_queue_has_no_depth_to_walk_up)
     cr_assert_null(queue->parent);
     cr_assert_eq(queue->depth, 0);
 }
+
+static void apply_but_for_queues(void *model, const struct record *record)
+{
+    if (record->kind != RECORD_QUEUE)
+        cr_expect_eq(record_apply(model, record, &(struct error){0}), record->kind != RECORD_RESERVATION);
+}
+
+Test(records, a_reservation_in_a_queue_that_is_not_there_is_refused)
+{
+    PLAY("queue lab reserve_after=0", "node n1 cpu=1", "submit first queue=lab", "submit second queue=lab");
+    EXPECT_RESERVED("second:waiting:n1=1");
+    struct model *model = model_create(scenario->leader.model->now_ms);
+    record_each(scenario->leader.model, apply_but_for_queues, model);
+    model_destroy(model);
+}

@@ -1,4 +1,5 @@
 /* Updates, rollbacks and drains of services. */
+#include "service/model/job/index.h"
 #include "service/model/model.h"
 #include "unit/scenario.h"
 
@@ -46,7 +47,7 @@ Test(rollouts, the_next_batch_waits_until_the_last_has_run_long_enough)
     PLAY("wait 10s");
     cr_assert(web()->stable_revision == web()->revision && web()->earlier->len == 0);
     EXPECT_ATTEMPTS("web", 2, "n1:replaced n1:live");
-    cr_assert_eq(model_next_due_ms(scenario->leader.model, &scenario->retention), NEVER);
+    cr_assert_eq(scenario->leader.model->rollouts.count, 0);
 }
 
 Test(rollouts, a_failure_restores_the_old_revision_without_backoff_and_undoes_what_was_replaced)
@@ -173,4 +174,11 @@ Test(rollouts, ending_a_drain_leaves_the_rest_where_they_are_and_a_deadline_does
     EXPECT_COMMANDS("v1 v1 v1");
     PLAY("drain n1 deadline=1m", "wait 1m");
     EXPECT_STOPPING("web=3");
+}
+
+Test(rollouts, a_revision_counts_alike_on_every_replica_when_its_resource_is_no_longer_offered)
+{
+    PLAY("node n1 cpu=4 fpga=1", "submit web fpga=1 service", "revise web cpu=0.5", "obey", "node n1 cpu=4");
+    cr_expect_eq(job_find(scenario->follower.model, scenario_job("web")->id)->stored_bytes,
+                 scenario_job("web")->stored_bytes);
 }

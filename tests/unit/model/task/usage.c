@@ -11,11 +11,12 @@ enum { BY_QUEUE = 1 << USAGE_QUEUE, BY_USER = 1 << USAGE_USER, BY_DAY = 1 << USA
 #define FIRST_DAY (WORLD_EPOCH_MS / USAGE_DAY_MS + 1)
 
 /* "QUEUE/USER: cpu=2000" for each total, in the model's units times hours. Days count from FIRST_DAY. */
-static char *report(int64_t first_day, int64_t end_day, unsigned fields)
+static char *answer(struct usage_question question)
 {
-    g_autoptr(GTree) rows =
-        usage_report(scenario->follower.model,
-                     (struct usage_question){FIRST_DAY + first_day, FIRST_DAY + end_day, fields, .most = INT_MAX});
+    question.first_day += FIRST_DAY;
+    question.end_day += FIRST_DAY;
+    question.most = INT_MAX;
+    g_autoptr(GTree) rows = usage_report(scenario->follower.model, question);
     GString *text = g_string_new(NULL);
     for (GTreeNode *row = g_tree_node_first(rows); row; row = g_tree_node_next(row)) {
         const struct usage *usage = g_tree_node_value(row);
@@ -26,6 +27,11 @@ static char *report(int64_t first_day, int64_t end_day, unsigned fields)
         }
     }
     return g_strchomp(g_string_free(text, FALSE));
+}
+
+static char *report(int64_t first_day, int64_t end_day, unsigned fields)
+{
+    return answer((struct usage_question){first_day, end_day, fields});
 }
 
 static void begin_at_hour(int hour)
@@ -54,6 +60,23 @@ Test(usage, totals_are_grouped_and_outlast_their_jobs_and_queues)
                     "default/ann: cpu=2000 default/bob: cpu=3000 lab/ann: cpu=1000 fpga=2");
     SCENARIO_EXPECT(report(0, 1, BY_USER), "/ann: cpu=3000 fpga=2 /bob: cpu=3000");
     SCENARIO_EXPECT(report(0, 1, BY_QUEUE), "default/: cpu=5000 lab/: cpu=1000 fpga=2");
+}
+
+Test(usage, a_question_covers_only_its_days_queues_and_users)
+{
+    const char *const lab[] = {"lab", NULL}, *const people[] = {"zoe", "bob", "absent", NULL};
+    begin_at_hour(0);
+    PLAY("node n1 cpu=8", "queue lab", "submit a; submit b user=bob; submit c queue=lab", "wait 49h",
+         "end b; submit d queue=lab user=zoe", "wait 48h");
+    for (int pass = 0; pass < 2; pass++) {
+        SCENARIO_EXPECT(report(2, 3, BY_USER), "/ann: cpu=48000 /bob: cpu=1000 /zoe: cpu=23000");
+        SCENARIO_EXPECT(report(3, 4, BY_USER), "/ann: cpu=48000 /zoe: cpu=24000");
+        SCENARIO_EXPECT(answer((struct usage_question){1, 3, BY_USER, .queues = lab}),
+                        "/ann: cpu=48000 /zoe: cpu=23000");
+        SCENARIO_EXPECT(answer((struct usage_question){1, 3, BY_DAY, .users = people}), "/: cpu=24000 /: cpu=24000");
+        SCENARIO_EXPECT(answer((struct usage_question){0, 2, 0, .queues = lab, .users = people}), "");
+        PLAY(pass == 0 ? "end a; end c; end d" : "wait 0");
+    }
 }
 
 Test(usage, a_total_past_64_bits_is_stored_exactly)

@@ -154,7 +154,7 @@ static void make_details_inline(struct job *job)
     cr_assert(packed_decode(scenario->leader.model, job->account->quota, bytes_of(encoded), &packed));
     job_set_details(scenario->leader.model, job, packed);
     shared_text_collect(scenario->leader.model);
-    job_update(scenario->leader.model, job, &job->settings);
+    job_update(scenario->leader.model, job, &job->settings, 0);
 }
 
 Test(shared_texts, long_texts_that_were_stored_inline_stay_so_and_make_no_new_revision)
