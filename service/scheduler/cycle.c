@@ -36,9 +36,9 @@ static enum cycle_phase advance(struct cycle *cycle, struct order *order, size_t
 {
     switch (cycle->phase) {
     case CYCLE_IDLE:
+        expire_begin(&cycle->expiry, order->cluster, cycle->is_wanted);
         cycle->is_wanted = false;
         cycle->due_at_ms = NEVER;
-        expire_begin(&cycle->expiry, order->cluster);
         return CYCLE_EXPIRING;
     case CYCLE_EXPIRING:
         return expire_next(&cycle->expiry, order->cluster, &cycle->due_at_ms) ? cycle->phase : CYCLE_FINDING_PREEMPTORS;

@@ -7,6 +7,7 @@
 #include "service/scheduler/order/soft_limit.h"
 #include "service/scheduler/placement/place.h"
 #include "service/scheduler/reservation/holder.h"
+#include "service/scheduler/reservation/repredict.h"
 
 static struct scheduler *note_change(void *context)
 {
@@ -41,6 +42,8 @@ static void job_changed(void *context, struct job *job)
     classify_job(&scheduler->order, job);
     job->scheduling.priority = job->settings.priority;
     soft_limit_follow(job->account);
+    repredict_follow_job(&scheduler->order, job);
+    holders_note_job(&scheduler->cluster, job);
     if (job->run && !job->is_running)
         blocked_wake_above(&scheduler->order, job->account);
 }
@@ -58,6 +61,7 @@ static void attempt_ended(void *context, struct attempt *attempt)
     struct scheduler *scheduler = note_holding(context, attempt->task->job, attempt->node);
     node_table_refresh(&scheduler->cluster.nodes, attempt->node, NODE_GAINED);
     place_count_attempt(attempt, -1);
+    repredict_note_end(&scheduler->order, attempt);
     blocked_wake_above(&scheduler->order, attempt->task->job->account);
 }
 
@@ -69,6 +73,12 @@ static void attempt_stopping(void *context, struct attempt *attempt)
     node_table_refresh(&scheduler->cluster.nodes, attempt->node, NODE_GAINED);
     if (!list_is_empty(&scheduler->cluster.model->reservations))
         blocked_wake_above(&scheduler->order, attempt->task->job->account);
+}
+
+/* It may now end before a reservation's start, or no longer does, which moves that start. */
+static void attempt_updated(void *context, struct attempt *attempt)
+{
+    attempt_stopping(context, attempt);
 }
 
 static void node_changed(void *context, struct node *node)
@@ -105,6 +115,17 @@ static void account_removed(void *context, struct account *account)
     struct scheduler *scheduler = context;
     shortfalls_forget(&scheduler->cycle.preemption.shortfalls);
     order_remove(account->order_group);
+}
+
+/* A new order lets nothing run that could not before, so it calls for no round. */
+static void past_use_changed(void *context, struct queue *queue, struct account *account)
+{
+    order_renew_past_use(&((struct scheduler *)context)->order, queue, account);
+}
+
+static void habits_changed(void *context, const struct quota *user)
+{
+    repredict_note_habits(&note_change(context)->order, user);
 }
 
 static void reservation_changed(void *context, struct reservation *reservation, uint32_t before)
@@ -152,11 +173,14 @@ void observe_begin(struct scheduler *scheduler)
         .attempt_began = attempt_began,
         .attempt_ended = attempt_ended,
         .attempt_stopping = attempt_stopping,
+        .attempt_updated = attempt_updated,
         .node_changed = node_changed,
         .node_removed = node_removed,
         .queue_changed = queue_changed,
         .queue_removed = queue_removed,
         .account_removed = account_removed,
+        .past_use_changed = past_use_changed,
+        .habits_changed = habits_changed,
         .reservation_changed = reservation_changed,
     };
     model_observe(model, &scheduler->observer);

@@ -37,6 +37,10 @@ void scheduler_round(struct scheduler *scheduler, size_t most_changes);
 struct resources scheduler_fair_share(struct scheduler *scheduler, const struct queue *queue);
 
 struct why scheduler_why(struct scheduler *scheduler, struct job *job);
+/* Two parts of that, for lists. The first looks at no node, so WHY_RESOURCES stands for WHY_NO_FIT and WHY_SCHEDULING
+ * too. The second knows only of a job's start time and of room that is kept for it, and otherwise gives NEVER. */
+enum why_reason scheduler_wait_reason(struct scheduler *scheduler, const struct job *job);
+int64_t scheduler_estimate_start_ms(struct scheduler *scheduler, const struct job *job);
 
 /* What would become of these jobs, one after another, if they had waited long enough to preempt.
  * Changes nothing, and works on any replica. */

@@ -68,7 +68,7 @@ char *scenario_live(bool stopping_only)
         if (job->run)
             LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
                 tasks += !stopping_only || attempt->stop_reason != REASON_NONE;
-        g_autofree char *word = g_strdup_printf("%s=%u ", job_given_name(job), tasks);
+        g_autofree char *word = g_strdup_printf("%s=%u ", world_name_of(job), tasks);
         g_string_prepend(words, tasks ? word : "");
     }
     return trimmed(words);
@@ -80,7 +80,7 @@ char *scenario_reservations(void)
     for (GTreeNode *entry = g_tree_node_first(scenario->leader.model->nodes); entry; entry = g_tree_node_next(entry)) {
         const struct node *node = g_tree_node_value(entry);
         LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
-            g_string_append_printf(words, "%s:%s:%s=%u ", job_given_name(reservation->job),
+            g_string_append_printf(words, "%s:%s:%s=%u ", world_name_of(reservation->job),
                                    RESERVATION_KIND_NAMES[reservation->kind], node->name, reservation->tasks);
     }
     return trimmed(words);
@@ -90,8 +90,8 @@ char *scenario_tasks(const char *name)
 {
     GString *words = g_string_new(NULL);
     const struct job *job = scenario_job(name);
-    for (uint32_t index = 0; index < job->settings.count; index++)
-        g_string_append_printf(words, "%s ", TASK_STATE_NAMES[task_state(job, index)]);
+    for (uint32_t position = 0; position < job->settings.count; position++)
+        g_string_append_printf(words, "%s ", TASK_STATE_NAMES[task_state(job, job_index_at(job, position))]);
     return trimmed(words);
 }
 

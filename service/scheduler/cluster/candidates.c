@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <stdatomic.h>
 
+#include "service/scheduler/cluster/topology.h"
+
 enum {
     /* With more changes than this to catch up on, a fresh scan is quicker. */
     LOOSENED_MAX = 256,
@@ -47,17 +49,19 @@ struct candidate_cache *candidates_create_for_user(struct request *request, cons
     return cache;
 }
 
-struct candidate_cache *candidates_create_private(const struct job *job)
+struct candidate_cache *candidates_create_private(struct cluster *cluster, const struct job *job)
 {
     struct candidate_cache *cache = candidates_create_for_user(job->request, job->account->user);
-    cache->spread = spread_create(job);
+    cache->spread = topology_spread(cluster, job);
     return cache;
 }
 
 void candidates_forget(struct candidate_cache *cache)
 {
-    for (int list = 0; list < CANDIDATE_LISTS; list++)
-        g_clear_pointer(&cache->lists[list].candidates, g_array_unref);
+    for (int list = 0; list < CANDIDATE_LISTS; list++) {
+        g_clear_pointer(&cache->lists[false][list].candidates, g_array_unref);
+        g_clear_pointer(&cache->lists[true][list].candidates, g_array_unref);
+    }
 }
 
 void candidates_release(struct model *model, struct candidate_cache *cache)
@@ -121,6 +125,11 @@ static bool spread_admits(const struct node_table *nodes, const struct candidate
     return !cache->spread || spread_headroom(cache->spread, nodes->entries[slot]->node) > 0;
 }
 
+static uint64_t open_in(const struct node_table *nodes, const struct candidate_list *list, uint32_t word)
+{
+    return nodes->sets[NODES_OPEN][word] & ~(list->skips_planned ? nodes->sets[NODES_PLANNED][word] : 0);
+}
+
 static void drop_unfit(const struct node_table *nodes, const struct candidate_cache *cache, struct candidate_list *list,
                        guint most)
 {
@@ -134,8 +143,9 @@ static void drop_unfit(const struct node_table *nodes, const struct candidate_ca
             break;
         }
         bool has_changed = candidates[at].checked_version != nodes->versions[slot];
-        if (has_changed && !(node_table_has(nodes, NODES_OPEN, slot) && node_table_fits(nodes, cache->request, slot) &&
-                             node_table_admits(nodes, cache->request, slot)))
+        if (has_changed &&
+            !(open_in(nodes, list, slot / 64) >> slot % 64 & 1 && node_table_fits(nodes, cache->request, slot) &&
+              node_table_admits(nodes, cache->request, slot)))
             continue;
         if ((asks_all || has_changed) && !spread_admits(nodes, cache, slot))
             continue;
@@ -152,11 +162,11 @@ static void extend(struct cluster *cluster, const struct candidate_cache *cache,
 {
     struct node_table *nodes = &cluster->nodes;
     const struct request *request = cache->request;
-    const uint64_t *matches = NULL;
+    const uint64_t *matches = spread_confinement(cache->spread);
     while (list->candidates->len < wanted && list->cursor < nodes->slots) {
         uint32_t word = list->cursor / 64;
         uint64_t of_kind = scarce ? nodes->sets[NODES_SCARCE][word] : ~nodes->sets[NODES_SCARCE][word];
-        uint64_t bits = nodes->sets[NODES_OPEN][word] & of_kind & UINT64_MAX << list->cursor % 64;
+        uint64_t bits = open_in(nodes, list, word) & of_kind & UINT64_MAX << list->cursor % 64;
         if (bits && request->constraint_count > 0) {
             matches = matches ? matches : node_table_match(nodes, request, cache->user);
             bits &= matches[word];
@@ -262,9 +272,11 @@ static const struct candidate *choose(struct cluster *cluster, const struct requ
     return best;
 }
 
-static bool find_in(struct cluster *cluster, struct candidate_cache *cache, int which, struct placement *placement)
+static bool find_in(struct cluster *cluster, struct candidate_cache *cache, bool skips_planned, int which,
+                    struct placement *placement)
 {
-    struct candidate_list *list = &cache->lists[which];
+    struct candidate_list *list = &cache->lists[skips_planned][which];
+    list->skips_planned = skips_planned;
     for (;;) {
         refresh(cluster, cache, list, which == CANDIDATES_SCARCE, placement != NULL);
         if (list->candidates->len == 0)
@@ -279,8 +291,10 @@ static bool find_in(struct cluster *cluster, struct candidate_cache *cache, int 
     }
 }
 
-bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, struct placement *placement)
+bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, bool skips_planned,
+                     struct placement *placement)
 {
-    return (!(cache->request->asked & RESOURCES_SCARCE) && find_in(cluster, cache, CANDIDATES_PLAIN, placement)) ||
-           find_in(cluster, cache, CANDIDATES_SCARCE, placement);
+    return (!(cache->request->asked & RESOURCES_SCARCE) &&
+            find_in(cluster, cache, skips_planned, CANDIDATES_PLAIN, placement)) ||
+           find_in(cluster, cache, skips_planned, CANDIDATES_SCARCE, placement);
 }

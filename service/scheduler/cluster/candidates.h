@@ -15,12 +15,13 @@ enum { CANDIDATES_PLAIN, CANDIDATES_SCARCE, CANDIDATE_LISTS };
 struct candidate_list {
     GArray *candidates; /* by slot */
     uint32_t cursor;
+    bool skips_planned; /* it leaves out the nodes with a planned drain */
     uint64_t looked_at, epoch;
 };
 
 struct candidate_cache {
     struct request *request;
-    struct candidate_list lists[CANDIDATE_LISTS];
+    struct candidate_list lists[2][CANDIDATE_LISTS]; /* by `skips_planned` */
     struct spread *spread; /* of the one job that a private cache serves; NULL in a shared one */
     const char *user;      /* whose tasks it serves; NULL in a shared one */
     uint32_t references;
@@ -35,12 +36,13 @@ struct placement {
 struct candidate_cache *candidates_acquire(struct request *request);
 /* One that has those of them that name the user, whose text must outlive it. */
 struct candidate_cache *candidates_create_for_user(struct request *request, const char *user);
-/* One that also keeps the job within its `limit`s; its owner counts placements into `spread`. */
-struct candidate_cache *candidates_create_private(const struct job *job);
+/* One that also keeps the job to its `limit`s and `same`; its owner counts placements into `spread`. */
+struct candidate_cache *candidates_create_private(struct cluster *cluster, const struct job *job);
 /* Any kind, or NULL. */
 void candidates_release(struct model *model, struct candidate_cache *cache);
 /* For when a node may have come to fit without the node table's knowing: the job's spread has fallen. */
 void candidates_forget(struct candidate_cache *cache);
 
 /* Finds the best candidate, or with `placement` NULL only whether there is one. */
-bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, struct placement *placement);
+bool candidates_find(struct cluster *cluster, struct candidate_cache *cache, bool skips_planned,
+                     struct placement *placement);

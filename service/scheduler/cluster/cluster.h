@@ -20,21 +20,19 @@ struct cluster {
     struct scorer *scorer;
     uint64_t histogram_version; /* as scorer_refresh() last returned it */
 
-    GHashTable *holders;       /* each job with a waiting reservation, to its reservation_holder */
-    struct list all_holders;   /* the same, oldest reservation first */
-    struct list stale_holders; /* those whose start has to be worked out again */
-    struct list moved_holders; /* those whose start has changed since backfill last looked */
-    uint64_t starts_version;   /* the model's `bounds_version`, when all starts were last made stale */
-    uint64_t outlook_version;  /* rises with any change to the nodes, their attempts and reservations, or the queues */
-    bool shares_stale;         /* demand or capacity may have changed since fair shares were worked out */
+    GHashTable *holders;        /* each job with a waiting reservation, to its reservation_holder */
+    struct list all_holders;    /* the same, oldest reservation first */
+    struct list stale_holders;  /* those whose start has to be worked out again */
+    struct list moved_holders;  /* those whose start has changed since backfill last looked */
+    struct heap holder_reviews; /* by when time alone makes their start stale */
+    uint64_t starts_version;    /* the model's `bounds_version`, when all starts were last made stale */
+    uint64_t outlook_version;   /* rises with any change to the nodes, their attempts and reservations, or the queues */
+    bool shares_stale;          /* demand or capacity may have changed since fair shares were worked out */
 };
 
 /* The workers are copied, and may be NULL. */
 void cluster_init(struct cluster *cluster, struct model *model, const struct search_workers *workers);
 void cluster_release(struct cluster *cluster);
-
-/* Whether the available nodes would hold the next task or gang if they were empty. */
-bool cluster_could_host(struct cluster *cluster, const struct job *job);
 
 static inline unsigned cluster_worker_count(const struct cluster *cluster)
 {

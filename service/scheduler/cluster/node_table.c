@@ -7,9 +7,12 @@
 #include "service/scheduler/cluster/vector.h"
 #include "service/scheduler/feasibility/room.h"
 
+#define IMAGE_LABEL "image"
+
 void node_table_init(struct node_table *nodes)
 {
     *nodes = (struct node_table){.labels = label_index_create(),
+                                 .images = label_index_create(),
                                  .free_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                                  .has_unindexed_rules = !rules_are_all_indexed()};
     list_init(&nodes->loosened);
@@ -32,6 +35,7 @@ void node_table_release(struct node_table *nodes)
     g_free(nodes->matches);
     g_array_unref(nodes->free_slots);
     label_index_destroy(nodes->labels);
+    label_index_destroy(nodes->images);
 }
 
 static void *widen(void *items, size_t size, size_t before, size_t after)
@@ -80,6 +84,8 @@ static void put(struct node_table *nodes, enum node_set set, uint32_t slot, bool
         nodes->reserved_count += is_member ? 1 : -1;
     else if (set == NODES_RESTRICTED)
         nodes->restricted_count += is_member ? 1 : -1;
+    else if (set == NODES_PLANNED)
+        nodes->planned_count += is_member ? 1 : -1;
 }
 
 static void fill_columns(struct node_table *nodes, const struct node *node, unsigned kinds)
@@ -110,6 +116,19 @@ void node_table_refresh(struct node_table *nodes, const struct node *node, enum 
         list_append(&nodes->gains, &entry->in_gains);
 }
 
+static void index_images(struct node_table *nodes, const struct node *node)
+{
+    struct label images = {IMAGE_LABEL, (const char **)node->images};
+    label_index_set(nodes->images, node->slot, node->images ? &(struct labels){1, &images} : NULL);
+}
+
+uint64_t *node_table_find_image(struct node_table *nodes, const char *reference)
+{
+    uint64_t *slots = g_new0(uint64_t, nodes->words);
+    label_index_add_slots(nodes->images, IMAGE_LABEL, reference, slots);
+    return slots;
+}
+
 void node_table_update(struct node_table *nodes, struct node *node)
 {
     bool is_new = node->slot >= nodes->slots || nodes->entries[node->slot]->node != node;
@@ -129,11 +148,14 @@ void node_table_update(struct node_table *nodes, struct node *node)
         entry->score = (struct node_score){0};
     }
     nodes->epoch += !is_new && (relabelled || scarce != node_table_has(nodes, NODES_SCARCE, entry->slot));
+    index_images(nodes, node);
     nodes->layout++;
     put(nodes, NODES_SCARCE, entry->slot, scarce);
+    put(nodes, NODES_MIXED, entry->slot, node->gpu_mix != NULL);
     put(nodes, NODES_DEDICATED, entry->slot, labels_find(node->labels, LABEL_DEDICATED) != NULL);
     put(nodes, NODES_RESTRICTED, entry->slot, node->only_users != NULL);
     put(nodes, NODES_AVAILABLE, entry->slot, node_takes_tasks(node));
+    put(nodes, NODES_PLANNED, entry->slot, node_takes_tasks(node) && node->drain_at_ms != NEVER);
     fill_columns(nodes, node, RESOURCE_KINDS_MAX);
     node_table_refresh(nodes, node, NODE_GAINED);
 }
@@ -145,6 +167,7 @@ void node_table_remove(struct node_table *nodes, struct node *node)
     for (int set = 0; set < NODE_SETS; set++)
         put(nodes, set, entry->slot, false);
     label_index_set(nodes->labels, entry->slot, NULL);
+    label_index_set(nodes->images, entry->slot, NULL);
     list_remove(&entry->by_loosening);
     list_remove(&entry->in_gains);
     entry->node = NULL;
@@ -159,12 +182,26 @@ void node_table_take_in(struct node_table *nodes, const struct attempt *attempt)
     occupancy_take_in(&nodes->occupancies[attempt->node->slot], attempt);
 }
 
-const struct node_endings *node_table_endings(struct node_table *nodes, const struct node *node)
+struct planned_span node_table_planned(struct node_table *nodes)
+{
+    struct planned_span *span = &nodes->planned;
+    if (span->layout == nodes->layout)
+        return *span;
+    *span = (struct planned_span){NEVER, 0, nodes->layout};
+    for (uint32_t word = 0; word < nodes->words; word++) {
+        BITS_EACH(bit, nodes->sets[NODES_PLANNED][word]) {
+            span->first_ms = MIN(span->first_ms, node_table_node(nodes, word, bit)->drain_at_ms);
+            span->last_ms = MAX(span->last_ms, node_table_node(nodes, word, bit)->drain_at_ms);
+        }
+    }
+    return *span;
+}
+
+const struct node_endings *node_table_endings(struct node_table *nodes, const struct node *node,
+                                              struct foresight *foresight)
 {
     struct node_endings *endings = &nodes->entries[node->slot]->endings;
-    if (endings->version != nodes->versions[node->slot])
-        endings_recount(endings, node);
-    endings->version = nodes->versions[node->slot];
+    endings_refresh(endings, node, nodes->versions[node->slot], foresight);
     return endings;
 }
 
@@ -214,5 +251,16 @@ uint64_t node_table_fitting(const struct node_table *nodes, const struct request
     BITS_EACH(kind, request->asked)
         if (bits)
             bits &= at_least(nodes->free[kind] + (size_t)word * 64, (int32_t)request->resources.amount[kind]);
+    BITS_EACH(bit, bits & nodes->sets[NODES_MIXED][word])
+        if (!node_table_fits_models(nodes, request, word * 64 + (uint32_t)bit))
+            bits &= ~(UINT64_C(1) << bit);
     return bits;
+}
+
+bool node_table_fits_models(const struct node_table *nodes, const struct request *request, uint32_t slot)
+{
+    if (!(request->asked & RESOURCE_BIT(RESOURCE_GPU)) || request->constraint_count == 0)
+        return true;
+    struct node_room room = room_now(nodes->entries[slot]->node);
+    return room_lacks(&room, request) < 0;
 }

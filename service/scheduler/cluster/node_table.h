@@ -13,8 +13,10 @@ enum node_set {
     NODES_OPEN,      /* available, with no reservation, and not full */
     NODES_RESERVED,  /* available, with a reservation */
     NODES_SCARCE,    /* has GPUs or custom resources */
+    NODES_MIXED,     /* has GPUs of several models, so its column may promise a task too much */
     NODES_DEDICATED,
     NODES_RESTRICTED, /* takes the tasks of some users only */
+    NODES_PLANNED,    /* available, with a planned drain */
     NODE_SETS
 };
 
@@ -36,7 +38,7 @@ struct node_entry {
 };
 
 struct node_table {
-    uint32_t slots, words, capacity, node_count, reserved_count, restricted_count;
+    uint32_t slots, words, capacity, node_count, reserved_count, restricted_count, planned_count;
     struct node_entry **entries;
     int32_t *free[RESOURCE_KINDS_MAX]; /* never below 0; for GPUs, room_gpu_offer() */
     uint64_t *sets[NODE_SETS];
@@ -44,6 +46,7 @@ struct node_table {
     uint64_t *matches;  /* scratch of node_table_match() */
     struct occupancy *occupancies;
     struct label_index *labels;
+    struct label_index *images; /* apart from the labels, as a change of them rules out no node */
     GArray *free_slots;
     bool has_unindexed_rules;
 
@@ -52,6 +55,11 @@ struct node_table {
     struct list gains;    /* the entries that have gained room since the blocked classes last looked */
     uint64_t epoch;       /* rises when a known node changes its labels, users or kind, or goes */
     uint64_t layout;      /* rises with any change to what the available nodes would hold if they were empty */
+
+    struct planned_span {
+        int64_t first_ms, last_ms;
+        uint64_t layout;
+    } planned;
 };
 
 void node_table_init(struct node_table *nodes);
@@ -69,8 +77,12 @@ void node_table_refresh(struct node_table *nodes, const struct node *node, enum 
 /* After an attempt has begun, been told to stop, been doomed, or had its priority lowered. */
 void node_table_take_in(struct node_table *nodes, const struct attempt *attempt);
 
-/* Valid until the node changes. */
-const struct node_endings *node_table_endings(struct node_table *nodes, const struct node *node);
+/* The earliest and the latest drain of NODES_PLANNED. */
+struct planned_span node_table_planned(struct node_table *nodes);
+
+/* Valid until the next call for the node. */
+const struct node_endings *node_table_endings(struct node_table *nodes, const struct node *node,
+                                              struct foresight *foresight);
 
 /* The slots that the indexed rules admit for the request, and that take the user's tasks; valid until the next call.
  * node_table_feasible() completes the answer. */
@@ -79,6 +91,8 @@ const uint64_t *node_table_match(struct node_table *nodes, const struct request 
 uint64_t node_table_taking_user(const struct node_table *nodes, const char *user, uint32_t word, uint64_t bits);
 /* Whether any node has the user among its `only_users`. */
 bool node_table_names_user(const struct node_table *nodes, const char *user);
+/* The slots whose nodes have the image of that full reference, as `words` words. Free it. */
+uint64_t *node_table_find_image(struct node_table *nodes, const char *reference);
 /* Which of a word's 64 slots have enough free, reservations aside. */
 uint64_t node_table_fitting(const struct node_table *nodes, const struct request *request, uint32_t word);
 
@@ -87,12 +101,15 @@ static inline bool node_table_has(const struct node_table *nodes, enum node_set 
     return nodes->sets[set][slot / 64] >> slot % 64 & 1;
 }
 
+/* For a node of NODES_MIXED: whether enough is free on the GPUs that the request accepts. */
+bool node_table_fits_models(const struct node_table *nodes, const struct request *request, uint32_t slot);
+
 static inline bool node_table_fits(const struct node_table *nodes, const struct request *request, uint32_t slot)
 {
     BITS_EACH(kind, request->asked)
         if (nodes->free[kind][slot] < request->resources.amount[kind])
             return false;
-    return true;
+    return !node_table_has(nodes, NODES_MIXED, slot) || node_table_fits_models(nodes, request, slot);
 }
 
 static inline struct node *node_table_node(const struct node_table *nodes, size_t word, uint64_t bit)

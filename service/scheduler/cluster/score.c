@@ -324,6 +324,7 @@ struct score scorer_score(const struct scorer *scorer, const struct node_table *
     const struct request_columns *columns = scarce ? &scorer->scarce : &scorer->plain;
     struct node_room room = room_now(entry->node);
     find_barred(columns, scarce, entry);
+    memo = room.mix ? NULL : memo; /* a condition does not say which device is of which model */
     uint64_t condition = memo ? condition_of(&room, entry->score.barred) : 0;
     size_t bucket = condition >> 58;
     if (memo && memo->entries[bucket].condition == condition)

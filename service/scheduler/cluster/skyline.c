@@ -8,16 +8,16 @@ enum { NAMED_TAGS = 3, NAMED_TAGS_SET = (1 << NAMED_TAGS) - 1 };
 
 const struct corner CORNER_UNBOUNDED = {
     {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY,
-     INFINITY, INFINITY, INFINITY},
+     INFINITY, INFINITY, INFINITY, INFINITY},
     UINT64_MAX,
 };
-G_STATIC_ASSERT(AXES == 14);
+G_STATIC_ASSERT(AXES == 15);
 
 /* The hash has no seed, so that the same history always costs the same work. */
 static uint64_t tags_of_values(const char *label, const char *const *values)
 {
     uint64_t tags = 0;
-    for (; *values; values++)
+    for (; values && *values; values++)
         tags |= UINT64_C(1) << (NAMED_TAGS + (g_str_hash(label) * 31 + g_str_hash(*values)) % (64 - NAMED_TAGS));
     return tags;
 }
@@ -35,7 +35,7 @@ uint64_t corner_tags_of_labels(const struct labels *labels)
 {
     uint64_t tags = labels_find(labels, LABEL_DEDICATED) ? 0 : TAG_UNCONSTRAINED;
     for (size_t at = 0; at < labels->count; at++)
-        tags |= tags_of_values(labels->items[at].name, labels->items[at].values);
+        tags |= tags_of_values(labels->items[at].name, labels_find_matches(labels, labels->items[at].name));
     return tags;
 }
 

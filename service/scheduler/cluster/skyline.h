@@ -23,9 +23,10 @@ enum axis {
     AXIS_STEP,                                /* plus a kind: of the next task or the whole gang */
     AXIS_PRODUCTION = AXIS_STEP + AXIS_KINDS, /* the cpu of that, if it is production */
     AXIS_PRODUCTION_GPU,
-    AXIS_NEW_JOB,   /* 1 if it would add to the running jobs */
-    AXIS_NO_SCARCE, /* 1 if it asks for no GPU or custom resource */
-    AXIS_DURATION,  /* until it is sure to have ended, in ms; only for backfill */
+    AXIS_NEW_JOB,    /* 1 if it would add to the running jobs */
+    AXIS_NO_SCARCE,  /* 1 if it asks for no GPU or custom resource */
+    AXIS_DURATION,   /* until it is expected to have ended, in ms; only for backfill */
+    AXIS_TIME_LIMIT, /* likewise, until it is sure to have; also for planned drains */
     AXES
 };
 

@@ -3,6 +3,7 @@
 const char *const WHY_REASON_NAMES[] = {"",
                                         "held",
                                         "dependency",
+                                        "start_at",
                                         "backoff",
                                         "max_parallel",
                                         "max_running_jobs",

@@ -9,6 +9,7 @@ enum why_reason {
     WHY_NOTHING_WAITS,
     WHY_HELD,
     WHY_DEPENDENCY,
+    WHY_START_AT,
     WHY_BACKOFF,
     WHY_MAX_PARALLEL,
     WHY_MAX_RUNNING_JOBS,
@@ -31,9 +32,11 @@ struct node_tally {
 
 struct why {
     enum why_reason reason;
+    bool is_never; /* it passes a limit all by itself, so waiting will not help */
     char message[1024];
     struct node_tally nodes;
     int64_t estimated_start_ms; /* NEVER when unknown */
+    double user_past_use[RESOURCE_KINDS_MAX], queue_past_use[RESOURCE_KINDS_MAX];
 };
 
 struct dry_placement {

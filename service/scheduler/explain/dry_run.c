@@ -1,5 +1,7 @@
 #include "service/scheduler/explain/dry_run.h"
 
+#include "base/text.h"
+#include "service/model/job/singleton.h"
 #include "service/model/lifecycle/jobs.h"
 #include "service/scheduler/explain/why.h"
 #include "service/scheduler/placement/node_search.h"
@@ -28,7 +30,7 @@ static struct candidate_cache *cache_for(struct rehearsal *rehearsal, const stru
     if (cache && !cache->spread && g_str_equal(cache->user, job->account->user))
         return cache;
     candidates_release(rehearsal->plan.cluster->model, cache);
-    cache = candidates_create_private(job);
+    cache = candidates_create_private(rehearsal->plan.cluster, job);
     g_hash_table_insert(rehearsal->caches, job->request, cache);
     return cache;
 }
@@ -94,15 +96,17 @@ static void report_eviction(struct dry_run *run, const struct plan_step *step)
         g_array_append_vals(run->evictions, &(struct dry_eviction){member, step->ground}, 1);
 }
 
-static void report(struct dry_run *run, const struct plan *plan, guint first, size_t job)
+static void report(struct dry_run *run, const struct plan *plan, guint first, size_t number, const struct job *job)
 {
     uint32_t index = 0;
     for (guint at = first; at < plan->steps->len; at++) {
         const struct plan_step *step = plan_step(plan, at);
-        if (step->kind == STEP_PLACE || step->kind == STEP_CLAIM)
-            g_array_append_vals(run->placements, &(struct dry_placement){job, index++, step->node, step->gpus}, 1);
-        else if (step->kind == STEP_EVICT && step->victim)
+        if (step->kind == STEP_PLACE || step->kind == STEP_CLAIM) {
+            index = job_next_fresh(job, index);
+            g_array_append_vals(run->placements, &(struct dry_placement){number, index++, step->node, step->gpus}, 1);
+        } else if (step->kind == STEP_EVICT && step->victim) {
             report_eviction(run, step);
+        }
     }
 }
 
@@ -117,6 +121,21 @@ static struct scorer *foresee_scorer(struct cluster *cluster, const GPtrArray *j
     return scorer_foresee(cluster->scorer, cluster->model, &histogram, &cluster->nodes);
 }
 
+/* The model has none of them, so it cannot tell that a singleton follows a namesake among them. */
+static GPtrArray *create_jobs(struct model *model, const struct job_spec *specs, size_t count)
+{
+    GPtrArray *jobs = g_ptr_array_new();
+    g_autoptr(GHashTable) names = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    for (const struct job_spec *spec = specs; spec < specs + count; spec++) {
+        struct job *job = job_create(model, spec);
+        if (!g_hash_table_add(names, g_strconcat(spec->user, ":", spec->details.name, NULL)) &&
+            spec->settings.singleton)
+            singleton_hold_back(job);
+        g_ptr_array_add(jobs, job);
+    }
+    return jobs;
+}
+
 struct dry_run dry_run_jobs(struct cluster *cluster, const struct job_spec *specs, size_t count)
 {
     struct model *model = cluster->model;
@@ -124,9 +143,7 @@ struct dry_run dry_run_jobs(struct cluster *cluster, const struct job_spec *spec
                           .evictions = g_array_new(FALSE, FALSE, sizeof(struct dry_eviction)),
                           .why.estimated_start_ms = NEVER};
 
-    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    for (size_t at = 0; at < count; at++)
-        g_ptr_array_add(jobs, job_create(model, &specs[at]));
+    g_autoptr(GPtrArray) jobs = create_jobs(model, specs, count);
     struct scorer *usual = cluster->scorer, *foreseen = foresee_scorer(cluster, jobs);
     cluster->scorer = foreseen ? foreseen : usual;
     struct rehearsal rehearsal = {plan_begin(cluster), cluster->work + DRY_RUN_WORK_MAX, g_hash_table_new(NULL, NULL)};
@@ -135,7 +152,7 @@ struct dry_run dry_run_jobs(struct cluster *cluster, const struct job_spec *spec
         struct candidate_cache *cache = cache_for(&rehearsal, job);
         guint first = rehearsal.plan.steps->len;
         uint32_t planned = plan_job(&rehearsal, job, cache, DRY_RUN_PLACEMENTS_MAX - run.placements->len);
-        report(&run, &rehearsal.plan, first, at);
+        report(&run, &rehearsal.plan, first, at, job);
         bool must_stop = run.placements->len >= DRY_RUN_PLACEMENTS_MAX || is_spent(&rehearsal);
         run.truncated = must_stop && (planned < job->ready || at + 1 < count);
         if (!run.why.reason && !run.truncated && planned < job->pending)

@@ -1,8 +1,14 @@
 #include "service/scheduler/explain/why.h"
 
+#include <string.h>
+
+#include "base/clock.h"
 #include "base/units.h"
-#include "service/model/job/dependency.h"
+#include "service/model/queue/past_use.h"
 #include "service/model/task/suspect.h"
+#include "service/model/task/verdict.h"
+#include "service/scheduler/cluster/topology.h"
+#include "service/scheduler/explain/together.h"
 #include "service/scheduler/order/job_class.h"
 #include "service/scheduler/placement/node_search.h"
 #include "service/scheduler/reservation/holder.h"
@@ -26,17 +32,23 @@ static uint32_t *counter_for(struct why_inquiry *inquiry, const struct node *nod
     const struct model *model = inquiry->cluster->model;
     if (!node_table_has(nodes, NODES_AVAILABLE, node->slot))
         return &tally->refused[REFUSAL_UNAVAILABLE];
-    if (job_class_excludes(model, inquiry->job, node))
+    if (job_class_avoidance(model, inquiry->job, node) == AVOIDANCE_EXCLUDED)
         return suspect_is_barred(model, inquiry->job, node) ? &tally->refused[REFUSAL_CANNOT_RUN]
                                                             : &tally->refused[REFUSAL_UNAVAILABLE];
     enum refusal refusal = rules_check_job(inquiry->job, node);
     if (refusal != REFUSAL_NONE && refusal != REFUSAL_UNOFFERED)
         return &tally->refused[refusal];
+    if (planned_drain_bars(inquiry->job, node, model->now_ms))
+        return &tally->refused[REFUSAL_PLANNED_DRAIN];
+    if (!spread_keeps_together(inquiry->cache->spread, node))
+        return &tally->refused[REFUSAL_SAME];
     if (spread_headroom(inquiry->cache->spread, node) == 0)
         return &tally->refused[REFUSAL_LIMIT];
     BITS_EACH(kind, request->asked)
         if (nodes->free[kind][node->slot] < request->resources.amount[kind])
             return &tally->insufficient[kind];
+    if (!node_table_fits(nodes, request, node->slot))
+        return &tally->insufficient[RESOURCE_GPU];
     if (refusal == REFUSAL_UNOFFERED)
         return &tally->refused[REFUSAL_UNOFFERED];
     uint64_t gpus;
@@ -149,24 +161,52 @@ static enum why_reason explain_backoff(struct why_inquiry *inquiry)
     return WHY_BACKOFF;
 }
 
+static enum why_reason explain_start(struct why_inquiry *inquiry)
+{
+    char time[CLOCK_TEXT_SIZE], wait[UNITS_TEXT_SIZE];
+    int64_t start_ms = job_start_at_ms(inquiry->job), now_ms = inquiry->cluster->model->now_ms;
+    g_string_printf(inquiry->message, "the job is not to start before %s, which is in %s", clock_format(start_ms, time),
+                    units_format_age(MAX(start_ms - now_ms, 0), wait));
+    inquiry->why.estimated_start_ms = start_ms;
+    return WHY_START_AT;
+}
+
 /* The job has tasks that wait, and none of them is ready. */
+static enum why_reason unready_reason(const struct job *job, uint32_t planned)
+{
+    if (job->settings.held)
+        return WHY_HELD;
+    if (job_awaits(job) || (job_count_awaiting(job) > 0 && job_count_past_backoff(job) <= planned))
+        return WHY_DEPENDENCY;
+    if (job_awaits_start(job))
+        return WHY_START_AT;
+    if (job->run && job->run->held > 0 && job->run->held == job->pending)
+        return WHY_HELD;
+    return job->run && (job_count_past_backoff(job) == 0 || job->settings.gang) ? WHY_BACKOFF : WHY_MAX_PARALLEL;
+}
+
 static enum why_reason explain_unready(struct why_inquiry *inquiry)
 {
     const struct job *job = inquiry->job;
-    if (job->settings.held) {
-        g_string_append(inquiry->message, "the job is held; release it, or set `held` to false");
-        return WHY_HELD;
-    }
-    if (job_awaits(job)) {
-        dependency_explain(inquiry->cluster->model, job, inquiry->message);
-        return WHY_DEPENDENCY;
-    }
-    if (job->run && (job_count_past_backoff(job) == 0 || job->settings.gang))
-        return explain_backoff(inquiry);
     uint32_t running = job_live(job) + inquiry->planned;
-    g_string_printf(inquiry->message, "the job runs %u task%s, and its max_parallel is %u", running, plural(running),
-                    job->settings.max_parallel);
-    return WHY_MAX_PARALLEL;
+    switch (unready_reason(job, inquiry->planned)) {
+    case WHY_HELD:
+        g_string_append(inquiry->message, job->settings.held
+                                              ? "the job is held; release it, or set `held` to false"
+                                              : "the tasks that wait are held; release them, or the job");
+        return WHY_HELD;
+    case WHY_DEPENDENCY:
+        verdict_explain(inquiry->cluster->model, job, inquiry->message);
+        return WHY_DEPENDENCY;
+    case WHY_START_AT:
+        return explain_start(inquiry);
+    case WHY_BACKOFF:
+        return explain_backoff(inquiry);
+    default:
+        g_string_printf(inquiry->message, "the job runs %u task%s, and its max_parallel is %u", running,
+                        plural(running), job->settings.max_parallel);
+        return WHY_MAX_PARALLEL;
+    }
 }
 
 static const enum why_reason REASON_OF_LIMIT[] = {
@@ -176,20 +216,35 @@ static const enum why_reason REASON_OF_LIMIT[] = {
     [LIMIT_USER_CAP] = WHY_USER_LIMIT,
 };
 
+static void say_whose(const struct why_inquiry *inquiry, const struct obstacle *obstacle)
+{
+    if (obstacle->account)
+        g_string_append_printf(inquiry->message, "user '%s' in ", obstacle->account->user);
+    g_string_append_printf(inquiry->message, "%squeue '%s' ",
+                           obstacle->type == LIMIT_PRODUCTION_QUOTA ? "production in " : "", obstacle->queue->path);
+}
+
+static void say_limit(const struct why_inquiry *inquiry, const struct obstacle *obstacle)
+{
+    say_whose(inquiry, obstacle);
+    if (obstacle->type == LIMIT_RUNNING_JOBS) {
+        g_string_append_printf(inquiry->message, "may run %" G_GINT64_FORMAT " jobs", obstacle->bound);
+        return;
+    }
+    g_string_append(inquiry->message, obstacle->type == LIMIT_PRODUCTION_QUOTA ? "is guaranteed " : "may use ");
+    say_amount(inquiry, obstacle->kind, obstacle->bound);
+}
+
 static enum why_reason explain_obstacle(const struct why_inquiry *inquiry, const struct obstacle *obstacle)
 {
     GString *message = inquiry->message;
-    if (obstacle->account)
-        g_string_printf(message, "user '%s' in ", obstacle->account->user);
-    g_string_append_printf(message, "%squeue '%s' ", obstacle->type == LIMIT_PRODUCTION_QUOTA ? "production in " : "",
-                           obstacle->queue->path);
     if (obstacle->type == LIMIT_RUNNING_JOBS) {
+        say_whose(inquiry, obstacle);
         g_string_append_printf(message, "runs %" G_GINT64_FORMAT " job%s, and max_running_jobs is %" G_GINT64_FORMAT,
                                obstacle->used, plural(obstacle->used), obstacle->bound);
         return REASON_OF_LIMIT[obstacle->type];
     }
-    g_string_append(message, obstacle->type == LIMIT_PRODUCTION_QUOTA ? "is guaranteed " : "may use ");
-    say_amount(inquiry, obstacle->kind, obstacle->bound);
+    say_limit(inquiry, obstacle);
     g_string_append(message, " and uses ");
     say_amount(inquiry, obstacle->kind, obstacle->used);
     if (obstacle->reserved > 0) {
@@ -251,10 +306,11 @@ static enum why_reason explain_room(struct why_inquiry *inquiry)
                             nodes->node_count, plural(nodes->node_count));
         return WHY_NO_NODES;
     }
-    bool could_host = cluster_could_host(inquiry->cluster, inquiry->job);
+    bool could_host = topology_could_host(inquiry->cluster, inquiry->job);
     g_string_append(inquiry->message,
                     could_host ? "there is no room now for " : "even if empty, the ready nodes would not hold ");
     say_need(inquiry);
+    together_explain(inquiry->cluster, &inquiry->view, inquiry->cache->spread, inquiry->message);
     say_nodes(inquiry);
     return could_host ? WHY_RESOURCES : WHY_NO_FIT;
 }
@@ -278,7 +334,7 @@ static void mention_reservation(struct why_inquiry *inquiry)
     g_string_append_printf(inquiry->message, "; room is being kept for it on %s%s",
                            CONTAINER_OF(reservations->next, struct reservation, of_job)->node->name,
                            reservations->next == reservations->previous ? "" : " and other nodes");
-    inquiry->why.estimated_start_ms = MAX(holder_start_ms(inquiry->cluster, holder), inquiry->cluster->model->now_ms);
+    inquiry->why.estimated_start_ms = holder_estimate_start_ms(inquiry->cluster, holder);
 }
 
 static enum why_reason find_reason(struct why_inquiry *inquiry)
@@ -304,6 +360,40 @@ static enum why_reason find_reason(struct why_inquiry *inquiry)
     return reason;
 }
 
+/* The first limit that would stop the job if no other ran. */
+static struct obstacle find_lasting_obstacle(const struct why_inquiry *inquiry)
+{
+    static const struct resources NOTHING;
+    const struct job *job = inquiry->job;
+    struct queue *leaf = job->account->queue;
+    if (leaf->settings.user_limit.present && leaf->settings.user_limit.max_running_jobs == 0 && !job->is_running)
+        return (struct obstacle){LIMIT_RUNNING_JOBS, leaf, job->account};
+    for (struct queue *queue = leaf; queue && !job->is_running; queue = queue->parent)
+        if (queue->settings.max_running_jobs == 0)
+            return (struct obstacle){LIMIT_RUNNING_JOBS, queue};
+    struct limits limits;
+    limits_of(inquiry->cluster, job, &limits);
+    for (const struct limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
+        int kind = limit_exceeded(limit, &NOTHING, job->request, job_step(job));
+        if (kind >= 0)
+            return (struct obstacle){limit->type, limit->queue, limit->account, (unsigned)kind,
+                                     limit->amounts->amount[kind]};
+    }
+    return (struct obstacle){0};
+}
+
+/* Whatever the job waits for first, its user should learn now that the wait is in vain. */
+static void mention_never(struct why_inquiry *inquiry)
+{
+    struct obstacle obstacle = find_lasting_obstacle(inquiry);
+    if (!obstacle.type)
+        return;
+    inquiry->why.is_never = true;
+    inquiry->why.estimated_start_ms = NEVER;
+    g_string_append(inquiry->message, "; it can never start while ");
+    say_limit(inquiry, &obstacle);
+}
+
 struct why why_explain(struct cluster *cluster, struct job *job, struct candidate_cache *cache, uint32_t planned)
 {
     g_autoptr(GString) message = g_string_new(NULL);
@@ -312,6 +402,24 @@ struct why why_explain(struct cluster *cluster, struct job *job, struct candidat
         message};
     count_nodes(&inquiry);
     inquiry.why.reason = find_reason(&inquiry);
+    if (inquiry.why.reason != WHY_NOTHING_WAITS)
+        mention_never(&inquiry);
     g_strlcpy(inquiry.why.message, message->str, sizeof inquiry.why.message);
+    const struct account *account = job->account;
+    memcpy(inquiry.why.user_past_use, past_use_of(account->queue, account), sizeof inquiry.why.user_past_use);
+    memcpy(inquiry.why.queue_past_use, past_use_of(account->queue, NULL), sizeof inquiry.why.queue_past_use);
     return inquiry.why;
+}
+
+enum why_reason why_glance(struct cluster *cluster, const struct job *job)
+{
+    if (job->ready == 0)
+        return job->pending == 0 ? WHY_NOTHING_WAITS : unready_reason(job, 0);
+    struct reservation_view view = reservation_view_of(cluster, job, ACCESS_BACKFILL);
+    struct obstacle obstacle = room_left_check_limits(cluster, &view);
+    if (obstacle.type)
+        return REASON_OF_LIMIT[obstacle.type];
+    if (view.preempted_for > 0)
+        return WHY_PREEMPTING;
+    return any_node_is_available(&cluster->nodes) ? WHY_RESOURCES : WHY_NO_NODES;
 }

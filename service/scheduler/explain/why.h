@@ -9,3 +9,5 @@
 /* `cache` is a private one, whose spread counts the job's tasks: those that are live, and those that a dry run has
  * planned. `planned` is how many of the latter there are. */
 struct why why_explain(struct cluster *cluster, struct job *job, struct candidate_cache *cache, uint32_t planned);
+/* The reason alone, as far as it can be told without looking at nodes. */
+enum why_reason why_glance(struct cluster *cluster, const struct job *job);

@@ -109,9 +109,10 @@ void label_index_set(struct label_index *index, uint32_t slot, const struct labe
         withdraw(index, slot, g_ptr_array_steal_index(held, held->len - 1));
 
     for (size_t at = 0; labels && at < labels->count; at++) {
-        for (const char **value = labels->items[at].values; *value; value++) {
-            post(index, slot, labels->items[at].name, NULL);
-            post(index, slot, labels->items[at].name, *value);
+        const char *name = labels->items[at].name;
+        for (const char *const *value = labels_find_matches(labels, name); value && *value; value++) {
+            post(index, slot, name, NULL);
+            post(index, slot, name, *value);
         }
     }
 }
@@ -129,6 +130,11 @@ static void unite(uint64_t *words, const struct posting *posting)
     }
 }
 
+void label_index_add_slots(struct label_index *index, const char *label, const char *value, uint64_t *words)
+{
+    unite(words, find_posting(index, label, value));
+}
+
 void label_index_match(struct label_index *index, const struct request *request, uint64_t *words, size_t word_count)
 {
     if (word_count == 0)
@@ -137,8 +143,10 @@ void label_index_match(struct label_index *index, const struct request *request,
     uint64_t *asked_for = cleared(index->asked_for, word_count);
     for (uint32_t at = 0; at < request->constraint_count; at++) {
         const struct constraint *constraint = &request->constraints[at];
+        if (constraint->rule == CONSTRAINT_NEAR)
+            continue;
         uint64_t *any = cleared(index->any, word_count);
-        if (constraint->rule == CONSTRAINT_LIMIT && constraint->limit > 0)
+        if (constraint->rule == CONSTRAINT_SAME || (constraint->rule == CONSTRAINT_LIMIT && constraint->limit > 0))
             unite(any, find_posting(index, constraint->label, NULL));
         for (const char **value = constraint->values; *value; value++)
             unite(any, find_posting(index, constraint->label, *value));

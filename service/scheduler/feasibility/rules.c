@@ -24,21 +24,31 @@ static bool is_dedicated_to_others(const struct request *request, const struct n
     return owners != NULL;
 }
 
+/* It is a capability too, but a newer agent is seldom the mend. */
+static bool cannot_run_images(const struct request *request, const struct node *node)
+{
+    return request->needs_images && !has_any(labels_find(node->labels, LABEL_CAPABILITY),
+                                             (const char *[]){CAPABILITY_NAMES[CAPABILITY_IMAGES], NULL});
+}
+
 static bool lacks_a_capability(const struct request *request, const struct node *node)
 {
     return request_lacks_capability(request, node->labels);
 }
 
+static bool meets(const struct constraint *constraint, const struct node *node)
+{
+    const char *const *values = labels_find_matches(node->labels, constraint->label);
+    if (constraint->rule == CONSTRAINT_IN || constraint->rule == CONSTRAINT_NOT_IN)
+        return has_any(values, constraint->values) == (constraint->rule == CONSTRAINT_IN);
+    return values || constraint->rule == CONSTRAINT_NEAR;
+}
+
 static bool breaks_a_constraint(const struct request *request, const struct node *node)
 {
-    for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
-        const struct constraint *constraint = &request->constraints[index];
-        const char *const *values = labels_find(node->labels, constraint->label);
-        if (constraint->rule == CONSTRAINT_LIMIT
-                ? !values
-                : has_any(values, constraint->values) != (constraint->rule == CONSTRAINT_IN))
+    for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++)
+        if (!meets(&request->constraints[index], node))
             return true;
-    }
     return false;
 }
 
@@ -61,10 +71,15 @@ const struct node_rule NODE_RULES[REFUSAL_COUNT] = {
                       "only for other users (an agent that is not root needs --run-as to take everyone's tasks)"},
     [REFUSAL_CANNOT_RUN] = {"cannot_run", "where the job's tasks keep ending with exit code 126 or 127"},
     [REFUSAL_DEDICATED] = {"dedicated", "dedicated to others", is_dedicated_to_others, .is_indexed = true},
+    [REFUSAL_IMAGES] = {"no_images", "that cannot run images (an agent needs root, skopeo and umoci; see its log)",
+                        cannot_run_images, .is_indexed = true},
     [REFUSAL_CAPABILITY] = {"capability", "with an agent or keeper too old for the job (upgrade them)",
                             lacks_a_capability, .is_indexed = true},
     [REFUSAL_CONSTRAINT] = {"constraint", "ruled out by a constraint", breaks_a_constraint, .is_indexed = true},
+    [REFUSAL_SAME] = {"same", "away from the job's other tasks"},
     [REFUSAL_LIMIT] = {"limit", "at the job's limit", has_limit_of_zero, .is_indexed = true},
+    [REFUSAL_PLANNED_DRAIN] = {"planned_drain",
+                               "with a planned drain, open only to tasks whose time limits end before it"},
     [REFUSAL_UNOFFERED] = {.refuses = asks_for_unoffered, .is_indexed = true},
 };
 

@@ -16,9 +16,12 @@ enum refusal {
     REFUSAL_USER,
     REFUSAL_CANNOT_RUN,
     REFUSAL_DEDICATED,
+    REFUSAL_IMAGES,
     REFUSAL_CAPABILITY,
     REFUSAL_CONSTRAINT,
+    REFUSAL_SAME,
     REFUSAL_LIMIT,
+    REFUSAL_PLANNED_DRAIN,
     REFUSAL_UNOFFERED, /* stays last: `why` counts it as a lack of that resource, under the resource's name */
     REFUSAL_COUNT
 };
@@ -26,7 +29,7 @@ enum refusal {
 struct node_rule {
     const char *name;  /* of its count in the answer of `why` */
     const char *words; /* what follows that count in the message */
-    /* NULL where more than the request decides: the node's state, the job's user or the job's failures. */
+    /* NULL where more than the request decides: the node's state, or the job's user, failures, tasks or time limit. */
     bool (*refuses)(const struct request *request, const struct node *node);
     /* A promise that label_index.c has this rule too, so that searches need not ask the predicate node by node. Leave
      * it out of a new rule. */

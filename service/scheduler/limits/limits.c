@@ -98,6 +98,16 @@ int limit_exceeded(const struct limit *limit, const struct resources *usage, con
     return -1;
 }
 
+int limit_exceeded_beside(const struct limit *limit, struct resources usage, const struct resources *waiting,
+                          const struct request *request, int64_t tasks)
+{
+    BITS_EACH(kind, limit->exempts_first_task ? resources_present(waiting) : 0)
+        if (waiting->amount[kind] > limit->amounts->amount[kind])
+            return (int)kind;
+    resources_add(&usage, waiting, 1);
+    return limit_exceeded(limit, &usage, request, tasks);
+}
+
 bool limit_counts(const struct limit *limit, const struct job *job)
 {
     if (limit->account)

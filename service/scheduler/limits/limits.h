@@ -36,6 +36,10 @@ void limits_own(const struct cluster *cluster, struct queue *queue, struct accou
 /* The first kind in which `usage` and so many more tasks would pass the limit, or -1. */
 int limit_exceeded(const struct limit *limit, const struct resources *usage, const struct request *request,
                    int64_t tasks);
+/* The same beside waiting reservations. One of those that is itself above a `factor` is for a first task, so it leaves
+ * its user nothing. */
+int limit_exceeded_beside(const struct limit *limit, struct resources usage, const struct resources *waiting,
+                          const struct request *request, int64_t tasks);
 /* Whether what the job holds counts towards the limit. */
 bool limit_counts(const struct limit *limit, const struct job *job);
 /* Visits the live attempts that count towards it. */

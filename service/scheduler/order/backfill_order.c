@@ -5,11 +5,16 @@ static struct job_class *class_of(const struct sieve_link *link)
     return CONTAINER_OF(link, struct job_class, in_backfill);
 }
 
+static int64_t expected_ms(const struct job_class *job_class)
+{
+    return MIN(job_class->key.run_ms, job_class->key.time_limit_ms);
+}
+
 static bool backfills_before(const struct sieve_link *one, const struct sieve_link *other)
 {
     const struct job_class *first = class_of(one), *second = class_of(other);
-    if (first->key.time_limit_ms != second->key.time_limit_ms)
-        return first->key.time_limit_ms < second->key.time_limit_ms;
+    if (expected_ms(first) != expected_ms(second))
+        return expected_ms(first) < expected_ms(second);
     return job_class_goes_before(heap_first(&first->jobs), heap_first(&second->jobs));
 }
 

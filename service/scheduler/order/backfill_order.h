@@ -1,4 +1,4 @@
-/* The order of backfill, which ignores queues and shares: shortest time limit first, and then as within a class.
+/* The order of backfill, which ignores queues and shares: shortest expected run first, and then as within a class.
  *
  * All classes begin in one sieve, the root's. A class that a limit refuses moves to the sieve of that limit's group, so
  * that a search can pass over all of those at once while the limit is full. Such a group is open while it has a class

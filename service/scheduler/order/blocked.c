@@ -37,6 +37,7 @@ static void set_state(struct order *order, struct job_class *job_class, enum sea
 void blocked_on_room(struct order *order, struct job_class *job_class, enum search_kind search)
 {
     struct search_lists *lists = &order->searches[search];
+    job_class->has_met_drain = order->cluster->nodes.planned_count > 0;
     /* A bar rests on the state of other nodes, so a change to any node may lift it. */
     if (suspect_any_is_bad(job_class_first(job_class)))
         set_state(order, job_class, search, CLASS_REFUSED, &lists->barred);
@@ -121,10 +122,13 @@ void blocked_wake_all_limited(struct order *order)
     }
 }
 
-/* A node's new labels change the counts of every job that has a task on it, and so what other nodes may take. */
-static void recount_spreads(struct order *order)
+/* A node's new labels change the counts of every job that has a task on it, and so what other nodes may take. What
+ * `same` binds a job to also follows the state of nodes. */
+static void recount_spreads(struct order *order, bool relabelled)
 {
     LIST_EACH(struct job_class, job_class, &order->spread_classes, in_spread) {
+        if (!relabelled && !job_class->key.request->has_topology)
+            continue;
         candidates_release(order->cluster->model, g_steal_pointer(&job_class->own_cache));
         blocked_wake(order, job_class);
     }
@@ -133,11 +137,12 @@ static void recount_spreads(struct order *order)
 void blocked_wake_for_gains(struct order *order)
 {
     struct node_table *nodes = &order->cluster->nodes;
-    if (order->spread_epoch != nodes->epoch)
-        recount_spreads(order);
+    if (order->spread_layout != nodes->layout)
+        recount_spreads(order, order->spread_epoch != nodes->epoch);
     else if (list_is_empty(&nodes->gains))
         return;
     order->spread_epoch = nodes->epoch;
+    order->spread_layout = nodes->layout;
     for (enum search_kind search = 0; search < SEARCH_KINDS; search++) {
         LIST_EACH(struct node_entry, entry, &nodes->gains, in_gains)
             vacancies_note_gain(&order->cluster->vacancies[search], entry->slot);

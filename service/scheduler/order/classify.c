@@ -5,8 +5,10 @@
 
 #include "base/hash.h"
 #include "service/model/job/index.h"
+#include "service/model/task/prediction.h"
 #include "service/model/task/reservation.h"
 #include "service/model/task/suspect.h"
+#include "service/scheduler/cluster/topology.h"
 #include "service/scheduler/order/backfill_order.h"
 #include "service/scheduler/order/blocked.h"
 
@@ -64,13 +66,15 @@ static struct job_class_key key_of(const struct model *model, struct job *job, c
     const struct class_settings *settings = &job->account->queue->order_group->settings;
     *review_at_ms = suspect_next_lapse_ms(model, job);
     has_come(model, failures->excluded_until_ms, 0, review_at_ms);
-    bool alone = failures->nodes || suspect_any_is_bad(job) || (job->request->has_limit && job_live(job) > 0) ||
+    bool alone = failures->nodes || suspect_any_is_bad(job) ||
+                 (request_relates_tasks(job->request) && job_live(job) > 0) || topology_binds_by_success(job) ||
                  (job->run && !list_is_empty(&job->run->reservations));
     return (struct job_class_key){
         .account = job->account,
         .request = job->request,
         .only = alone ? job : NULL,
         .time_limit_ms = job->settings.time_limit_ms,
+        .run_ms = prediction_relied_on_ms(job),
         .kill_grace_ms = job->settings.kill_grace_ms,
         .step = job_step(job),
         .tier = job->settings.tier,
@@ -107,7 +111,7 @@ static struct job_class *open_class(struct order *order, const struct job_class_
     g_hash_table_insert(order->classes, &job_class->key, job_class);
     list_append(&leaf->classes, &job_class->in_leaf);
     list_append(&order->all_classes, &job_class->in_all);
-    if (key->only && key->request->has_limit)
+    if (key->only && request_relates_tasks(key->request))
         list_append(&order->spread_classes, &job_class->in_spread);
     order_count_class(key->account, key->request, 1);
     return job_class;

@@ -36,8 +36,11 @@ struct corner job_class_need(const struct job_class *job_class, enum search_kind
         return need;
     corner_set_task(&need, &key->request->resources, key->request->asked);
     set_step(&need, job_class);
+    int64_t at_most_ms = key->time_limit_ms == NEVER ? NEVER : key->time_limit_ms + key->kill_grace_ms;
     if (search == SEARCH_BACKFILL)
-        need.at[AXIS_DURATION] = (float)(key->time_limit_ms == NEVER ? NEVER : key->time_limit_ms + key->kill_grace_ms);
+        need.at[AXIS_DURATION] = (float)MIN(key->run_ms, at_most_ms);
+    if (search == SEARCH_BACKFILL || job_class->has_met_drain)
+        need.at[AXIS_TIME_LIMIT] = (float)at_most_ms;
     bool has_reserved = key->only && key->only->run && !list_is_empty(&key->only->run->reservations);
     need.tags = has_reserved ? TAG_RESERVED : job_class->tags;
     need.tags |= state == CLASS_AWAKE ? ~(uint64_t)TAG_RESERVED : 0;

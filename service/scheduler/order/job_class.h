@@ -10,6 +10,7 @@
 
 #include "service/scheduler/cluster/candidates.h"
 #include "service/scheduler/feasibility/avoidance.h"
+#include "service/scheduler/feasibility/planned_drain.h"
 #include "service/scheduler/order/tree.h"
 
 /* Among whom the leaf was shared when the class was opened. */
@@ -20,6 +21,7 @@ struct job_class_key {
     struct request *request;
     struct job *only; /* the one job that may be in it, or NULL */
     int64_t time_limit_ms;
+    int64_t run_ms; /* prediction_relied_on_ms(), which may lag (reservation/repredict.h) */
     int32_t kill_grace_ms;
     uint32_t step;
     uint8_t tier, sharing;
@@ -54,7 +56,7 @@ struct job_class {
     struct failures failures; /* of its one job */
     uint64_t hosted_layout;   /* the node table's, when `can_be_hosted` was found */
     bool can_be_hosted;
-    bool has_met_limit;
+    bool has_met_limit, has_met_drain;
 };
 
 static inline struct job *job_class_first(const struct job_class *job_class)
@@ -73,7 +75,9 @@ struct corner job_class_need(const struct job_class *job_class, enum search_kind
 bool job_class_avoids_nodes(const struct job *job);
 enum avoidance job_class_avoidance(const struct model *model, const struct job *job, const struct node *node);
 
+/* For its failures, or for a planned drain. */
 static inline bool job_class_excludes(const struct model *model, const struct job *job, const struct node *node)
 {
-    return job->run && job_class_avoidance(model, job, node) == AVOIDANCE_EXCLUDED;
+    return planned_drain_bars(job, node, model->now_ms) ||
+           (job->run && job_class_avoidance(model, job, node) == AVOIDANCE_EXCLUDED);
 }

@@ -2,8 +2,14 @@
 
 #include <assert.h>
 
+#include "service/model/queue/past_use.h"
 #include "service/scheduler/limits/ceiling.h"
 #include "service/scheduler/limits/guarantee.h"
+
+/* How much more past use counts than present use. Present use + 32 * past use is about in proportion to past use as it
+ * will stand if present use goes on for a twentieth of a half-life. So the past decides between those whose pasts
+ * differ, and the present splits a burst among the rest. */
+enum { PAST_USE_WEIGHT = 32 };
 
 static struct order_entry *entry_of(const struct sieve_link *link)
 {
@@ -46,6 +52,7 @@ void order_init(struct order *order, struct cluster *cluster)
     *order = (struct order){.cluster = cluster, .bounds_version = UINT64_MAX, .leaving = g_ptr_array_new()};
     list_init(&order->uncovered);
     list_init(&order->backfill_groups);
+    list_init(&order->repredictions);
 }
 
 void order_release(struct order *order)
@@ -68,6 +75,7 @@ static struct order_group *create(struct order_group *parent, struct queue *queu
         list_init(&group->waits[search].refused);
     group->holders_within = account ? NULL : g_ptr_array_new();
     list_init(&group->classes);
+    list_init(&group->reprediction.running_jobs);
     return group;
 }
 
@@ -120,6 +128,9 @@ void order_remove(struct order_group *group)
         list_remove(&group->waits[search].in_eased);
     list_remove(&group->in_uncovered);
     list_remove(&group->in_backfill_groups);
+    list_remove(&group->reprediction.link);
+    LIST_EACH(struct run_prediction, noted, &group->reprediction.running_jobs, link)
+        list_remove(&noted->link);
     sieve_release(&group->backfill);
     g_clear_pointer(&group->holders_within, g_ptr_array_unref);
     if (group->entry.parent)
@@ -160,9 +171,13 @@ static void measure(const struct order *order, const struct order_group *group, 
                     struct share_key *key)
 {
     const struct account *account = group->account;
-    share_key_measure(key, group->entry.parent->queue->settings.policy,
-                      &(account ? &account->all : &group->queue->all)->of[HOLDING_USED], 1, kinds, &order->capacity,
-                      account ? account->weight : group->queue->settings.weight);
+    const struct resources *used = &(account ? &account->all : &group->queue->all)->of[HOLDING_USED];
+    const double *past = past_use_of(group->queue, account);
+    double amounts[RESOURCE_KINDS_MAX];
+    BITS_EACH(kind, kinds)
+        amounts[kind] = (double)used->amount[kind] + PAST_USE_WEIGHT * past[kind];
+    share_key_weigh(key, group->entry.parent->queue->settings.policy, amounts, kinds, &order->capacity,
+                    account ? account->weight : group->queue->settings.weight);
 }
 
 static uint64_t oldest_waiting(const struct order_group *group)
@@ -215,6 +230,13 @@ void order_renew(struct order *order, const struct account *account)
         renew(order, group);
         order->cluster->work += 5;
     }
+}
+
+void order_renew_past_use(struct order *order, const struct queue *queue, const struct account *account)
+{
+    struct order_group *group = account ? account->order_group : queue->order_group;
+    if (group && group->entry.parent)
+        renew(order, group);
 }
 
 static void reconsider(struct order_group *group, enum order_pass pass)

@@ -30,17 +30,18 @@ struct order {
     /* Kept by classify.h. */
     GHashTable *classes; /* by key */
     struct list all_classes;
-    struct list spread_classes; /* those of a job whose tasks count against a `limit` */
+    struct list spread_classes; /* those of a job with a class to itself and a spread (spread.h) */
     struct heap reviews;        /* of jobs, by when the passing of time next changes their class */
     /* Until jobs have followed a change of settings, those with a counter below this one have yet to. */
     uint64_t unsettled_below, settings_version, settled_version;
 
     /* Kept by blocked.h. */
     struct search_lists searches[SEARCH_KINDS];
-    bool has_eased;        /* since `uncovered` was last emptied */
-    uint64_t spread_epoch; /* the node table's, when the classes with a `limit` were last counted */
+    bool has_eased;                       /* since `uncovered` was last emptied */
+    uint64_t spread_epoch, spread_layout; /* the node table's, when those spreads were last counted */
 
     struct list backfill_groups;     /* the open ones; kept by backfill_order.h */
+    struct list repredictions;       /* kept by reservation/repredict.h */
     unsigned setbacks[SEARCH_KINDS]; /* kept by place.h */
 };
 
@@ -58,6 +59,8 @@ void order_count_job(struct job *job, bool waits);
 void order_count_class(const struct account *account, const struct request *request, int classes);
 /* After a change to the usage or the waiting jobs of one user, renews the keys from there to the root. */
 void order_renew(struct order *order, const struct account *account);
+/* After a step of past use, renews the key of the account, or else of the queue. */
+void order_renew_past_use(struct order *order, const struct queue *queue, const struct account *account);
 /* After the cluster's size or any setting has changed, renews the keys of all groups. */
 void order_renew_all(struct order *order);
 /* After usage has fallen: the queues above the account may cover tasks again. */

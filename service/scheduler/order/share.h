@@ -4,6 +4,8 @@
  * share is the largest of those, and the child with the smallest dominant share goes next. So a user with 30% of the
  * cores and one with 30% of the GPUs are level. The lesser shares break ties, and then the oldest waiting job.
  *
+ * A queue's or a user's past use (model/queue/past_use.h) is added to what they use now, resource by resource.
+ *
  * Shares are sorted when usage changes, so a comparison only reads two short arrays, and nearly always stops at the
  * first element. */
 #pragma once
@@ -18,7 +20,10 @@ struct share_key {
     double shares[RESOURCE_KINDS_MAX + 1]; /* largest first, ending with 0 */
 };
 
-/* Sets the shares, and `weightless`, from `times` times `used`, in `kinds`. The policy is the parent's. */
+/* Sets the shares, and `weightless`, from the amounts of `kinds`. The policy is the parent's. */
+void share_key_weigh(struct share_key *key, enum queue_policy policy, const double amounts[RESOURCE_KINDS_MAX],
+                     resource_set kinds, const struct resources *total, double weight);
+/* The same from `times` times `used`. */
 void share_key_measure(struct share_key *key, enum queue_policy policy, const struct resources *used, int64_t times,
                        resource_set kinds, const struct resources *total, double weight);
 

@@ -61,7 +61,7 @@ bool slices_sweep(struct order *order, struct sweep *sweep, const struct sweep_v
         if (g_strcmp0(g_tree_node_key(entry), path) != 0)
             sweep->classes_left = queue->order_group->class_count;
         sweep_leaf(order, sweep, queue, visitor, context, work_ends);
-        order->cluster->work += 10;
+        order->cluster->work += 25;
         if (order->cluster->work >= work_ends) {
             sweep->leaf_path = g_strdup(g_tree_node_key(entry));
             return false;

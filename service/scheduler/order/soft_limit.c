@@ -10,10 +10,11 @@ static bool has_tasks(const struct account *account)
 void soft_limit_follow(struct account *account)
 {
     struct order_group *user = account->order_group, *leaf = account->queue->order_group;
-    if (leaf && (!user || user->has_tasks != has_tasks(account)))
+    enum user_activity activity = has_tasks(account) ? USER_ACTIVE : USER_IDLE;
+    if (leaf && (!user || user->activity != activity))
         leaf->active_weight_version = 0;
     if (user)
-        user->has_tasks = has_tasks(account);
+        user->activity = activity;
 }
 
 /* Summed afresh rather than kept as a running total, in which rounding errors would build up. */

@@ -35,6 +35,18 @@ struct limit_wait {
     struct list in_eased;
 };
 
+/* How far one user's jobs have followed their latest predictions (reservation/repredict.h). */
+struct reprediction {
+    struct reprediction_pass {
+        uint32_t left; /* jobs to look at */
+        int64_t paid;  /* looks; below 0 after a costly one */
+    } waiting, running;
+    uint32_t next_waiting; /* an index into the group's `by_age` */
+    uint32_t running_count;
+    struct list running_jobs; /* of run_prediction, the next to look at first */
+    struct list link;         /* in the order's, while looks are paid for */
+};
+
 /* A queue, or one user in a leaf. */
 struct order_group {
     struct order_entry entry;
@@ -67,7 +79,8 @@ struct order_group {
         resource_set kinds[2]; /* by tier */
     } passed_over;
 
-    bool has_tasks; /* of a user: with live or ready tasks */
+    enum user_activity { USER_NOT_NOTED, USER_IDLE, USER_ACTIVE } activity; /* as soft_limit.h last noted it */
+    struct reprediction reprediction;                                       /* of a user */
 
     /* Of a leaf. */
     struct class_settings {
@@ -78,8 +91,8 @@ struct order_group {
     uint64_t settings_version; /* the order's, when they last changed */
     double active_weight;      /* of its users that have tasks; see soft_limit.h */
     uint64_t active_weight_version;
-    uint32_t holders;       /* its jobs with a waiting reservation */
-    bool overdue_went_last; /* its last waiting reservation was for an overdue job */
+    bool overdue_went_last;        /* its last waiting reservation was for an overdue job */
+    int64_t overdue_paid_until_ms; /* see reservation/overdue.h */
 };
 
 /* Whether its limits have eased, after a search had passed over some class for them. */

@@ -1,9 +1,11 @@
 #include "service/scheduler/placement/place.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "service/model/task/attempt.h"
+#include "service/model/task/prediction.h"
 #include "service/scheduler/limits/guarantee.h"
 #include "service/scheduler/order/backfill_order.h"
 #include "service/scheduler/order/blocked.h"
@@ -30,10 +32,10 @@ static struct candidate_cache *common_cache(struct cluster *cluster, struct job_
 
 static struct candidate_cache *cache_for(struct cluster *cluster, struct job_class *job_class, const struct job *job)
 {
-    if (!job->request->has_limit || !job_class->key.only)
+    if (!request_relates_tasks(job->request) || !job_class->key.only)
         return common_cache(cluster, job_class);
     if (!job_class->own_cache)
-        job_class->own_cache = candidates_create_private(job);
+        job_class->own_cache = candidates_create_private(cluster, job);
     return job_class->own_cache;
 }
 
@@ -47,25 +49,28 @@ void place_count_attempt(const struct attempt *attempt, int tasks)
         candidates_forget(job_class->own_cache);
 }
 
+/* For one task, as node_search_task(). */
+static bool find_node(struct cluster *cluster, struct job_class *job_class, const struct reservation_view *view,
+                      struct placement *placement)
+{
+    const struct job *job = view->job;
+    if (!job->request->has_topology || job_live(job) > 0)
+        return node_search_task(cluster, view, cache_for(cluster, job_class, job), placement);
+    struct candidate_cache *cache = candidates_create_private(cluster, job); /* see topology_spread() */
+    bool found = node_search_task(cluster, view, cache, placement);
+    candidates_release(cluster->model, cache);
+    return found;
+}
+
 /* Leaves the steps in the plan, taken back. */
 static bool plan_gang(struct plan *plan, struct job_class *job_class, const struct reservation_view *view)
 {
     struct job *job = (struct job *)view->job;
-    struct candidate_cache *own = job->request->has_limit ? candidates_create_private(job) : NULL;
+    struct candidate_cache *own =
+        request_relates_tasks(job->request) ? candidates_create_private(plan->cluster, job) : NULL;
     bool fits = node_search_step(plan, view, job, own ? own : common_cache(plan->cluster, job_class));
     candidates_release(plan->cluster->model, own);
     plan_take_back(plan);
-    return fits;
-}
-
-/* Whether there is room for the first job's next task or gang. Limits aside. */
-static bool has_room(struct cluster *cluster, struct job_class *job_class, const struct reservation_view *view)
-{
-    if (job_class->key.step == 1)
-        return node_search_task(cluster, view, cache_for(cluster, job_class, view->job), NULL);
-    struct plan plan = plan_begin(cluster);
-    bool fits = plan_gang(&plan, job_class, view);
-    plan_end(&plan);
     return fits;
 }
 
@@ -77,7 +82,34 @@ struct placement_search {
     bool has_tried_awake;
     const struct account *asking;  /* the user who is above the soft limit */
     const struct account *witness; /* one who was found to be due */
+    GHashTable *gang_plans;        /* by class: those that were found to fit; NULL until one is */
 };
+
+static void free_plan(gpointer plan)
+{
+    plan_end(plan);
+    g_free(plan);
+}
+
+/* Whether there is room for the first job's next task or gang. Limits aside. Only a plan shows that a gang fits, so
+ * that is kept for when the gang turns out to be next. */
+static bool has_room(struct placement_search *search, struct job_class *job_class, const struct reservation_view *view)
+{
+    struct cluster *cluster = search->order->cluster;
+    if (job_class->key.step == 1)
+        return find_node(cluster, job_class, view, NULL);
+    if (search->gang_plans && g_hash_table_contains(search->gang_plans, job_class))
+        return true;
+    struct plan plan = plan_begin(cluster);
+    if (!plan_gang(&plan, job_class, view)) {
+        plan_end(&plan);
+        return false;
+    }
+    if (!search->gang_plans)
+        search->gang_plans = g_hash_table_new_full(NULL, NULL, NULL, free_plan);
+    g_hash_table_insert(search->gang_plans, job_class, g_memdup2(&plan, sizeof plan));
+    return true;
+}
 
 /* Blocks the class if it cannot be placed. */
 static bool can_place(struct placement_search *search, struct job_class *job_class, struct order_group **limited)
@@ -87,7 +119,7 @@ static bool can_place(struct placement_search *search, struct job_class *job_cla
     struct reservation_view view = reservation_view_of(cluster, job_class_first(job_class),
                                                        search->kind == SEARCH_PLAIN ? ACCESS_PLAIN : ACCESS_BACKFILL);
     struct obstacle obstacle = room_left_check_limits(cluster, &view);
-    if (!obstacle.type && has_room(cluster, job_class, &view))
+    if (!obstacle.type && has_room(search, job_class, &view))
         return true;
 
     bool was_awake = job_class->waits[search->kind].state == CLASS_AWAKE;
@@ -166,42 +198,54 @@ static struct reservation *reservation_used(struct cluster *cluster, const struc
     return CONTAINER_OF(job->run->reservations.previous, struct reservation, of_job);
 }
 
-static void place_task(struct cluster *cluster, struct job *job, struct placement placement, unsigned shelter_depth)
+static void place_task(struct cluster *cluster, struct job *job, struct placement placement, unsigned shelter_depth,
+                       bool goes_ahead)
 {
     assert(node_takes_tasks(placement.node) && rules_check_job(job, placement.node) == REFUSAL_NONE);
+    assert(!planned_drain_bars(job, placement.node, cluster->model->now_ms));
     assert(node_table_fits(&cluster->nodes, job->request, placement.node->slot));
-    attempt_shelter(task_place(cluster->model, job, placement.node, placement.gpus), shelter_depth);
+    struct attempt *attempt = task_place(cluster->model, job, placement.node, placement.gpus);
+    attempt_shelter(attempt, shelter_depth);
+    if (goes_ahead)
+        prediction_note_reliance(attempt);
     cluster->work += 100;
     char id[ID_TEXT_SIZE];
     log_debug("placed a task of %s on %s", id_format(job->id, id), placement.node->name);
 }
 
-/* The class may be gone afterwards. */
-static bool place(struct cluster *cluster, struct job_class *job_class, enum reservation_access access)
+static gint compare_node_names(gconstpointer one, gconstpointer other)
 {
+    return strverscmp(((const struct plan_step *)one)->node->name, ((const struct plan_step *)other)->node->name);
+}
+
+/* The class may be gone afterwards. */
+static bool place(const struct placement_search *search, struct job_class *job_class, enum reservation_access access)
+{
+    struct cluster *cluster = search->order->cluster;
     struct job *job = job_class_first(job_class);
     struct reservation_view view = reservation_view_of(cluster, job, access);
     unsigned shelter_depth = view.preempted_for > 0 ? guarantee_find_shelter(job) : 0;
+    bool goes_ahead = access == ACCESS_BACKFILL || (holder_of(cluster, job) && holder_is_overdue(cluster, job));
     if (job_class->key.step == 1) {
         struct placement placement;
-        if (!node_search_task(cluster, &view, cache_for(cluster, job_class, job), &placement))
+        if (!find_node(cluster, job_class, &view, &placement))
             return false;
         struct reservation *used = reservation_used(cluster, &view, placement.node);
-        place_task(cluster, job, placement, shelter_depth);
+        place_task(cluster, job, placement, shelter_depth, goes_ahead);
         if (used)
             reservation_release(cluster->model, used, 1);
         holder_release_reservations(cluster->model, job, false);
         return true;
     }
-    struct plan plan = plan_begin(cluster);
-    bool fits = plan_gang(&plan, job_class, &view);
-    for (guint at = 0; at < plan.steps->len; at++)
-        place_task(cluster, job, (struct placement){plan_step(&plan, at)->node, plan_step(&plan, at)->gpus},
-                   shelter_depth);
-    if (fits)
-        holder_release_reservations(cluster->model, job, true);
-    plan_end(&plan);
-    return fits;
+    const struct plan *plan = g_hash_table_lookup(search->gang_plans, job_class);
+    /* Neighbouring ranks talk the most. With `same` or `near` the plan has them side by side already. */
+    if (!job->request->has_topology)
+        g_array_sort(plan->steps, compare_node_names);
+    for (guint at = 0; at < plan->steps->len; at++)
+        place_task(cluster, job, (struct placement){plan_step(plan, at)->node, plan_step(plan, at)->gpus},
+                   shelter_depth, goes_ahead);
+    holder_release_reservations(cluster->model, job, true);
+    return true;
 }
 
 static struct job_class *find_next(struct placement_search *search)
@@ -227,6 +271,7 @@ static bool search_and_place(struct order *order, enum search_kind kind)
     bool tries_again = !list_is_empty(&order->searches[kind].to_block);
     struct placement_search search = {order, kind, {&cluster->work, cluster->work + (SEARCH_WORK << *setbacks)}};
     struct job_class *job_class = find_next(&search);
+    g_autoptr(GHashTable) gang_plans G_GNUC_UNUSED = search.gang_plans;
     if (search.allowance.is_spent) {
         if (tries_again && !search.has_tried_awake)
             *setbacks = MIN(*setbacks + 1, SETBACKS_MAX);
@@ -238,7 +283,7 @@ static bool search_and_place(struct order *order, enum search_kind kind)
         blocked_settle(order, kind);
         return false;
     }
-    bool placed = place(cluster, job_class, kind == SEARCH_PLAIN ? ACCESS_PLAIN : ACCESS_BACKFILL);
+    bool placed = place(&search, job_class, kind == SEARCH_PLAIN ? ACCESS_PLAIN : ACCESS_BACKFILL);
     assert(placed); /* the probe has just found room */
     return placed;
 }

@@ -1,7 +1,7 @@
 /* Placement takes one task or gang at a time, since each changes the shares that decide who is next. It walks the
  * order for the first job that is within its limits and has room that nobody has reserved, and blocks each class
  * that it passes on whatever stopped it. Only when there is no such job does it backfill reserved room, shortest
- * time limit first. */
+ * expected run first. */
 #pragma once
 
 #include "service/scheduler/order/order.h"

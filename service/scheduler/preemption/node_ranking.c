@@ -3,13 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "service/scheduler/feasibility/room.h"
+#include "service/scheduler/cluster/topology.h"
 #include "service/scheduler/order/job_class.h"
 
 /* Parts are small, so that a worker with a slow core or crowded nodes does not keep the others waiting. */
 enum { MISSES_BEFORE_PRICING_ALL = 64, NODES_A_PART = 128 };
 /* For the nodes that are priced together. A quarter as much may go on single ones first. */
 enum { PRICING_WORK_MAX = 3000000 };
+/* Where the limits alone take more victims than this, the node adds little to the cost, and is dear to price. */
+enum { RELIEF_COMPARED_MAX = 1024 };
 
 struct ranked_node {
     struct heap_link link;
@@ -66,6 +68,7 @@ static void price(const struct node_ranking *ranking, struct ranked_node *ranked
                        spread_headroom(ranking->spread, node) >= search->together &&
                        (search->together == 1 || room_copies(&empty, search->job->request) >= search->together) &&
                        !job_class_excludes(search->cluster->model, search->job, node) &&
+                       !planned_drain_bars_eviction(search->cluster->model, search->job, node) &&
                        victims_choose(search, node, chosen, scratch, &ranked->cost);
     ranked->work =
         node_ranking_work_to_price(node) + (search->relief ? RELIEF_PRICING_WORK * (uint64_t)scratch->len : 0);
@@ -161,7 +164,7 @@ static bool has_outranked(struct node_ranking *ranking, uint32_t slot)
     return ranking->outranked[slot / 64] >> slot % 64 & 1;
 }
 
-static int32_t lowest_evictable(struct node_ranking *ranking, uint32_t slot)
+int32_t node_ranking_lowest_evictable(struct node_ranking *ranking, uint32_t slot)
 {
     const struct grounds *grounds = &ranking->search.grounds;
     const struct occupancy *occupancy = &ranking->search.cluster->nodes.occupancies[slot];
@@ -173,9 +176,25 @@ static int32_t lowest_evictable(struct node_ranking *ranking, uint32_t slot)
     return lowest;
 }
 
-bool node_ranking_may_free(struct node_ranking *ranking, uint32_t slot)
+/* Whether anything on the slot is vacating, or might be a victim. Cheap, and never wrongly false. */
+static bool may_free(struct node_ranking *ranking, uint32_t slot)
 {
-    return ranking->search.cluster->nodes.occupancies[slot].vacating || lowest_evictable(ranking, slot) != INT32_MAX;
+    return ranking->search.cluster->nodes.occupancies[slot].vacating ||
+           node_ranking_lowest_evictable(ranking, slot) != INT32_MAX;
+}
+
+struct node_room node_ranking_most_offered(struct node_ranking *ranking, const struct node *node)
+{
+    const struct victim_search *search = &ranking->search;
+    struct node_room room = room_now(node);
+    search->cluster->work += 8;
+    if (!may_free(ranking, node->slot))
+        return room;
+    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
+        if (attempt_is_vacating(attempt) || grounds_against_attempt(&search->grounds, attempt))
+            room_give(&room, attempt->request, attempt->gpus, 1);
+    search->cluster->work += 10 * (uint64_t)node->attempt_count;
+    return room;
 }
 
 /* Sets a cost that no choice of victims on the slot is below. False if there can be no such choice. */
@@ -189,7 +208,8 @@ static bool bound_cost(struct node_ranking *ranking, uint32_t slot, struct victi
         return true;
     }
     int64_t ran_ms = search->cluster->model->now_ms - occupancy->latest_ms;
-    *bound = (struct victim_cost){lowest_evictable(ranking, slot), 1, victim_work(ran_ms, occupancy->least_cpu)};
+    *bound = (struct victim_cost){node_ranking_lowest_evictable(ranking, slot), 1,
+                                  victim_work(ran_ms, occupancy->least_cpu)};
     return bound->top_priority != INT32_MAX;
 }
 
@@ -198,8 +218,11 @@ static void list_nodes(struct node_ranking *ranking, guint most)
 {
     struct cluster *cluster = ranking->search.cluster;
     struct node_table *nodes = &cluster->nodes;
-    const uint64_t *matches = node_table_match(nodes, ranking->search.job->request, ranking->search.job->account->user);
-    g_array_set_size(ranking->ranked_nodes, MIN(nodes->node_count, most + 64));
+    const uint64_t *matches = topology_match(cluster, ranking->search.job, ranking->spread);
+    guint matching = 0;
+    for (uint32_t word = 0; word < nodes->words; word++)
+        matching += (guint)__builtin_popcountll(matches[word]);
+    g_array_set_size(ranking->ranked_nodes, MIN(matching, most + 64));
     struct ranked_node *ranked_nodes = (struct ranked_node *)(void *)ranking->ranked_nodes->data;
     guint count = 0;
     for (uint32_t word = 0; word < nodes->words && count < most; word++) {
@@ -240,13 +263,14 @@ struct node *node_ranking_cheapest(struct node_ranking *ranking)
         ranking->is_priced = false;
     }
     uint64_t work_ends = ranking->search.cluster->work + PRICING_WORK_MAX / 4;
+    bool takes_the_first = ranking->search.relief && ranking->search.relief->len > RELIEF_COMPARED_MAX;
     for (int misses = 1; ranking->cheapest.count > 0; misses++) {
         struct ranked_node *first = (struct ranked_node *)heap_first(&ranking->cheapest);
         heap_remove(&ranking->cheapest, &first->link, costs_less);
         price_here(ranking, first);
         if (first->possible)
             heap_place(&ranking->cheapest, &first->link, costs_less);
-        if (heap_first(&ranking->cheapest) == &first->link)
+        if (heap_first(&ranking->cheapest) == &first->link || (first->possible && takes_the_first))
             return node_of(ranking, first);
         if (!ranking->is_priced && (misses >= MISSES_BEFORE_PRICING_ALL || ranking->search.cluster->work >= work_ends))
             price_together(ranking);

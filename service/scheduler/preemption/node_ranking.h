@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "service/scheduler/feasibility/room.h"
 #include "service/scheduler/feasibility/spread.h"
 #include "service/scheduler/preemption/victims.h"
 
@@ -31,8 +32,10 @@ struct node_ranking {
 void node_ranking_begin(struct node_ranking *ranking, const struct job *job, struct spread *spread);
 void node_ranking_end(struct node_ranking *ranking);
 
-/* Whether anything on the slot is vacating, or might be a victim. Cheap, and never wrongly false. */
-bool node_ranking_may_free(struct node_ranking *ranking, uint32_t slot);
+/* No victim on the slot has a lower priority. INT32_MAX if there can be none. */
+int32_t node_ranking_lowest_evictable(struct node_ranking *ranking, uint32_t slot);
+/* The node's room with all gone that is vacating or could be a victim. */
+struct node_room node_ranking_most_offered(struct node_ranking *ranking, const struct node *node);
 /* After an eviction that reaches beyond the chosen node has made this one cheaper. */
 void node_ranking_reconsider(struct node_ranking *ranking, const struct node *node);
 

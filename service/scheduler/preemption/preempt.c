@@ -5,126 +5,27 @@
 #include "base/log.h"
 #include "service/model/record/record.h"
 #include "service/model/task/attempt.h"
+#include "service/scheduler/cluster/topology.h"
 #include "service/scheduler/order/fair_share.h"
-#include "service/scheduler/preemption/node_ranking.h"
-#include "service/scheduler/preemption/reprieve.h"
+#include "service/scheduler/preemption/domain_choice.h"
 #include "service/scheduler/reservation/holder.h"
 
 enum {
     AWAITED_UNDER_LIMITS_MAX = 256,
-    /* A plan cannot outlast a change to the model, so a job with many tasks is served by several. */
-    PLAN_WORK_MAX = 20 * SLICE_WORK,
     /* A refusal that took less is as quick to repeat as to look up. */
     WORK_WORTH_REMEMBERING = 200,
 };
-
-static void plan_choice(struct plan *plan, struct node_ranking *ranking, struct job *job, struct node *node)
-{
-    for (guint at = 0; at < ranking->chosen->len; at++) {
-        const struct victim *victim = &g_array_index(ranking->chosen, struct victim, at);
-        plan_evict(plan, victim->attempt, victim->ground);
-        ranking->is_current &= !ranking->search.short_limits;
-        if (victim->tasks > 1 && ranking->is_current)
-            LIST_EACH(struct attempt, member, &victim->attempt->task->job->run->attempts, of_job)
-                node_ranking_reconsider(ranking, member->node);
-    }
-    for (uint32_t task = 0; task < ranking->search.together; task++)
-        plan_claim(plan, job, node, RESERVATION_PREEMPTION);
-    spread_count(ranking->spread, node, ranking->search.together);
-}
-
-/* `tasks` is the size of the step that this task is part of. */
-static bool plan_task(struct plan *plan, struct node_ranking *ranking, struct job *job, uint32_t tasks)
-{
-    struct grounds grounds = grounds_of(job, &ranking->before, ranking->served + tasks);
-    bool possible = victim_search_begin(&ranking->search, plan->cluster, grounds, tasks);
-    ranking->is_current &= !ranking->search.short_limits;
-    struct node *node = possible ? node_ranking_cheapest(ranking) : NULL;
-    if (node)
-        plan_choice(plan, ranking, job, node);
-    victim_search_end(&ranking->search);
-    return node != NULL;
-}
-
-static void abandon(struct plan *plan, struct spread *spread, guint first)
-{
-    for (guint at = first; at < plan->steps->len; at++)
-        if (plan_step(plan, at)->kind == STEP_CLAIM)
-            spread_count(spread, plan_step(plan, at)->node, -1);
-    plan_abandon(plan, first);
-}
-
-static bool plan_step_of(struct plan *plan, struct node_ranking *ranking, struct job *job, uint32_t tasks)
-{
-    guint first = plan->steps->len;
-    for (uint32_t member = 0; member < tasks; member++) {
-        if (plan_task(plan, ranking, job, tasks))
-            continue;
-        abandon(plan, ranking->spread, first);
-        return false;
-    }
-    plan_charge(plan, job, tasks);
-    return true;
-}
-
-static uint32_t plan_one_by_one(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted,
-                                size_t most_steps)
-{
-    struct node_ranking ranking;
-    node_ranking_begin(&ranking, job, spread);
-    guint first = plan->steps->len;
-    uint32_t step = job->settings.gang ? wanted : 1;
-    uint64_t work_ends = plan->cluster->work + PLAN_WORK_MAX;
-    while (ranking.served < wanted && plan->steps->len - first < most_steps && plan->cluster->work < work_ends &&
-           plan_step_of(plan, &ranking, job, step))
-        ranking.served += step;
-    if (ranking.served > 1)
-        reprieve_needless_victims(plan, first, job, spread, step);
-    node_ranking_end(&ranking);
-    return ranking.served;
-}
-
-static bool plan_costs_more(const struct plan *plan, guint first, const GArray *others)
-{
-    g_autoptr(GArray) victims = g_array_new(FALSE, FALSE, sizeof(struct victim));
-    for (guint at = first; at < plan->steps->len; at++) {
-        if (plan_step(plan, at)->victim) {
-            struct victim victim = victim_of(plan_step(plan, at)->victim, plan->cluster->model->now_ms);
-            g_array_append_val(victims, victim);
-        }
-    }
-    struct victim_cost cost = victims_cost(victims), other_cost = victims_cost(others);
-    return victim_cost_below(&other_cost, &cost);
-}
-
-/* Member by member, small victims win each time: they may be many where one large one would do, or use up the ground
- * against that one. So the gang is also tried as one task, on one node. */
-static uint32_t plan_gang(struct plan *plan, struct job *job, struct spread *spread, uint32_t members)
-{
-    struct node_ranking whole;
-    node_ranking_begin(&whole, job, spread);
-    bool possible = victim_search_begin(&whole.search, plan->cluster, grounds_of(job, &whole.before, members), members);
-    whole.search.together = members;
-    struct node *node = possible ? node_ranking_cheapest(&whole) : NULL;
-    guint first = plan->steps->len;
-    uint32_t served = possible ? plan_one_by_one(plan, job, spread, members, SIZE_MAX) : 0;
-    if (node && (!served || plan_costs_more(plan, first, whole.chosen))) {
-        abandon(plan, spread, first);
-        plan_choice(plan, &whole, job, node);
-        plan_charge(plan, job, members);
-        served = members;
-    }
-    victim_search_end(&whole.search);
-    node_ranking_end(&whole);
-    return served;
-}
 
 uint32_t preempt_plan(struct plan *plan, struct job *job, struct spread *spread, uint32_t wanted, size_t most_steps)
 {
     assert(wanted > 0);
     fair_share_refresh(plan->cluster);
-    return job->settings.gang && wanted > 1 ? plan_gang(plan, job, spread, wanted)
-                                            : plan_one_by_one(plan, job, spread, wanted, most_steps);
+    struct eviction eviction = {plan, job, spread, wanted, most_steps};
+    uint32_t served = 0;
+    if (eviction_begin(&eviction))
+        served = job->request->has_topology ? domain_choice_plan(&eviction) : eviction_plan(&eviction);
+    eviction_end(&eviction);
+    return served;
 }
 
 static uint32_t unserved(const struct job *job)
@@ -132,9 +33,9 @@ static uint32_t unserved(const struct job *job)
     return job->ready - MIN(job->ready, reservation_tasks(job, RESERVATION_PREEMPTION));
 }
 
-static struct spread *spread_with_reservations(const struct job *job)
+static struct spread *spread_with_reservations(struct cluster *cluster, const struct job *job)
 {
-    struct spread *spread = spread_create(job);
+    struct spread *spread = topology_spread(cluster, job);
     if (spread && job->run)
         LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
             if (reservation->kind == RESERVATION_PREEMPTION)
@@ -207,14 +108,19 @@ static enum probe_result probe(struct order *order, struct job_class *job_class,
     if (!inquiry_begin(&inquiry, order->cluster, probing->shortfalls, job_class))
         return PROBE_NO;
     struct job *job = inquiry.job;
-    g_autoptr(spread_t) spread = spread_with_reservations(job);
+    g_autoptr(spread_t) spread = spread_with_reservations(order->cluster, job);
+    if (job->request->has_same)
+        topology_confine_to_own(order->cluster, job, spread, false);
     struct node_ranking ranking;
     struct shortfall shortfall;
     node_ranking_begin(&ranking, job, spread);
-    bool is_within_limits = victim_search_begin(&ranking.search, order->cluster, inquiry.grounds, inquiry.tasks);
-    bool falls_short = shortfall_measure(&ranking, &shortfall);
-    bool can = is_within_limits && !falls_short &&
-               (job->settings.gang ? plan_whole_gang(probing, &inquiry, spread) : node_ranking_finds_any(&ranking));
+    ranking.search = (struct victim_search){order->cluster, job, .grounds = inquiry.grounds};
+    bool falls_short = shortfall_measure(&ranking, &shortfall), can = false;
+    if (!falls_short && job->settings.gang)
+        can = plan_whole_gang(probing, &inquiry, spread);
+    else if (!falls_short)
+        can = victim_search_begin(&ranking.search, order->cluster, inquiry.grounds, inquiry.tasks, NULL) &&
+              node_ranking_finds_any(&ranking);
     victim_search_end(&ranking.search);
     node_ranking_end(&ranking);
     order->cluster->work += 50;
@@ -282,7 +188,7 @@ static bool plan_for(struct probing *probing, struct job *job, size_t most_chang
 {
     if (probing->planned == job)
         return true;
-    g_autoptr(spread_t) spread = spread_with_reservations(job);
+    g_autoptr(spread_t) spread = spread_with_reservations(probing->plan.cluster, job);
     size_t room_in_commit = most_changes - MIN(most_changes - 1, changes_count(probing->plan.cluster->model));
     plan_abandon(&probing->plan, 0);
     uint32_t served = preempt_plan(&probing->plan, job, spread, unserved(job), room_in_commit);

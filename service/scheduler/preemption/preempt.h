@@ -2,7 +2,7 @@
  *
  * The job needs a ground against each victim (grounds.h). For each of its tasks, the victim search finds the
  * cheapest victims on a node (victims.h), and the ranking finds the node where they cost least (node_ranking.h). All
- * of it goes into a plan, from which the victims that prove needless are taken out again (reprieve.h). Only then is
+ * of it goes into a plan, from which the victims that prove needless are taken out again (eviction.h). Only then is
  * anything evicted. Victims take time to stop, so their room is reserved for the job, and ordinary placement later
  * puts it there.
  *

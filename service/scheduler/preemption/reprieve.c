@@ -49,10 +49,12 @@ static bool holds(const struct reprieve *reprieve, const struct node *node, uint
 static bool note_if_surplus(struct reprieve *reprieve, struct node *node)
 {
     const struct job *job = reprieve->job;
+    if (!spread_keeps_together(reprieve->spread, node))
+        return true;
     /* Without a claim, it may be a claim on a neighbour that has used up its `limit`, and that one could move here. */
     if ((spread_headroom(reprieve->spread, node) > 0 || !has_planned_claim(node, job)) && node_takes_tasks(node) &&
         rules_check_job(job, node) == REFUSAL_NONE && !job_class_excludes(reprieve->plan->cluster->model, job, node) &&
-        holds(reprieve, node, 1))
+        !planned_drain_bars_eviction(reprieve->plan->cluster->model, job, node) && holds(reprieve, node, 1))
         g_ptr_array_add(reprieve->with_surplus, node);
     return true;
 }

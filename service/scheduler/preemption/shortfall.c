@@ -4,37 +4,24 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "service/scheduler/feasibility/room.h"
+#include "service/scheduler/cluster/topology.h"
+#include "service/scheduler/feasibility/planned_drain.h"
 
 enum { KEYS_MAX = 4096, SHORTFALLS_A_KEY = 8 };
 
 static_assert(sizeof(struct shortfall_key) == offsetof(struct shortfall_key, displaced) + sizeof(uint32_t),
               "keys compare as bytes, so they have no padding");
 
-static struct node_room most_offered(struct node_ranking *ranking, const struct node *node)
-{
-    const struct victim_search *search = &ranking->search;
-    struct node_room room = room_now(node);
-    search->cluster->work += 8;
-    if (!node_ranking_may_free(ranking, node->slot))
-        return room;
-    LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-        if (attempt_is_vacating(attempt) || grounds_against_attempt(&search->grounds, attempt))
-            room_give(&room, attempt->request, attempt->gpus, 1);
-    search->cluster->work += 10 * (uint64_t)node->attempt_count;
-    return room;
-}
-
 bool shortfall_measure(struct node_ranking *ranking, struct shortfall *shortfall)
 {
     struct node_table *nodes = &ranking->search.cluster->nodes;
     const struct job *job = ranking->search.job;
-    const uint64_t *matches = node_table_match(nodes, job->request, job->account->user);
+    const uint64_t *matches = topology_match(ranking->search.cluster, job, ranking->spread);
     *shortfall = (struct shortfall){0};
     for (uint32_t word = 0; word < nodes->words; word++) {
         ranking->search.cluster->work++;
         BITS_EACH(bit, node_table_feasible(nodes, job->request, matches, word)) {
-            struct node_room room = most_offered(ranking, node_table_node(nodes, word, bit));
+            struct node_room room = node_ranking_most_offered(ranking, node_table_node(nodes, word, bit));
             int kind = room_lacks(&room, job->request);
             if (kind < 0)
                 return false;
@@ -67,6 +54,7 @@ struct shortfall_key shortfall_key_of(struct cluster *cluster, const struct grou
     cluster->work += 10 + 5 * (uint64_t)limits.count;
     return (struct shortfall_key){.leaf = account->queue,
                                   .account = user_matters ? account : NULL,
+                                  .duration_ms = cluster->nodes.planned_count > 0 ? planned_drain_end_ms(job, 0) : 0,
                                   .priority = may_outrank ? job->settings.priority : 0,
                                   .tasks = tasks,
                                   .guarantee = grounds->guarantee,

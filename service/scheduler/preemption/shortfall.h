@@ -17,7 +17,7 @@ struct shortfall {
     struct resources most;
 };
 
-/* False if some node might do. The ranking's search must have begun. */
+/* False if some node might do. Of the ranking's search it needs only the job and its grounds. */
 bool shortfall_measure(struct node_ranking *ranking, struct shortfall *shortfall);
 /* For a request that was refused although some node might have done. False if that says nothing of others. */
 bool shortfall_of_request(const struct request *request, struct shortfall *shortfall);
@@ -26,6 +26,7 @@ bool shortfall_of_request(const struct request *request, struct shortfall *short
 struct shortfall_key {
     const struct queue *leaf;
     const struct account *account; /* NULL where the user makes no difference */
+    int64_t duration_ms;           /* 0 where that makes no difference */
     int32_t priority;
     uint32_t tasks, guarantee, fair_share, short_limits;
     uint32_t asked, tier, displaced;

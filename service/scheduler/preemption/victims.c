@@ -228,14 +228,20 @@ struct victim_cost victims_cost(const GArray *victims)
     return cost;
 }
 
-/* For where any other victim, evicted first, would take away the ground against the one that is enough. */
+/* For where the orders miss the one victim that is enough: any other, evicted first, takes away the ground against it,
+ * or it differs from the others only in having a GPU to itself. It replaces `chosen` if it costs less than `cost`. */
 static bool evict_one_alone(struct eviction_trial *trial, GArray *candidates, GArray *chosen, struct victim_cost *cost)
 {
     g_autoptr(GArray) alone = g_array_new(FALSE, FALSE, sizeof(struct victim));
+    g_autoptr(GArray) evicted = g_array_new(FALSE, FALSE, sizeof(struct victim));
     g_array_sort(candidates, compare_cheapness);
     for (guint at = 0; at < candidates->len; at++) {
         g_array_append_vals(g_array_set_size(alone, 0), victim_at(candidates, at), 1);
-        if (evict_in_order(trial, alone, INT64_MAX, chosen)) {
+        struct victim_cost own = victims_cost(alone);
+        if (!victim_cost_below(&own, cost))
+            break;
+        if (evict_in_order(trial, alone, INT64_MAX, evicted)) {
+            g_array_append_vals(g_array_set_size(chosen, 0), evicted->data, evicted->len);
             *cost = victims_cost(chosen);
             return true;
         }
@@ -269,7 +275,8 @@ static bool choose_among(struct eviction_trial *trial, GArray *candidates, GArra
             found = true;
         }
     }
-    return found || evict_one_alone(trial, candidates, chosen, cost);
+    bool may_have_missed = order_matters || trial->search->job->request->asked & RESOURCE_BIT(RESOURCE_GPU);
+    return (may_have_missed && evict_one_alone(trial, candidates, chosen, cost)) || found;
 }
 
 /* With nobody to evict there, a job overrides only the waiting reservations that it has a ground against. */
@@ -408,7 +415,8 @@ uint32_t victims_short_limits(const struct limits *limits, const struct request 
     return short_limits;
 }
 
-bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks)
+bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks,
+                         GArray *relief)
 {
     const struct job *job = grounds.job;
     *search = (struct victim_search){cluster, job, tasks, .together = 1, .grounds = grounds};
@@ -419,7 +427,8 @@ bool victim_search_begin(struct victim_search *search, struct cluster *cluster, 
     search->short_limits = victims_short_limits(&search->limits, job->request, tasks);
     for (const struct limit *limit = search->limits.items; limit < search->limits.items + search->limits.count; limit++)
         search->limits_keep_holders |= keeps_holders(search, limit, grounds_usage(limit->holdings));
-    return !search->short_limits || find_relief(search);
+    search->relief = relief ? g_array_ref(relief) : NULL;
+    return !search->short_limits || relief || find_relief(search);
 }
 
 void victim_search_end(struct victim_search *search)

@@ -54,8 +54,10 @@ struct victim_search {
 uint32_t victims_short_limits(const struct limits *limits, const struct request *request, uint32_t tasks);
 
 /* False if the job has no ground, or if no evictions could get it under its limits. Call victim_search_end() either
- * way. */
-bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks);
+ * way. `relief` is NULL, or that of a search for the same tasks with nothing planned in between: to find it takes a
+ * look at every task under the limits. */
+bool victim_search_begin(struct victim_search *search, struct cluster *cluster, struct grounds grounds, uint32_t tasks,
+                         GArray *relief);
 void victim_search_end(struct victim_search *search);
 
 /* Sets `chosen` to victims of which each is needed, in an order in which each has a ground. There are none where the

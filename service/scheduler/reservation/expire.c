@@ -19,6 +19,7 @@ static bool node_still_suits(const struct model *model, const struct reservation
     const struct job *job = reservation->job;
     struct node_room room = room_when_empty(reservation->node);
     return node_takes_tasks(reservation->node) && rules_check_job(job, reservation->node) == REFUSAL_NONE &&
+           !planned_drain_bars(job, reservation->node, model->now_ms) &&
            !suspect_is_barred(model, job, reservation->node) && room_copies(&room, job->request) >= reservation->tasks;
 }
 
@@ -42,15 +43,41 @@ static void review_preemption(struct cluster *cluster, struct job *job, int64_t 
     }
 }
 
-static void review_waiting(struct cluster *cluster, const struct reservation_holder *holder)
+static void review_rivals(struct cluster *cluster, struct reservation_holder *holder, int64_t *next_expiry_ms)
+{
+    int64_t now_ms = cluster->model->now_ms;
+    holder->admits_rivals = holder->may_have_rival && holder->next_rivals_at_ms <= now_ms;
+    if (holder->admits_rivals) {
+        holder->may_have_rival = false;
+        holder_rest_from_rivals(cluster, holder);
+    } else if (holder->may_have_rival) {
+        *next_expiry_ms = MIN(*next_expiry_ms, holder->next_rivals_at_ms);
+    }
+}
+
+static void review_waiting(struct cluster *cluster, struct reservation_holder *holder, int64_t *next_expiry_ms)
 {
     struct job *job = holder->job;
     bool lasts = job->ready > 0 && reservation_tasks(job, RESERVATION_WAITING) == job_step(job) &&
                  job->account->queue->inherited.reserve_after_ms != NEVER;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
         lasts = lasts && node_takes_tasks(reservation->node);
-    if (!lasts || !choice_still_fits(cluster, holder))
+    if (!lasts || !choice_still_fits(cluster, holder)) {
         holder_release_reservations(cluster->model, job, true);
+    } else if (!holder_is_overdue(cluster, job)) {
+        holder->was_overdue = false;
+        *next_expiry_ms = MIN(*next_expiry_ms, holder_overdue_at_ms(job));
+        review_rivals(cluster, holder, next_expiry_ms);
+    } else if (!holder->was_overdue) {
+        holder->was_overdue = true;
+        choice_reconsider(cluster, holder);
+    }
+}
+
+static void await_planned_drains(const struct job *job, int64_t *next_expiry_ms)
+{
+    LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job)
+        *next_expiry_ms = MIN(*next_expiry_ms, planned_drain_bars_from_ms(job, reservation->node));
 }
 
 void expire_init(struct expiry *expiry)
@@ -63,7 +90,7 @@ void expire_release(struct expiry *expiry)
     g_array_unref(expiry->jobs);
 }
 
-void expire_begin(struct expiry *expiry, struct cluster *cluster)
+void expire_begin(struct expiry *expiry, struct cluster *cluster, bool follows_change)
 {
     g_array_set_size(expiry->jobs, 0);
     LIST_EACH(struct reservation, reservation, &cluster->model->reservations, in_model) {
@@ -74,8 +101,10 @@ void expire_begin(struct expiry *expiry, struct cluster *cluster)
     }
     expiry->preemptors = expiry->jobs->len;
     expiry->reviewed = 0;
-    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link)
+    LIST_EACH(struct reservation_holder, holder, &cluster->all_holders, link) {
+        holder->may_have_rival |= follows_change;
         g_array_append_val(expiry->jobs, holder->job->id);
+    }
 }
 
 bool expire_next(struct expiry *expiry, struct cluster *cluster, int64_t *next_expiry_ms)
@@ -84,12 +113,14 @@ bool expire_next(struct expiry *expiry, struct cluster *cluster, int64_t *next_e
     for (; expiry->reviewed < expiry->jobs->len && cluster->work < work_ends; expiry->reviewed++) {
         struct job *job =
             job_find_even_purged(cluster->model, g_array_index(expiry->jobs, struct id, expiry->reviewed));
-        const struct reservation_holder *holder = job ? holder_of(cluster, job) : NULL;
-        cluster->work += 40;
+        struct reservation_holder *holder = job ? holder_of(cluster, job) : NULL;
+        cluster->work += 100;
         if (expiry->reviewed >= expiry->preemptors && holder)
-            review_waiting(cluster, holder);
+            review_waiting(cluster, holder, next_expiry_ms);
         else if (expiry->reviewed < expiry->preemptors && job && reservation_tasks(job, RESERVATION_PREEMPTION) > 0)
             review_preemption(cluster, job, next_expiry_ms);
+        if (job && job->run && cluster->nodes.planned_count > 0)
+            await_planned_drains(job, next_expiry_ms);
     }
     return expiry->reviewed < expiry->jobs->len;
 }

@@ -2,6 +2,33 @@
 
 #include "service/scheduler/order/tree.h"
 
+int64_t holder_overdue_at_ms(const struct job *job)
+{
+    return MAX(job->ready_since_ms, job->run ? job->run->placed_at_ms : 0) + HOLDER_OVERDUE_AFTER_MS;
+}
+
+bool holder_is_overdue(const struct cluster *cluster, const struct job *job)
+{
+    return holder_overdue_at_ms(job) <= cluster->model->now_ms;
+}
+
+struct foresight holder_foresight(const struct cluster *cluster, const struct job *job)
+{
+    if (holder_is_overdue(cluster, job))
+        return (struct foresight){ENDING_BY_LIMIT, cluster->model->now_ms, NEVER};
+    return (struct foresight){ENDING_PREDICTED, cluster->model->now_ms, holder_overdue_at_ms(job)};
+}
+
+static struct reservation_holder *reviewed(const struct heap_link *link)
+{
+    return CONTAINER_OF(link, struct reservation_holder, by_review);
+}
+
+static bool reviewed_before(const struct heap_link *one, const struct heap_link *other)
+{
+    return reviewed(one)->foresight.holds_until_ms < reviewed(other)->foresight.holds_until_ms;
+}
+
 struct reservation_holder *holder_of(const struct cluster *cluster, const struct job *job)
 {
     return reservation_tasks(job, RESERVATION_WAITING) ? g_hash_table_lookup(cluster->holders, job) : NULL;
@@ -33,13 +60,14 @@ static void join_queues(struct reservation_holder *holder)
     }
 }
 
-static void unlist(struct reservation_holder *holder)
+static void unlist(struct cluster *cluster, struct reservation_holder *holder)
 {
     for (const struct order_group *group = holder->job->account->queue->order_group; group; group = group->entry.parent)
         g_ptr_array_remove(group->holders_within, holder);
     list_remove(&holder->link);
     list_remove(&holder->in_stale);
     list_remove(&holder->in_moved);
+    heap_remove(&cluster->holder_reviews, &holder->by_review, reviewed_before);
 }
 
 void holders_update(struct cluster *cluster, struct job *job)
@@ -49,12 +77,9 @@ void holders_update(struct cluster *cluster, struct job *job)
         if (reservation->kind == RESERVATION_WAITING)
             number = MIN(number, reservation->number);
 
-    struct order_group *leaf = job->account->queue->order_group;
     struct reservation_holder *holder = g_hash_table_lookup(cluster->holders, job);
-    if (leaf)
-        leaf->holders += (number != UINT64_MAX) - (holder != NULL);
     if (holder)
-        unlist(holder);
+        unlist(cluster, holder);
     if (number == UINT64_MAX) {
         g_hash_table_remove(cluster->holders, job);
         return;
@@ -69,6 +94,21 @@ void holders_update(struct cluster *cluster, struct job *job)
     insert_by_age(cluster, holder);
     join_queues(holder);
     list_append(&cluster->stale_holders, &holder->in_stale);
+}
+
+void holder_rest_from_rivals(const struct cluster *cluster, struct reservation_holder *holder)
+{
+    enum { JOBS_PER_MS = 32, NODES_PER_MS = 128, NODES_MAX = 1024 };
+    int64_t nodes = (int64_t)g_hash_table_size(cluster->holders) * MIN(cluster->nodes.node_count, NODES_MAX);
+    holder->next_rivals_at_ms =
+        cluster->model->now_ms + holder->job->account->queue->unfinished_jobs / JOBS_PER_MS + nodes / NODES_PER_MS;
+}
+
+void holders_note_job(struct cluster *cluster, const struct job *job)
+{
+    struct reservation_holder *holder = holder_of(cluster, job);
+    if (holder)
+        list_append(&cluster->stale_holders, &holder->in_stale);
 }
 
 void holders_note_node(struct cluster *cluster, const struct node *node)
@@ -99,6 +139,27 @@ static void follow_bounds(struct cluster *cluster)
     cluster->starts_version = cluster->model->bounds_version;
 }
 
+static int64_t next_review_ms(const struct cluster *cluster)
+{
+    const struct heap_link *first = heap_first(&cluster->holder_reviews);
+    return first ? reviewed(first)->foresight.holds_until_ms : NEVER;
+}
+
+static void follow_time(struct cluster *cluster)
+{
+    while (next_review_ms(cluster) <= cluster->model->now_ms) {
+        struct reservation_holder *holder = reviewed(heap_first(&cluster->holder_reviews));
+        heap_remove(&cluster->holder_reviews, &holder->by_review, reviewed_before);
+        list_append(&cluster->stale_holders, &holder->in_stale);
+    }
+}
+
+int64_t holders_next_due_ms(const struct cluster *cluster)
+{
+    bool has_news = !list_is_empty(&cluster->stale_holders) || !list_is_empty(&cluster->moved_holders);
+    return has_news ? 0 : next_review_ms(cluster);
+}
+
 struct claims holder_claims_on(const struct node *node, uint64_t number)
 {
     struct claims claims = {0};
@@ -121,18 +182,24 @@ struct resources holder_reserved_under(const struct limit *limit, uint64_t numbe
     return reserved;
 }
 
-static void note_ending(void *endings, struct attempt *attempt)
+struct ending_list {
+    GArray *endings;
+    struct foresight *foresight;
+};
+
+static void note_ending(void *context, struct attempt *attempt)
 {
-    endings_add(endings, attempt);
+    const struct ending_list *list = context;
+    endings_add(list->endings, attempt, list->foresight);
 }
 
 int64_t holder_node_free_at_ms(struct cluster *cluster, const struct node *node, const struct claims *claims,
-                               resource_set kinds)
+                               resource_set kinds, struct foresight *foresight)
 {
     struct node_room room = room_now(node);
     if (room_holds(&room, claims, kinds))
         return 0;
-    const GArray *endings = node_table_endings(&cluster->nodes, node)->endings;
+    const GArray *endings = node_table_endings(&cluster->nodes, node, foresight)->endings;
     for (guint at = 0; at < endings->len; at++) {
         const struct ending *ending = &g_array_index(endings, struct ending, at);
         room_give(&room, ending->request, ending->gpus, 1);
@@ -143,7 +210,7 @@ int64_t holder_node_free_at_ms(struct cluster *cluster, const struct node *node,
 }
 
 static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *limit,
-                                const struct reservation_holder *holder)
+                                const struct reservation_holder *holder, struct foresight *foresight)
 {
     const struct job *job = holder->job;
     struct resources usage = holder_reserved_under(limit, holder->number - 1);
@@ -151,7 +218,7 @@ static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *lim
     if (limit_exceeded(limit, &usage, job->request, job_step(job)) < 0)
         return 0;
     g_autoptr(GArray) endings = g_array_new(FALSE, FALSE, sizeof(struct ending));
-    limit_each_attempt(cluster, limit, note_ending, endings);
+    limit_each_attempt(cluster, limit, note_ending, &(struct ending_list){endings, foresight});
     endings_sort(endings);
     for (guint at = 0; at < endings->len; at++) {
         const struct ending *ending = &g_array_index(endings, struct ending, at);
@@ -162,29 +229,62 @@ static int64_t limit_free_at_ms(struct cluster *cluster, const struct limit *lim
     return NEVER;
 }
 
-int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *holder)
+static int64_t nodes_free_at_ms(struct cluster *cluster, const struct reservation_holder *holder,
+                                struct foresight *foresight)
 {
-    follow_bounds(cluster);
-    if (!list_is_linked(&holder->in_stale))
-        return holder->start_ms;
     const struct job *job = holder->job;
     int64_t start_ms = 0;
     LIST_EACH(struct reservation, reservation, &job->run->reservations, of_job) {
         if (reservation->kind != RESERVATION_WAITING || start_ms == NEVER)
             continue;
         struct claims claims = holder_claims_on(reservation->node, reservation->number);
-        int64_t free_at_ms = holder_node_free_at_ms(cluster, reservation->node, &claims, job->request->asked);
+        int64_t free_at_ms =
+            holder_node_free_at_ms(cluster, reservation->node, &claims, job->request->asked, foresight);
         start_ms = MAX(start_ms, free_at_ms);
         cluster->work += 20 + 4 * (uint64_t)reservation->node->attempt_count;
     }
+    return start_ms;
+}
+
+int64_t holder_nodes_free_at_ms(struct cluster *cluster, const struct reservation_holder *holder)
+{
+    struct foresight foresight = holder_foresight(cluster, holder->job);
+    return nodes_free_at_ms(cluster, holder, &foresight);
+}
+
+static int64_t find_start_ms(struct cluster *cluster, const struct reservation_holder *holder,
+                             struct foresight *foresight)
+{
+    int64_t start_ms = nodes_free_at_ms(cluster, holder, foresight);
     struct limits limits;
-    limits_of(cluster, job, &limits);
+    limits_of(cluster, holder->job, &limits);
     for (int at = 0; at < limits.count && start_ms != NEVER; at++) {
-        int64_t free_at_ms = limit_free_at_ms(cluster, &limits.items[at], holder);
+        int64_t free_at_ms = limit_free_at_ms(cluster, &limits.items[at], holder, foresight);
         start_ms = MAX(start_ms, free_at_ms);
     }
+    return start_ms;
+}
+
+int64_t holder_estimate_start_ms(struct cluster *cluster, const struct reservation_holder *holder)
+{
+    struct fresh_predictions fresh = {0};
+    struct foresight foresight = {ENDING_PREDICTED_AFRESH, cluster->model->now_ms, NEVER, &fresh};
+    int64_t start_ms = find_start_ms(cluster, holder, &foresight);
+    return MAX(start_ms, foresight.now_ms);
+}
+
+int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *holder)
+{
+    follow_bounds(cluster);
+    follow_time(cluster);
+    if (!list_is_linked(&holder->in_stale))
+        return holder->start_ms;
+    enum ending_basis before = holder->foresight.basis;
+    holder->foresight = holder_foresight(cluster, holder->job);
+    int64_t start_ms = find_start_ms(cluster, holder, &holder->foresight);
+    heap_place(&cluster->holder_reviews, &holder->by_review, reviewed_before);
     list_remove(&holder->in_stale);
-    if (start_ms != holder->start_ms)
+    if (start_ms != holder->start_ms || holder->foresight.basis != before)
         list_append(&cluster->moved_holders, &holder->in_moved);
     return holder->start_ms = start_ms;
 }
@@ -192,6 +292,7 @@ int64_t holder_start_ms(struct cluster *cluster, struct reservation_holder *hold
 void holders_fix_starts(struct cluster *cluster)
 {
     follow_bounds(cluster);
+    follow_time(cluster);
     LIST_EACH(struct reservation_holder, holder, &cluster->stale_holders, in_stale)
         holder_start_ms(cluster, holder);
 }

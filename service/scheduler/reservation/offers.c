@@ -6,26 +6,30 @@
 #include "service/scheduler/reservation/holder.h"
 #include "service/scheduler/reservation/room_left.h"
 
-static void keep_by_or_beside(const struct cluster *cluster, struct skyline *offers, int64_t start_ms,
-                              const struct corner *spare)
+/* The holder's start must be up to date. */
+static void keep_by_or_beside(const struct cluster *cluster, struct skyline *offers,
+                              const struct reservation_holder *holder, const struct corner *spare)
 {
     struct corner ends_by_then = CORNER_UNBOUNDED;
-    corner_cut(&ends_by_then, AXIS_DURATION, start_ms - cluster->model->now_ms);
+    corner_cut(&ends_by_then, holder->foresight.basis == ENDING_BY_LIMIT ? AXIS_TIME_LIMIT : AXIS_DURATION,
+               holder->start_ms - cluster->model->now_ms);
     skyline_keep_either(offers, &ends_by_then, spare);
 }
 
-/* When the search may count on the reservation to start, or NEVER if its room is simply closed. */
-static int64_t start_for(struct cluster *cluster, enum search_kind search, const struct reservation *reservation)
+/* The reservation's holder, if the search may count on its start. NULL if its room is simply closed. */
+static struct reservation_holder *starter_of(struct cluster *cluster, enum search_kind search,
+                                             const struct reservation *reservation)
 {
     struct reservation_holder *holder = search == SEARCH_BACKFILL && reservation->kind == RESERVATION_WAITING
                                             ? holder_of(cluster, reservation->job)
                                             : NULL;
-    return holder ? holder_start_ms(cluster, holder) : NEVER;
+    return holder && holder_start_ms(cluster, holder) != NEVER ? holder : NULL;
 }
 
-static struct corner spare_at(const struct reservation *reservation, int64_t start_ms)
+static struct corner spare_at_start(struct cluster *cluster, struct reservation_holder *holder,
+                                    const struct reservation *reservation)
 {
-    struct node_room then = room_left_at(room_now(reservation->node), reservation->node, start_ms);
+    struct node_room then = room_left_at_start(cluster, holder, room_now(reservation->node), reservation->node);
     struct claims claims = holder_claims_on(reservation->node, reservation->number);
     resources_add(&then.free, &claims.total, -1);
     struct corner spare = CORNER_UNBOUNDED;
@@ -56,18 +60,20 @@ static void add_node(struct cluster *cluster, enum search_kind search, uint32_t 
     skyline_add_offer(offers, &whole);
 
     LIST_EACH(struct reservation, reservation, &node->reservations, on_node)
-        if (start_for(cluster, search, reservation) == NEVER)
+        if (!starter_of(cluster, search, reservation))
             resources_add(&free, &reservation->job->request->resources, -(int64_t)reservation->tasks);
     struct corner open = corner_of(nodes, slot, &free);
+    if (node->drain_at_ms != NEVER)
+        corner_cut(&open, AXIS_TIME_LIMIT, node->drain_at_ms - cluster->model->now_ms);
     struct skyline own;
     own.count = 0;
     skyline_add_offer(&own, &open);
     LIST_EACH(struct reservation, reservation, &node->reservations, on_node) {
-        int64_t start_ms = own.count > 0 ? start_for(cluster, search, reservation) : NEVER;
-        if (start_ms == NEVER)
+        struct reservation_holder *holder = own.count > 0 ? starter_of(cluster, search, reservation) : NULL;
+        if (!holder)
             continue;
-        struct corner spare = spare_at(reservation, start_ms);
-        keep_by_or_beside(cluster, &own, start_ms, &spare);
+        struct corner spare = spare_at_start(cluster, holder, reservation);
+        keep_by_or_beside(cluster, &own, holder, &spare);
         cluster->work += 30 + node->attempt_count;
     }
 
@@ -153,13 +159,13 @@ static void keep_beside_oldest_holder(struct cluster *cluster, const struct limi
     struct resources usage = holder_reserved_under(limit, holder->number);
     resources_add(&usage, &limit->holdings->of[HOLDING_USED], 1);
     if (start_ms != NEVER)
-        room_left_release_by(cluster, limit, start_ms, &usage);
+        room_left_release_by_start(cluster, holder, limit, &usage);
     struct corner spare = CORNER_UNBOUNDED;
     ceiling_cut(&spare, limit, &usage);
     if (start_ms == NEVER)
         skyline_keep_either(ceilings, &spare, &spare);
     else
-        keep_by_or_beside(cluster, ceilings, start_ms, &spare);
+        keep_by_or_beside(cluster, ceilings, holder, &spare);
 }
 
 void offers_under_limits(struct cluster *cluster, const struct order_group *group, struct skyline *ceilings)

@@ -1,13 +1,17 @@
 #include "service/scheduler/reservation/overdue.h"
 
 #include "service/model/job/index.h"
+#include "service/model/task/prediction.h"
 #include "service/scheduler/reservation/choice.h"
 
-enum { OVERDUE_AFTER_MS = 12 * 3600 * 1000, JOBS_A_VISIT = 4096 };
+enum { JOBS_A_VISIT = 4096, HOUR_MS = 3600 * 1000, DRAWN_AT_ONCE_MS = 96 * HOUR_MS };
+/* What a job is charged for if nothing tells its run time, and at most, as a limit may be far too long. */
+enum { UNKNOWN_RUN_MS = HOUR_MS, CHARGED_MOST_MS = 24 * HOUR_MS };
+static const double OVERDUE_PART = 0.25;
 
 struct overdue_job {
     struct id id;
-    int64_t unplaced_since_ms;
+    int64_t overdue_at_ms;
 };
 
 struct overdue_search {
@@ -28,13 +32,13 @@ void overdue_release(struct overdue *overdue)
 
 static struct overdue_job describe(const struct job *job)
 {
-    return (struct overdue_job){job->id, MAX(job->ready_since_ms, job->run ? job->run->placed_at_ms : 0)};
+    return (struct overdue_job){job->id, holder_overdue_at_ms(job)};
 }
 
 static bool has_gone_longer(const struct overdue_job *one, const struct overdue_job *other)
 {
-    if (one->unplaced_since_ms != other->unplaced_since_ms)
-        return one->unplaced_since_ms < other->unplaced_since_ms;
+    if (one->overdue_at_ms != other->overdue_at_ms)
+        return one->overdue_at_ms < other->overdue_at_ms;
     return one->id.counter < other->id.counter;
 }
 
@@ -43,28 +47,58 @@ static gint longest_last(gconstpointer one, gconstpointer other)
     return has_gone_longer(one, other) - has_gone_longer(other, one);
 }
 
-static bool has_passed(struct overdue_search *search, const struct model *model, int64_t since_ms)
+static bool has_come(struct overdue_search *search, const struct model *model, int64_t at_ms)
 {
-    if (since_ms + OVERDUE_AFTER_MS > model->now_ms)
-        search->next_overdue_ms = MIN(search->next_overdue_ms, since_ms + OVERDUE_AFTER_MS);
-    return since_ms + OVERDUE_AFTER_MS <= model->now_ms;
+    if (at_ms > model->now_ms)
+        search->next_overdue_ms = MIN(search->next_overdue_ms, at_ms);
+    return at_ms <= model->now_ms;
 }
 
 /* No job has waited since before the leaf's oldest was submitted, which spares most leaves the search. */
 static bool may_have_one(struct order *order, const struct queue *leaf, void *search)
 {
-    if (!choice_is_open_to(leaf) || leaf->order_group->overdue_went_last)
+    const struct model *model = order->cluster->model;
+    if (!choice_is_open_to(order->cluster, leaf) || !has_come(search, model, leaf->order_group->overdue_paid_until_ms))
         return false;
     struct job_walk walk = job_walk_before(order->cluster->model, leaf->order_group->entry.key.oldest + 1);
     const struct job *oldest = job_walk_next(&walk);
     order->cluster->work += 30;
-    return !oldest || has_passed(search, order->cluster->model, oldest->submitted_at_ms);
+    return !oldest || has_come(search, model, oldest->submitted_at_ms + HOLDER_OVERDUE_AFTER_MS);
+}
+
+/* How much of what its leaf now uses the job's next task or gang needs, up to all. */
+static double part_of_leaf(const struct job *job)
+{
+    double part = 0;
+    BITS_EACH(kind, job->request->asked) {
+        double needed = (double)(job->request->resources.amount[kind] * job_step(job));
+        double used = (double)job->account->queue->all.of[HOLDING_USED].amount[kind];
+        part = MAX(part, needed / MAX(used, needed));
+    }
+    return part;
+}
+
+static bool has_turn(const struct job *job)
+{
+    const struct queue *leaf = job->account->queue;
+    return (!leaf->order_group->overdue_went_last && !choice_holder_in(leaf)) || part_of_leaf(job) >= OVERDUE_PART;
+}
+
+static void charge(const struct model *model, const struct job *job)
+{
+    struct order_group *leaf = job->account->queue->order_group;
+    int64_t run_ms = prediction_relied_on_ms(job);
+    run_ms = MIN(run_ms, job->settings.time_limit_ms);
+    double used_ms = part_of_leaf(job) * (double)(run_ms == NEVER ? UNKNOWN_RUN_MS : MIN(run_ms, CHARGED_MOST_MS));
+    leaf->overdue_paid_until_ms =
+        MAX(leaf->overdue_paid_until_ms, model->now_ms - DRAWN_AT_ONCE_MS) + (int64_t)(used_ms / OVERDUE_PART);
+    leaf->overdue_went_last = true;
 }
 
 static struct job *longest_unplaced(const struct job_class *job_class, uint32_t first, uint32_t end)
 {
     struct job *found = NULL;
-    struct overdue_job longest = {.unplaced_since_ms = NEVER};
+    struct overdue_job longest = {.overdue_at_ms = NEVER};
     for (uint32_t at = first; at < end; at++) {
         struct job *job = CONTAINER_OF(job_class->jobs.links[at], struct job, scheduling.in_class);
         struct overdue_job this = describe(job);
@@ -96,7 +130,7 @@ static struct overdue_job *found_in(const struct overdue *overdue, struct model 
 static void consider(struct overdue_search *search, struct cluster *cluster, const struct job *job)
 {
     struct overdue_job this = describe(job);
-    if (!has_passed(search, cluster->model, this.unplaced_since_ms))
+    if (!has_come(search, cluster->model, this.overdue_at_ms))
         return;
     struct overdue_job *rival = found_in(search->overdue, cluster->model, job->account->queue);
     cluster->work += 10;
@@ -111,7 +145,7 @@ static void consider(struct overdue_search *search, struct cluster *cluster, con
 static enum sweep_move visit(struct order *order, struct job_class *job_class, void *context)
 {
     struct overdue_search *search = context;
-    uint32_t count = job_class->key.may_reserve ? job_class->jobs.count : 0;
+    uint32_t count = job_class->key.may_reserve && has_turn(job_class_first(job_class)) ? job_class->jobs.count : 0;
     uint32_t first = search->overdue->next_job < count ? search->overdue->next_job : 0;
     uint32_t end = MIN(count, first + JOBS_A_VISIT);
     const struct job *job = longest_unplaced(job_class, first, end);
@@ -140,12 +174,12 @@ enum overdue_result overdue_reserve_next(struct overdue *overdue, struct cluster
     struct overdue_job next = g_array_index(overdue->found, struct overdue_job, overdue->found->len - 1);
     g_array_set_size(overdue->found, overdue->found->len - 1);
     struct job *job = job_find(cluster->model, next.id);
-    if (!job || describe(job).unplaced_since_ms != next.unplaced_since_ms || !could_ever_reserve(cluster, job))
+    if (!job || holder_overdue_at_ms(job) != next.overdue_at_ms || !could_ever_reserve(cluster, job))
         return OVERDUE_MORE;
     if (!choice_reserve(cluster, job)) {
         g_array_set_size(overdue->found, 0);
         return OVERDUE_KEPT_OUT;
     }
-    job->account->queue->order_group->overdue_went_last = true;
+    charge(cluster->model, job);
     return OVERDUE_MORE;
 }

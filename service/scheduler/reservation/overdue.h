@@ -1,6 +1,11 @@
-/* So that a job of low priority cannot starve, every second reservation of a leaf goes to an overdue job, if there is
- * one: a job that has had no placement for 12 hours. A sweep finds the one that has gone longest in each leaf whose
- * turn it is, and those then reserve, longest first, before any other job may. */
+/* So that no job starves, one that has had no placement for 48 hours is overdue, and gets its leaf's reservation out of
+ * turn. A sweep finds the one that has gone longest in each leaf, and those then reserve, longest first, before any
+ * other job may.
+ *
+ * In a long backlog every job is overdue, and the order must still decide the shares. So overdue jobs get a quarter of
+ * a leaf's time at most, though they may draw on four days of it at once. And they get only every second reservation,
+ * unless they need a quarter of the leaf: such jobs take the reservation at once and go back to back, as room would
+ * otherwise have to be gathered anew for each. */
 #pragma once
 
 #include "service/scheduler/order/slices.h"

@@ -4,6 +4,7 @@
 
 #include "service/scheduler/order/fair_share.h"
 #include "service/scheduler/reservation/choice.h"
+#include "service/scheduler/reservation/light_users.h"
 #include "service/scheduler/reservation/room_left.h"
 
 static void forget_waiters(struct reserving *reserving)
@@ -61,14 +62,21 @@ static bool must_yield(const struct reserving *reserving, struct cluster *cluste
     return another_waits && is_above_share(cluster, leaf, kinds);
 }
 
+static bool is_to_be_filled(const struct cluster *cluster, const struct queue *leaf)
+{
+    const struct reservation_holder *holder = choice_holder_in(leaf);
+    return choice_is_open_to(cluster, leaf) && (!holder || holder->admits_rivals);
+}
+
 static bool leaf_may_reserve(struct order *order, const struct queue *leaf, void *reserving)
 {
-    return choice_is_open_to(leaf) && !must_yield(reserving, order->cluster, leaf, RESOURCE_BIT(RESOURCE_CPU));
+    return is_to_be_filled(order->cluster, leaf) &&
+           !must_yield(reserving, order->cluster, leaf, RESOURCE_BIT(RESOURCE_CPU));
 }
 
 static enum sweep_move activate(struct order *order, struct job_class *job_class, void *unused G_GNUC_UNUSED)
 {
-    if (job_class->key.may_reserve) {
+    if (job_class->key.may_reserve || holder_of(order->cluster, job_class_first(job_class))) {
         order_activate(&job_class->entry, PASS_RESERVE);
         order->cluster->work += 10;
     }
@@ -93,15 +101,35 @@ static bool passes_over(const struct reserving *reserving, const struct order_gr
     return group->passed_over.number == reserving->number && group->passed_over.kinds[key->tier] & key->request->asked;
 }
 
+/* A walk that cannot come to the holder would take any job for one that is before it. */
+static bool would_be_met(const struct reservation_holder *holder)
+{
+    const struct job_class *job_class = holder->job->scheduling.job_class;
+    return job_class && sieve_holds(&job_class->entry.links[PASS_RESERVE].link) &&
+           sieve_holds(&job_class->entry.parent->entry.links[PASS_RESERVE].link);
+}
+
 static enum probe_result probe(struct order *order, struct job_class *job_class, void *reserving)
 {
     struct cluster *cluster = order->cluster;
     const struct job_class_key *key = &job_class->key;
+    const struct reservation_holder *holder = choice_holder_in(key->account->queue);
+    if (holder && holder->job == job_class_first(job_class))
+        return PROBE_YES;
+    if (holder && !(holder->admits_rivals && would_be_met(holder)))
+        return PROBE_NO;
     bool may = !passes_over(reserving, key->account->queue->order_group, key) &&
                !passes_over(reserving, order_group_of(key->account), key) &&
                !must_yield(reserving, cluster, key->account->queue, key->request->asked) &&
                choice_is_eligible(cluster, job_class) && choice_exists(cluster, job_class_first(job_class), true);
     return may ? PROBE_YES : PROBE_NO;
+}
+
+static enum probe_result probe_light_user(struct order *order, struct job_class *job_class, void *reserving)
+{
+    struct limits limits;
+    bool is_filled = choice_filled_limit(order->cluster, job_class_first(job_class), &limits);
+    return is_filled ? PROBE_NO : probe(order, job_class, reserving);
 }
 
 static bool serve_next(struct reserving *reserving, struct order *order)
@@ -114,13 +142,17 @@ static bool serve_next(struct reserving *reserving, struct order *order)
     struct job *job = job_class_first(job_class);
     const struct queue *leaf = job->account->queue;
     struct limits limits;
-    const struct limit *filled = choice_filled_limit(order->cluster, job, &limits);
+    const struct limit *filled =
+        holder_of(order->cluster, job) ? NULL : choice_filled_limit(order->cluster, job, &limits);
     if (filled) {
         pass_over_all_under(reserving, leaf, filled);
         return true;
     }
+    job = job_class_first(light_users_choose(order, job_class, probe_light_user, reserving));
     /* The leaf has had its turn, and the walk need not refuse its classes one by one. */
     order_deactivate(&leaf->order_group->entry, PASS_RESERVE);
+    if (holder_of(order->cluster, job))
+        return true;
     leaf->order_group->overdue_went_last = false;
     return choice_reserve(order->cluster, job);
 }
@@ -132,7 +164,7 @@ static enum reserving_stage first_stage(struct cluster *cluster)
     for (GTreeNode *entry = g_tree_node_first(cluster->model->queues); entry; entry = g_tree_node_next(entry)) {
         const struct queue *queue = g_tree_node_value(entry);
         cluster->work += 10;
-        if (list_is_empty(&queue->order_group->classes) || !choice_is_open_to(queue))
+        if (list_is_empty(&queue->order_group->classes) || !is_to_be_filled(cluster, queue))
             continue;
         if (is_above_share(cluster, queue, resources_present(&queue->all.of[HOLDING_USED])))
             return RESERVING_FINDING_WAITERS;

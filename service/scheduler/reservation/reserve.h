@@ -2,9 +2,12 @@
  * never start. Therefore one job in each leaf, once it has waited long enough, reserves room for its next task or
  * gang (choice.h). Others may use that room only by backfill (room_left.h).
  *
- * The job is the first in the order, unless one is overdue (overdue.h). A leaf above its fair share yields to any
- * other that waits for room within its own. That is the same question for all of them, so a sweep answers it first. A
- * second sweep activates the classes that may reserve, and walks of the order then serve those. */
+ * The job is the first in the order, unless one is overdue (overdue.h) or a light user has a smaller one
+ * (light_users.h). As things change the reservation passes to the rival who is now due, until the holder is overdue.
+ *
+ * A leaf above its fair share yields to any other that waits for room within its own. That is the same question for all
+ * of them, so a sweep answers it first. A second sweep activates the classes that may reserve, and walks of the order
+ * then serve those. */
 #pragma once
 
 #include "service/scheduler/order/slices.h"

@@ -1,7 +1,5 @@
 #include "service/scheduler/reservation/room_left.h"
 
-#include "service/scheduler/reservation/holder.h"
-
 static bool awaits(const struct reservation *reservation, const struct attempt *attempt)
 {
     for (guint at = 0; reservation->victims && at < reservation->victims->len; at++)
@@ -26,12 +24,21 @@ static void count_victims_of_others(struct node_room *room, const struct reserva
     }
 }
 
-struct node_room room_left_at(struct node_room room, const struct node *node, int64_t at_ms)
+struct node_room room_left_at_start(struct cluster *cluster, struct reservation_holder *holder, struct node_room room,
+                                    const struct node *node)
 {
+    int64_t start_ms = holder_start_ms(cluster, holder);
+    struct foresight foresight = holder_foresight(cluster, holder->job);
     LIST_EACH(struct attempt, attempt, &node->attempts, on_node)
-        if (attempt_ends_by_ms(attempt) <= at_ms)
+        if (ending_of(attempt, &foresight) <= start_ms)
             room_give(&room, attempt->request, attempt->gpus, 1);
     return room;
+}
+
+/* The holder's start must be up to date. */
+static bool outlasts_start(const struct reservation_view *view, const struct reservation_holder *holder)
+{
+    return (holder->foresight.basis == ENDING_BY_LIMIT ? view->ends_by_ms : view->expected_end_ms) > holder->start_ms;
 }
 
 /* `room` is what the task would leave. */
@@ -49,8 +56,8 @@ static bool leaves_enough(struct cluster *cluster, const struct reservation_view
         int64_t start_ms = holder ? holder_start_ms(cluster, holder) : NEVER;
         if (start_ms == NEVER) {
             claims_add(&closed, reservation->job->request, reservation->tasks);
-        } else if (view->ends_at_ms > start_ms) {
-            struct node_room then = room_left_at(*room, node, start_ms);
+        } else if (outlasts_start(view, holder)) {
+            struct node_room then = room_left_at_start(cluster, holder, *room, node);
             struct claims claims = holder_claims_on(node, reservation->number);
             cluster->work += node->attempt_count;
             if (!room_holds(&then, &claims, kinds))
@@ -80,7 +87,7 @@ bool room_left_admits(struct cluster *cluster, const struct reservation_view *vi
     struct node_room room = room_now(node);
     uint64_t choices[GPU_DEVICES_MAX];
     int count = room_gpu_choices(&room, request, choices);
-    if (request->resources.amount[RESOURCE_GPU] % GPU_WHOLE != 0)
+    if (request->resources.amount[RESOURCE_GPU] % GPU_WHOLE != 0 && !room.mix)
         count = add_equal_devices(&room, choices, count);
     const struct reservation *own =
         view->preempted_for ? reservation_find(view->job, node, RESERVATION_PREEMPTION) : NULL;
@@ -117,19 +124,22 @@ static struct resources committed(const struct limit *limit, const struct reserv
 
 struct usage_at_time {
     int64_t by_ms;
+    struct foresight foresight;
     struct resources *usage;
 };
 
 static void release_if_ended(void *context, struct attempt *attempt)
 {
     const struct usage_at_time *release = context;
-    if (attempt_ends_by_ms(attempt) <= release->by_ms)
+    if (ending_of(attempt, &release->foresight) <= release->by_ms)
         resources_add(release->usage, &attempt->request->resources, -1);
 }
 
-void room_left_release_by(struct cluster *cluster, const struct limit *limit, int64_t at_ms, struct resources *usage)
+void room_left_release_by_start(struct cluster *cluster, struct reservation_holder *holder, const struct limit *limit,
+                                struct resources *usage)
 {
-    limit_each_attempt(cluster, limit, release_if_ended, &(struct usage_at_time){at_ms, usage});
+    struct usage_at_time release = {holder_start_ms(cluster, holder), holder_foresight(cluster, holder->job), usage};
+    limit_each_attempt(cluster, limit, release_if_ended, &release);
 }
 
 static void add_reserved(struct resources *usage, const struct reservation_holder *holder)
@@ -141,18 +151,6 @@ static bool is_in_the_way(const struct limit *limit, const struct reservation_vi
                           const struct reservation_holder *holder)
 {
     return reservation_view_yields_to_holder(view, holder->number) && limit_counts(limit, holder->job);
-}
-
-/* The first kind in which the job would pass the limit beside `usage` and the waiting reservations, or -1. One of those
- * that is itself above a `factor` is for a first task, so it leaves its user nothing. */
-static int exceeded_beside(const struct limit *limit, const struct job *job, struct resources usage,
-                           const struct resources *waiting)
-{
-    BITS_EACH(kind, limit->exempts_first_task ? resources_present(waiting) : 0)
-        if (waiting->amount[kind] > limit->amounts->amount[kind])
-            return (int)kind;
-    resources_add(&usage, waiting, 1);
-    return limit_exceeded(limit, &usage, job->request, job_step(job));
 }
 
 /* Whether the task leaves each holder its share of the limit at its start. `usage` is without the holders. */
@@ -169,14 +167,14 @@ static bool backfills(struct cluster *cluster, const struct limit *limit, const 
         int64_t start_ms = holder_start_ms(cluster, holder);
         if (start_ms == NEVER) {
             add_reserved(&without_start, holder);
-        } else if (view->ends_at_ms > start_ms) {
+        } else if (outlasts_start(view, holder)) {
             struct resources then = *usage;
-            room_left_release_by(cluster, limit, start_ms, &then);
-            if (exceeded_beside(limit, view->job, then, &waiting) >= 0)
+            room_left_release_by_start(cluster, holder, limit, &then);
+            if (limit_exceeded_beside(limit, then, &waiting, view->job->request, job_step(view->job)) >= 0)
                 return false;
         }
     }
-    return exceeded_beside(limit, view->job, *usage, &without_start) < 0;
+    return limit_exceeded_beside(limit, *usage, &without_start, view->job->request, job_step(view->job)) < 0;
 }
 
 static struct resources waiting_in_the_way(const struct limit *limit, const struct reservation_view *view)
@@ -194,7 +192,7 @@ static struct resources waiting_in_the_way(const struct limit *limit, const stru
 static struct obstacle check(struct cluster *cluster, const struct limit *limit, const struct reservation_view *view)
 {
     struct resources usage = committed(limit, view), waiting = waiting_in_the_way(limit, view);
-    int kind = exceeded_beside(limit, view->job, usage, &waiting);
+    int kind = limit_exceeded_beside(limit, usage, &waiting, view->job->request, job_step(view->job));
     if (kind < 0 || (view->access == ACCESS_BACKFILL && backfills(cluster, limit, view, &usage)))
         return (struct obstacle){0};
     int64_t used = limit->holdings->of[HOLDING_USED].amount[kind];

@@ -18,7 +18,8 @@ struct reservation_view {
     enum reservation_access access;
     uint32_t preempted_for; /* tasks that its preemption reservations hold room for */
     uint64_t seniority;     /* the number of its waiting reservation, or UINT64_MAX */
-    int64_t ends_at_ms;     /* of a task placed now */
+    /* When a task placed now is sure to have ended, and for ACCESS_BACKFILL when it is expected to have. */
+    int64_t ends_by_ms, expected_end_ms;
 };
 
 struct reservation_view reservation_view_of(const struct cluster *cluster, const struct job *job,

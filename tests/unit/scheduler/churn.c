@@ -45,7 +45,7 @@ static uint64_t work_of_an_end(const struct backlog *backlog, int size)
     uint64_t before = 0;
     for (int end = 0; end < WARM_UP_ENDS + ENDS; end++) {
         before = end == WARM_UP_ENDS ? *work : before;
-        g_autofree char *line = g_strdup_printf("end fill.%d", end);
+        g_autofree char *line = g_strdup_printf("end fill.%d exit=1", end); /* so that no prediction closes the gap */
         PLAY(line);
     }
     uint64_t each = (*work - before) / ENDS;

@@ -80,6 +80,14 @@ Test(limits, a_user_whose_jobs_are_all_held_does_not_shrink_the_soft_limits_of_o
     EXPECT_RUNNING("anns=3 bobs=3");
 }
 
+Test(limits, a_user_whose_last_task_ends_after_a_restart_no_longer_shrinks_the_soft_limits_of_others)
+{
+    PLAY("queue default policy=fifo user.min_percent=0 reserve_after=never", "node n1 cpu=6");
+    PLAY("submit bobs user=bob", "submit first count=5", "submit anns count=9", "submit cys user=cy count=9");
+    PLAY("restart", "end first.0", "end bobs", "end first");
+    EXPECT_RUNNING("anns=3 cys=3");
+}
+
 Test(limits, max_parallel_can_be_raised_and_lowered_and_stops_nothing)
 {
     PLAY("node n1 cpu=9", "submit job count=9 max_parallel=2", "patch job max_parallel=4");

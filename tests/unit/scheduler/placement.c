@@ -105,3 +105,11 @@ Test(placement, fractions_share_a_device_even_before_any_whole_gpu_was_asked_for
     PLAY("node n1 cpu=8 gpu=2", "submit parts gpu=0.34 count=2", "submit whole gpu=1");
     EXPECT_RUNNING("parts=2 whole=1");
 }
+
+Test(placement, a_gangs_members_follow_the_names_of_their_nodes)
+{
+    PLAY("node n10 cpu=1", "node n2 cpu=2", "submit ranks count=3 gang");
+    EXPECT_ATTEMPTS("ranks", 0, "n2:live");
+    EXPECT_ATTEMPTS("ranks", 1, "n2:live");
+    EXPECT_ATTEMPTS("ranks", 2, "n10:live");
+}

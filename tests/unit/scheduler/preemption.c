@@ -259,3 +259,20 @@ Test(preemption, a_first_task_above_the_cap_is_not_undone_by_its_victims_coming_
     EXPECT_ATTEMPTS("high", 0, "n1:live");
     EXPECT_ATTEMPTS("low", 0, "n1:preempted n1:live");
 }
+
+Test(preemption, a_fraction_with_a_gpu_to_itself_goes_rather_than_two_younger_ones_that_share)
+{
+    PLAY("queue default preempt_after=0 reserve_after=never", "node n1 cpu=8 gpu=2", "submit first gpu=1");
+    PLAY("submit old count=2 gpu=0.5", "wait 1h", "end first", "submit young count=2 gpu=0.5");
+    PLAY("end old.1", "submit urgent gpu=1 priority=1");
+    EXPECT_STOPPING("old=1");
+}
+
+Test(preemption, the_one_victim_that_is_enough_goes_though_a_cheaper_one_would_take_away_the_ground)
+{
+    PLAY("queue root preempt_after=0 reserve_after=never", "queue default min.cpu=3 min.memory=8192");
+    PLAY("queue c min.cpu=4 min.memory=8192", "node n1 cpu=7 memory=4096");
+    PLAY("submit enough cpu=0.5 memory=512", "wait 1h", "submit dear cpu=2 memory=2048 priority=3");
+    PLAY("submit young count=2 cpu=0.5 memory=0", "wait 1m", "submit wide queue=c cpu=4 memory=2048");
+    EXPECT_STOPPING("enough=1");
+}

@@ -1,6 +1,8 @@
 /* Waiting reservations, and backfill. */
 #include "unit/scenario.h"
 
+#include "service/model/task/reservation.h"
+
 SCENARIO_SUITE(reservations);
 
 #define RESERVING_ON "queue root reserve_after=0"
@@ -41,12 +43,12 @@ Test(reservations, without_time_limits_room_is_reserved_where_least_must_be_free
     EXPECT_RESERVED("large:waiting:n2=1");
 }
 
-Test(reservations, a_reservation_stays_with_its_job_whatever_the_order_becomes)
+Test(reservations, a_reservation_follows_the_order_and_outlasts_a_restart)
 {
     PLAY(RESERVING_ON, "node n1 cpu=2", "submit small", "submit first cpu=2", "submit urgent cpu=2 priority=9");
     PLAY("restart", "end small");
-    EXPECT_RUNNING("first=1");
-    EXPECT_RESERVED("urgent:waiting:n1=1");
+    EXPECT_RUNNING("urgent=1");
+    EXPECT_RESERVED("first:waiting:n1=1");
 }
 
 Test(reservations, a_gang_reserves_all_of_its_nodes_and_starts_over_when_one_is_lost)
@@ -85,10 +87,10 @@ Test(reservations, a_leaf_above_its_fair_share_reserves_nothing_while_a_poorer_o
     EXPECT_RESERVED("more:waiting:n1=1");
 }
 
-Test(reservations, a_job_that_has_waited_twelve_hours_gets_past_a_stream_of_higher_priorities)
+Test(reservations, a_job_that_has_waited_two_days_gets_past_a_stream_of_higher_priorities)
 {
     PLAY(RESERVING_ON, "node n1 cpu=2", "submit stream cpu=2 count=99 priority=1", "submit starved cpu=2");
-    PLAY("end stream", "end stream", "end stream", "wait 12h");
+    PLAY("end stream", "end stream", "end stream", "wait 48h");
     EXPECT_RUNNING("stream=1");
     for (int ends = 0; ends < 3 && job_live(scenario_job("starved")) == 0; ends++)
         PLAY("end stream");
@@ -142,7 +144,7 @@ Test(reservations, a_gang_backfills_like_a_single_task)
 Test(reservations, a_job_whose_own_tasks_fill_its_queues_max_idles_no_node)
 {
     PLAY(RESERVING_ON, "queue lab max.gpu=8", "node n1 cpu=8 gpu=8; node n2 cpu=8 gpu=8");
-    PLAY("submit sweep queue=lab gpu=8 count=9", "wait 13h", "submit other gpu=1");
+    PLAY("submit sweep queue=lab gpu=8 count=9", "wait 49h", "submit other gpu=1");
     EXPECT_RUNNING("sweep=1 other=1");
     EXPECT_RESERVED("");
 }
@@ -189,4 +191,86 @@ Test(reservations, a_first_task_above_the_cap_is_not_starved_by_its_users_other_
     EXPECT_WHY("long", "user_limit");
     PLAY("end short.0", "end holder.0");
     EXPECT_ATTEMPTS("first", 0, "n1:live");
+}
+
+Test(reservations, younger_preemptions_under_the_same_max_do_not_end_an_older_reservation)
+{
+    PLAY(RESERVING_ON, "queue default max.cpu=4 preempt_after=0", "node n1 cpu=4; node n2 cpu=4");
+    PLAY("submit low count=9", "submit large user=bob cpu=4");
+    PLAY("submit first priority=1");
+    EXPECT_STOPPING("low=1");
+    cr_assert_eq(reservation_tasks(scenario_job("large"), RESERVATION_WAITING), 1);
+    PLAY("obey", "end first", "submit second priority=1 cpu=2");
+    EXPECT_STOPPING("low=1");
+    cr_assert_eq(reservation_tasks(scenario_job("large"), RESERVATION_WAITING), 1);
+    PLAY("obey", "end second", "end low");
+    EXPECT_RUNNING("large=1");
+}
+
+Test(reservations, a_job_reserves_under_a_max_while_a_preemption_holds_room_there)
+{
+    PLAY(RESERVING_ON, "queue default max.cpu=4 preempt_after=0", "node n1 cpu=4; node n2 cpu=4");
+    PLAY("submit low count=4 @host=n1", "submit urgent priority=1 @host=n1", "submit large user=bob cpu=4");
+    EXPECT_RESERVED("urgent:preemption:n1=1 large:waiting:n2=1");
+}
+
+Test(reservations, jobs_that_evict_elsewhere_stop_taking_a_holders_room_under_a_max_once_it_is_overdue)
+{
+    PLAY("queue lab min.cpu=2 max.cpu=4 preempt_after=0 reserve_after=0", "queue default reserve_after=never");
+    PLAY("node n1 cpu=4; node n2 cpu=4", "submit first queue=lab @host=n1", "submit others count=99");
+    PLAY("submit large queue=lab cpu=4", "submit second queue=lab @host=n2", "obey");
+    EXPECT_RUNNING("first=1 others=6 second=1");
+    PLAY("wait 48h", "end second", "submit third queue=lab @host=n2");
+    EXPECT_STOPPING("");
+    EXPECT_WHY("third", "queue_max");
+    PLAY("end first", "end others");
+    cr_assert_eq(job_live(scenario_job("large")), 1);
+}
+
+Test(reservations, an_overdue_first_task_above_its_factor_keeps_its_user_from_preempting_for_other_resources)
+{
+    PLAY("queue root preempt_after=1m", "queue default min.cpu=20% min.memory=2048 user.factor=1.5", "queue other");
+    PLAY("node n1 cpu=8", "submit running count=3", "submit large memory=4096", "submit web queue=other service");
+    PLAY("wait 48h", "submit small", "node n2 cpu=2 memory=4096", "drain n1 deadline=0 in=2h", "wait 2h", "obey");
+    cr_assert_eq(job_live(scenario_job("large")), 1);
+}
+
+Test(reservations, a_job_that_comes_before_the_holder_takes_its_place_until_the_holder_is_overdue)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2", "submit old", "submit large cpu=2", "submit later cpu=2");
+    EXPECT_RESERVED("large:waiting:n1=1");
+    PLAY("submit bobs user=bob cpu=2");
+    EXPECT_RESERVED("bobs:waiting:n1=1");
+    PLAY("cancel bobs", "wait 48h", "submit cys user=cy cpu=2");
+    EXPECT_RESERVED("large:waiting:n1=1");
+}
+
+Test(reservations, a_large_job_takes_the_reservation_as_soon_as_it_is_overdue)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=2", "submit old", "submit large cpu=2", "wait 47h", "submit bobs user=bob cpu=2");
+    EXPECT_RESERVED("bobs:waiting:n1=1");
+    PLAY("wait 1h");
+    EXPECT_RESERVED("large:waiting:n1=1");
+}
+
+Test(reservations, a_backlog_of_overdue_jobs_leaves_most_turns_to_the_order)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=1", "submit first time_limit=9d");
+    for (int job = 0; job < 4; job++) {
+        g_autofree char *line = g_strdup_printf("submit old%d time_limit=1d", job);
+        PLAY(line);
+    }
+    PLAY("wait 5d", "end first", "wait 12h", "submit urgent priority=1 count=9 time_limit=1d", "wait 12h", "end old0");
+    EXPECT_RUNNING("old1=1");
+    PLAY("wait 12h", "end old1", "wait 12h", "end old2");
+    EXPECT_RUNNING("urgent=1");
+}
+
+Test(reservations, among_light_users_the_least_work_reserves_first_but_only_while_past_use_counts)
+{
+    PLAY(RESERVING_ON, "node n1 cpu=4", "submit old count=3", "submit heavys cpu=2 time_limit=1m");
+    PLAY("submit long user=bob cpu=2 time_limit=9h", "submit short user=cy cpu=4 time_limit=1h");
+    EXPECT_RESERVED("short:waiting:n1=1");
+    PLAY("queue root reserve_after=0 history=0");
+    EXPECT_RESERVED("long:waiting:n1=1");
 }

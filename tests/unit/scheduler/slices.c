@@ -1,6 +1,7 @@
 /* No backlog makes a round long. These worlds are too large for the plain scheduler, and are judged by counted work. */
 #include "unit/scenario.h"
 
+#include "service/model/job/index.h"
 #include "service/scheduler/state.h"
 
 enum { ROUND_WORK_MAX = 4 * WORK_PER_MS };
@@ -117,6 +118,50 @@ Test(slices, a_gang_under_a_full_max_compares_few_nodes_and_takes_the_cheapest_o
     EXPECT_STOPPING("cheap=2000");
 }
 
+Test(slices, a_gang_that_must_evict_thousands_under_a_max_looks_for_them_once)
+{
+    PLAY("queue default preempt_after=1s reserve_after=never max.cpu=32000");
+    play_each("node n# cpu=32", 1, 1000);
+    PLAY("submit small count=32000", "submit gang gang priority=1 cpu=32 count=256");
+    uint64_t before = work_done();
+    PLAY("wait 1s", "wait 1s");
+    cr_assert_lt(work_done() - before, UINT64_C(180) * WORK_PER_MS);
+    EXPECT_STOPPING("small=8192");
+}
+
+Test(slices, a_gang_that_fits_is_planned_once)
+{
+    play_each("node n# cpu=8 gpu=8", 1, 2000);
+    PLAY("submit gang gang count=2000 gpu=8; rounds 0");
+    uint64_t before = work_done();
+    EXPECT_WHY("gang", "scheduling");
+    uint64_t one_plan = work_done() - before;
+    before = work_done();
+    PLAY("wait 1ms");
+    EXPECT_RUNNING("gang=2000");
+    cr_assert_lt(work_done() - before, one_plan * 3 / 2);
+}
+
+Test(slices, an_array_in_many_racks_surveys_them_far_less_often_than_it_places)
+{
+    play_each("node a# cpu=4 @rack=r#; node b# cpu=4 @rack=r#", 1, 500);
+    uint64_t before = work_done();
+    PLAY("submit array count=4000 @rack:near");
+    EXPECT_RUNNING("array=4000");
+    cr_assert_lt(work_done() - before, UINT64_C(100) * WORK_PER_MS);
+}
+
+Test(slices, a_gang_that_evicts_compares_only_so_many_racks_and_the_cheapest_among_them)
+{
+    PLAY("queue default preempt_after=0 reserve_after=never");
+    play_each("node a# cpu=1 @rack=r#; node b# cpu=1 @rack=r#", 1, 2000);
+    PLAY("submit cheap count=2 priority=-1 @rack=r2000", "submit dear count=3998");
+    uint64_t before = work_done();
+    PLAY("submit gang gang count=2 priority=1 @rack:same");
+    EXPECT_STOPPING("cheap=2");
+    cr_assert_lt(work_done() - before, UINT64_C(50) * WORK_PER_MS);
+}
+
 Test(slices, a_limit_that_needs_more_victims_than_are_first_kept_gets_them)
 {
     PLAY("queue default preempt_after=1s reserve_after=never max.cpu=10000");
@@ -127,10 +172,10 @@ Test(slices, a_limit_that_needs_more_victims_than_are_first_kept_gets_them)
 
 Test(slices, the_overdue_job_is_found_deep_in_a_large_class)
 {
-    PLAY("queue default reserve_after=13h", "node n1 cpu=1", "submit fill", "submit starved priority=-1", "wait 1s");
+    PLAY("queue default reserve_after=49h", "node n1 cpu=1", "submit fill", "submit starved priority=-1", "wait 1s");
     play_each("submit j#", 1, 5000);
     PLAY("queue default reserve_after=never");
-    for (int hour = 0; hour < 13; hour++)
+    for (int hour = 0; hour < 49; hour++)
         PLAY("wait 1h");
     play_to_rest("queue default reserve_after=1s");
     EXPECT_RESERVED("starved:waiting:n1=1");
@@ -180,4 +225,36 @@ Test(slices, a_dry_run_stops_when_its_work_is_spent_and_jobs_that_are_alike_spen
         cr_assert_eq(run.why.reason, WHY_NOTHING_WAITS);
         dry_run_release(&run);
     }
+}
+
+Test(slices, room_is_filled_while_a_backlog_that_came_of_age_at_once_is_still_being_reviewed)
+{
+    PLAY("node n1 cpu=1", "submit fill");
+    play_each("submit j#", 1, 10000);
+    PLAY("wait 1m; end fill; rounds 1");
+    EXPECT_RUNNING("j1=1");
+    cr_assert_gt(scenario->leader.scheduler->order.reviews.count, 0);
+}
+
+static uint64_t work_of_why_on_follower(const char *name)
+{
+    const struct world_replica *follower = &scenario->follower;
+    uint64_t before = follower->scheduler->cluster.work;
+    scheduler_why(follower->scheduler, job_find(follower->model, scenario_job(name)->id));
+    return follower->scheduler->cluster.work - before;
+}
+
+Test(slices, an_answer_on_a_follower_renews_only_a_part_of_the_predictions_that_have_piled_up)
+{
+    PLAY("node n1 cpu=100", "queue root reserve_after=never", "submit asked cpu=101");
+    play_each("submit first# user=u# time_limit=1d", 1, 100);
+    for (int cpu = 101; cpu <= 140; cpu++) {
+        g_autofree char *line = g_strdup_printf("submit j#of%d user=u# cpu=%d time_limit=1d", cpu, cpu);
+        play_each(line, 1, 100);
+    }
+    PLAY("wait 1m");
+    work_of_why_on_follower("asked");
+    play_each("end first#", 1, 100);
+    uint64_t work = work_of_why_on_follower("asked");
+    cr_assert(work > WORK_PER_MS && work < ROUND_WORK_MAX);
 }
