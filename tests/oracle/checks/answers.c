@@ -25,6 +25,24 @@ static uint32_t count_tallied(const struct node_tally *tally)
     return nodes + tally->fits;
 }
 
+/* Not every start of a wait is stored, so a replica that has loaded the state may take a job for overdue sooner than
+ * the leader does. Its answers are then judged by its own state. */
+static enum why_reason expected_why(const struct world_replica *replica, const struct census *census,
+                                    const struct plain_job *job)
+{
+    bool agrees = true;
+    PLAIN_EACH(holder, census->jobs, census->job_count)
+        if (holder->reserved[RESERVATION_WAITING] > 0)
+            agrees &=
+                job_find_even_purged(replica->model, holder->job->id)->ready_since_ms == holder->job->ready_since_ms;
+    if (agrees)
+        return plain_why(census, job);
+    struct census *own = census_take(replica->model);
+    enum why_reason reason = plain_why(own, census_job(own, job_find(replica->model, job->job->id)));
+    census_free(own);
+    return reason;
+}
+
 bool check_some_why(struct world *world, const struct census *census)
 {
     if (census->job_count == 0)
@@ -32,7 +50,7 @@ bool check_some_why(struct world *world, const struct census *census)
     const struct world_replica *replica = whose_turn(world);
     const struct plain_job *job = &census->jobs[(world->counts.rounds * 7 + world->counts.lines) % census->job_count];
     struct why why = scheduler_why(replica->scheduler, job_find(replica->model, job->job->id));
-    enum why_reason expected = plain_why(census, job);
+    enum why_reason expected = expected_why(replica, census, job);
     bool uses_its_hold = expected == WHY_SCHEDULING && job->reserved[RESERVATION_PREEMPTION] > 0;
     if (why.reason != expected && !(uses_its_hold && why.reason == WHY_PREEMPTING))
         return world_fail(world, "why says '%s' of %s, and the plain scheduler '%s': %s", WHY_REASON_NAMES[why.reason],

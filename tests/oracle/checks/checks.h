@@ -20,6 +20,12 @@ bool check_same_records(struct world *world, struct model *copy, const char *nam
 /* The world's `decision` is the plain scheduler's, or one that the rules allow. */
 bool check_decision(struct world *world, struct census *before);
 bool check_preemption(struct world *world, struct census *before, struct plain_job *job);
+/* `victims` are claims, each gang once, and still marked as running. */
+bool check_victims_are_cheapest(struct world *world, struct census *before, const struct plain_job *job, size_t tasks,
+                                const GPtrArray *victims);
+/* Whether the job's tasks could go there, once all that is marked as stopping has gone. */
+bool preemption_would_succeed(const struct census *census, const struct plain_job *job,
+                              const struct plain_place *places, size_t count);
 bool check_waiting_reservation(struct world *world, struct census *before, struct plain_job *job);
 bool check_release(struct world *world, const struct census *before, const struct reserved *change);
 /* The places of what the decision has newly reserved, for g_array_unref(). */

@@ -1,5 +1,17 @@
 /* One round's decision, judged against the census taken before it. */
 #include "oracle/checks/checks.h"
+#include "oracle/plain/images.h"
+#include "oracle/plain/nearness.h"
+
+/* Only the member that was chosen first had all nodes to choose from, and its index does not tell which that was. */
+static bool all_pass_over_image(const struct census *before, struct plain_choice choice,
+                                const struct plain_place *places, size_t count)
+{
+    PLAIN_EACH(place, places, count)
+        if (!plain_passes_over_image(before, choice.job, choice.stance, *place))
+            return false;
+    return true;
+}
 
 static bool check_placement(struct world *world, const struct census *before, struct plain_choice expected)
 {
@@ -19,8 +31,13 @@ static bool check_placement(struct world *world, const struct census *before, st
         const struct attempt *attempt = placed->pdata[index];
         places[index] = (struct plain_place){census_node(before, attempt->node), attempt->gpus};
     }
-    return plain_allows(before, job, expected.stance, places, placed->len) ||
-           world_fail(world, "%s was placed on a node or device that the rules do not allow", name_of(job));
+    if (!plain_allows(before, job, expected.stance, places, placed->len))
+        return world_fail(world, "%s was placed on a node or device that the rules do not allow", name_of(job));
+    if (all_pass_over_image(before, expected, places, placed->len))
+        return world_fail(world, "%s was placed on a node that lacks its image, though an equal one has it",
+                          name_of(job));
+    const char *fault = plain_judge_nearness(before, job, expected.stance, places);
+    return !fault || world_fail(world, "%s was placed although %s", name_of(job), fault);
 }
 
 GArray *decision_places(const struct decision *decision, const struct census *before)

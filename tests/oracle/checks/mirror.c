@@ -25,6 +25,8 @@ static const char *compare_attempts(const struct attempt *one, const struct atte
         SAME(request->resources.amount[RESOURCE_CPU]);
     SAME(gang_port);
     SAME(time_limit_ms);
+    if (task_signals_last_number(one->signals) != task_signals_last_number(other->signals))
+        return "an attempt's signals";
     SAME(started_at_ms);
     SAME(finished_at_ms);
     SAME(stop_reason);
@@ -39,6 +41,8 @@ static const char *compare_attempts(const struct attempt *one, const struct atte
     SAME(outcome.reason);
     SAME(outcome.exit_code);
     SAME(outcome.is_outage);
+    if (g_strcmp0(one->outcome.output_tail, other->outcome.output_tail) != 0)
+        return "outcome.output_tail";
     return compare_attempts(one->previous, other->previous);
 }
 
@@ -50,6 +54,8 @@ static const char *compare_tasks(const struct task *one, const struct task *othe
     SAME(cancel_wanted);
     SAME(is_moving);
     SAME(is_undecided);
+    SAME(is_held);
+    SAME(cancelled_by);
     SAME(failures);
     SAME(retry_at_ms);
     return compare_attempts(one->attempt, other->attempt);
@@ -59,6 +65,8 @@ static const char *compare_jobs(const struct job *one, const struct job *other)
 {
     if (!other)
         return "the set of jobs";
+    SAME(number);
+    SAME(cancelled_by);
     SAME(settings.priority);
     SAME(settings.held);
     SAME(settings.max_parallel);
@@ -73,8 +81,12 @@ static const char *compare_jobs(const struct job *one, const struct job *other)
     if (one->is_unfinished)
         SAME(account->weight);
     const char *field = NULL;
-    for (uint32_t index = 0; index < one->settings.count && !field; index++)
+    for (uint32_t position = 0; position < one->settings.count && !field; position++) {
+        uint32_t index = job_index_at(one, position);
+        if (task_state(one, index) != task_state(other, index))
+            return "the state of a task";
         field = compare_tasks(task_find(one, index), task_find(other, index));
+    }
     return field;
 }
 
@@ -83,8 +95,12 @@ static const char *compare_nodes(const struct node *one, const struct node *othe
     if (!other)
         return "the set of nodes";
     SAME(disabled_gpus);
+    if (!node_has_gpu_report(one, &(struct gpu_report){(const char **)other->gpu_models,
+                                                       (const char **)other->gpu_problems, other->unusable_gpus}))
+        return "the report of GPUs";
     SAME(cordoned);
     SAME(draining);
+    SAME(drain_at_ms);
     SAME(drain_deadline_ms);
     SAME(lost);
     SAME(launch_failures);
@@ -100,6 +116,7 @@ static const char *compare_nodes(const struct node *one, const struct node *othe
 static const char *compare_memory(struct model *one, struct model *other)
 {
     SAME(ended_tasks);
+    SAME(last_number);
     const char *field = NULL;
     struct job_walk walk = job_walk_before(one, UINT64_MAX);
     for (const struct job *job; !field && (job = job_walk_next(&walk));)

@@ -1,4 +1,5 @@
 #include "oracle/checks/checks.h"
+#include "oracle/plain/deference.h"
 
 /* Trying every victim takes time in the square of their number. */
 enum { NODES_TRIED_MAX = 50 };
@@ -11,8 +12,8 @@ static struct claim *find_claim(const struct census *census, const struct attemp
     return claim;
 }
 
-static bool would_succeed(const struct census *census, const struct plain_job *job, const struct plain_place *places,
-                          size_t count)
+bool preemption_would_succeed(const struct census *census, const struct plain_job *job,
+                              const struct plain_place *places, size_t count)
 {
     struct plain_job together = *job;
     together.step = (uint32_t)count;
@@ -58,20 +59,24 @@ bool check_preemption(struct world *world, struct census *before, struct plain_j
     PLAIN_EACH(place, places, reserved->len)
         if (!place->host->takes_tasks)
             return world_fail(world, "%s preempts on a node that takes no tasks", name_of(job));
+    if (plain_defers(before, job, true))
+        return world_fail(world, "%s preempts into what an overdue job has reserved under a limit", name_of(job));
     g_autoptr(GPtrArray) victims = g_ptr_array_new();
     if (!check_grounds(world, before, job, victims))
         return false;
-    if (!would_succeed(before, job, places, reserved->len))
+    if (!preemption_would_succeed(before, job, places, reserved->len))
         return world_fail(world, "%s cannot run even when its victims have gone", name_of(job));
     for (guint index = 0; index < victims->len; index++) {
         struct claim *victim = victims->pdata[index];
         plain_mark(victim, CLAIM_RUNNING);
-        if (would_succeed(before, job, places, reserved->len))
+        if (preemption_would_succeed(before, job, places, reserved->len))
             return world_fail(world, "%s does not need to evict %s.%u", name_of(job), name_of(victim->owner),
                               victim->attempt->task->index);
         plain_mark(victim, CLAIM_STOPPING);
     }
-    return true;
+    for (guint index = 0; index < victims->len; index++)
+        plain_mark(victims->pdata[index], CLAIM_RUNNING);
+    return check_victims_are_cheapest(world, before, job, reserved->len, victims);
 }
 
 /* Whether evicting one task of the node would do, or all of those whose ground outlasts every other eviction. */
@@ -84,14 +89,14 @@ static bool plainly_could_preempt(struct census *census, const struct plain_job 
         if (claim->kind != CLAIM_RUNNING || claim->owner == job || !plain_has_ground(census, job, claim, false))
             continue;
         plain_mark(claim, CLAIM_STOPPING);
-        suffices |= would_succeed(census, job, &place, 1);
+        suffices |= preemption_would_succeed(census, job, &place, 1);
         plain_mark(claim, CLAIM_RUNNING);
         if (job->job->settings.tier == TIER_PRODUCTION || claim->owner->leaf == job->leaf)
             g_ptr_array_add(victims, claim);
     }
     for (guint index = 0; index < victims->len; index++)
         plain_mark(victims->pdata[index], CLAIM_STOPPING);
-    suffices |= victims->len > 0 && would_succeed(census, job, &place, 1);
+    suffices |= victims->len > 0 && preemption_would_succeed(census, job, &place, 1);
     for (guint index = 0; index < victims->len; index++)
         plain_mark(victims->pdata[index], CLAIM_RUNNING);
     return suffices;
@@ -100,7 +105,8 @@ static bool plainly_could_preempt(struct census *census, const struct plain_job 
 bool check_no_preemption_is_missed(struct world *world, struct census *census)
 {
     PLAIN_EACH(job, census->jobs, census->job_count) {
-        if (!may_preempt(census, job) || job->step > 1 || job->shunning || census->node_count > NODES_TRIED_MAX)
+        if (!may_preempt(census, job) || job->step > 1 || job->shunning || census->node_count > NODES_TRIED_MAX ||
+            plain_defers(census, job, false))
             continue;
         PLAIN_EACH(host, census->nodes, census->node_count)
             if (host->takes_tasks && plainly_could_preempt(census, job, host))

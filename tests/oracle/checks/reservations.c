@@ -42,37 +42,56 @@ static bool some_job_fills_a_limit(const struct census *census, const struct que
     return false;
 }
 
-bool check_waiting_reservation(struct world *world, struct census *before, struct plain_job *job)
-{
-    world->counts.reservations++;
-    g_autoptr(GArray) places = decision_places(&world->decision, before);
-    if (!has_waited(before, job, job->leaf->inherited.reserve_after_ms))
-        return world_fail(world, "%s reserves before its time", name_of(job));
-    if (holder_in(before, job->leaf))
-        return world_fail(world, "%s makes a second reservation of its leaf", name_of(job));
-    if (fills_a_limit(before, job))
-        return world_fail(world, "%s reserves under a limit that its own tasks fill", name_of(job));
-    return fits_some_day(before, job, places) ||
-           world_fail(world, "%s reserves room that it could never use", name_of(job));
-}
-
-/* One of its nodes takes no tasks for now, or a preemption may have overridden it. */
+/* One of its nodes takes no tasks for now. */
 static bool may_be_voided(const struct census *census, const struct plain_job *job)
 {
     PLAIN_EACH(claim, census->claims, census->claim_count)
-        if (claim->kind == CLAIM_PREEMPTION || (claim->owner == job && !claim->attempt && !claim->host->takes_tasks))
+        if (claim->owner == job && !claim->attempt && !claim->host->takes_tasks)
             return true;
     return false;
+}
+
+static bool may_end(const struct census *census, const struct plain_job *job)
+{
+    return may_be_voided(census, job) || job->shunning || job->leaf->inherited.reserve_after_ms == NEVER ||
+           !waiting_reservation_stands(census, job);
 }
 
 bool check_release(struct world *world, const struct census *before, const struct reserved *change)
 {
     const struct plain_job *job = census_job(before, change->job);
-    if (change->kind == RESERVATION_PREEMPTION || may_be_voided(before, job) || job->shunning ||
-        job->leaf->inherited.reserve_after_ms == NEVER)
-        return true;
-    return !waiting_reservation_stands(before, job) ||
+    return change->kind == RESERVATION_PREEMPTION || may_end(before, job) ||
            world_fail(world, "the reservation of %s ends although it still fits", name_of(job));
+}
+
+static bool check_takeover(struct world *world, const struct census *before, const struct plain_job *job,
+                           const struct plain_job *holder)
+{
+    const struct reserved *first = &g_array_index(world->decision.reserved, struct reserved, 0);
+    if (first->job != holder->job || first->tasks > 0)
+        return world_fail(world, "%s makes a second reservation of its leaf", name_of(job));
+    /* A holder with no ready task has no place in the order to compare. */
+    if (may_end(before, holder))
+        return true;
+    bool is_due = holder->is_overdue ? job == holder
+                                     : job != holder && (job->is_overdue || plain_goes_before(before, job, holder) ||
+                                                         plain_may_be_light(before, job));
+    return is_due || world_fail(world, "%s takes the reservation of %s out of turn", name_of(job), name_of(holder));
+}
+
+bool check_waiting_reservation(struct world *world, struct census *before, struct plain_job *job)
+{
+    world->counts.reservations++;
+    g_autoptr(GArray) places = decision_places(&world->decision, before);
+    const struct plain_job *holder = holder_in(before, job->leaf);
+    if (holder && !check_takeover(world, before, job, holder))
+        return false;
+    if (job != holder && !has_waited(before, job, job->leaf->inherited.reserve_after_ms))
+        return world_fail(world, "%s reserves before its time", name_of(job));
+    if (job != holder && fills_a_limit(before, job))
+        return world_fail(world, "%s reserves under a limit that its own tasks fill", name_of(job));
+    return fits_some_day(before, job, places) ||
+           world_fail(world, "%s reserves room that it could never use", name_of(job));
 }
 
 static bool awaits_a_victim(const struct census *census, const struct plain_job *job)
@@ -107,6 +126,15 @@ static bool is_within_fair_share(const struct census *census, const struct queue
     return true;
 }
 
+/* The room on such a node may come free too late for the job. */
+static bool may_miss_a_drain(const struct census *census, const struct plain_job *job)
+{
+    PLAIN_EACH(host, census->nodes, census->node_count)
+        if (host->node->drain_at_ms != NEVER && host->claim_count > 0 && job->job->settings.time_limit_ms != NEVER)
+            return true;
+    return false;
+}
+
 /* With no reservation anywhere and a leaf within its share, nothing else can stand in the way. */
 static bool check_no_reservation_is_missed(struct world *world, const struct census *census)
 {
@@ -115,7 +143,8 @@ static bool check_no_reservation_is_missed(struct world *world, const struct cen
     PLAIN_EACH(job, census->jobs, census->job_count)
         if (has_waited(census, job, job->leaf->inherited.reserve_after_ms) && !job->shunning &&
             !job->job->request->has_limit && plain_can_place(census, job, STANCE_RESERVING) &&
-            is_within_fair_share(census, job->leaf) && !some_job_fills_a_limit(census, job->leaf))
+            is_within_fair_share(census, job->leaf) && !some_job_fills_a_limit(census, job->leaf) &&
+            !may_miss_a_drain(census, job))
             return world_fail(world, "%s has waited long enough, and nobody has reserved", name_of(job));
     return true;
 }

@@ -98,28 +98,63 @@ static bool check_gang(struct world *world, const struct job *job)
 /* A job that awaits others has not started, and has one left to wait for; one that was let go has none. */
 static bool check_dependencies(struct world *world, const struct job *job)
 {
-    const struct dependencies *all = job_dependencies(job);
-    bool open = false, failed = false;
-    PLAIN_EACH(edge, all->edges, all->count) {
-        const struct job *awaited = job_find(world->leader.model, edge->dependency.job);
-        enum job_state needed = edge->dependency.on == ON_SUCCESS ? JOB_SUCCEEDED : JOB_FAILED;
-        open |= awaited && awaited->is_unfinished;
-        failed |= awaited && !awaited->is_unfinished && edge->dependency.on != ON_END && job_state(awaited) != needed;
-    }
-    if (job->is_unfinished ? failed || open != job_awaits(job) : (open || failed) && job->run && job->run->placed_at_ms)
-        return world_fail(world, "%s does not follow the ends of the jobs that it is after", job_given_name(job));
-    return true;
+    bool has_run = job->run && job->run->placed_at_ms;
+    unsigned possible = plain_verdicts_on_job(world->leader.model, job);
+    enum dependency_verdict verdict = job_dependencies(job)->verdict;
+    bool is_right = job->is_unfinished ? verdict != DEPENDENCY_FAILED && possible & 1U << verdict
+                                       : !has_run || possible & 1U << DEPENDENCY_MET;
+    return is_right || world_fail(world, "%s does not follow the jobs that it is after", job_given_name(job));
+}
+
+static bool check_turn(struct world *world, const struct job *job)
+{
+    bool has_earlier = false;
+    struct job_walk walk = job_walk_before(world->leader.model, job->id.counter);
+    for (const struct job *other; (other = job_walk_next(&walk));)
+        has_earlier |= other->is_unfinished && g_str_equal(other->account->user, job->account->user) &&
+                       g_str_equal(job_given_name(other), job_given_name(job));
+    return job_awaits_turn(job) == has_earlier || world_fail(world, "%s does not keep to its turn", world_name_of(job));
+}
+
+static bool check_numbers(struct world *world, const struct job *job)
+{
+    struct model *model = world->leader.model;
+    uint64_t last = job->number + job_count_numbers(job) - 1;
+    return (job_find_by_number(model, job->number) == job && job_find_by_number(model, last) == job &&
+            job_find_by_number(model, last + 1) != job && job_find_by_number(model, job->number - 1) != job) ||
+           world_fail(world, "%s is not found by its numbers", job_given_name(job));
+}
+
+/* A task is dropped for a match that failed it, which may have been purged since, and runs only if none did. */
+static bool check_match(struct world *world, const struct job *job, uint32_t index)
+{
+    struct model *model = world->leader.model;
+    const struct task *task = task_find(job, index);
+    enum dependency_verdict verdict = plain_verdict_on_task(model, job, index);
+    bool may_have_failed = verdict == DEPENDENCY_FAILED;
+    PLAIN_EACH(edge, job_dependencies(job)->edges, job_dependencies(job)->count)
+        may_have_failed |= edge->dependency.each && !job_find(model, edge->dependency.job);
+    bool is_right = job_drops_task(job, index) ? may_have_failed : verdict != DEPENDENCY_FAILED;
+    if (task || job_skips_task(job, index))
+        is_right = !task || !task->attempt || verdict == DEPENDENCY_MET;
+    return is_right || world_fail(world, "%s.%u does not follow its match", job_given_name(job), index);
 }
 
 bool check_tasks(struct world *world)
 {
     struct job_walk walk = job_walk_before(world->leader.model, UINT64_MAX);
     for (const struct job *job; !world->failure && (job = job_walk_next(&walk));) {
-        GByteArray *ends = ((struct named_job *)g_hash_table_lookup(world->jobs, job_given_name(job)))->ends;
+        GByteArray *ends = ((struct named_job *)g_hash_table_lookup(world->jobs, world_name_of(job)))->ends;
         while (ends->len < job->settings.count)
             g_byte_array_append(ends, &(guint8){0}, 1);
-        for (uint32_t index = 0; index < job->settings.count; index++)
-            check_task(world, job, index, &ends->data[index]);
+        for (uint32_t position = 0; position < job->settings.count; position++) {
+            check_task(world, job, job_index_at(job, position), &ends->data[position]);
+            if (job_dependencies(job))
+                check_match(world, job, job_index_at(job, position));
+        }
+        check_numbers(world, job);
+        if (job->settings.singleton && job->is_unfinished)
+            check_turn(world, job);
         if (job->settings.gang)
             check_gang(world, job);
         if (job->is_unfinished && job_live(job) == 0 && suspect_count_undecided(job) == job->pending)

@@ -19,6 +19,7 @@ enum theme {
     THEME_REPLICAS,
     THEME_DEPENDENCIES,
     THEME_SERVICES,
+    THEME_IMAGES,
     THEME_PREEMPTION, /* this and the rest are in most histories */
     THEME_RESERVATIONS,
     THEME_GUARANTEES,

@@ -64,7 +64,7 @@ static bool say_live_task(struct author *author, const char *verb, int whole_job
     struct job *job = author_some_job(author, is_live);
     if (!job)
         return false;
-    author_say(author, "%s %s", verb, job_given_name(job));
+    author_say(author, "%s %s", verb, world_name_of(job));
     struct lottery lottery = {0};
     LIST_EACH(struct attempt, attempt, &job->run->attempts, of_job)
         enter(author, &lottery, attempt->task);
@@ -77,9 +77,23 @@ static void cancel(struct author *author)
 {
     const struct job *job = author_some_job(author, is_unfinished);
     if (job)
-        author_say(author, "cancel %s", job_given_name(job));
+        author_say(author, "cancel %s", world_name_of(job));
     if (job && author_dares(author, 30))
-        author_say(author, ".%d", author_draw(author, 0, (int)MAX(job->settings.count, 1) - 1));
+        author_say(author, ".%u", job_index_at(job, author_draw(author, 0, (int)MAX(job->settings.count, 1) - 1)));
+}
+
+static bool has_holdable_task(const struct job *job)
+{
+    return job->is_unfinished && job_is_sweep(job) && !job_pairing(job);
+}
+
+static void hold_task(struct author *author)
+{
+    const struct job *job = author_some_job(author, has_holdable_task);
+    uint32_t index = job ? job_index_at(job, author_draw(author, 0, (int)job->settings.count - 1)) : 0;
+    if (job && task_state(job, index) < TASK_SUCCEEDED)
+        author_say(author, "patch %s.%u held=%d", world_name_of(job), index,
+                   !(task_find(job, index) && task_find(job, index)->is_held));
 }
 
 /* Or jobs that can never run would soon be all that waits. */
@@ -89,7 +103,7 @@ static void cancel_the_hopeless(struct author *author)
     const char *joint = "";
     PLAIN_EACH(job, census->jobs, census->job_count) {
         if (job->ready > 0 && !plain_can_place(census, job, STANCE_ALONE) && author_dares(author, 70)) {
-            author_say(author, "%scancel %s", joint, job_given_name(job->job));
+            author_say(author, "%scancel %s", joint, world_name_of(job->job));
             joint = "; ";
         }
     }
@@ -113,7 +127,8 @@ static void fail(struct author *author)
 {
     if (say_live_task(author, "end", 15))
         author_pick(author, " ",
-                    "exit=1|exit=1|exit=0 reason=exited|reason=launch_failed|reason=launch_failed|reason=time_limit|"
+                    "exit=1|exit=1 tail=oops|exit=99|exit=0 "
+                    "reason=exited|reason=launch_failed|reason=launch_failed|reason=time_limit|"
                     "reason=out_of_memory|reason=lost|exit=126|reason=launch_failed outage");
 }
 
@@ -127,7 +142,7 @@ static void unmount(struct author *author)
     const struct job *job = author_some_job(author, is_live_sweep);
     if (job)
         author_say(author, "unmount %s job=%s",
-                   CONTAINER_OF(job->run->attempts.previous, struct attempt, of_job)->node_name, job_given_name(job));
+                   CONTAINER_OF(job->run->attempts.previous, struct attempt, of_job)->node_name, world_name_of(job));
 }
 
 static void vanish(struct author *author)
@@ -135,14 +150,21 @@ static void vanish(struct author *author)
     say_live_task(author, "vanish", 0);
 }
 
+static void requeue(struct author *author)
+{
+    say_live_task(author, "requeue", 0);
+}
+
 static void patch(struct author *author)
 {
     const struct job *job = author_some_job(author, is_unfinished);
     if (!job)
         return;
-    author_say(author, "patch %s ", job_given_name(job));
+    author_say(author, "patch %s ", world_name_of(job));
     if (job->settings.held)
         author_say(author, "held=0");
+    else if (author_dares(author, 10))
+        author_pick(author, "start_in=", "never|0|1s|1m");
     else if (!job->settings.gang && author_dares(author, 25))
         author_pick(author, "max_parallel=", "0|1|3");
     else
@@ -153,16 +175,16 @@ static void rerun(struct author *author)
 {
     const struct job *job = author_some_job(author, has_ended);
     if (job)
-        author_say(author, "rerun j%d of=%s", ++author->jobs, job_given_name(job));
+        author_say(author, "rerun j%d of=%s", ++author->jobs, world_name_of(job));
 }
 
 static void change_service(struct author *author)
 {
     const struct job *job = author_some_job(author, is_live_service);
     if (job && !job->settings.gang && author_dares(author, 40)) {
-        author_say(author, "scale %s count=%d", job_given_name(job), author_draw(author, 1, 5));
+        author_say(author, "scale %s count=%d", world_name_of(job), author_draw(author, 1, 5));
     } else if (job) {
-        author_say(author, "revise %s", job_given_name(job));
+        author_say(author, "revise %s", world_name_of(job));
         author_pick(author, " ", "command=v2|script=y|cpu=1|cpu=2|cpu=0.5");
     }
 }
@@ -174,7 +196,7 @@ static void obey(struct author *author)
 
 static void pass_time(struct author *author)
 {
-    author_pick(author, "wait ", author_dares(author, 8) ? "1h|12h|12h" : "1ms|300ms|1s|1s|1s|5s|10s|30s|1m|5m");
+    author_pick(author, "wait ", author_dares(author, 8) ? "1h|12h|48h|48h" : "1ms|300ms|1s|1s|1s|5s|10s|30s|1m|5m");
 }
 
 static void describe_node(struct author *author)
@@ -203,7 +225,8 @@ static void bring_node_back(struct author *author)
     struct lottery lottery = {0};
     for (GTreeNode *entry = g_tree_node_first(author->world->leader.model->nodes); entry;
          entry = g_tree_node_next(entry))
-        if (!node_takes_tasks(g_tree_node_value(entry)))
+        if (!node_takes_tasks(g_tree_node_value(entry)) ||
+            ((struct node *)g_tree_node_value(entry))->drain_at_ms != NEVER)
             enter(author, &lottery, g_tree_node_value(entry));
     const struct node *node = lottery.winner;
     if (node)
@@ -214,6 +237,12 @@ static void drain(struct author *author)
 {
     say_node(author, "drain");
     author_pick(author, " deadline=", "0|0|10s|never");
+}
+
+static void plan_drain(struct author *author)
+{
+    drain(author);
+    author_pick(author, " in=", "1s|45s|2m|6m|11m|20m|2h|2d");
 }
 
 static void disable_gpus(struct author *author)
@@ -277,7 +306,8 @@ static const struct event {
     {disable_gpus, 2, THEME_GPUS},     {size_commits, 3, EVERY_THEME},
     {rerun, 4, THEME_DEPENDENCIES},    {change_service, 16, THEME_SERVICES},
     {beat, 20, THEME_SERVICES},        {change_leader, 4, THEME_REPLICAS},
-    {unmount, 40, THEME_FAILURES},
+    {unmount, 40, THEME_FAILURES},     {plan_drain, 8, THEME_TIME_LIMITS},
+    {requeue, 3, THEME_FAILURES},      {hold_task, 6, THEME_DEPENDENCIES},
 };
 
 void author_event(struct author *author)

@@ -21,13 +21,23 @@ static char *first_difference(const char *one, const char *other)
                            (int)strcspn(other + line, "\n"), other + line);
 }
 
+/* Questions warm caches, and so shorten the pauses that follow long searches. So if either run has paused, the second
+ * asks them too. */
+static struct world *play_again(const char *script, bool asks)
+{
+    struct world *twin = world_create((struct world_options){.checked = asks, .workers = 4});
+    world_play(twin, script);
+    if (asks || !twin->has_paused || twin->failure)
+        return twin;
+    world_destroy(twin);
+    return play_again(script, true);
+}
+
 /* Takes a checked world that has played the script. */
 static char *conclude(struct world *world, const char *script)
 {
     if (!world->failure) {
-        /* Questions warm caches, and so shorten the pauses that follow long searches. */
-        struct world *twin = world_create((struct world_options){.checked = world->has_paused, .workers = 4});
-        world_play(twin, script);
+        struct world *twin = play_again(script, world->has_paused);
         if (twin->failure || !g_string_equal(world->log, twin->log))
             world->failure =
                 twin->failure ? g_strdup(twin->failure) : first_difference(world->log->str, twin->log->str);

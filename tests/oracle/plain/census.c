@@ -2,6 +2,7 @@
 
 #include "oracle/plain/rules.h"
 #include "service/model/job/index.h"
+#include "service/model/task/prediction.h"
 
 static void count_attempts(gpointer index G_GNUC_UNUSED, gpointer task, gpointer context)
 {
@@ -13,7 +14,7 @@ static void count_attempts(gpointer index G_GNUC_UNUSED, gpointer task, gpointer
     }
 }
 
-static void count_task(struct plain_job *plain, uint32_t index, int64_t now_ms)
+static void count_task(struct plain_job *plain, uint32_t index, struct model *model)
 {
     const struct task *task = task_find(plain->job, index);
     enum task_state state = task_state(plain->job, index);
@@ -24,13 +25,16 @@ static void count_task(struct plain_job *plain, uint32_t index, int64_t now_ms)
     plain->counts.pending += state == TASK_PENDING;
     if (state != TASK_PENDING)
         return;
-    if (task && (task->retry_at_ms > now_ms || task->is_undecided))
+    plain->held += task && task->is_held;
+    if (!task && plain_verdict_on_task(model, plain->job, index) != DEPENDENCY_MET)
+        plain->awaiting++;
+    else if (task && (task->retry_at_ms > model->now_ms || task->is_undecided || task->is_held))
         plain->backing_off++;
     else if (plain->ready++ == 0)
         plain->next_index = index;
 }
 
-struct plain_job census_count_tasks(struct job *job, int64_t now_ms)
+struct plain_job census_count_tasks(struct job *job, struct model *model)
 {
     const struct job_settings *settings = &job->settings;
     struct plain_job plain = {.job = job,
@@ -38,11 +42,11 @@ struct plain_job census_count_tasks(struct job *job, int64_t now_ms)
                               .step = settings->gang ? settings->count : 1,
                               .waiting_number = UINT64_MAX,
                               .start_ms = NEVER};
-    for (uint32_t index = 0; index < settings->count; index++)
-        count_task(&plain, index, now_ms);
+    for (uint32_t position = 0; position < settings->count; position++)
+        count_task(&plain, job_index_at(job, position), model);
     if (job->run)
         g_hash_table_foreach(job->run->tasks, count_attempts, &plain);
-    if (settings->held || job_awaits(job) || plain.ready < plain.step)
+    if (settings->held || job_awaits(job) || job_start_at_ms(job) > model->now_ms || plain.ready < plain.step)
         plain.ready = 0;
     while (!settings->gang && settings->max_parallel && plain.ready > 0 &&
            plain.ready + plain.live > settings->max_parallel)
@@ -59,20 +63,48 @@ static int compare_ages(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
+enum { OVERDUE_MS = 48 * 3600 * 1000 };
+
 static void take_jobs(struct census *census, struct model *model)
 {
     GArray *jobs = g_array_sized_new(FALSE, FALSE, sizeof(struct plain_job), 16);
     struct job_walk walk = job_walk_before(model, UINT64_MAX);
     for (struct job *job; (job = job_walk_next(&walk));) {
-        struct plain_job plain = census_count_tasks(job, model->now_ms);
+        struct plain_job plain = census_count_tasks(job, model);
         if (!plain.is_unfinished && !(job->run && !list_is_empty(&job->run->reservations)))
             continue;
         plain.attempts = g_ptr_array_new();
+        plain.is_overdue = model->now_ms - MAX(job->ready_since_ms, plain.placed_at_ms) >= OVERDUE_MS;
+        plain.run_ms = prediction_relied_on_ms(job);
         g_array_append_val(jobs, plain);
     }
     g_array_sort(jobs, compare_ages);
     census->job_count = jobs->len;
     census->jobs = (struct plain_job *)(void *)g_array_free(jobs, FALSE);
+}
+
+/* A new limit holds for what is running, except on a node that is too old to be told. */
+static int64_t limit_ms(const struct attempt *attempt)
+{
+    return node_is_capable(attempt->node, CAPABILITY_UPDATES) ? attempt->task->job->settings.time_limit_ms
+                                                              : attempt->time_limit_ms;
+}
+
+static int64_t ends_by_ms(const struct attempt *attempt)
+{
+    int64_t end_ms = attempt->stop_reason == REASON_NONE ? NEVER : attempt->stopped_at_ms + attempt->stop_grace_ms;
+    if (limit_ms(attempt) == NEVER)
+        return end_ms;
+    return MIN(end_ms, attempt->assigned_at_ms + limit_ms(attempt) + attempt->task->job->settings.kill_grace_ms);
+}
+
+static int64_t expected_end_ms(const struct census *census, const struct claim *claim)
+{
+    const struct attempt *attempt = claim->attempt;
+    for (int64_t run_ms = claim->owner->run_ms; run_ms < limit_ms(attempt); run_ms *= 2)
+        if (attempt->assigned_at_ms + run_ms > census->now_ms)
+            return MIN(attempt->assigned_at_ms + run_ms, claim->ends_by_ms);
+    return claim->ends_by_ms;
 }
 
 static void take_attempt(struct census *census, struct plain_node *host, const struct attempt *attempt)
@@ -86,7 +118,8 @@ static void take_attempt(struct census *census, struct plain_node *host, const s
                             .attempt = attempt,
                             .gpus = attempt->gpus,
                             .shelter_depth = attempt->shelter_depth,
-                            .ends_by_ms = attempt_ends_by_ms(attempt)};
+                            .ends_by_ms = ends_by_ms(attempt)};
+    claim->expected_end_ms = expected_end_ms(census, claim);
     g_ptr_array_add(claim->owner->attempts, claim);
 }
 
@@ -138,7 +171,8 @@ static void take_node(struct census *census, struct node *node)
         return;
     resources_add(&census->capacity, &node->capacity, 1);
     for (int64_t device = 0; device < node->capacity.amount[RESOURCE_GPU] / GPU_WHOLE; device++)
-        census->capacity.amount[RESOURCE_GPU] -= node->disabled_gpus >> device & 1 ? GPU_WHOLE : 0;
+        census->capacity.amount[RESOURCE_GPU] -=
+            (node->disabled_gpus | node->unusable_gpus) >> device & 1 ? GPU_WHOLE : 0;
 }
 
 static bool starts_by(const struct census *census, const struct plain_job *job, int64_t at_ms)
@@ -147,12 +181,12 @@ static bool starts_by(const struct census *census, const struct plain_job *job, 
     return view_reservation_fits(&then) && view_bound_reached(&then) == WHY_NOTHING_WAITS;
 }
 
-static int64_t next_end_ms(const struct census *census, int64_t after_ms)
+static int64_t next_end_ms(const struct census *census, const struct plain_job *holder, int64_t after_ms)
 {
     int64_t next_ms = NEVER;
     PLAIN_EACH(claim, census->claims, census->claim_count)
-        if (claim->ends_by_ms > after_ms)
-            next_ms = MIN(next_ms, claim->ends_by_ms);
+        if (claim_end_ms(claim, holder) > after_ms)
+            next_ms = MIN(next_ms, claim_end_ms(claim, holder));
     return next_ms;
 }
 
@@ -160,7 +194,7 @@ static int64_t find_start_ms(const struct census *census, const struct plain_job
 {
     int64_t start_ms = 0;
     while (start_ms != NEVER && !starts_by(census, job, start_ms))
-        start_ms = next_end_ms(census, start_ms);
+        start_ms = next_end_ms(census, job, start_ms);
     return start_ms;
 }
 

@@ -25,8 +25,8 @@ static const struct attempt *last_strike_on(const struct plain_job *job, const c
 
 static bool is_superseded(const struct job *job, const struct attempt *attempt)
 {
-    for (uint32_t index = 0; index < job->settings.count; index++) {
-        const struct task *task = task_find(job, index);
+    for (uint32_t position = 0; position < job->settings.count; position++) {
+        const struct task *task = task_find(job, job_index_at(job, position));
         for (const struct attempt *other = task ? task->attempt : NULL; other; other = other->previous)
             if (other->strikes_version > attempt->strikes_version && g_str_equal(other->node_name, attempt->node_name))
                 return true;
@@ -52,7 +52,8 @@ void plain_note_failures(const struct census *census, struct plain_job *job)
     job->failures = g_ptr_array_new();
     job->bad_nodes = g_ptr_array_new();
     const struct task *last_success = NULL;
-    for (uint32_t index = 0; index < job->job->settings.count; index++) {
+    for (uint32_t position = 0; position < job->job->settings.count; position++) {
+        uint32_t index = job_index_at(job->job, position);
         struct task *task = task_find(job->job, index);
         if (!task)
             continue;

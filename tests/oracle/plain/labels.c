@@ -1,18 +1,30 @@
 /* Constraints, dedicated nodes, and nodes for some users only. */
 #include <string.h>
 
-#include "oracle/plain/rules.h"
+#include "oracle/plain/topology.h"
 
-static bool has_value(const struct plain_node *host, const char *label, const char *value)
+/* The histories' names have no brand but NVIDIA, and none of their constraints is in lower case. */
+bool plain_names_model(const struct constraint *constraint, const char *model)
 {
-    const char *const *values = labels_find(host->node->labels, label);
-    return values && g_strv_contains(values, value);
+    const char *rest = model + (g_str_has_prefix(model, "NVIDIA-") ? strlen("NVIDIA-") : 0);
+    g_autofree char *words = g_strconcat("-", rest, "-", NULL);
+    for (const char **value = constraint->values; *value; value++) {
+        g_autofree char *run = g_strconcat("-", *value, "-", NULL);
+        if (g_str_equal(*value, model) || strstr(words, run))
+            return true;
+    }
+    return false;
 }
 
 static bool has_any(const struct plain_node *host, const struct constraint *constraint)
 {
+    bool is_model = g_str_equal(constraint->label, LABEL_GPU_MODEL);
+    for (const char *const *model = labels_find(host->node->labels, LABEL_GPU_MODEL); is_model && model && *model;
+         model++)
+        if (plain_names_model(constraint, *model))
+            return true;
     for (const char **value = constraint->values; *value; value++)
-        if (has_value(host, constraint->label, *value))
+        if (plain_has_value(host, constraint->label, *value))
             return true;
     return false;
 }
@@ -23,11 +35,11 @@ static int64_t count_tasks_on(const struct view *view, const char *label, const 
     const struct plain_job *job = view->job;
     for (guint index = 0; index < job->attempts->len; index++) {
         const struct claim *claim = job->attempts->pdata[index];
-        tasks += view->stance != STANCE_ALONE && has_value(claim->host, label, value);
+        tasks += view->stance != STANCE_ALONE && plain_has_value(claim->host, label, value);
     }
     if (view->stance == STANCE_PREEMPTING && job->reserved[RESERVATION_PREEMPTION] > 0)
         PLAIN_EACH(claim, view->census->claims, view->census->claim_count)
-            if (claim->owner == job && claim->kind == CLAIM_PREEMPTION && has_value(claim->host, label, value))
+            if (claim->owner == job && claim->kind == CLAIM_PREEMPTION && plain_has_value(claim->host, label, value))
                 tasks += claim->tasks;
     return tasks;
 }
@@ -39,11 +51,26 @@ static bool is_below_limit(const struct view *view, const struct plain_node *hos
     for (const char *const *value = values; value && *value; value++) {
         int64_t tasks = count_tasks_on(view, constraint->label, *value);
         for (size_t index = 0; index < count; index++)
-            tasks += has_value(planned[index].host, constraint->label, *value);
+            tasks += plain_has_value(planned[index].host, constraint->label, *value);
         if (tasks >= constraint->limit)
             return false;
     }
     return values != NULL;
+}
+
+static bool holds(const struct view *view, const struct plain_node *host, const struct constraint *constraint,
+                  const struct plain_place *planned, size_t count)
+{
+    switch (constraint->rule) {
+    case CONSTRAINT_LIMIT:
+        return is_below_limit(view, host, constraint, planned, count);
+    case CONSTRAINT_SAME:
+        return plain_joins_the_others(view, host, constraint->label, planned, count);
+    case CONSTRAINT_NEAR:
+        return true;
+    default:
+        return has_any(host, constraint) == (constraint->rule == CONSTRAINT_IN);
+    }
 }
 
 bool plain_labels_admit(const struct view *view, const struct plain_node *host, const struct plain_place *planned,
@@ -56,10 +83,7 @@ bool plain_labels_admit(const struct view *view, const struct plain_node *host, 
     bool is_welcome = !labels_find(host->node->labels, LABEL_DEDICATED);
     for (uint32_t index = 0; index < request->constraint_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
-        bool holds = constraint->rule == CONSTRAINT_LIMIT
-                         ? is_below_limit(view, host, constraint, planned, count)
-                         : has_any(host, constraint) == (constraint->rule == CONSTRAINT_IN);
-        if (!holds)
+        if (!holds(view, host, constraint, planned, count))
             return false;
         is_welcome |= constraint->rule == CONSTRAINT_IN && strcmp(constraint->label, LABEL_DEDICATED) == 0;
     }

@@ -43,15 +43,18 @@ static resource_set kinds_of_policy(const struct queue *queue)
     return queue->settings.policy == POLICY_FAIR ? RESOURCE_BIT(RESOURCE_MEMORY) : RESOURCES_ALL;
 }
 
+/* `past` may be NULL. */
 static void rank_by_share(struct rank *rank, const struct census *census, const struct queue *parent,
-                          struct resources used, resource_set kinds, double weight)
+                          struct resources used, const struct past_use *past, resource_set kinds, double weight)
 {
     rank_by(rank, weight == 0);
     double *first = &rank->fields[rank->count++], *shares = first + 1;
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++) {
         double total = (double)census->capacity.amount[kind];
         bool counts = total > 0 && (kinds & RESOURCE_BIT(kind));
-        rank_by(rank, counts ? (double)used.amount[kind] / (total * (weight == 0 ? 1 : weight)) : 0);
+        double amount =
+            (double)used.amount[kind] + (past && parent->inherited.history_ms > 0 ? 32 * past->amount[kind] : 0);
+        rank_by(rank, counts ? amount / (total * (weight == 0 ? 1 : weight)) : 0);
     }
     *first = parent->settings.policy == POLICY_FAIR ? shares[RESOURCE_MEMORY] : 0;
     qsort(shares, RESOURCE_KINDS_MAX, sizeof *shares, descending);
@@ -72,15 +75,15 @@ static struct rank rank_in_leaf(const struct census *census, const struct plain_
     struct rank rank = {0};
     if (shares && settings->share_between == SHARE_BETWEEN_USERS) {
         struct scope user = {job->leaf, job->job->account->user};
-        rank_by_share(&rank, census, job->leaf, scope_total(census, user, CLAIMS_LIVE), RESOURCES_ALL,
-                      plain_user_weight(job));
+        rank_by_share(&rank, census, job->leaf, scope_total(census, user, CLAIMS_LIVE), &job->job->account->past,
+                      RESOURCES_ALL, plain_user_weight(job));
         rank_by_oldest_waiting_job(&rank, census, user);
     }
     rank_by(&rank, -job->job->settings.priority);
     if (shares && settings->share_between == SHARE_BETWEEN_JOBS) {
         struct resources used = {0};
         resources_add(&used, &job->job->request->resources, job->live);
-        rank_by_share(&rank, census, job->leaf, used, RESOURCES_ALL, plain_user_weight(job));
+        rank_by_share(&rank, census, job->leaf, used, NULL, RESOURCES_ALL, plain_user_weight(job));
     }
     rank_by(&rank, (double)job->job->id.counter);
     return rank;
@@ -115,7 +118,7 @@ static struct rank rank_child(const struct census *census, const struct queue *c
         rank_by(&rank, ratio);
     } else {
         resource_set kinds = child == next->leaf ? RESOURCES_ALL : next->job->request->asked;
-        rank_by_share(&rank, census, child->parent, used, kinds, child->settings.weight);
+        rank_by_share(&rank, census, child->parent, used, &child->past, kinds, child->settings.weight);
     }
     rank_by_oldest_waiting_job(&rank, census, (struct scope){child});
     return rank;
@@ -137,6 +140,30 @@ static const struct plain_job *next_in(const struct walk *walk, const struct que
         next = improves(&best, &rank) ? job : next;
     }
     return next;
+}
+
+bool plain_goes_before(const struct census *census, const struct plain_job *one, const struct plain_job *other)
+{
+    g_autofree bool *placeable = g_new0(bool, census->job_count);
+    placeable[one - census->jobs] = placeable[other - census->jobs] = true;
+    return next_in(&(struct walk){census, placeable}, census->model->root, NULL) == one;
+}
+
+bool plain_may_be_light(const struct census *census, const struct plain_job *job)
+{
+    const struct queue_settings *settings = &job->leaf->settings;
+    if (settings->policy == POLICY_FIFO || settings->share_between != SHARE_BETWEEN_USERS ||
+        job->leaf->inherited.history_ms == 0)
+        return false;
+    struct rank own = rank_in_leaf(census, job);
+    PLAIN_EACH(other, census->jobs, census->job_count) {
+        if (other->leaf != job->leaf || other->ready == 0 || other->job->account == job->job->account)
+            continue;
+        struct rank theirs = rank_in_leaf(census, other);
+        if (improves(&theirs, &own))
+            return true;
+    }
+    return false;
 }
 
 bool plain_can_place(const struct census *census, const struct plain_job *job, enum stance stance)
@@ -176,8 +203,8 @@ static const struct plain_job *next_backfilled(const struct census *census)
         const struct job_settings *settings = &job->job->settings;
         const struct queue_settings *leaf = &job->leaf->settings;
         bool jobs_share = leaf->policy != POLICY_FIFO && leaf->share_between == SHARE_BETWEEN_JOBS;
-        struct rank rank = {{(double)settings->time_limit_ms, -settings->priority, jobs_share ? job->live : 0,
-                             (double)job->job->id.counter},
+        struct rank rank = {{(double)MIN(job->run_ms, settings->time_limit_ms), -settings->priority,
+                             jobs_share ? job->live : 0, (double)job->job->id.counter},
                             4};
         if (plain_can_place(census, job, STANCE_BACKFILL) && improves(&best, &rank))
             next = job;

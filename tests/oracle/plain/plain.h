@@ -17,11 +17,13 @@ struct plain_job {
     uint32_t step; /* tasks placed at once */
     struct task_counts counts;
     uint32_t live; /* with those past a service's count, which `counts` leaves out */
-    uint32_t ready, backing_off;
+    uint32_t ready, backing_off, awaiting, held /* among those that back off */;
     uint32_t next_index; /* of the task that is placed next */
     bool is_running;     /* as max_running_jobs counts */
     bool is_unfinished, displaced;
     int64_t placed_at_ms;
+    bool is_overdue;
+    int64_t run_ms;          /* predicted for a task; NEVER if only its limit tells */
     uint32_t reserved[2];    /* tasks, by reservation_kind */
     uint64_t waiting_number; /* of its oldest waiting reservation; UINT64_MAX without one */
     int64_t start_ms;        /* of that reservation; NEVER when unknown */
@@ -32,6 +34,12 @@ struct plain_job {
     GPtrArray *bad_nodes; /* of attempt: for each node that is bad for the job, the last that could not run there */
     bool runs_elsewhere;
 };
+
+/* A bit for each verdict that the job's other dependencies allow. They allow several where what decided is no longer
+ * kept. */
+unsigned plain_verdicts_on_job(struct model *model, const struct job *job);
+/* What the dependencies with `each` say of one task, going only by the jobs that are still kept. */
+enum dependency_verdict plain_verdict_on_task(struct model *model, const struct job *job, uint32_t index);
 
 enum claim_kind { CLAIM_RUNNING, CLAIM_STOPPING, CLAIM_PREEMPTION, CLAIM_WAITING };
 
@@ -45,7 +53,7 @@ struct claim {
     const struct attempt *attempt; /* this and the next three are an attempt's */
     uint64_t gpus;
     unsigned shelter_depth;
-    int64_t ends_by_ms;
+    int64_t ends_by_ms, expected_end_ms;
     uint64_t number; /* the rest is a reservation's */
     int64_t expires_at_ms;
     GArray *victims; /* of id, or NULL */
@@ -81,7 +89,7 @@ enum stance {
     STANCE_PLAIN,      /* now, with every reservation that counts against it closed */
     STANCE_BACKFILL,   /* now, ahead of the waiting reservations whose start is known */
     STANCE_PREEMPTING, /* once the stopping attempts have gone, for more than it has reserved */
-    STANCE_RESERVING,  /* some day: beside services and older reservations */
+    STANCE_RESERVING,  /* some day: beside services and older reservations, of which limits count the waiting ones */
     STANCE_UNRESERVED, /* now, if there were no reservations */
     STANCE_BY_ITSELF,  /* beside its own tasks only */
     STANCE_ALONE,      /* on an empty cluster */
@@ -104,7 +112,7 @@ void census_free(struct census *census);
 struct plain_job *census_job(const struct census *census, const struct job *job);
 struct plain_node *census_node(const struct census *census, const struct node *node);
 /* Counts any job, ended or not, but for its claims. */
-struct plain_job census_count_tasks(struct job *job, int64_t now_ms);
+struct plain_job census_count_tasks(struct job *job, struct model *model);
 
 bool scope_holds(struct scope scope, const struct plain_job *job);
 /* The claims of the kinds in a set of bits. */
@@ -117,6 +125,11 @@ struct bound plain_resolve(const struct census *census, const struct bound_setti
 double plain_fair_share(const struct census *census, const struct queue *queue, unsigned kind);
 
 struct plain_choice plain_next(const struct census *census);
+/* In the order, if both could be placed. */
+bool plain_goes_before(const struct census *census, const struct plain_job *one, const struct plain_job *other);
+/* Whether the job may reserve out of order: its leaf remembers past use, and a user with more of a share waits there.
+ */
+bool plain_may_be_light(const struct census *census, const struct plain_job *job);
 /* Whether the job's next task or gang is within every limit and has room. */
 bool plain_can_place(const struct census *census, const struct plain_job *job, enum stance stance);
 /* The first limit that keeps the next task or gang back, or WHY_NOTHING_WAITS. */

@@ -8,7 +8,7 @@ struct view {
     const struct census *census;
     const struct plain_job *job;
     enum stance stance;
-    int64_t at_ms;                  /* attempts that are sure to have ended by then are gone; 0 for now */
+    int64_t at_ms;                  /* attempts that will have ended by then are gone; 0 for now */
     const struct plain_job *holder; /* in backfill: whose start this is; only its nodes and bounds are looked at */
 };
 
@@ -29,6 +29,12 @@ enum why_reason view_bound_reached(const struct view *view);
 /* Whether the nodes of the job's waiting reservation have room for it. */
 bool view_reservation_fits(const struct view *view);
 
+/* When an attempt counts as ended for a holder's start. */
+static inline int64_t claim_end_ms(const struct claim *claim, const struct plain_job *holder)
+{
+    return holder->is_overdue ? claim->ends_by_ms : claim->expected_end_ms;
+}
+
 static inline int64_t step_amount(const struct plain_job *job, unsigned kind)
 {
     return job->job->request->resources.amount[kind] * job->step;
@@ -48,6 +54,8 @@ bool plain_covers(const struct census *census, const struct queue *queue, const 
 bool plain_would_be_covered(const struct census *census, const struct plain_job *job, const struct queue *top,
                             unsigned claim_kinds);
 bool plain_is_within_soft_limit(const struct census *census, const struct plain_job *job);
+/* Whether one of the constraint's values is the GPU's model, or a short name for it. */
+bool plain_names_model(const struct constraint *constraint, const char *model);
 /* The labels' say, given where more of the job's tasks are to go. */
 bool plain_labels_admit(const struct view *view, const struct plain_node *host, const struct plain_place *planned,
                         size_t count);

@@ -48,7 +48,7 @@ static bool attempt_counts(const struct view *view, const struct claim *claim)
     default:
         if (claim->kind == CLAIM_STOPPING && uses_a_hold(view) && is_only_anothers_victim(view->job, claim))
             return false;
-        return claim->ends_by_ms > view->at_ms;
+        return claim_end_ms(claim, view->holder ? view->holder : view->job) > view->at_ms;
     }
 }
 
@@ -62,7 +62,8 @@ bool view_counts(const struct view *view, const struct claim *claim)
     if (claim->attempt)
         return attempt_counts(view, claim);
     if (view->stance == STANCE_RESERVING)
-        return claim->number < view->job->waiting_number;
+        return claim->number < view->job->waiting_number &&
+               !(claim->kind == CLAIM_WAITING && claim->owner->leaf == view->job->leaf);
     if (claim->kind == CLAIM_PREEMPTION)
         return starts_now(view->stance) ? claim->owner != view->job : view->stance == STANCE_PREEMPTING;
     if (view->holder)
@@ -72,8 +73,11 @@ bool view_counts(const struct view *view, const struct claim *claim)
     return is_closed && yields_to(view->job, claim->owner);
 }
 
-static bool ends_by(const struct census *census, const struct plain_job *job, int64_t at_ms)
+static bool ends_before(const struct census *census, const struct plain_job *job, const struct plain_job *holder)
 {
+    int64_t at_ms = holder->start_ms;
+    if (!holder->is_overdue && job->run_ms <= at_ms - census->now_ms)
+        return true;
     const struct job_settings *settings = &job->job->settings;
     return at_ms == NEVER || settings->time_limit_ms <= at_ms - census->now_ms - settings->kill_grace_ms;
 }
@@ -86,7 +90,7 @@ void outlook_from(struct outlook *outlook, const struct census *census, const st
         outlook->views[outlook->count++] = (struct view){census, job, STANCE_UNRESERVED};
     outlook->views[outlook->count++] = now;
     PLAIN_EACH(holder, census->jobs, census->job_count) {
-        if (stance != STANCE_BACKFILL || !yields_to(job, holder) || ends_by(census, job, holder->start_ms))
+        if (stance != STANCE_BACKFILL || !yields_to(job, holder) || ends_before(census, job, holder))
             continue;
         g_assert(outlook->count < G_N_ELEMENTS(outlook->views));
         outlook->views[outlook->count++] = (struct view){census, job, stance, holder->start_ms, holder};
@@ -113,7 +117,8 @@ struct resources view_held(const struct view *view, struct scope scope)
     struct resources held = {0};
     PLAIN_EACH(claim, view->census->claims, view->census->claim_count)
         if (scope_holds(scope, claim->owner) && view_counts(view, claim) &&
-            !(claim->kind == CLAIM_STOPPING && uses_a_hold(view)))
+            !(claim->kind == CLAIM_STOPPING && uses_a_hold(view)) &&
+            !(claim->kind == CLAIM_PREEMPTION && view->stance == STANCE_RESERVING))
             add(&held, claim->request, claim->tasks);
     /* The task uses one step of what its job has reserved. The rest stays reserved. */
     uint32_t own = view->job->reserved[RESERVATION_PREEMPTION];

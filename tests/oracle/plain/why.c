@@ -1,11 +1,15 @@
 #include "oracle/plain/rules.h"
 
-static enum why_reason why_not_ready(const struct plain_job *job)
+static enum why_reason why_not_ready(const struct census *census, const struct plain_job *job)
 {
     if (job->job->settings.held)
         return WHY_HELD;
-    if (job_awaits(job->job))
+    if (job_awaits(job->job) || (job->awaiting > 0 && job->awaiting + job->backing_off == job->counts.pending))
         return WHY_DEPENDENCY;
+    if (job_start_at_ms(job->job) > census->now_ms)
+        return WHY_START_AT;
+    if (job->held == job->counts.pending)
+        return WHY_HELD;
     bool waits_for_members = job->job->settings.gang;
     return waits_for_members || job->backing_off == job->counts.pending ? WHY_BACKOFF : WHY_MAX_PARALLEL;
 }
@@ -23,7 +27,7 @@ enum why_reason plain_why(const struct census *census, const struct plain_job *j
     if (job->counts.pending == 0)
         return WHY_NOTHING_WAITS;
     if (job->ready == 0)
-        return why_not_ready(job);
+        return why_not_ready(census, job);
     if (plain_can_place(census, job, STANCE_PLAIN) || plain_can_place(census, job, STANCE_BACKFILL))
         return WHY_SCHEDULING;
     enum why_reason limit = plain_limit_reached(census, job, STANCE_BACKFILL);

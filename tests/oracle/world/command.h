@@ -32,7 +32,7 @@ typedef bool command_handler(struct command *command);
 command_handler play_queue, play_delete_queue;
 command_handler play_node, play_beat, play_cordon, play_uncordon, play_drain, play_disable, play_silence, play_lose,
     play_delete_node, play_unmount;
-command_handler play_submit, play_patch, play_cancel;
+command_handler play_submit, play_patch, play_cancel, play_requeue;
 command_handler play_rerun, play_scale, play_revise;
 command_handler play_end, play_vanish, play_obey;
 command_handler play_quiet, play_finish_all;

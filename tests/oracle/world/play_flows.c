@@ -16,7 +16,7 @@ static const struct job *find_job(struct command *command, const char *name)
     return job;
 }
 
-/* "a,b:failure" */
+/* "a,b:failure,c:end:each,d.3,e:start+20", where a delay is in seconds. */
 static bool read_after(struct command *command, const char *text, struct job_spec *spec, GPtrArray *owned)
 {
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
@@ -24,12 +24,19 @@ static bool read_after(struct command *command, const char *text, struct job_spe
     g_ptr_array_add(owned, after);
     spec->after = after;
     for (char **item = items; *item; item++) {
-        char *condition = *item;
-        const struct job *awaited = find_job(command, strsep(&condition, ":"));
+        char *delay = *item, *condition = strsep(&delay, "+"), *task = strsep(&condition, ":");
+        const struct job *awaited = find_job(command, strsep(&task, "."));
         if (!awaited)
             return false;
+        bool each = condition && g_str_has_suffix(condition, "each");
+        condition = g_strcmp0(condition, "each") == 0 ? NULL : strsep(&condition, ":");
         int on = condition ? text_index(condition, DEPENDENCY_CONDITION_NAMES) : ON_SUCCESS;
-        after[spec->after_count++] = (struct dependency){awaited->id, (enum dependency_condition)on};
+        after[spec->after_count++] = (struct dependency){awaited->id,
+                                                         (enum dependency_condition)on,
+                                                         each,
+                                                         task != NULL,
+                                                         task ? (uint32_t)g_ascii_strtoull(task, NULL, 10) : 0,
+                                                         delay ? g_ascii_strtoll(delay, NULL, 10) * 1000 : 0};
     }
     return true;
 }
@@ -85,6 +92,24 @@ bool command_flow_spec(struct command *command, struct job_spec *spec, GPtrArray
     read_script(command, &spec->details, owned);
     spec->details.env = long_variables(command, "env", owned);
     spec->details.inherited_env = long_variables(command, "inherit", owned);
+    if ((spec->details.indices = command_text(command, "indices"))) {
+        g_autofree struct indices *indices = indices_parse(spec->details.indices, &(struct error){0});
+        spec->settings.count = indices->count;
+    }
+    char *outcomes = (char *)command_text(command, "requeue_on");
+    if (outcomes) {
+        const char **list = spec->details.requeue_on = g_new0(const char *, strlen(outcomes) + 2);
+        g_ptr_array_add(owned, list);
+        while (outcomes)
+            *list++ = strsep(&outcomes, ",");
+    }
+    spec->settings.after_any = command_flag(command, "any");
+    spec->settings.singleton = command_flag(command, "singleton");
+    const char *name = command_text(command, "named"), *labels[] = {"alias", command->subject, NULL};
+    if (name) {
+        spec->details.name = name;
+        g_ptr_array_add(owned, spec->details.labels = g_memdup2(labels, sizeof labels));
+    }
     const char *after = command_text(command, "after");
     return !after || read_after(command, after, spec, owned);
 }
@@ -97,7 +122,7 @@ bool play_rerun(struct command *command)
     if (original->is_unfinished || !queue_is_leaf(original->account->queue))
         return world_refuse(command->world, "%s cannot be rerun", job_given_name(original));
     __attribute__((cleanup(job_spec_release))) struct job_spec spec = job_rerun_spec(command->model, original);
-    spec.details.name = command->subject;
+    *(job_label(original, "alias") ? &spec.details.labels[1] : &spec.details.name) = command->subject;
     return play_submit_spec(command, &spec);
 }
 

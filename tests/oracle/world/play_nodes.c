@@ -18,6 +18,15 @@ bool play_node(struct command *command)
     struct resources resources = command_resources(command);
     const char *users = command_text(command, "users");
     g_auto(GStrv) only_users = g_strsplit(users ? users : "", ",", -1);
+    const char *cached = command_text(command, "images"); /* a node without the word cannot run any */
+    g_auto(GStrv) images = g_strsplit(cached ? cached : "", ",", -1);
+    const char *capabilities[CAPABILITY_COUNT + 1];
+    capability_names((cached ? CAPABILITY_BIT(CAPABILITY_IMAGES) : 0) |
+                         (command_flag(command, "old") ? 0 : CAPABILITY_BIT(CAPABILITY_UPDATES)),
+                     capabilities);
+    const char *gpus = command_text(command, "models");
+    g_auto(GStrv) models = g_strsplit(gpus ? gpus : "", ",", -1);
+    uint64_t unusable = (uint64_t)command_integer(command, "unusable", 0);
     struct label labels[8];
     size_t count = 0;
     for (char *label; count < G_N_ELEMENTS(labels) && (label = command_prefixed(command, "@")); count++) {
@@ -27,7 +36,10 @@ bool play_node(struct command *command)
     }
     report_send(command->world, (struct heartbeat){.name = command->subject,
                                                    .resources = &resources,
+                                                   .gpus = {(const char **)models, .unusable = unusable},
                                                    .only_users = (const char **)only_users,
+                                                   .capabilities = capabilities,
+                                                   .images = (const char **)images,
                                                    .has_labels = true,
                                                    .labels = labels,
                                                    .label_count = count});
@@ -83,7 +95,8 @@ bool play_drain(struct command *command)
 {
     struct node *node = subject(command);
     if (node)
-        node_drain(command->model, node, command_duration(command, "deadline", NEVER));
+        node_plan_drain(command->model, node, command->model->now_ms + command_duration(command, "in", 0),
+                        command_duration(command, "deadline", NEVER));
     return node;
 }
 

@@ -9,8 +9,12 @@ enum { STEPS_MAX = 2000 };
 
 static bool wait_for_next_timer(struct world *world)
 {
-    int64_t due_ms =
-        MIN(model_next_due_ms(world->leader.model, &world->retention), scheduler_next_due_ms(world->leader.scheduler));
+    /* Past use takes steps for as long as anything runs, and they start nothing. */
+    struct model *model = world->leader.model;
+    struct heap steps = model->past_uses;
+    model->past_uses = (struct heap){0};
+    int64_t due_ms = MIN(model_next_due_ms(model, &world->retention), scheduler_next_due_ms(world->leader.scheduler));
+    model->past_uses = steps;
     if (due_ms != NEVER)
         world_set_time(world, due_ms);
     return due_ms != NEVER;

@@ -26,6 +26,7 @@ static void read_inheritable(struct command *command, struct inheritable *settin
     settings->share_threshold = command_number(command, "threshold", -1);
     settings->is_protected = command_integer(command, "protected", UNSET);
     settings->reserve_after_ms = command_duration(command, "reserve_after", UNSET);
+    settings->history_ms = command_duration(command, "history", UNSET);
 }
 
 bool play_queue(struct command *command)

@@ -62,6 +62,7 @@ struct world_replica world_load(struct world *world)
             break;
         }
     }
+    record_finish_load(model);
     if (leader)
         copy_silence(model, leader);
     return (struct world_replica){model, scheduler_create(model, world->threads.count > 1 ? &world->threads : NULL)};

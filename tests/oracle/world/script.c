@@ -64,7 +64,8 @@ static const struct verb {
     {"scale", play_scale, true},     /* SERVICE count=3 */
     {"revise", play_revise, true},   /* SERVICE [command=v2 | script=x] [cpu=2] */
     {"cancel", play_cancel, true},   /* JOB or JOB.INDEX */
-    {"end", play_end, true},         /* JOB or JOB.INDEX [exit=1] [reason=launch_failed] [outage]: by the node */
+    {"requeue", play_requeue, true}, /* JOB.INDEX */
+    {"end", play_end, true},         /* JOB or JOB.INDEX [exit=1] [reason=launch_failed] [outage] [tail=text] */
     {"vanish", play_vanish, true},   /* JOB.INDEX: its node leaves it out of `running` */
     {"unmount", play_unmount, true}, /* NODE job=JOB: the job's attempts there end with 127 */
     {"obey", play_obey, false},      /* every attempt that was told to stop ends */

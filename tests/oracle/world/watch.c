@@ -5,7 +5,7 @@
 
 static void log_attempt(struct world *world, const char *verb, const struct attempt *attempt)
 {
-    g_string_append_printf(world->log, "    # %s %s.%u on %s", verb, job_given_name(attempt->task->job),
+    g_string_append_printf(world->log, "    # %s %s.%u on %s", verb, world_name_of(attempt->task->job),
                            attempt->task->index, attempt->node_name);
 }
 
@@ -29,14 +29,16 @@ static bool stop_belongs(const struct decision *decision)
     return decision->placed->len + decision->reserved->len == 0;
 }
 
-/* A preemption may begin by giving up the job's waiting reservation. */
+/* A preemption may begin by giving up the job's waiting reservation, and a waiting one by taking another's place. */
 static bool reservation_belongs(const struct decision *decision, const struct reserved *change)
 {
     const struct reserved *last = last_reserved(decision);
     if (!last || decision->placed->len > 0)
         return decision->placed->len == 0;
     if (last->tasks < 0 && change->tasks > 0)
-        return last->job == change->job && last->kind == RESERVATION_WAITING && change->kind == RESERVATION_PREEMPTION;
+        return last->kind == RESERVATION_WAITING &&
+               (change->kind == RESERVATION_PREEMPTION ? last->job == change->job
+                                                       : last->job->account->queue == change->job->account->queue);
     return last->job == change->job && last->kind == change->kind && (last->tasks > 0) == (change->tasks > 0);
 }
 
@@ -74,7 +76,7 @@ static void reservation_changed(void *context, struct reservation *reservation, 
     if (joins(&world->decision, reservation_belongs(&world->decision, &change)))
         g_array_append_val(world->decision.reserved, change);
     g_string_append_printf(world->log, "    # %s reservation of %s on %s: %u\n", RESERVATION_KIND_NAMES[change.kind],
-                           job_given_name(change.job), change.node->name, reservation->tasks);
+                           world_name_of(change.job), change.node->name, reservation->tasks);
 }
 
 void world_watch_leader(struct world *world)

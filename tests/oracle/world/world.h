@@ -106,3 +106,10 @@ void world_replica_release(struct world_replica *replica);
 void world_fail_over(struct world *world);
 /* Makes the leader's model tell `log` and `decision`. */
 void world_watch_leader(struct world *world);
+
+/* What scripts call the job: its name, unless `named=` gave it one that others have too. */
+static inline const char *world_name_of(const struct job *job)
+{
+    const char *alias = job_label(job, "alias");
+    return alias ? alias : job_given_name(job);
+}
