@@ -1,53 +1,16 @@
 #include "service/replica/backup.h"
 
 #include "base/clock.h"
+#include "service/model/job/number.h"
 #include "service/model/lifecycle/nodes.h"
+#include "service/model/model.h"
 #include "service/model/user/token.h"
-#include "service/replica/parts.h"
+#include "service/replica/core/records.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/archive.h"
 #include "storage/snapshot/restore.h"
-#include "storage/snapshot/scan.h"
 
 enum { LOADING_TIMEOUT_MS = 10000, LOADING_PAUSE_US = 20000 };
-
-struct backup_read {
-    struct operation operation;
-    char cluster[STORE_CLUSTER_SIZE];
-    GBytes *archive;
-    struct replica *replica;
-    backup_taken *taken;
-    void *context;
-};
-
-static bool run_read(struct store_operation *operation, struct store_connection *connection, struct error *error)
-{
-    struct backup_read *read = CONTAINER_OF(operation, struct backup_read, operation.store);
-    struct store_snapshot *snapshot = store_snapshot_read(connection, read->cluster, error);
-    if (!snapshot)
-        return false;
-    read->archive = store_archive_encode(snapshot, clock_wall_ms());
-    store_snapshot_free(snapshot);
-    return true;
-}
-
-static enum role_event finish_read(struct operation *operation)
-{
-    g_autofree struct backup_read *read = CONTAINER_OF(operation, struct backup_read, operation);
-    read->replica->backups--;
-    read->taken(read->context, read->archive, operation->store.succeeded ? NULL : &operation->store.error);
-    return ROLE_UNCHANGED;
-}
-
-void backup_take(struct replica *replica, backup_taken *taken, void *context)
-{
-    static const struct operation_type type = {THREAD_BACKUP, run_read, finish_read};
-    struct backup_read *read = g_new(struct backup_read, 1);
-    *read = (struct backup_read){.replica = replica, .taken = taken, .context = context};
-    g_strlcpy(read->cluster, replica->state.cluster, sizeof read->cluster);
-    replica->backups++;
-    operation_start(&replica->state, &read->operation, &type);
-}
 
 static struct store_snapshot *open_backup(struct bytes backup, struct backup_summary *summary, struct error *error)
 {
@@ -80,15 +43,26 @@ static void add_record(void *snapshot, const struct record *record)
     store_snapshot_add(snapshot, &stored);
 }
 
+/* How many were given after the backup is unknown. Its age counts, so that a second restore skips further. */
+static void skip_numbers(struct model *model, int64_t taken_at_ms)
+{
+    enum { SKIPPED_AT_LEAST = 1000000, SKIPPED_PER_SECOND = 10 };
+    numbers_complete(model);
+    numbers_advance(model, SIZE_MAX);
+    uint64_t age_ms = (uint64_t)(model->now_ms - CLAMP(taken_at_ms, 0, model->now_ms));
+    numbers_skip_to(model, model->last_number + SKIPPED_AT_LEAST + age_ms * SKIPPED_PER_SECOND / 1000);
+}
+
 /* Tasks that wait in the backup may have run since, so nothing is placed until the operator has looked. Its
  * tokens may have been revoked since, so they wait for the operator too. */
-static bool await_operator(struct store_snapshot *snapshot, struct error *error)
+static bool await_operator(struct store_snapshot *snapshot, int64_t taken_at_ms, struct error *error)
 {
     struct model *model = model_create(clock_wall_ms());
     bool loaded = records_load(model, snapshot, &(struct records_cursor){0}, SIZE_MAX, error);
     if (loaded) {
         g_tree_foreach(model->nodes, cordon_each, model);
         token_suspend_all_but_nodes(model);
+        skip_numbers(model, taken_at_ms);
         changes_take(model, add_record, snapshot);
         store_snapshot_compact(snapshot);
     }
@@ -123,7 +97,8 @@ bool backup_restore(const struct store_config *config, struct bytes backup, stru
                     struct error *error)
 {
     struct store_snapshot *snapshot = open_backup(backup, summary, error);
-    bool restored = snapshot && await_operator(snapshot, error) && write_snapshot(config, snapshot, error);
+    bool restored =
+        snapshot && await_operator(snapshot, summary->taken_at_ms, error) && write_snapshot(config, snapshot, error);
     store_snapshot_free(snapshot);
     return restored;
 }

@@ -12,7 +12,7 @@ struct replica {
     struct store_capacity capacity;
 
     struct liveness liveness;
-    struct relay relay;
+    struct relay relay, stream_relay;
     struct forwarder forwarder;
 
     struct loader loader;
@@ -20,5 +20,5 @@ struct replica {
     struct committer committer;
     struct leader leader;
 
-    unsigned backups; /* under way */
+    unsigned backups, lookups; /* under way */
 };

@@ -40,7 +40,8 @@ struct replica *replica_create(const struct replica_config *config, const struct
     replica->capacity.state = state;
     replica->loader.state = state;
     liveness_init(&replica->liveness, state, config->node_timeout_ms);
-    relay_init(&replica->relay, state, &replica->liveness);
+    relay_init(&replica->relay, state, STORE_LANE_PLAIN, &replica->liveness);
+    relay_init(&replica->stream_relay, state, STORE_LANE_STREAMS, NULL);
     forward_init(&replica->forwarder, state);
     follower_init(&replica->follower, state, &replica->forwarder);
     committer_init(&replica->committer, state, &replica->capacity);
@@ -73,6 +74,7 @@ void replica_destroy(struct replica *replica)
     loader_release(&replica->loader);
     forward_release(&replica->forwarder);
     relay_release(&replica->relay);
+    relay_release(&replica->stream_relay);
     workers_destroy(state->workers);
     store_completions_destroy(state->completions);
     store_close(state->store);
@@ -107,7 +109,7 @@ bool replica_stopped(const struct replica *replica)
     bool holds_lease = state->role == REPLICA_LEADING || state->role == REPLICA_CLAIMING;
     bool gives_up = state->clock.now_ms >= state->stop_by_ms || health_is_down(&state->health);
     return state->stop_by_ms && list_is_empty(&state->requests.by_age) && replica->backups == 0 &&
-           (!holds_lease || gives_up);
+           replica->lookups == 0 && (!holds_lease || gives_up);
 }
 
 /* Returns whether the request may be run at once. */
@@ -216,6 +218,8 @@ void replica_step(struct replica *replica)
     leader_step(&replica->leader);
     committer_step(&replica->committer);
     relay_step(&replica->relay);
+    if (replica->state.hooks.streamed && !replica->state.store->private_redis)
+        relay_step(&replica->stream_relay);
     health_step(&state->health);
     capacity_step(&replica->capacity);
     finish_requests(state);
@@ -282,4 +286,14 @@ void replica_heard(struct replica *replica, struct node *node)
 void replica_relay(struct replica *replica, const char *to, struct bytes message)
 {
     relay_send(&replica->relay, to, message);
+}
+
+void replica_relay_stream(struct replica *replica, const char *to, struct bytes message)
+{
+    relay_send(&replica->stream_relay, to, message);
+}
+
+size_t replica_stream_backlog(const struct replica *replica)
+{
+    return replica->stream_relay.outbox_bytes;
 }

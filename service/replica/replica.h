@@ -84,3 +84,6 @@ void replica_heard(struct replica *replica, struct node *node);
 /* Sends up to 1 MiB to the replica with the id `to`, or with NULL to all the others. Messages are never stored: they
  * arrive in order, or not at all. */
 void replica_relay(struct replica *replica, const char *to, struct bytes message);
+/* The same in the lane of streams, whose traffic delays no other. The caller keeps the backlog, in bytes, bounded. */
+void replica_relay_stream(struct replica *replica, const char *to, struct bytes message);
+size_t replica_stream_backlog(const struct replica *replica);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "service/model/job/number.h"
 #include "service/replica/core/workers.h"
 
 /* Changes the role, and makes the old one's operations stale. The transitions that set the role directly are those
@@ -42,6 +43,7 @@ static void take_lead(struct replica *replica)
     requests_restart(&state->requests, &state->requests.forwarded);
     liveness_restart(&replica->liveness);
     model_lead(state->model, state->position.leadership);
+    numbers_skip_to(state->model, state->last_number);
     state_report_changed(state, state->position.sequence, NULL);
     state_report_committed(state);
 }
@@ -75,6 +77,7 @@ void transition_drop_memory(struct replica *replica)
         return;
     if (state->hooks.dropped)
         state->hooks.dropped(state->hooks.context);
+    state->last_number = MAX(state->last_number, state->model->last_number);
     liveness_detach(&replica->liveness);
     scheduler_destroy(g_steal_pointer(&state->scheduler));
     model_destroy(g_steal_pointer(&state->model));

@@ -14,7 +14,8 @@
  *     inbox:ID     list     writes that wait for the leadership ID; expires
  *     touch        string   written before WAIT; expires
  *     restore:ID:KIND       the records that a restore has sent so far; expires
- *     relay:DB     channel  messages to every replica; relay:DB:ID to one */
+ *     relay:DB     channel  messages to every replica; relay:DB:ID to one
+ *     relay:DB:streams      the same, for streams */
 #pragma once
 
 #include <gnutls/gnutls.h>

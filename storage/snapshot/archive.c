@@ -15,19 +15,58 @@ static void digest(unsigned char out[DIGEST_SIZE], struct bytes bytes)
     crypto_generichash(out, DIGEST_SIZE, (const unsigned char *)bytes.data, bytes.length, NULL, 0);
 }
 
+struct store_archive_writer {
+    crypto_generichash_state digest;
+};
+
+static void digest_from(struct store_archive_writer *writer, const GString *out, size_t begun)
+{
+    crypto_generichash_update(&writer->digest, (const unsigned char *)out->str + begun, out->len - begun);
+}
+
+struct store_archive_writer *store_archive_begin(GString *out)
+{
+    struct store_archive_writer *writer = g_aligned_alloc(1, sizeof *writer, _Alignof(struct store_archive_writer));
+    crypto_generichash_init(&writer->digest, NULL, 0, DIGEST_SIZE);
+    size_t begun = out->len;
+    g_string_append_printf(out, "%s%d\n", magic, STORE_FORMAT);
+    digest_from(writer, out, begun);
+    return writer;
+}
+
+void store_archive_put(struct store_archive_writer *writer, GString *out, const struct store_record *record)
+{
+    size_t begun = out->len;
+    store_record_put(out, TAG_RECORD, record);
+    digest_from(writer, out, begun);
+}
+
+void store_archive_end(struct store_archive_writer *writer, GString *out, const struct store_meta *meta,
+                       int64_t taken_at_ms)
+{
+    size_t begun = out->len;
+    codec_put_text(out, TAG_CLUSTER, meta->cluster);
+    codec_put_number(out, TAG_SEQUENCE, (int64_t)meta->head.sequence);
+    codec_put_number(out, TAG_TAKEN_AT, taken_at_ms);
+    digest_from(writer, out, begun);
+    unsigned char sum[DIGEST_SIZE];
+    crypto_generichash_final(&writer->digest, sum, sizeof sum);
+    g_string_append_len(out, (const char *)sum, sizeof sum);
+}
+
+void store_archive_writer_free(struct store_archive_writer *writer)
+{
+    g_aligned_free(writer);
+}
+
 GBytes *store_archive_encode(const struct store_snapshot *snapshot, int64_t taken_at_ms)
 {
-    GString *out = g_string_new(magic);
-    g_string_append_printf(out, "%d\n", STORE_FORMAT);
-    codec_put_text(out, TAG_CLUSTER, snapshot->meta.cluster);
-    codec_put_number(out, TAG_SEQUENCE, (int64_t)snapshot->meta.head.sequence);
-    codec_put_number(out, TAG_TAKEN_AT, taken_at_ms);
+    GString *out = g_string_new(NULL);
+    struct store_archive_writer *writer = store_archive_begin(out);
     for (guint i = 0; i < snapshot->records->len; i++)
-        store_record_put(out, TAG_RECORD, &g_array_index(snapshot->records, struct store_record, i));
-
-    unsigned char sum[DIGEST_SIZE];
-    digest(sum, bytes_of(out));
-    g_string_append_len(out, (const char *)sum, sizeof sum);
+        store_archive_put(writer, out, &g_array_index(snapshot->records, struct store_record, i));
+    store_archive_end(writer, out, &snapshot->meta, taken_at_ms);
+    store_archive_writer_free(writer);
     return g_string_free_to_bytes(out);
 }
 

@@ -34,18 +34,36 @@ void store_counts_release(struct store_counts *counts)
     g_clear_pointer(&counts->by_kind, g_hash_table_unref);
 }
 
+static bool check_count(const struct store *store, const char *kind, size_t held, size_t count, struct error *error)
+{
+    return held >= count ||
+           error_set_code(error, ERROR_UNAVAILABLE, "store_damaged",
+                          "%s has lost records: it holds %zu of the %zu %.40s that were committed. Restore a backup "
+                          "into an empty store",
+                          store->name, held, count, kind);
+}
+
 bool store_counts_check(const struct store *store, const struct store_counts *counts,
                         const struct store_snapshot *snapshot, struct error *error)
 {
     GHashTableIter iterator;
     gpointer kind, count;
-    for (g_hash_table_iter_init(&iterator, counts->by_kind); g_hash_table_iter_next(&iterator, &kind, &count);) {
-        size_t held = store_snapshot_count(snapshot, kind);
-        if (held < GPOINTER_TO_SIZE(count))
-            return error_set_code(error, ERROR_UNAVAILABLE, "store_damaged",
-                                  "%s has lost records: it holds %zu of the %zu %.40s that were committed. Restore a "
-                                  "backup into an empty store",
-                                  store->name, held, GPOINTER_TO_SIZE(count), (const char *)kind);
-    }
+    for (g_hash_table_iter_init(&iterator, counts->by_kind); g_hash_table_iter_next(&iterator, &kind, &count);)
+        if (!check_count(store, kind, store_snapshot_count(snapshot, kind), GPOINTER_TO_SIZE(count), error))
+            return false;
     return true;
+}
+
+bool store_counts_check_kind(struct store_connection *connection, const char *kind, struct error *error)
+{
+    static struct store_script script = {
+        "#!lua flags=no-writes\n"
+        "local function meta(field) return redis.call('HGET', KEYS[1], field) end\n"
+        "local count = meta('counted') == meta('sequence') and tonumber(meta('count:' .. ARGV[1]))\n"
+        "return {redis.call('HLEN', KEYS[2]), count or 0}\n"};
+    g_autofree char *hash = store_records_key(connection->store, kind);
+    struct bytes words[] = {store_word(connection->store->keys.meta), store_word(hash), store_word(kind)};
+    g_autoptr(redisReply) reply = store_call_script(connection, &script, 2, words, G_N_ELEMENTS(words), error);
+    return reply && check_count(connection->store, kind, (size_t)reply_number(reply_item(reply, 0)),
+                                (size_t)MAX(reply_number(reply_item(reply, 1)), 0), error);
 }

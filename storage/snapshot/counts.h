@@ -21,3 +21,5 @@ void store_counts_release(struct store_counts *counts);
 /* Refuses a snapshot of the same commit that lacks records. */
 bool store_counts_check(const struct store *store, const struct store_counts *counts,
                         const struct store_snapshot *snapshot, struct error *error);
+/* Refuses a store that now lacks records of one kind, without reading them. */
+bool store_counts_check_kind(struct store_connection *connection, const char *kind, struct error *error);

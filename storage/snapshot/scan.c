@@ -11,12 +11,33 @@ struct snapshot_scan {
     struct store_snapshot *snapshot; /* its head is that of the last of `entries` */
     GPtrArray *entries;
     struct store_counts counts; /* read after the last page; the snapshot shows their commit */
+    const char *left_out;
 };
 
 static bool refuse_broken(const struct snapshot_scan *scan, struct error *error)
 {
     return error_set(error, ERROR_UNAVAILABLE, "the log of %s was cut or rewritten while the state was being read",
                      scan->connection->store->name);
+}
+
+/* Returns the entry, or one in its place that has no record of the kind that is left out. */
+static struct store_entry *leave_out(const struct snapshot_scan *scan, struct store_entry *entry)
+{
+    const struct store_record *records = (const struct store_record *)(void *)entry->records->data;
+    bool has_any = false;
+    for (guint i = 0; scan->left_out && i < entry->records->len; i++)
+        has_any |= g_str_equal(records[i].kind, scan->left_out);
+    if (!has_any)
+        return entry;
+    GString *draft = g_string_new(NULL);
+    for (guint i = 0; i < entry->records->len; i++)
+        if (!g_str_equal(records[i].kind, scan->left_out))
+            store_entry_put_record(draft, &records[i]);
+    struct store_position previous = {.leadership = entry->previous_leadership,
+                                      .sequence = entry->position.sequence - 1};
+    struct store_entry *rest = store_entry_seal(draft, previous, entry->position.leadership, entry->resigns);
+    store_entry_free(entry);
+    return rest;
 }
 
 static bool read_log(struct snapshot_scan *scan, struct error *error)
@@ -27,6 +48,8 @@ static bool read_log(struct snapshot_scan *scan, struct error *error)
             return false;
         if (broken)
             return refuse_broken(scan, error);
+        for (guint i = before; i < scan->entries->len; i++)
+            scan->entries->pdata[i] = leave_out(scan, scan->entries->pdata[i]);
         if (scan->entries->len - before < STORE_LOG_PAGE)
             return true;
     }
@@ -74,7 +97,8 @@ static bool scan_store(struct snapshot_scan *scan, const char *cluster, struct e
     if (!kinds)
         return false;
     for (size_t i = 0; i < kinds->elements; i++)
-        if (!scan_kind(scan, reply_text(kinds->element[i]), error))
+        if (g_strcmp0(reply_text(kinds->element[i]), scan->left_out) != 0 &&
+            !scan_kind(scan, reply_text(kinds->element[i]), error))
             return false;
     if (!store_counts_read(connection, &scan->counts, error) || !store_meta_read(connection, &last, error) ||
         !store_meta_check(connection->store, &last, meta->cluster, error) || !read_log(scan, error))
@@ -98,18 +122,26 @@ static void apply_log(struct snapshot_scan *scan)
     store_snapshot_compact(scan->snapshot);
 }
 
-struct store_snapshot *store_snapshot_read(struct store_connection *connection, const char *cluster,
-                                           struct error *error)
+struct store_snapshot *store_snapshot_read_without(struct store_connection *connection, const char *cluster,
+                                                   const char *kind, struct error *error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
-    struct snapshot_scan scan = {connection, store_snapshot_new(), entries};
+    struct snapshot_scan scan = {connection, store_snapshot_new(), entries, .left_out = kind};
     bool is_whole = scan_store(&scan, cluster, error);
     if (is_whole) {
         apply_log(&scan);
+        if (kind)
+            g_hash_table_remove(scan.counts.by_kind, kind);
         is_whole = store_counts_check(connection->store, &scan.counts, scan.snapshot, error);
     }
     store_counts_release(&scan.counts);
     if (!is_whole)
         g_clear_pointer(&scan.snapshot, store_snapshot_free);
     return scan.snapshot;
+}
+
+struct store_snapshot *store_snapshot_read(struct store_connection *connection, const char *cluster,
+                                           struct error *error)
+{
+    return store_snapshot_read_without(connection, cluster, NULL, error);
 }

@@ -11,3 +11,6 @@
 /* Refuses a store that has lost records. `cluster` is as for store_meta_check(). */
 struct store_snapshot *store_snapshot_read(struct store_connection *connection, const char *cluster,
                                            struct error *error);
+/* The same, but without the records of one kind, which take no memory either. */
+struct store_snapshot *store_snapshot_read_without(struct store_connection *connection, const char *cluster,
+                                                   const char *kind, struct error *error);

@@ -7,8 +7,9 @@
 enum { RETRY_MS = 100, FAILURES_TO_WARN = 5 };
 
 static const char *const thread_names[] = {
-    [THREAD_COMMIT] = "store-commit", [THREAD_READER] = "store-reader", [THREAD_CALLS] = "store-calls",
-    [THREAD_RELAY] = "store-relay",   [THREAD_WATCH] = "store-watch",   [THREAD_BACKUP] = "store-backup",
+    [THREAD_COMMIT] = "store-commit",   [THREAD_READER] = "store-reader",     [THREAD_CALLS] = "store-calls",
+    [THREAD_RELAY] = "store-relay",     [THREAD_WATCH] = "store-watch",       [THREAD_BACKUP] = "store-backup",
+    [THREAD_STREAMS_IN] = "streams-in", [THREAD_STREAMS_OUT] = "streams-out", [THREAD_LOOKUP] = "store-lookup",
 };
 
 bool operation_is_due(struct replica_state *state, const struct operation *operation)

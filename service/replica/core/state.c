@@ -12,7 +12,7 @@ void state_run_request(struct replica_state *state, struct replica_request *requ
     assert(request->access != REPLICA_WRITE ||
            (state->role == REPLICA_LEADING && next == &state->requests.next_commit));
     requests_move(request, next);
-    model_set_time(state->model, clock_wall_ms());
+    model_set_time_in_batch(state->model, clock_wall_ms());
     request->type->run(request);
 }
 

@@ -31,8 +31,11 @@ enum replica_thread {
     THREAD_READER, /* loads, then blocks on the log or on the inbox */
     THREAD_CALLS,  /* short operations that somebody waits for */
     THREAD_RELAY,
+    THREAD_STREAMS_IN,
+    THREAD_STREAMS_OUT,
     THREAD_WATCH,
     THREAD_BACKUP,
+    THREAD_LOOKUP, /* reads the records that are not in memory */
     THREAD_COUNT
 };
 
@@ -53,6 +56,7 @@ struct replica_state {
     struct store_position position;
     struct model *model;         /* NULL while LOADING */
     struct scheduler *scheduler; /* likewise */
+    uint64_t last_number;        /* the highest in the models that it has dropped, which Redis may have lost */
 
     struct loop_clock clock;
     int64_t stop_by_ms; /* monotonic; 0 unless the replica is stopping */

@@ -150,6 +150,8 @@ static void do_background_work(struct leader *leader)
         model_advance(state->model, &leader->retention, most_changes(state, is_first_turn));
     if (is_due_by_wall(state, scheduler_next_due_ms(state->scheduler)))
         run_scheduler(leader, most_changes(state, is_first_turn));
+    if (state->hooks.notify)
+        state->hooks.notify(state->hooks.context);
     if (has_background_work(leader))
         loop_clock_wake(&state->clock);
 }

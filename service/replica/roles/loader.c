@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/model/model.h"
+#include "service/model/record/record.h"
 #include "storage/connection/fitness.h"
 #include "storage/snapshot/scan.h"
 
@@ -18,7 +19,8 @@ static bool run_fetch(struct store_operation *operation, struct store_connection
         return false;
     if (!fetch->cluster[0] && !store_meta_create(connection, error))
         return false;
-    fetch->snapshot = store_snapshot_read(connection, fetch->cluster, error);
+    fetch->snapshot =
+        store_snapshot_read_without(connection, fetch->cluster, record_kind_name(RECORD_UPLOAD_PART), error);
     return fetch->snapshot != NULL;
 }
 
@@ -52,6 +54,7 @@ static enum role_event build_slice(struct loader *loader)
     }
     if (loader->cursor.kind != RECORD_KIND_COUNT)
         return ROLE_UNCHANGED;
+    record_finish_load(loader->model);
     log_info("loaded %u records of cluster %s at commit %" PRIu64, loader->snapshot->records->len, state->cluster,
              loader->snapshot->meta.head.sequence);
     return ROLE_LOADED;

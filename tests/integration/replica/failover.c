@@ -152,6 +152,7 @@ Test(failover, replicas_agree_again_after_redis_has_lost_writes_and_reuse_no_id)
     cr_expect_str_eq(job_names(one), "saved after ");
     cr_expect_str_eq(job_names(other), "saved after ");
     cr_expect_eq(server_ask(one, .path = textf("/v1/jobs/%s", lost))->status, 404);
+    cr_expect_eq(server_ask(one, .path = "/v1/jobs/2")->status, 404);
     test_server_stop(one);
     test_server_stop(other);
 }

@@ -3,6 +3,7 @@
 #include "integration/replica/common.h"
 #include "service/model/model.h"
 #include "service/model/queue/queue.h"
+#include "service/model/record/record.h"
 #include "service/replica/backup.h"
 #include "service/replica/core/records.h"
 #include "storage/log/entry.h"
@@ -45,6 +46,18 @@ static void expect_answers(const struct test_server *server, const cJSON *answer
         expect_within(answer, server_get(server, answer->string), answer->string);
 }
 
+/* From 1 on, without a gap, in the order of submission. Returns the next. */
+static int64_t expect_numbered(const struct test_server *server, const cJSON *job)
+{
+    if (!job)
+        return 1;
+    int64_t number = expect_numbered(server, job->next);
+    expect_like(server_get(server, textf("/v1/jobs/%" G_GINT64_FORMAT, number)),
+                textf("{'id': '%s'}", text_at(job, "id")));
+    bool is_sweep = !json_get_bool(job, "gang") && g_str_equal(text_at(job, "kind"), "batch");
+    return number + (is_sweep ? json_get_integer(job, "count", 0) : 1);
+}
+
 static void expect_format_1(const char *data_dir, bool is_restored)
 {
     struct test_server *server = start_on(data_dir);
@@ -57,6 +70,7 @@ static void expect_format_1(const char *data_dir, bool is_restored)
         server_call(server, "POST", "/v1/tokens/1afc740ed2f78ee3/resume", NULL);
     }
     cr_expect_eq(server_ask(server, .path = "/v1/jobs", .token = fixture_token)->status, 200);
+    cr_expect_gt(expect_numbered(server, json_at(server_get(server, "/v1/jobs"), "items.0")), 1);
     submit_patiently(server, "new");
     test_server_stop(server);
 }
@@ -81,6 +95,39 @@ static const char *restore_backup(const char *fixtures)
     return config.data_dir;
 }
 
+struct search {
+    const struct store_record *stored;
+    bool is_found;
+};
+
+/* A later release may add fields. */
+static void compare_if_same_key(void *context, const struct record *record)
+{
+    struct search *search = context;
+    const struct store_record *stored = search->stored;
+    if (!g_str_equal(record_kind_name(record->kind), stored->kind) || record->key.length != stored->key.length ||
+        memcmp(record->key.data, stored->key.data, stored->key.length) != 0)
+        return;
+    search->is_found = true;
+    struct codec_reader old = codec_read(stored->value);
+    for (const char *from = old.rest.data; codec_next(&old); from = old.rest.data)
+        cr_expect(memmem(record->value.data, record->value.length, from, (size_t)(old.rest.data - from)),
+                  "%s/%.*s has lost its field %u", stored->kind, (int)stored->key.length, stored->key.data, old.tag);
+}
+
+/* What a commit has stored must be written the same again. The parts of uploads are never in memory. */
+static void expect_kept(struct model *model, const GArray *records)
+{
+    for (guint i = 0; i < records->len; i++) {
+        struct search search = {&g_array_index(records, struct store_record, i)};
+        if (search.stored->value.length == 0 || record_kind_find(search.stored->kind) == RECORD_UPLOAD_PART)
+            continue;
+        record_each(model, compare_if_same_key, &search);
+        cr_expect(search.is_found, "%s/%.*s is lost", search.stored->kind, (int)search.stored->key.length,
+                  search.stored->key.data);
+    }
+}
+
 /* During an upgrade, a newer follower applies an older leader's log. */
 static struct model *follow_log(const char *fixtures)
 {
@@ -100,6 +147,7 @@ static struct model *follow_log(const char *fixtures)
         for (guint j = 0; j < entry->records->len; j++)
             cr_assert(records_apply(model, &g_array_index(entry->records, struct store_record, j), &error), "%s",
                       error.message);
+        expect_kept(model, entry->records);
         store_entry_free(entry);
     }
     return model;
@@ -123,7 +171,9 @@ Test(format_1, its_log_is_followed)
 }
 
 /* Its jobs share a script and two environments, and a service has an earlier revision with a script of its own. One job
- * waits for a node with an FPGA. */
+ * waits for a node with an FPGA. The jobs of cy have every field, and with them come steps, hooks, an upload, a planned
+ * drain, a task's token, habits and past use. Notices and reservations are only in the log, and the last number only in
+ * the backup. */
 static void expect_format_2(const char *data_dir)
 {
     struct test_server *server = start_on(data_dir);
