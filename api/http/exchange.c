@@ -8,11 +8,11 @@
  * an orphan, until it is given its answer. */
 #include "api/http/exchange.h"
 
+#include "api/http/socket.h"
+
 #include <assert.h>
-#include <gnutls/gnutls.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 
 enum {
     STREAM_BLOCK = 16 << 10,
@@ -158,11 +158,7 @@ static enum MHD_Result refuse_without_library(const struct connection *connectio
 {
     static const char answer[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
                                  "Connection: close\r\nContent-Length: 0\r\n\r\n";
-    if (connection->http->key)
-        gnutls_record_send(MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
-                           answer, strlen(answer));
-    else
-        send(connection->socket, answer, strlen(answer), MSG_NOSIGNAL);
+    socket_write(connection, (struct bytes){answer, strlen(answer)});
     return MHD_NO;
 }
 
@@ -227,6 +223,8 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
         await_answer(exchange);
         return MHD_YES;
     }
+    if (!exchange->answer)
+        return MHD_NO; /* it was upgraded, and has been closed */
     if (exchange->runs_to_linger > 0 && http->run_answers++ >= RUN_ANSWERS_MAX) {
         http->has_resumed = true;
         return MHD_YES;
@@ -417,4 +415,34 @@ void exchange_stream_end(struct exchange *exchange, bool whole)
     exchange->watcher = (struct exchange_watcher){0};
     exchange->stream_state = whole ? STREAM_WHOLE : STREAM_CUT;
     resume(exchange);
+}
+
+/* The exchange stays SERVING, so the library leaves its connection suspended and alone. The library's own upgrade is
+ * not used: under TLS it stalls, as it takes a short record for the end of what its edge-triggered epoll has reported.
+ */
+int exchange_upgrade(struct exchange *exchange, const struct exchange_header *headers)
+{
+    struct connection *connection = exchange->connection;
+    assert(exchange->stage == SERVING && exchange->runs_to_linger == 0);
+    /* A hangup would be reported ahead of the last bytes. */
+    epoll_ctl(connection->http->hangups, EPOLL_CTL_DEL, connection->socket, NULL);
+    connection->is_watched = false;
+    socket_switch_protocols(connection, headers);
+    return connection->socket;
+}
+
+ssize_t exchange_read(struct exchange *exchange, char *out, size_t room)
+{
+    return socket_read(exchange->connection, out, room);
+}
+
+ssize_t exchange_write(struct exchange *exchange, struct bytes bytes)
+{
+    return socket_write(exchange->connection, bytes);
+}
+
+void exchange_close(struct exchange *exchange)
+{
+    exchange->watcher = (struct exchange_watcher){0};
+    respond(exchange, NULL);
 }

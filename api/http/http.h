@@ -110,3 +110,13 @@ void exchange_stream_write(struct exchange *exchange, struct bytes piece);
 bool exchange_stream_is_drained(const struct exchange *exchange);
 /* What was written is still sent. Unless the stream is `whole`, the client then sees that it was cut. */
 void exchange_stream_end(struct exchange *exchange, bool whole);
+
+/* Answers 101 with these headers, which end with one that has no name, and leaves the connection to the caller. Returns
+ * its socket, to be polled only. From then on the watcher hears only of exchange_hang_up(). */
+int exchange_upgrade(struct exchange *exchange, const struct exchange_header *headers);
+/* Each returns how many bytes it has moved without waiting, or -1 once the connection has ended. A read needs room for
+ * 16 KiB at least. After a write that was short, the next must begin with the rest. */
+ssize_t exchange_read(struct exchange *exchange, char *out, size_t room);
+ssize_t exchange_write(struct exchange *exchange, struct bytes bytes);
+/* Closes the connection of an exchange that was upgraded. */
+void exchange_close(struct exchange *exchange);

@@ -2,8 +2,25 @@
 
 #include "api/logs/readers.h"
 #include "api/logs/uploads.h"
+#include "api/request/node_notices.h"
+#include "base/json/write.h"
 #include "base/text.h"
 #include "service/replica/replica.h"
+
+static cJSON *notice_of(const struct log_message *message)
+{
+    cJSON *notice = json_object();
+    json_put(notice, "id", json_text(message->read));
+    json_put(notice, "attempt", json_text(message->attempt));
+    json_put(notice, "stream", json_text(message->stream));
+    json_put(notice, "tail", message->tail < 0 ? json_null() : json_integer(message->tail));
+    json_put(notice, "follow", json_bool(message->follow));
+    if (message->in_frames)
+        json_put(notice, "frames", json_bool(true));
+    if (message->cursor[0])
+        json_put(notice, "cursor", json_text(message->cursor));
+    return notice;
+}
 
 void logs_receive(struct logs *logs, const char *from, struct bytes bytes)
 {
@@ -12,7 +29,7 @@ void logs_receive(struct logs *logs, const char *from, struct bytes bytes)
         return;
     switch (message.kind) {
     case LOG_FETCH:
-        fetches_take(logs, &message);
+        node_notices_add(logs->api->node_notices, message.node, "logs", notice_of(&message), message.lifetime_ms);
         break;
     case LOG_CHUNK:
         readers_take_chunk(logs, from, &message);
@@ -36,7 +53,6 @@ struct logs *logs_create(struct api *api)
     struct logs *logs = g_new0(struct logs, 1);
     logs->api = api;
     logs->readers = g_hash_table_new(text_hash, g_str_equal);
-    logs->fetches = g_hash_table_new_full(text_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     logs->uploads = g_hash_table_new(text_hash, g_str_equal);
     list_init(&logs->all_readers);
     logs->delivery.fire = deliver_own_messages;
@@ -56,7 +72,6 @@ void logs_destroy(struct logs *logs)
     timers_cancel(&logs->api->timers, &logs->delivery);
     g_queue_clear_full(&logs->own_messages, (GDestroyNotify)g_bytes_unref);
     g_hash_table_destroy(logs->readers);
-    g_hash_table_destroy(logs->fetches);
     g_hash_table_destroy(logs->uploads);
     g_free(logs);
 }

@@ -3,7 +3,7 @@
  * at a time. The client and the node may have reached different replicas, which talk through Redis:
  *
  *     the client's replica                 the node's replica
- *     (readers.c)       --- fetch --->     (fetches.c)  lists the read in the answer to a heartbeat
+ *     (readers.c)       --- fetch --->     (logs.c)     lists the read in the answer to a heartbeat
  *                       <--- chunk ---     (uploads.c)  leaves the node's POST unanswered...
  *                       ---- ack ---->                  ...until the client has taken the chunk
  *
@@ -11,7 +11,7 @@
  * slow its client. A replica's messages to itself go the same way, without Redis. */
 #pragma once
 
-#include "api/logs/fetches.h"
+#include "api/logs/relay.h"
 
 struct logs *logs_create(struct api *api);
 /* Ends every read and upload. */

@@ -18,7 +18,6 @@ struct logs {
     GHashTable *readers; /* read id to reader, which has several ids until its node replies to one */
     struct list all_readers;
     uint64_t last_read;
-    GHashTable *fetches; /* node name to an array of struct pending_fetch */
     GHashTable *uploads; /* read id to upload */
     GQueue own_messages; /* of GBytes */
     struct timer delivery;
