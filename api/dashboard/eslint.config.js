@@ -4,6 +4,7 @@ import globals from "globals";
 const MARKUP_SINKS = ["innerHTML", "outerHTML", "insertAdjacentHTML", "srcdoc"];
 
 export default [
+  { ignores: ["src/vendor"] },
   js.configs.recommended,
   {
     rules: {

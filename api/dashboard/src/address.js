@@ -2,7 +2,7 @@
 
 import { refreshNow } from "./live.js";
 
-/** @typedef {Record<string, string | number | null | undefined>} Parameters */
+/** @typedef {Record<string, string | string[] | number | null | undefined>} Parameters */
 
 function split() {
   const [, path, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? ["", "", ""];
@@ -18,12 +18,13 @@ export function currentQuery() {
 }
 
 /**
- * "?name=value&...", without the parameters that are empty.
+ * "?name=value&...", without the parameters that are empty. One that is an array is repeated.
  * @param {Parameters} parameters
  */
 export function queryText(parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => value || value === 0);
-  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
+  const all = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => ({ name, value })));
+  const given = all.filter(({ value }) => value || value === 0);
+  return given.length ? `?${new URLSearchParams(given.map(({ name, value }) => [name, String(value)]))}` : "";
 }
 
 /**

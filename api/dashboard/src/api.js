@@ -1,6 +1,7 @@
 /** Calls to the server that served the page. */
 
 import { queryText } from "./address.js";
+import { adjustClock } from "./clock.js";
 import { token } from "./session.js";
 
 const ANSWER_TIMEOUT_MS = 15000;
@@ -31,6 +32,11 @@ export function path(fixed, ...parts) {
   return String.raw(fixed, ...parts.map(encodeURIComponent));
 }
 
+/** Plain HTTP has no crypto.randomUUID(). */
+export function randomKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 /**
  * @typedef {object} Options
  * @property {string} [method]
@@ -52,7 +58,8 @@ function unreachable() {
  * @param {Options} options
  */
 export async function open(route, { method, query = {}, body, secret = token() ?? "", key, signal }) {
-  if (/[^ -~]/.test(secret)) throw new ApiError(401, "A token has only ASCII characters; copy it again.");
+  if (/[^ -~]/.test(secret)) throw new ApiError(401, "a token has only ASCII characters, so copy it again");
+  const askedMs = performance.now();
   const response = await fetch(`v1/${route}${queryText(query)}`, {
     method,
     headers: { Authorization: `Bearer ${secret}`, ...(key && { "Idempotency-Key": key }) },
@@ -60,6 +67,7 @@ export async function open(route, { method, query = {}, body, secret = token() ?
     cache: "no-store",
     signal,
   }).catch(unreachable);
+  adjustClock(response.headers.get("Date"), performance.now() - askedMs);
   if (response.ok) return response;
   const answer = await response.json().catch(() => null);
   throw new ApiError(response.status, answer?.error?.message ?? `The server answered ${response.status}.`);

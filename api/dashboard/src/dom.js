@@ -1,5 +1,7 @@
 /** Making and updating elements. A string only ever becomes a text node or an attribute's value, never markup. */
 
+import { keepingFocus } from "./focus.js";
+
 /** @typedef {Node | string | number | false | null | undefined} Child */
 /** @typedef {Child | Child[]} Content */
 
@@ -89,7 +91,27 @@ function update(shown, wanted) {
   for (const { name, value } of wanted.attributes)
     if (shown.getAttribute(name) !== value) setAttribute(shown, name, value);
   shown.onclick = wanted.onclick;
-  patch(shown, [...wanted.childNodes]);
+  updateChildren(shown, [...wanted.childNodes]);
+}
+
+/**
+ * @param {Element} parent
+ * @param {Node[]} children
+ */
+function updateChildren(parent, children) {
+  /** @type {Map<string, ChildNode[]>} */
+  const spare = new Map();
+  for (const node of parent.childNodes) spare.set(identityOf(node), [...(spare.get(identityOf(node)) ?? []), node]);
+
+  const nodes = children.map((wanted) => {
+    const shown = spare.get(identityOf(wanted))?.shift();
+    if (shown) update(shown, wanted);
+    return shown ?? wanted;
+  });
+  for (const node of [...spare.values()].flat()) node.remove();
+  nodes.forEach((node, index) => {
+    if (parent.childNodes[index] !== node) parent.insertBefore(node, parent.childNodes[index] ?? null);
+  });
 }
 
 /**
@@ -99,17 +121,5 @@ function update(shown, wanted) {
  * @param {Content[]} content
  */
 export function patch(parent, ...content) {
-  /** @type {Map<string, ChildNode[]>} */
-  const spare = new Map();
-  for (const node of parent.childNodes) spare.set(identityOf(node), [...(spare.get(identityOf(node)) ?? []), node]);
-
-  const nodes = nodesOf(content).map((wanted) => {
-    const shown = spare.get(identityOf(wanted))?.shift();
-    if (shown) update(shown, wanted);
-    return shown ?? wanted;
-  });
-  for (const node of [...spare.values()].flat()) node.remove();
-  nodes.forEach((node, index) => {
-    if (parent.childNodes[index] !== node) parent.insertBefore(node, parent.childNodes[index] ?? null);
-  });
+  keepingFocus(parent, () => updateChildren(parent, nodesOf(content)));
 }

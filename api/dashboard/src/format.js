@@ -1,5 +1,7 @@
 /** Numbers, amounts and times as people read them. */
 
+import { nowMs } from "./clock.js";
+
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 const TIME_UNITS = /** @type {const} */ ([
   ["d", 86400],
@@ -14,12 +16,17 @@ const BUILT_IN = new Map([
   ["disk", "Disk"],
 ]);
 
+const TINY = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const FINE = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const COARSE = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
-/** @param {number} value */
+/**
+ * Only 0 reads as 0.
+ * @param {number} value
+ */
 export function number(value) {
-  return (value < 10 ? FINE : COARSE).format(value);
+  return (value < 0.1 ? TINY : value < 10 ? FINE : value < 10000 ? COARSE : WHOLE).format(value);
 }
 
 /**
@@ -33,7 +40,7 @@ export function plural(count, noun) {
 /** @param {number} count */
 export function bytes(count) {
   const power = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), BYTE_UNITS.length - 1);
-  return count ? `${COARSE.format(count / 1024 ** power)} ${BYTE_UNITS[power]}` : "0";
+  return count ? `${(count < 1 ? TINY : COARSE).format(count / 1024 ** power)} ${BYTE_UNITS[power]}` : "0";
 }
 
 /**
@@ -45,9 +52,14 @@ export function share(part, whole) {
   return whole > 0 ? Math.min(part / whole, 1) : 0;
 }
 
-/** @param {number} fraction */
+/**
+ * Only nothing reads as 0%, and only the whole as 100%.
+ * @param {number} fraction
+ */
 export function percent(fraction) {
-  return `${Math.round(fraction * 100)}%`;
+  const rounded = Math.round(fraction * 100);
+  if (rounded === 0 && fraction > 0) return "<1%";
+  return rounded === 100 && fraction < 1 ? ">99%" : `${rounded}%`;
 }
 
 /** @param {string} kind */
@@ -73,11 +85,12 @@ export function amountIn(resources, kind) {
 }
 
 /**
- * The kinds of which there is some, the built-in ones first.
- * @param {import("./types.js").Resources} resources
+ * The kinds of which any of them has some, the built-in ones first.
+ * @param {import("./types.js").Resources[]} sets
  */
-export function kindsIn(resources) {
-  return [...new Set([...BUILT_IN.keys(), ...Object.keys(resources)])].filter((kind) => resources[kind] > 0);
+export function kindsIn(...sets) {
+  const kinds = new Set([...BUILT_IN.keys(), ...sets.flatMap(Object.keys)]);
+  return [...kinds].filter((kind) => sets.some((resources) => amountIn(resources, kind)));
 }
 
 /**
@@ -108,12 +121,12 @@ export function duration(seconds) {
  * @param {string | null} end null for now
  */
 export function elapsed(start, end) {
-  return duration(((end ? Date.parse(end) : Date.now()) - Date.parse(start)) / 1000);
+  return duration(((end ? Date.parse(end) : nowMs()) - Date.parse(start)) / 1000);
 }
 
 /** @param {string} time */
 export function relative(time) {
-  const seconds = Math.round((Date.parse(time) - Date.now()) / 1000);
+  const seconds = Math.round((Date.parse(time) - nowMs()) / 1000);
   if (Math.abs(seconds) < 2) return "just now";
   return seconds < 0 ? `${duration(-seconds)} ago` : `in ${duration(seconds)}`;
 }
@@ -158,9 +171,11 @@ export function commandLine(command) {
 }
 
 /**
- * A node's state, or "resting" for a ready one that gets no tasks for a while.
+ * A node's state, or "resting" for a ready one that gets no tasks for a while. A lost node has a second, if it will
+ * come back to one that an admin has set.
  * @param {import("./types.js").BriefNode} node
  */
-export function nodeState(node) {
-  return node.state === "ready" && node.resting_until ? "resting" : node.state;
+export function nodeStates({ state, cordoned, draining, resting_until: restingUntil }) {
+  if (state === "lost" && (cordoned || draining)) return [state, draining ? "drained" : "cordoned"];
+  return [state === "ready" && restingUntil ? "resting" : state];
 }

@@ -1,8 +1,9 @@
 /** A task's output in frames: each is a line, "KIND COUNT CURSOR", and for text that many bytes. */
 
 const NEWLINE = 10;
+const NO_CURSOR = "-";
 
-/** @typedef {{kind: string, count: number, bytes: Uint8Array}} Frame */
+/** @typedef {{kind: string, count: number, cursor: string | null, bytes: Uint8Array}} Frame */
 
 /**
  * The first frame and what follows it, or null if it is not whole yet.
@@ -11,10 +12,16 @@ const NEWLINE = 10;
 function split(unread) {
   const start = unread.indexOf(NEWLINE) + 1;
   if (start === 0) return null;
-  const [kind = "", count] = new TextDecoder().decode(unread.subarray(0, start)).split(" ");
+  const [kind = "", count, cursor] = new TextDecoder().decode(unread.subarray(0, start - 1)).split(" ");
   const end = start + (kind === "text" ? Number(count) : 0);
   if (end > unread.length) return null;
-  return { frame: { kind, count: Number(count), bytes: unread.subarray(start, end) }, rest: unread.subarray(end) };
+  const frame = {
+    kind,
+    count: Number(count),
+    cursor: cursor === NO_CURSOR ? null : cursor,
+    bytes: unread.subarray(start, end),
+  };
+  return { frame, rest: unread.subarray(end) };
 }
 
 /**

@@ -5,7 +5,7 @@ import { SECTIONS } from "./shell.js";
 export function listenForKeys() {
   let previous = "";
   addEventListener("keydown", (event) => {
-    const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog");
+    const isTyping = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     const section = previous === "g" && SECTIONS.find(({ key }) => key === event.key);
     const search = event.key === "/" && document.querySelector("input[type=search]");

@@ -14,7 +14,10 @@ import { nodeView } from "./views/node.js";
 import { nodesView } from "./views/nodes.js";
 import { overviewView } from "./views/overview.js";
 import { queuesView } from "./views/queues.js";
-import { signInPage } from "./views/sign_in.js";
+import { scheduleView } from "./views/schedule.js";
+import { schedulesView } from "./views/schedules.js";
+import { signIn, signInPage } from "./views/sign_in.js";
+import { usageView } from "./views/usage.js";
 
 /** @typedef {import("./types.js").View} View */
 
@@ -26,7 +29,13 @@ const ROUTES = [
   [/^jobs\/([^/]+)$/, jobView],
   [/^nodes$/, nodesView],
   [/^nodes\/([^/]+)$/, nodeView],
+  [/^usage$/, usageView],
+  [/^schedules$/, schedulesView],
+  [/^schedules\/([^/]+)$/, scheduleView],
 ];
+
+/** A frozen server keeps its connections open, so only time tells it from one that works. */
+const PATIENCE_MS = 3000;
 
 const shell = createShell(() => signOut());
 /** @type {{path: string, view: View} | null} */
@@ -74,33 +83,47 @@ function signOut(cause) {
  * @param {AbortSignal} signal
  */
 async function refresh(view, signal) {
+  const secret = token();
+  const timer = setTimeout(() => shell.sayStale("The server is slow to answer."), PATIENCE_MS);
   try {
     if (!currentCaller()) setCaller(await call("whoami", { signal }));
     await view.refresh(signal);
     shell.sayFresh();
   } catch (error) {
-    if (signal.aborted) return;
+    // Another tab may have signed in meanwhile.
+    if (signal.aborted || secret !== token()) return;
     if (!(error instanceof ApiError)) throw error;
     if (error.status === 401) signOut(`The server does not accept your token any more: ${error.message}.`);
-    else if (error.isPassing) shell.sayStale(error);
+    else if (error.isPassing) shell.sayStale(`${error.message} Trying again.`);
     else shell.sayRefused(error);
+  } finally {
+    clearTimeout(timer);
   }
 }
 
-function navigate() {
-  if (takeTokenFromLink()) leave();
+/** @param {string} [news] What to tell the user, above the view or the sign-in. */
+function showAddress(news) {
   const path = currentPath();
   if (!token()) {
-    askForToken();
+    askForToken(news);
   } else if (shown?.path === path) {
     refreshNow();
   } else {
     leave();
     const view = viewAt(path);
     shown = { path, view };
-    shell.show(path, view.element);
+    shell.show(path, view.element, news && `${news} You are still signed in as before.`);
     keepFresh((signal) => refresh(view, signal));
   }
+}
+
+async function navigate() {
+  const secret = takeTokenFromLink();
+  if (token() || !secret) showAddress();
+  if (!secret) return;
+  const refusal = await signIn(secret);
+  leave();
+  showAddress(refusal ? `That link did not sign you in. ${refusal}` : undefined);
 }
 
 addEventListener("hashchange", navigate);

@@ -16,13 +16,12 @@ export function setToken(secret) {
   else localStorage.removeItem(STORAGE_KEY);
 }
 
-/** Takes the token from a link that ends in `#token=...`, and wipes it from the address. Returns whether it did. */
+/** The token of a link that ends in `#token=...`, if the address is one. This wipes it from the address. */
 export function takeTokenFromLink() {
-  if (!location.hash.startsWith("#token=")) return false;
+  if (!location.hash.startsWith("#token=")) return null;
   const secret = new URLSearchParams(location.hash.slice(1)).get("token");
   history.replaceState(null, "", "#/");
-  if (secret) setToken(secret);
-  return true;
+  return secret;
 }
 
 /**

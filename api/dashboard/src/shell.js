@@ -1,6 +1,7 @@
 /** What surrounds every view: the navigation, who is signed in, and whether what is shown is current. */
 
 import { el, patch } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 import { empty } from "./parts/blocks.js";
 import { currentCaller } from "./session.js";
 
@@ -9,6 +10,8 @@ export const SECTIONS = [
   { title: "Queues", path: "queues", key: "q" },
   { title: "Jobs", path: "jobs", key: "j" },
   { title: "Nodes", path: "nodes", key: "n" },
+  { title: "Usage", path: "usage", key: "u" },
+  { title: "Schedules", path: "schedules", key: "s" },
 ];
 
 export function brand() {
@@ -29,17 +32,12 @@ export function createShell(signOut) {
   const user = el("span", { class: "user" });
   const notice = el("div", { role: "alert" });
   const content = el("div", { class: "content" });
-  const main = el("main", { tabindex: -1 }, notice, content);
+  const news = el("div", { role: "alert" });
+  const main = el("main", { tabindex: -1 }, news, notice, content);
   const skip = el("button", { class: "skip", onclick: () => main.focus() }, "Skip to content");
   const leave = el("button", { class: "quiet", onclick: signOut }, "Sign out");
-  const header = el(
-    "header",
-    { class: "top" },
-    skip,
-    brand(),
-    nav,
-    el("div", { class: "account" }, pulse, user, leave),
-  );
+  const account = el("div", { class: "account" }, pulse, user, leave);
+  const header = el("header", { class: "top" }, skip, brand(), nav, account);
   /** @type {Date | null} */
   let freshAt = null;
 
@@ -49,7 +47,7 @@ export function createShell(signOut) {
    */
   function say(state, message) {
     document.body.dataset.state = state.toLowerCase();
-    content.hidden = state === "Refused" || !freshAt;
+    keepingFocus(content, () => (content.hidden = state === "Refused" || !freshAt));
     const heading = content.hidden ? state : (content.querySelector("h1")?.textContent ?? "Not found");
     document.title = `${heading} · Berth`;
     patch(pulse, state);
@@ -61,14 +59,17 @@ export function createShell(signOut) {
     /**
      * @param {string} path
      * @param {HTMLElement} element
+     * @param {string} [message] Stays above this view.
      */
-    show(path, element) {
+    show(path, element, message) {
+      const isFirst = !document.querySelector("main");
       freshAt = null;
       patch(nav, sectionLinks(path.split("/")[0]));
       content.replaceChildren(element);
       say("Loading");
-      if (main.isConnected) main.focus({ preventScroll: true });
-      else document.body.replaceChildren(header, main);
+      patch(news, message && el("p", { class: "notice" }, message));
+      if (!main.isConnected) document.body.replaceChildren(header, main);
+      if (!isFirst) main.focus({ preventScroll: true });
       scrollTo(0, 0);
     },
 
@@ -77,12 +78,12 @@ export function createShell(signOut) {
       say("Live");
     },
 
-    /** @param {Error} error */
-    sayStale(error) {
+    /** @param {string} cause */
+    sayStale(cause) {
       const age = freshAt
         ? `This is the cluster as it was at ${freshAt.toLocaleTimeString()}.`
         : "Nothing to show yet.";
-      say("Stale", el("p", { class: "notice" }, el("strong", {}, error.message), ` ${age} Trying again.`));
+      say("Stale", el("p", { class: "notice" }, el("strong", {}, cause), ` ${age}`));
     },
 
     /** @param {import("./api.js").ApiError} error */

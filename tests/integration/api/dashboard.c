@@ -1,4 +1,5 @@
 /* The dashboard's files, and the routes that exist for its views. api/dashboard/tests/ drives it in a browser. */
+#include "support/expect.h"
 #include "support/server.h"
 #include "support/wait.h"
 
@@ -44,6 +45,10 @@ Test(dashboard, a_search_finds_part_of_a_name_user_id_or_label_in_any_case)
     server_beat(server, "right", "{'resources': {'cpu': 1}}");
     cr_expect_str_eq(each(server, "/v1/nodes?search=a10", "name"), "left ");
     cr_expect_str_eq(each(server, "/v1/nodes?search=igh", "name"), "right ");
+    cr_expect_str_eq(each(server, "/v1/nodes?search=GPU_model=a100", "name"), "left ");
+    cr_expect_str_eq(each(server, "/v1/nodes?search=gpu_model=", "name"), "left ");
+    cr_expect_str_eq(each(server, "/v1/nodes?search=gpu_model=a10", "name"), "");
+    cr_expect_str_eq(each(server, "/v1/nodes?search=host=T4", "name"), "");
     cr_expect_str_eq(each(server, "/v1/nodes?brief=true", "state"), "ready ready ");
     cr_expect_str_eq(each(server, "/v1/nodes?brief=true", "address"), "- - ");
     test_server_stop(server);
@@ -62,8 +67,31 @@ Test(dashboard, a_node_lists_its_own_tasks_and_reservations)
     cr_expect_str_eq(each(server, "/v1/nodes/busy/tasks", "name"), "trio trio ");
     const char *next = json_get_text(server_get(server, "/v1/nodes/busy/tasks?limit=1"), "next", "");
     cr_expect_str_eq(each(server, textf("/v1/nodes/busy/tasks?after=%s", next), "id"), textf("%s.1 ", job));
+    cr_expect_str_eq(each(server, "/v1/nodes/busy/tasks?with_gpus=true", "id"), "");
     cr_expect_str_eq(each(server, "/v1/nodes/idle/tasks", "id"), "");
     cr_expect_eq(server_ask(server, .path = "/v1/nodes/absent/tasks")->status, 404);
+    test_server_stop(server);
+}
+
+Test(dashboard, a_timeline_has_the_jobs_that_end_soonest_and_the_rest_as_one)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1", "{'resources': {'cpu': 64}}");
+    expect_like(server_get(server, "/v1/nodes/n1/timeline"), "{'jobs': [], 'rest': null}");
+    for (int count = 0; count < 20; count++)
+        server_submit(server, "{'command': 'endless'}");
+    server_submit(server, "{'command': 'late', 'time_limit': '2h'}");
+    server_submit(server, "{'command': '#!/bin/sh\\nsecret', 'time_limit': '1h', 'count': 3}");
+    server_await_starts(server, "n1", 24);
+
+    const char *reader =
+        text_at(server_call(server, "POST", "/v1/tokens", "{'user': 'rita', 'role': 'reader'}"), "token");
+    const cJSON *timeline = server_ask(server, .path = "/v1/nodes/n1/timeline", .token = reader)->json;
+    expect_like(json_at(timeline, "jobs.0"), "{'name': 'script', 'tasks': 3, 'resources': {'cpu': 3}}");
+    cr_expect_str_eq(text_at(timeline, "jobs.0.expected_end"), text_at(timeline, "jobs.0.ends_by"));
+    expect_like(json_at(timeline, "jobs.1"), "{'name': 'late', 'user': 'admin'}");
+    expect_like(json_at(timeline, "jobs.19"), "{'name': 'endless', 'expected_end': null, 'ends_by': null}");
+    expect_like(json_at(timeline, "rest"), "{'tasks': 2, 'resources': {'cpu': 2}, 'ends_by': null}");
     test_server_stop(server);
 }
 

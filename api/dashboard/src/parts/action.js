@@ -10,13 +10,13 @@ import { refreshNow } from "../live.js";
  * @property {string} question
  * @property {string} effect
  * @property {boolean} [isHarsh] It stops work.
- * @property {{label: string, example: string}} [field] One text to ask for.
+ * @property {{label: string, example: string, value?: string}} [field] One text to ask for.
  * @property {(text: string) => Promise<unknown>} perform
  */
 
 /** @param {Action} action */
 function confirm({ verb, question, effect, isHarsh, field, perform }) {
-  const input = el("input", { type: "text", placeholder: field?.example, autocomplete: "off" });
+  const input = el("input", { type: "text", placeholder: field?.example, value: field?.value, autocomplete: "off" });
   const failure = el("p", { class: "failure", role: "alert" });
   const back = el("button", { type: "button", onclick: () => dialog.close() }, "Go back");
   const proceed = el("button", { class: isHarsh ? "danger" : "primary" }, verb);
@@ -30,20 +30,42 @@ function confirm({ verb, question, effect, isHarsh, field, perform }) {
     el("div", { class: "actions" }, back, proceed),
   );
   /** @type {HTMLDialogElement} */
-  const dialog = el("dialog", { "aria-label": question, onclose: () => dialog.remove() }, form);
+  const dialog = el("dialog", { "aria-label": question, oncancel, onclose }, form);
+  let isSending = false;
+
+  /** @param {boolean} value */
+  function setSending(value) {
+    isSending = back.hidden = value;
+    // A button that is really disabled would lose the focus.
+    proceed.ariaDisabled = String(value);
+  }
+
+  /** @param {Event} event */
+  function oncancel(event) {
+    if (isSending) event.preventDefault();
+  }
+
+  function onclose() {
+    dialog.remove();
+    if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+    refreshNow();
+  }
 
   /** @param {SubmitEvent} event */
   async function onsubmit(event) {
     event.preventDefault();
-    proceed.disabled = true;
+    if (isSending) return;
+    setSending(true);
     try {
       await perform(input.value.trim());
       dialog.close();
-      refreshNow();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      patch(failure, error.message);
-      proceed.disabled = false;
+      // Only a refusal shows that nothing has changed, and so that there is still a way back.
+      if (error.isPassing) patch(back, "Close");
+      patch(failure, error.message, error.isPassing && " It may have been done all the same.");
+      setSending(false);
+      if (field) input.focus();
     }
   }
 

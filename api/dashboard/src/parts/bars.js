@@ -2,6 +2,7 @@
 
 import { el } from "../dom.js";
 import { amount, amountIn, kindsIn, number, percent, resourceName, share } from "../format.js";
+import { badge } from "./blocks.js";
 
 /** @typedef {import("../types.js").Resources} Resources */
 
@@ -31,16 +32,17 @@ export function stateBar(counts) {
  * A tile for each resource that is on offer.
  * @param {Resources} used
  * @param {Resources} capacity
+ * @param {Resources} [lost] What lost nodes had.
  */
-export function resourceTiles(used, capacity) {
-  const tiles = kindsIn(capacity).map((kind) => {
-    const inUse = amountIn(used, kind) ?? 0;
-    const fraction = share(inUse, capacity[kind]);
-    const figures = `${amount(kind, inUse)} of ${amount(kind, capacity[kind])}`;
+export function resourceTiles(used, capacity, lost = {}) {
+  const tiles = kindsIn(capacity, lost).map((kind) => {
+    const [inUse, offered, gone] = [used, capacity, lost].map((resources) => amountIn(resources, kind) ?? 0);
+    const fraction = share(inUse, offered);
+    const figures = `${amount(kind, inUse)} of ${amount(kind, offered)}`;
     return el(
       "section",
       { class: "card tile", key: kind },
-      el("h2", {}, resourceName(kind)),
+      el("div", {}, el("h2", {}, resourceName(kind)), gone > 0 && badge("lost", `${amount(kind, gone)} lost`)),
       el("p", {}, el("strong", {}, percent(fraction)), el("span", {}, figures)),
       meter(fraction, `${figures} allocated`),
     );

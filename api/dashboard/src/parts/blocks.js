@@ -2,7 +2,7 @@
 
 import { addressOf } from "../address.js";
 import { el } from "../dom.js";
-import { inOrder, relative, words } from "../format.js";
+import { inOrder, nodeStates, relative, words } from "../format.js";
 
 /** @typedef {import("../dom.js").Content} Content */
 
@@ -33,9 +33,23 @@ export function empty(title, ...advice) {
   return el("div", { class: "empty" }, el("strong", {}, title), el("p", {}, ...advice));
 }
 
-/** @param {string} state */
-export function badge(state) {
-  return el("span", { class: "badge", "data-tone": state }, words(state));
+/**
+ * @param {string} state
+ * @param {string} [text]
+ */
+export function badge(state, text = words(state)) {
+  return el("span", { class: "badge", "data-tone": state }, text);
+}
+
+/** @param {import("../types.js").BriefNode} node */
+export function nodeBadges(node) {
+  return nodeStates(node).map((state) => badge(state));
+}
+
+/** @param {([style: string, meaning: string] | false)[]} entries */
+export function legend(entries) {
+  const keys = entries.map((entry) => entry && el("span", {}, el("i", { class: entry[0] }), entry[1]));
+  return el("div", { class: "legend" }, keys);
 }
 
 /** @param {string | null} time */

@@ -2,7 +2,7 @@
 
 import { addressOf } from "../address.js";
 import { el, patch } from "../dom.js";
-import { amount, amountIn, nodeState, plural, resourceName, share } from "../format.js";
+import { amount, amountIn, nodeStates, plural, resourceName, share } from "../format.js";
 
 /** @typedef {import("../types.js").BriefNode} BriefNode */
 
@@ -18,7 +18,7 @@ const HINT = "Point at a node, or move with the arrow keys and press Enter.";
  * @param {string} kind
  */
 function colourOf(node, kind) {
-  if (nodeState(node) !== "ready") return node.state === "lost" ? "bad" : "warning";
+  if (nodeStates(node)[0] !== "ready") return node.state === "lost" ? "bad" : "warning";
   const capacity = amountIn(node.capacity, kind);
   return capacity ? `heat-${Math.ceil(share(amountIn(node.used, kind) ?? 0, capacity) * LEVELS)}` : "heat-none";
 }
@@ -31,7 +31,7 @@ function describe(node, kind) {
   const [used, capacity] = [node.used, node.capacity].map((resources) => amount(kind, amountIn(resources, kind) ?? 0));
   return [
     el("strong", {}, node.name),
-    ` · ${nodeState(node)} · ${resourceName(kind)} ${used} of ${capacity} · ${plural(node.tasks, "task")}`,
+    ` · ${nodeStates(node).join(", ")} · ${resourceName(kind)} ${used} of ${capacity} · ${plural(node.tasks, "task")}`,
   ];
 }
 

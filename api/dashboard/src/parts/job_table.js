@@ -8,9 +8,11 @@ import { table } from "./table.js";
 
 /** @typedef {import("../types.js").Job} Job */
 
-/** @param {Job} job */
-export function jobBadge(job) {
-  return badge(job.held && job.state === "pending" ? "held" : job.state);
+/** @param {Pick<Job, "state" | "stopping" | "held">} job */
+export function jobBadge({ state, stopping, held }) {
+  if (stopping) return badge("stopping");
+  if (held && state === "running") return badge("running, held");
+  return badge(held && state === "pending" ? "held" : state);
 }
 
 /**
@@ -34,7 +36,11 @@ function progress(job) {
 
 /** @type {import("./table.js").Column<Job>[]} */
 const COLUMNS = [
-  { title: "Job", style: "main", cell: (job) => [jobLink(job.id, nameOf(job)), el("small", {}, job.id)] },
+  {
+    title: "Job",
+    style: "main",
+    cell: (job) => [jobLink(job.id, nameOf(job)), el("small", {}, job.number && `${job.number} · `, job.id)],
+  },
   { title: "State", cell: jobBadge },
   { title: "Tasks", style: "extra", cell: progress },
   { title: "Each asks for", style: "extra", cell: (job) => request(job.resources) },

@@ -1,124 +1,152 @@
-/** An attempt's output, followed while it is written. */
+/** An attempt's output, followed while it is written. A read that breaks off goes on from its last frame. */
 
 import { ApiError, open, path } from "../api.js";
 import { el, patch } from "../dom.js";
+import { number } from "../format.js";
 import { frames } from "../frames.js";
 import { whileSeen } from "../live.js";
+import { Transcript } from "../transcript.js";
+import { Output } from "./output.js";
 
-const TAIL_LINES = 1000;
-const CHARACTERS_MAX = 200000;
-const DRAW_PAUSE_MS = 100;
-const END_SLACK_PX = 24;
+/** More than a transcript keeps, since a program may write over its lines. */
+const TAIL_LINES = 10000;
+/** A node that has nothing to send says so every 5 s. */
+const SILENCE_MAX_MS = 20000;
 const FOLLOWING = "Following the output…";
-
-// eslint-disable-next-line no-control-regex
-const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
-
-/**
- * Much as a terminal would leave it: without escape sequences, and with only the last state of a progress bar.
- * @param {string} text
- */
-function asShown(text) {
-  const lines = text.replace(ESCAPES, "").split("\n");
-  return lines.map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
-}
-
-/** @param {number} bytes */
-function sayMissing(bytes) {
-  return `${bytes.toLocaleString("en-US")} bytes are missing`;
-}
 
 /** @typedef {{task: string, attempt: number, stream: string}} Source */
 
-export class Log {
-  #reading = new AbortController();
-  /** What is being read, or has been to its end. */
-  #key = "";
-  #text = "";
-  #missingBytes = 0;
-  #isDrawDue = false;
+/** @param {number} bytes */
+function sayMissing(bytes) {
+  return `${number(bytes)} bytes are missing`;
+}
 
-  #output = el("pre", { class: "log", tabindex: 0, role: "log", "aria-label": "Output", "aria-live": "off" });
-  #status = el("p", { class: "log-status" });
-  element = el("div", {}, this.#output, this.#status);
+/** All that has been read from one source. */
+class Progress {
+  transcript = new Transcript();
+  /** @type {string | null} A node of the first release gives none. */
+  cursor = null;
+  isEmpty = true;
+  lines = 0;
+  missingBytes = 0;
+  #decoder = new TextDecoder();
+
+  /** @param {import("../frames.js").Frame} frame */
+  async take({ kind, count, cursor, bytes }) {
+    let text = this.#decoder.decode(bytes, { stream: kind === "text" });
+    this.cursor = cursor ?? this.cursor;
+    this.lines += text.split("\n").length - 1;
+    if (kind === "missing") {
+      this.missingBytes += count;
+      text += `\n\x1b[m[${sayMissing(count)}]\n`;
+    }
+    this.isEmpty &&= !text;
+    if (text) await this.transcript.write(text);
+  }
+
+  /**
+   * What the reader does not see, if anything.
+   * @param {Source} source
+   */
+  caveats({ task, attempt, stream }) {
+    const command = `berth logs ${task} --attempt ${attempt}${stream === "both" ? "" : ` --stream ${stream}`}`;
+    const cut = this.transcript.dropped ? "is" : this.lines >= TAIL_LINES - 1 && "may be";
+    return [
+      this.missingBytes > 0 && ` ${sayMissing(this.missingBytes)}: the node could not keep them.`,
+      cut && ` Earlier output ${cut} left out. For all that is kept: `,
+      cut && el("code", {}, command),
+    ];
+  }
+}
+
+export class Log {
+  #closing = new AbortController();
+  #key = "";
+  #progress = new Progress();
+  #isBroken = false;
+
+  #output = new Output({ role: "log", "aria-label": "Output", "aria-live": "off" });
+  #status = el("p", { class: "log-status", "aria-live": "polite" });
+  element = el("div", {}, this.#output.element, this.#status);
 
   /**
    * Call it at every refresh: it does nothing while the source stays, unless the read broke off.
    * @param {Source | string} source A string says why there is nothing to read.
    */
   show(source) {
-    if (JSON.stringify(source) === this.#key) return;
-    this.close();
-    this.#key = JSON.stringify(source);
-    this.#reading = new AbortController();
-    this.#text = "";
-    this.#missingBytes = 0;
-    if (typeof source === "string") this.#say(source);
-    else this.#follow(source, this.#reading.signal);
+    const isNew = JSON.stringify(source) !== this.#key;
+    if (isNew) {
+      this.close();
+      this.#key = JSON.stringify(source);
+      this.#closing = new AbortController();
+      this.#startOver();
+      this.#say(source, typeof source === "string" ? source : "Asking the node…");
+    }
+    if (typeof source !== "string" && (isNew || this.#isBroken)) this.#follow(source, this.#closing.signal);
   }
 
   close() {
-    this.#reading.abort();
+    this.#closing.abort();
   }
 
-  /** @param {string} status */
-  #say(status) {
-    const missing = this.#missingBytes ? ` ${sayMissing(this.#missingBytes)}: the node could not keep them.` : "";
-    patch(this.#status, status + missing);
-    this.#draw();
+  #startOver() {
+    this.#progress = new Progress();
+    this.#output.show(this.#progress.transcript);
+  }
+
+  /**
+   * @param {Source | string} source
+   * @param {string} status
+   * @param {boolean} [isTrouble]
+   */
+  #say(source, status, isTrouble = false) {
+    patch(this.#status, status, typeof source !== "string" && this.#progress.caveats(source));
+    this.#status.classList.toggle("trouble", isTrouble);
   }
 
   /**
    * @param {Source} source
    * @param {AbortSignal} closed
    */
-  async #follow({ task, attempt, stream }, closed) {
-    const signal = AbortSignal.any([closed, whileSeen()]);
-    this.#say("Asking the node…");
+  async #follow(source, closed) {
+    const seen = whileSeen();
+    this.#isBroken = false;
     try {
-      const query = { attempt, stream, tail: TAIL_LINES, follow: "true", frames: "true" };
-      const response = await open(path`tasks/${task}/logs`, { query, signal });
-      await this.#read(response);
-      const isCut = this.#text.length === CHARACTERS_MAX || this.#text.split("\n").length > TAIL_LINES;
-      if (isCut) this.#say(`This is the last of the output. For all that is kept: berth logs ${task}`);
-      else this.#say(this.#text ? "End of the output." : "It wrote nothing.");
+      await this.#read(source, AbortSignal.any([closed, seen]));
+      this.#output.draw();
+      this.#say(source, this.#progress.isEmpty ? "It wrote nothing." : "End of the output.");
     } catch (error) {
       if (closed.aborted) return;
-      const failure = error instanceof ApiError ? error : new ApiError(0, "The output broke off. Trying again.");
-      if (failure.isPassing) this.#key = "";
-      if (!signal.aborted) this.#say(failure.message);
+      const { status, message, isPassing } = error instanceof ApiError ? error : new ApiError(0, "");
+      this.#isBroken = isPassing;
+      const cause = status ? `The output cannot be read: ${message}.` : "The output broke off.";
+      if (!seen.aborted) this.#say(source, isPassing ? `${cause} Trying again.` : cause, true);
     }
   }
 
-  /** @param {Response} response */
-  async #read(response) {
-    const decoder = new TextDecoder();
-    this.#say(FOLLOWING);
-    for await (const { kind, count, bytes } of frames(response)) {
-      this.#append(decoder.decode(bytes, { stream: kind === "text" }));
-      if (kind !== "missing") continue;
-      this.#missingBytes += count;
-      this.#append(`\n[${sayMissing(count)}]\n`);
-      this.#say(FOLLOWING);
+  /**
+   * @param {Source} source
+   * @param {AbortSignal} wanted
+   */
+  async #read(source, wanted) {
+    const { task, attempt, stream } = source;
+    const query = { attempt, stream, tail: TAIL_LINES, follow: "true", frames: "true", cursor: this.#progress.cursor };
+    const silence = new AbortController();
+    const awaitMore = () => setTimeout(() => silence.abort(), SILENCE_MAX_MS);
+    let timer = awaitMore();
+    const response = await open(path`tasks/${task}/logs`, { query, signal: AbortSignal.any([wanted, silence.signal]) });
+    clearTimeout(timer);
+    wanted.throwIfAborted();
+    if (!query.cursor && !this.#progress.isEmpty) this.#startOver();
+    this.#say(source, FOLLOWING);
+    for await (const frame of frames(response)) {
+      wanted.throwIfAborted();
+      clearTimeout(timer);
+      await this.#progress.take(frame);
+      wanted.throwIfAborted();
+      if (frame.cursor) timer = awaitMore();
+      if (frame.count) this.#output.drawSoon();
+      this.#say(source, FOLLOWING);
     }
-  }
-
-  /** @param {string} piece */
-  #append(piece) {
-    this.#text = (this.#text + piece).slice(-CHARACTERS_MAX);
-    if (!this.#isDrawDue) setTimeout(() => this.#draw(), DRAW_PAUSE_MS);
-    this.#isDrawDue = true;
-  }
-
-  /** Stays at the end, unless the user has scrolled up to read. */
-  #draw() {
-    const output = this.#output;
-    const wasAtEnd = output.scrollHeight - output.scrollTop - output.clientHeight < END_SLACK_PX;
-    const [shown, wanted] = [output.textContent, asShown(this.#text)];
-    this.#isDrawDue = false;
-    // Appending keeps what the user has selected.
-    if (!wanted || !wanted.startsWith(shown)) output.textContent = wanted;
-    else if (wanted !== shown) output.append(wanted.slice(shown.length));
-    if (wasAtEnd) output.scrollTop = output.scrollHeight;
   }
 }

@@ -4,9 +4,9 @@ import { currentQuery } from "../address.js";
 import { kindsIn, resourceName } from "../format.js";
 import { choices } from "./filters.js";
 
-/** @param {import("../types.js").Resources} capacity */
-export function resourceChoice(capacity) {
-  const kinds = kindsIn(capacity);
+/** @param {import("../types.js").Cluster} cluster */
+export function resourceChoice(cluster) {
+  const kinds = kindsIn(cluster.capacity, cluster.lost_capacity);
   const kind = kinds.find((offered) => offered === currentQuery().resource) ?? kinds[0] ?? "cpu";
   /** @type {[string, string][]} */
   const options = kinds.map((offered) => [offered, resourceName(offered)]);

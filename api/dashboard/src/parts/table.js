@@ -30,7 +30,7 @@ export function table(columns, rows, keyOf, chosen) {
     el(
       "tr",
       { key: keyOf(row), "aria-current": keyOf(row) === chosen && "true" },
-      columns.map(({ cell, style }) => el("td", { class: style }, cell(row))),
+      columns.map(({ title, cell, style }) => el("td", { class: style, "data-title": title }, cell(row))),
     ),
   );
   return el("div", { class: "table" }, el("table", {}, el("thead", {}, head), el("tbody", {}, body)));
@@ -45,11 +45,29 @@ export function currentCursor() {
   return cursors().at(-1);
 }
 
+/**
+ * A page is read from its top, and its pager is at the bottom.
+ * @param {MouseEvent} event
+ */
+function scrollToList({ currentTarget }) {
+  const list = currentTarget instanceof Element && currentTarget.closest(".card");
+  if (list && list.getBoundingClientRect().top < 0) list.scrollIntoView();
+}
+
 /** @param {string | null} next The cursor of the next page. */
 export function pager(next) {
   const passed = cursors();
   const link = (/** @type {string} */ text, /** @type {string[] | null} */ trail) =>
-    el("a", { class: "button", key: text, href: trail && addressWith({ after: trail.join(" ") }) }, text);
+    el(
+      "a",
+      {
+        class: "button",
+        key: text,
+        href: trail && addressWith({ after: trail.join(" ") }),
+        onclick: trail && scrollToList,
+      },
+      text,
+    );
   if (!next && !passed.length) return null;
   return el(
     "nav",

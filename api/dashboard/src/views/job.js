@@ -1,14 +1,21 @@
-/** One job: why it waits, its tasks, and the attempts and output of the task that is chosen. */
+/** One job: why it waits, its pipeline and its tasks, and the attempts, use and output of the task that is chosen. */
 
-import { currentQuery } from "../address.js";
+import { addressWith, currentQuery } from "../address.js";
 import { call, listPage, path } from "../api.js";
 import { el, patch } from "../dom.js";
+import { inOrder } from "../format.js";
 import { choices } from "../parts/filters.js";
 import { Log } from "../parts/log.js";
-import { currentCursor } from "../parts/table.js";
 import { actsFor } from "../session.js";
+import { AttemptsCard, taskState } from "./job_attempts.js";
+import { Choice } from "./job_choice.js";
+import { PipelineCard } from "./job_pipeline.js";
+import { serviceCard } from "./job_service.js";
+import { stepsCard } from "./job_steps.js";
 import { detailsCard, jobHead, whyCard } from "./job_summary.js";
-import { attemptsCard, tasksCard } from "./job_tasks.js";
+import { TasksCard, tasksQuery } from "./job_tasks.js";
+import { TerminalCard } from "./job_terminal.js";
+import { UseCard } from "./job_use.js";
 
 /** @import {Attempt, Job, Page, Task, View, Why} from "../types.js" */
 
@@ -28,22 +35,29 @@ const STREAMS = [
  */
 function logSource(job, task, attempt) {
   if (!actsFor(job.user)) return `Only ${job.user} and admins may read this job's output.`;
-  if (job.output) return `The output goes to the file ${job.output}.`;
-  if (!task || !attempt || !(attempt.started_at || attempt.finished_at)) return "No output: the task has not started.";
-  return { task: task.id, attempt: attempt.number, stream: currentQuery().stream ?? "both" };
+  const stream = currentQuery().stream ?? "both";
+  const file = (stream === "stderr" && job.error_output) || job.output;
+  if (file) return `The output goes to the file ${inOrder(file)}.`;
+  if (!task) return "No task is chosen.";
+  if (attempt?.started_at || attempt?.finished_at) return { task: task.id, attempt: attempt.number, stream };
+  if (taskState(task) === "skipped") return "No output here: the task had succeeded, so this rerun skipped it.";
+  return `No output: the task ${task.state === "cancelled" ? "was cancelled before it started" : "has not started"}.`;
 }
 
 /**
- * The task that the address names, which may be on another page; else the first on this one.
- * @param {string} id
- * @param {Task[]} listed
- * @param {AbortSignal} signal
- * @returns {Promise<Task | undefined>}
+ * @param {Task | undefined} task
+ * @param {Attempt | undefined} attempt
  */
-async function chosenTask(id, listed, signal) {
-  const { task } = currentQuery();
-  if (!task) return listed[0];
-  return listed.find(({ index }) => String(index) === task) ?? call(path`tasks/${id}.${task}`, { signal });
+function logTitle(task, attempt) {
+  if (!task || !attempt) return el("h2", {}, "Output");
+  const newest = task.attempts[task.attempts.length - 1].number;
+  const onward = el("a", { href: addressWith({ task: task.index, attempt: newest }) }, `Go to attempt ${newest}`);
+  return [el("h2", {}, `Output of task ${task.index}, attempt ${attempt.number}`), newest > attempt.number && onward];
+}
+
+/** @param {string} index */
+function noSuchTask(index) {
+  return el("p", { class: "notice", role: "alert" }, `This job has no task ${inOrder(index)}.`);
 }
 
 /**
@@ -51,33 +65,46 @@ async function chosenTask(id, listed, signal) {
  * @returns {View}
  */
 export function jobView(id) {
+  const choice = new Choice();
+  const pipeline = new PipelineCard();
+  const tasks = new TasksCard();
+  const terminal = new TerminalCard();
+  const attempts = new AttemptsCard((task) => terminal.open(task));
+  const use = new UseCard();
   const log = new Log();
-  const [head, details, work] = [1, 2, 3].map(() => el("div", { class: "stack" }));
+  const [head, lead, steps, details] = [1, 2, 3, 4].map(() => el("div", { class: "stack" }));
   const logHead = el("header");
-  const column = el("div", { class: "stack" }, work, el("section", { class: "card" }, logHead, log.element));
+  const cards = [tasks.element, attempts.element, terminal.element, steps, use.element];
+  const column = el("div", { class: "stack" }, lead, cards, el("section", { class: "card" }, logHead, log.element));
 
   /** @param {AbortSignal} signal */
   async function refresh(signal) {
-    const query = { state: currentQuery().state, after: currentCursor() };
-    /** @type {[Job, Page<Task>]} */
-    const [job, tasks] = await Promise.all([
+    /** @type {[Job, Page<Task>, import("./job_pipeline.js").Pipeline]} */
+    const [job, listed, joined] = await Promise.all([
       call(path`jobs/${id}`, { signal }),
-      listPage(path`jobs/${id}/tasks`, PAGE_SIZE, { query, signal }),
+      listPage(path`jobs/${id}/tasks`, PAGE_SIZE, { query: tasksQuery(), signal }),
+      call(path`jobs/${id}/pipeline`, { signal }),
     ]);
     /** @type {Why | null} */
-    const why = job.tasks.pending ? await call(path`jobs/${id}/why`, { signal }) : null;
-    const task = await chosenTask(id, tasks.items, signal);
-    const attempt =
-      task?.attempts.find(({ number }) => String(number) === currentQuery().attempt) ?? task?.attempts.at(-1);
+    const why = job.tasks.pending ? await call(path`jobs/${job.id}/why`, { signal }) : null;
+    const { task, attempt, missing } = await choice.make(job.id, listed.items, signal);
+    const itsSteps = task && (await stepsCard(job, task, signal));
 
     patch(head, jobHead(job), why && whyCard(why));
     patch(details, detailsCard(job));
-    patch(work, tasksCard(job, tasks, task), task && attempt && attemptsCard(task, attempt));
-    const title = task && attempt ? `Output of task ${task.index}, attempt ${attempt.number}` : "Output";
-    patch(logHead, el("h2", {}, title), choices("Stream", "stream", STREAMS, { keepsPage: true }));
+    patch(lead, serviceCard(job), missing && noSuchTask(missing));
+    pipeline.show(joined, job.id);
+    tasks.show(job, listed, task);
+    attempts.show(job, task, attempt);
+    patch(steps, itsSteps);
+    use.show(actsFor(job.user) ? task : undefined, job.resources);
+    patch(logHead, logTitle(task, attempt), choices("Stream", "stream", STREAMS, { keepsPage: true }));
     log.show(logSource(job, task, attempt));
   }
 
-  const element = el("div", { class: "stack" }, head, el("div", { class: "split" }, column, details));
-  return { element, refresh, close: () => log.close() };
+  return {
+    element: el("div", { class: "stack job" }, head, pipeline.element, el("div", { class: "split" }, column, details)),
+    refresh,
+    close: () => [tasks, terminal, use, log].forEach((part) => part.close()),
+  };
 }

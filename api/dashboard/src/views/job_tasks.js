@@ -1,84 +1,118 @@
-/** The tables of a job's page. Choosing a row puts it in the address, and so shows its output. */
+/** A job's tasks: their map, and a page of them. Choosing one puts it in the address, and so shows its output. */
 
-import { addressWith } from "../address.js";
-import { el } from "../dom.js";
-import { bytes, elapsed, number, outcome } from "../format.js";
-import { stateBar } from "../parts/bars.js";
-import { badge, card, empty, nodeLink, when } from "../parts/blocks.js";
+import { addressWith, currentQuery } from "../address.js";
+import { el, patch } from "../dom.js";
+import { number, outcome } from "../format.js";
+import { badge, empty, nodeLink } from "../parts/blocks.js";
 import { choices } from "../parts/filters.js";
 import { taskCounts } from "../parts/job_table.js";
-import { pager, table } from "../parts/table.js";
+import { currentCursor, pager, table } from "../parts/table.js";
+import { earlierRun, runTime, taskState } from "./job_attempts.js";
+import { TaskMap } from "./job_map.js";
 
-/** @import {Attempt, Job, Page, Task} from "../types.js" */
+/** @import {Job, Page, Task} from "../types.js" */
 /** @import {Column} from "../parts/table.js" */
 
 /** A job counts as running every task that holds resources. */
 const HOLDING_STATES = "assigned,running,stopping";
+/** In place of a state: also the tasks that a rerun skips. */
+const WITH_SKIPPED = "any";
 
-/** @param {Attempt | undefined} attempt */
-function runTime(attempt) {
-  return attempt && elapsed(attempt.started_at ?? attempt.assigned_at, attempt.finished_at);
+/** What to ask the server for. */
+export function tasksQuery() {
+  const { state } = currentQuery();
+  return { after: currentCursor(), ...(state !== WITH_SKIPPED && { state, skipped: "false" }) };
 }
 
-/** @type {Column<Task>[]} */
-const TASK_COLUMNS = [
-  {
-    title: "Task",
-    cell: ({ index }) => el("a", { href: addressWith({ task: index, attempt: null }) }, `Task ${index}`),
-  },
-  { title: "State", cell: (task) => badge(task.state) },
-  { title: "Node", style: "name extra", cell: (task) => nodeLink(task.node) },
-  { title: "Outcome", style: "main", cell: outcome },
-  { title: "Attempts", style: "number extra", cell: ({ attempts }) => (attempts.at(-1)?.number ?? -1) + 1 },
-  { title: "Time", style: "number", cell: (task) => runTime(task.attempts.at(-1)) },
-];
+/** @param {Task} task */
+function endpoints({ attempts }) {
+  const { address, node, ports = {}, finished_at: end } = attempts.at(-1) ?? {};
+  return end ? [] : Object.entries(ports).map(([name, port]) => el("div", {}, `${name} ${address ?? node}:${port}`));
+}
 
 /**
  * @param {Job} job
- * @param {Page<Task>} tasks
- * @param {Task | undefined} chosen
+ * @returns {Column<Task>[]}
  */
-export function tasksCard(job, tasks, chosen) {
-  /** @type {[string, string][]} */
-  const states = Object.entries(taskCounts(job))
-    .filter(([, count]) => count > 0)
-    .map(([state, count]) => [state === "running" ? HOLDING_STATES : state, `${number(count)} ${state}`]);
-  return card(
-    "Tasks",
-    choices("State", "state", [["", "all"], ...states]),
-    el("div", { class: "inset" }, stateBar(taskCounts(job))),
-    tasks.items.length ? table(TASK_COLUMNS, tasks.items, (task) => task.id, chosen?.id) : empty("No such tasks now"),
-    pager(tasks.next),
-  );
+function columnsOf(job) {
+  const newest = (/** @type {Task} */ { attempts }) => attempts.at(-1);
+  const result = (/** @type {Task} */ task) =>
+    taskState(task) === "skipped" ? earlierRun(job, task) : outcome(task) || endpoints(task);
+  return [
+    {
+      title: "Task",
+      cell: ({ index }) => el("a", { href: addressWith({ task: index, attempt: null }) }, `Task ${index}`),
+    },
+    { title: "State", cell: (task) => badge(taskState(task)) },
+    { title: "Node", style: "name extra", cell: (task) => nodeLink(task.node) },
+    { title: job.ports.length ? "Ports or outcome" : "Outcome", style: "main", cell: result },
+    ...(job.rollout
+      ? [{ title: "Revision", style: "number", cell: (/** @type {Task} */ task) => newest(task)?.revision }]
+      : []),
+    { title: "Attempts", style: "number extra", cell: (task) => (newest(task)?.number ?? -1) + 1 },
+    { title: "Time", style: job.rollout ? "number extra" : "number", cell: (task) => runTime(newest(task)) },
+  ];
 }
 
-/**
- * @param {Task} task
- * @param {Attempt} chosen
- */
-export function attemptsCard(task, chosen) {
-  const link = (/** @type {Attempt} */ { number: attempt }) =>
-    el("a", { href: addressWith({ task: task.index, attempt }) }, `Attempt ${attempt}`);
-  /** @type {Column<Attempt>[]} */
-  const columns = [
-    { title: "Attempt", cell: link },
-    {
-      title: "Node",
-      style: "name",
-      cell: ({ node, gpus }) => [nodeLink(node), gpus.length > 0 && el("small", {}, `GPU ${gpus.join(", ")}`)],
-    },
-    {
-      title: "Outcome",
-      style: "main prose",
-      cell: (attempt) => [outcome(attempt) || "under way", el("small", {}, attempt.message)],
-    },
-    { title: "Peak memory", style: "number extra", cell: ({ peak_memory: peak }) => peak && bytes(peak) },
-    { title: "Placed", style: "number extra", cell: (attempt) => when(attempt.assigned_at) },
-    { title: "Time", style: "number extra", cell: runTime },
-  ];
-  return card(
-    `Attempts of task ${task.index}`,
-    null,
-    table(columns, task.attempts, ({ id }) => id, chosen.id),
+/** @param {Job} job */
+function stateChoices(job) {
+  const { count, skipped = 0 } = job;
+  /** @type {[string, string][]} */
+  const states = Object.entries({ ...taskCounts(job), succeeded: job.tasks.succeeded - skipped })
+    .map(([state, tasks]) => ({ state, tasks, value: state === "running" ? HOLDING_STATES : state }))
+    .filter(({ tasks, value }) => tasks > 0 || value === currentQuery().state)
+    .map(({ state, tasks, value }) => [value, `${number(tasks)} ${state}`]);
+  if (!skipped) return choices("State", "state", [["", "all"], ...states]);
+  const ends = /** @type {const} */ ([`${number(count - skipped)} in this rerun`, `all ${number(count)}`]);
+  return choices("State", "state", [["", ends[0]], ...states, [WITH_SKIPPED, ends[1]]]);
+}
+
+function indexForm() {
+  const input = el("input", {
+    inputmode: "numeric",
+    enterkeyhint: "go",
+    placeholder: "Go to index",
+    "aria-label": "Go to index",
+  });
+
+  /** @param {SubmitEvent} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    location.hash = addressWith({ task: input.value.trim(), attempt: null });
+    input.value = "";
+  }
+
+  return el("form", { class: "index", onsubmit }, input);
+}
+
+export class TasksCard {
+  #states = el("div");
+  #form = indexForm();
+  #map = new TaskMap();
+  #list = el("div");
+  element = el(
+    "section",
+    { class: "card tasks" },
+    el("header", {}, el("h2", {}, "Tasks"), this.#states, this.#form),
+    this.#map.element,
+    this.#list,
   );
+
+  /**
+   * @param {Job} job
+   * @param {Page<Task>} tasks
+   * @param {Task | undefined} chosen
+   */
+  show(job, tasks, chosen) {
+    this.#form.hidden = job.count === 1;
+    this.#states.hidden = job.count === 1 && !currentQuery().state && !job.skipped;
+    patch(this.#states, stateChoices(job));
+    this.#map.show(job, chosen?.index);
+    const rows = tasks.items.length > 0 && table(columnsOf(job), tasks.items, (task) => task.id, chosen?.id);
+    patch(this.#list, rows || empty("No such tasks now"), pager(tasks.next));
+  }
+
+  close() {
+    this.#map.close();
+  }
 }

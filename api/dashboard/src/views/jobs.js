@@ -12,30 +12,40 @@ import { currentCursor, pager } from "../parts/table.js";
 /** @import {Job, Page, View} from "../types.js" */
 
 const PAGE_SIZE = 50;
-const STATES = ["pending", "running", "succeeded", "failed", "cancelled"];
+const STATES = ["pending", "held", "running", "succeeded", "failed", "cancelled"];
+
+/**
+ * Spaces or commas part them, outside of quotes: `team=ml note="two words"`.
+ * @param {string} text
+ */
+function labelsIn(text) {
+  const labels = (text.match(/(?:"[^"]*"?|[^\s,"])+/g) ?? []).map((label) => label.replaceAll('"', ""));
+  // One that lacks its name is still being typed.
+  return labels.filter((label) => /^[^=]/.test(label));
+}
 
 /** @returns {View} */
 export function jobsView() {
   const filters = textFilters({
-    search: "Search by name, user or id",
+    search: "Search by name, user, id or number",
     queue: "Queue",
     user: "User",
-    label: "Label=value",
+    label: "Labels: a=1 b=2",
   });
   const states = el("div");
   const list = el("section", { class: "card" });
-  const toolbar = el("div", { class: "toolbar", role: "search" }, filters.inputs, states);
+  const toolbar = el("div", { class: "toolbar job-filters", role: "search" }, filters.inputs, states);
 
   /** @param {AbortSignal} signal */
   async function refresh(signal) {
     filters.follow();
     patch(states, stateChoices(STATES));
     const { search, queue, user, label, state } = currentQuery();
-    // A label that lacks its name is still being typed.
-    const query = { search, queue, user, label: label?.replace(/^=.*/s, ""), state, after: currentCursor() };
+    const standing = state === "held" ? { held: "true" } : { state };
+    const query = { search, queue, user, label: labelsIn(label ?? ""), ...standing, after: currentCursor() };
     /** @type {Page<Job>} */
     const jobs = await listPage("jobs", PAGE_SIZE, { query, signal });
-    const none = Object.values(query).some(Boolean)
+    const none = Object.values(query).flat().some(Boolean)
       ? empty("No job matches", el("a", { href: addressOf("jobs") }, "Clear the filters"))
       : noJobs();
     patch(list, jobs.items.length ? jobTable(jobs.items) : none, pager(jobs.next));

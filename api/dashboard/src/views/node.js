@@ -1,17 +1,22 @@
-/** One node: what runs on it, its GPUs, what is reserved there, and taking it out of service. */
+/** One node: what runs on it and until when, its GPUs, what is reserved there, and taking it out of service. */
 
 import { addressOf } from "../address.js";
-import { call, listAll, path } from "../api.js";
+import { call, listAll, listPage, path } from "../api.js";
 import { el, patch } from "../dom.js";
-import { elapsed, nameOf, nodeState, percent, request } from "../format.js";
+import { elapsed, inOrder, nameOf, number, percent, plural, relative, request } from "../format.js";
 import { actionButton } from "../parts/action.js";
 import { meter, resourceTiles } from "../parts/bars.js";
-import { badge, card, chips, empty, facts, jobLink, pageHead, when } from "../parts/blocks.js";
-import { table } from "../parts/table.js";
+import { badge, card, empty, facts, nodeBadges, pageHead, when } from "../parts/blocks.js";
+import { currentCursor, pager, table } from "../parts/table.js";
 import { isAdmin } from "../session.js";
+import { fetchWork, timelineCard } from "./node_timeline.js";
 
-/** @import {ClusterNode, PlacedTask, Reservation, View} from "../types.js" */
+/** @import {ClusterNode, Page, PlacedTask, View} from "../types.js" */
 /** @import {Column} from "../parts/table.js" */
+/** @import {Work} from "./node_timeline.js" */
+
+const PAGE_SIZE = 25;
+const HOLDERS_SHOWN = 4;
 
 /** @param {PlacedTask} task */
 function liveAttempt({ attempts }) {
@@ -32,17 +37,9 @@ const TASK_COLUMNS = [
   { title: "Time", style: "number", cell: (task) => elapsed(liveAttempt(task).assigned_at, null) },
 ];
 
-/** @type {Column<Reservation>[]} */
-const RESERVATION_COLUMNS = [
-  { title: "For job", cell: ({ job }) => jobLink(job) },
-  { title: "Kind", cell: ({ kind }) => kind },
-  { title: "Holds", style: "main", cell: ({ resources }) => request(resources) },
-  { title: "Expires", style: "number extra", cell: ({ expires_at: time }) => when(time) ?? "when it starts" },
-];
-
 /** @param {ClusterNode} node */
 function actionsFor(node) {
-  const { name, state } = node;
+  const { name, cordoned, draining, drain_deadline_at: deadlineAt } = node;
   const post = (/** @type {string} */ change, body = {}) =>
     call(path`nodes/${name}/${change}`, { method: "POST", body });
   const cordon = {
@@ -57,19 +54,19 @@ function actionsFor(node) {
     effect: "It takes new tasks again, and a drain or a rest is called off.",
     perform: () => post("uncordon"),
   };
+  const unless = deadlineAt ? `leave it empty to keep the one ${relative(deadlineAt)}` : "optional";
   const drain = {
     verb: "Drain",
     question: `Drain ${name}?`,
     effect: "It gets no new tasks, and its services move. Batch tasks run to their end, or until the deadline.",
     isHarsh: true,
-    field: { label: "Deadline (optional; 0 stops them now)", example: "10m" },
+    field: { label: `Deadline (${unless}; 0 stops them now)`, example: "10m" },
     perform: (/** @type {string} */ deadline) => post("drain", { deadline: deadline || null }),
   };
-  // A lost node may be cordoned or not, and the state does not tell.
   const offered = [
-    (state === "ready" || state === "lost") && cordon,
-    nodeState(node) !== "ready" && uncordon,
-    state !== "drained" && drain,
+    !cordoned && !draining && cordon,
+    (cordoned || draining || Boolean(node.drain_at ?? node.resting_until)) && uncordon,
+    !(draining && node.tasks === 0) && drain,
   ];
   return offered.map((action) => action && actionButton(action));
 }
@@ -81,6 +78,7 @@ function actionsFor(node) {
 function gpusCard(node, tasks) {
   const devices = Array.from({ length: node.resources.gpu }, (_, device) => {
     const holders = tasks.filter((task) => liveAttempt(task).gpus.includes(device));
+    const state = node.unusable_gpus.includes(device) ? "unusable" : node.disabled_gpus.includes(device) && "disabled";
     const used = holders.reduce((sum, task) => sum + Math.min(task.resources.gpu, 1), 0);
     return el(
       "li",
@@ -88,19 +86,32 @@ function gpusCard(node, tasks) {
       el(
         "p",
         {},
-        el("strong", {}, `GPU ${device}`),
-        node.disabled_gpus.includes(device) ? badge("disabled") : percent(used),
+        el("strong", { title: node.gpu_models[device] ?? "" }, `GPU ${device}`),
+        state ? badge(state) : percent(used),
       ),
       meter(used, `${percent(used)} allocated`),
-      holders.length ? holders.map(taskLink) : el("span", {}, "no tasks"),
+      holders.length ? holders.slice(0, HOLDERS_SHOWN).map(taskLink) : el("span", {}, "no tasks"),
+      holders.length > HOLDERS_SHOWN && `and ${number(holders.length - HOLDERS_SHOWN)} more`,
     );
   });
   return devices.length > 0 && card("GPUs", null, el("ul", { class: "devices" }, devices));
 }
 
+/**
+ * @param {ClusterNode} node
+ * @param {Page<PlacedTask>} tasks
+ */
+function tasksCard(node, { items, next }) {
+  const none = empty(node.tasks ? "Nothing is left on this page" : "Nothing runs here");
+  const count = node.tasks > 0 && el("span", {}, plural(node.tasks, "task"));
+  return card("Tasks", count, items.length ? table(TASK_COLUMNS, items, ({ id }) => id) : none, pager(next));
+}
+
 /** @param {ClusterNode} node */
 function detailsCard(node) {
-  const labels = Object.entries(node.labels).map(([name, values]) => `${name}=${[values].flat().join(",")}`);
+  const labels = Object.entries(node.labels)
+    .flatMap(([name, values]) => [values].flat().map((value) => `${name}=${value}`))
+    .map((search) => el("a", { class: "chip", href: addressOf("nodes", null, { search }) }, inOrder(search)));
   return card(
     "Details",
     null,
@@ -109,10 +120,12 @@ function detailsCard(node) {
       ["Address", node.address],
       ["Agent", node.version],
       ["Last heard", when(node.last_heartbeat_at)],
+      ["Drain begins", when(node.drain_at)],
       ["Drain deadline", when(node.drain_deadline_at)],
       ["Rest ends", when(node.resting_until)],
+      ["GPU problems", node.gpu_problems.join("; ")],
       ["Only for", node.only_users.join(", ")],
-      ["Labels", chips(labels)],
+      ["Labels", labels],
     ]),
   );
 }
@@ -126,28 +139,20 @@ export function nodeView(name) {
 
   /** @param {AbortSignal} signal */
   async function refresh(signal) {
-    /** @type {[ClusterNode, PlacedTask[], Reservation[]]} */
-    const [node, tasks, reservations] = await Promise.all([
+    /** @type {[ClusterNode, Page<PlacedTask>, PlacedTask[], Work]} */
+    const [node, tasks, onGpus, work] = await Promise.all([
       call(path`nodes/${name}`, { signal }),
-      listAll(path`nodes/${name}/tasks`, { signal }),
-      listAll("reservations", { query: { node: name }, signal }),
+      listPage(path`nodes/${name}/tasks`, PAGE_SIZE, { query: { after: currentCursor() }, signal }),
+      listAll(path`nodes/${name}/tasks`, { query: { with_gpus: "true" }, signal }),
+      fetchWork(name, signal),
     ]);
-    const work = [
-      gpusCard(node, tasks),
-      card("Tasks", null, tasks.length ? table(TASK_COLUMNS, tasks, ({ id }) => id) : empty("Nothing runs here")),
-      card(
-        "Reservations",
-        null,
-        reservations.length
-          ? table(RESERVATION_COLUMNS, reservations, ({ job }) => job)
-          : empty("No room is held here"),
-      ),
-    ];
+    const held = el("div", { class: "stack" }, gpusCard(node, onGpus), tasksCard(node, tasks));
     patch(
       element,
-      pageHead(node.name, badge(nodeState(node)), isAdmin() && actionsFor(node)),
+      pageHead(node.name, nodeBadges(node), isAdmin() && actionsFor(node)),
       resourceTiles(node.used, node.capacity),
-      el("div", { class: "split" }, el("div", { class: "stack" }, work), el("div", {}, detailsCard(node))),
+      timelineCard(node, work),
+      el("div", { class: "split" }, held, el("div", {}, detailsCard(node))),
     );
   }
 

@@ -3,9 +3,9 @@
 import { addressOf, currentQuery } from "../address.js";
 import { call, listAll } from "../api.js";
 import { el, patch } from "../dom.js";
-import { amount, amountIn, kindsIn, nodeState, number, plural, resourceName, share } from "../format.js";
+import { amount, amountIn, kindsIn, number, plural, resourceName, share } from "../format.js";
 import { meter } from "../parts/bars.js";
-import { badge, empty, nodeLink, pageHead } from "../parts/blocks.js";
+import { empty, nodeBadges, nodeLink, pageHead } from "../parts/blocks.js";
 import { stateChoices, textFilters } from "../parts/filters.js";
 import { noNodes } from "../parts/first_steps.js";
 import { HeatMap } from "../parts/heat_map.js";
@@ -35,7 +35,7 @@ function nodeTable(nodes, kinds) {
   /** @type {import("../parts/table.js").Column<BriefNode>[]} */
   const columns = [
     { title: "Node", style: "main", cell: (node) => nodeLink(node.name) },
-    { title: "State", cell: (node) => badge(nodeState(node)) },
+    { title: "State", cell: nodeBadges },
     ...kinds.map((kind) => ({
       title: resourceName(kind),
       style: "extra",
@@ -48,7 +48,7 @@ function nodeTable(nodes, kinds) {
 
 /** @returns {View} */
 export function nodesView() {
-  const filters = textFilters({ search: "Search by name or label value" });
+  const filters = textFilters({ search: "Search by name or label" });
   const map = new HeatMap();
   const [head, states, mapHead] = [el("div"), el("div"), el("header")];
   const mapCard = el("section", { class: "card" }, mapHead, map.element);
@@ -63,8 +63,8 @@ export function nodesView() {
       call("cluster", { signal }),
       listAll("nodes", { query: { search, state, brief: "true" }, signal }),
     ]);
-    const { kind, control } = resourceChoice(cluster.capacity);
-    const kinds = [...new Set([...kindsIn(cluster.capacity).slice(0, KINDS_SHOWN), kind])];
+    const { kind, control } = resourceChoice(cluster);
+    const kinds = [...new Set([...kindsIn(cluster.capacity, cluster.lost_capacity).slice(0, KINDS_SHOWN), kind])];
     const none =
       search || state
         ? empty("No node matches", el("a", { href: addressOf("nodes") }, "Clear the filters"))

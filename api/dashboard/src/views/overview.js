@@ -2,6 +2,7 @@
 
 import { addressOf } from "../address.js";
 import { call } from "../api.js";
+import { nowMs } from "../clock.js";
 import { el, patch } from "../dom.js";
 import { number } from "../format.js";
 import { resourceTiles, stateBar } from "../parts/bars.js";
@@ -19,12 +20,11 @@ const JOBS_SHOWN = 6;
  * @param {Cluster} cluster
  */
 function tasksCard({ samples, interval }, cluster) {
-  // The present joins the server's samples on the server's clock, which the browser's need not match.
   const intervalMs = interval * 1000;
-  const nowMs = samples.length ? Date.parse(samples[samples.length - 1].at) + intervalMs : Date.now();
+  const lastMs = samples.length ? Date.parse(samples[samples.length - 1].at) + intervalMs : nowMs();
   const pointsOf = (/** @type {"running" | "pending"} */ state) => [
     ...samples.map((sample) => ({ atMs: Date.parse(sample.at), value: sample[state] })),
-    { atMs: nowMs, value: cluster.tasks[state] },
+    { atMs: lastMs, value: cluster.tasks[state] },
   ];
   const charts = [
     chart("running", "running", pointsOf("running"), intervalMs),
@@ -71,7 +71,7 @@ export function overviewView() {
     patch(
       element,
       pageHead("Overview", `Cluster ${cluster.id} · Berth ${cluster.version}`),
-      resourceTiles(cluster.used, cluster.capacity),
+      resourceTiles(cluster.used, cluster.capacity, cluster.lost_capacity),
       el("div", { class: "split" }, tasksCard(trend, cluster), nodesCard(cluster)),
       card(
         "Newest jobs",

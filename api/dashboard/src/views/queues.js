@@ -3,8 +3,8 @@
 import { addressOf } from "../address.js";
 import { call, listAll } from "../api.js";
 import { el, patch } from "../dom.js";
-import { amount, amountIn, number, resourceName, share } from "../format.js";
-import { badge, card, pageHead } from "../parts/blocks.js";
+import { amount, amountIn, kindsIn, number, resourceName, share } from "../format.js";
+import { badge, card, legend, pageHead } from "../parts/blocks.js";
 import { resourceChoice } from "../parts/resource_choice.js";
 import { pagedTable } from "../parts/table.js";
 
@@ -35,6 +35,25 @@ function inTreeOrder(queues) {
   return keyed.sort((one, other) => (one.key < other.key ? -1 : 1)).map(({ queue }) => queue);
 }
 
+/**
+ * A queue that has its whole guarantee of one resource that it waits for is owed nothing of the others.
+ * @param {Queue} queue
+ */
+function standing({ effective: { min }, used, demand }) {
+  const guaranteed = kindsIn(min ?? {}).map((kind) => {
+    const [owed, has, wants] = [min, used, demand].map((resources) => amountIn(resources, kind) ?? 0);
+    return { name: resourceName(kind), surplus: has - owed, waits: wants > has };
+  });
+  const awaited = guaranteed.filter(({ waits }) => waits);
+  const lacking = awaited.every(({ surplus }) => surplus < 0) ? awaited : [];
+  const borrowed = guaranteed.filter(({ surplus }) => surplus > 0);
+  const names = (/** @type {{name: string}[]} */ kinds) => kinds.map(({ name }) => name).join(", ");
+  return [
+    lacking.length > 0 && badge("starved", `below its guarantee of ${names(lacking)}`),
+    borrowed.length > 0 && badge("borrowing", `borrowing ${names(borrowed)}`),
+  ];
+}
+
 /** @param {Queue} queue */
 function nameCell(queue) {
   const parts = partsOf(queue);
@@ -47,6 +66,7 @@ function nameCell(queue) {
       parts.at(-1) ?? "root",
     ),
     queue.effective.closed && badge("closed"),
+    parts.length > 0 && standing(queue),
     el("small", {}, `weight ${number(queue.weight)} · ${queue.policy}`),
   );
 }
@@ -70,9 +90,9 @@ function columnsFor(kind, capacity) {
     return el("div", { class: "shares", role: "img", "aria-label": label, title: label }, marks);
   }
 
-  const figures = MEASURES.map(({ name, title, of }) => ({
+  const figures = MEASURES.map(({ title, of }) => ({
     title,
-    style: name === "used" ? "number" : "number extra",
+    style: "number",
     cell(/** @type {Queue} */ queue) {
       const value = amountIn(of(queue), kind);
       return value === undefined ? "–" : amount(kind, value);
@@ -82,8 +102,8 @@ function columnsFor(kind, capacity) {
     { title: "Queue", cell: nameCell },
     { title: resourceName(kind), style: "main", cell: bars },
     ...figures,
-    { title: "Running", style: "number extra", cell: (queue) => number(queue.tasks.running) },
-    { title: "Waiting", style: "number extra", cell: (queue) => number(queue.tasks.pending) },
+    { title: "Running", style: "number", cell: (queue) => number(queue.tasks.running) },
+    { title: "Waiting", style: "number", cell: (queue) => number(queue.tasks.pending) },
   ];
 }
 
@@ -95,16 +115,17 @@ export function queuesView() {
   async function refresh(signal) {
     /** @type {[Cluster, Queue[]]} */
     const [cluster, queues] = await Promise.all([call("cluster", { signal }), listAll("queues", { signal })]);
-    const { kind, control } = resourceChoice(cluster.capacity);
-    const capacity = cluster.capacity[kind];
-    const legend = MEASURES.map(({ name, title }) => el("span", {}, el("i", { class: name }), title.toLowerCase()));
+    const { kind, control } = resourceChoice(cluster);
+    const [capacity, lost] = [cluster.capacity, cluster.lost_capacity].map((offer) => amountIn(offer, kind) ?? 0);
+    const scale = `A whole bar is the cluster's ${resourceName(kind)}: ${amount(kind, capacity + lost)}`;
+    const rows = pagedTable(columnsFor(kind, capacity + lost), inTreeOrder(queues), (queue) => queue.path, PAGE_SIZE);
     patch(
       element,
-      pageHead("Queues", `A whole bar is the cluster's ${resourceName(kind)}: ${amount(kind, capacity)}`, control),
+      pageHead("Queues", [scale, lost > 0 && badge("lost", `${amount(kind, lost)} lost`)], control),
       card(
         "Shares",
-        el("div", { class: "legend" }, legend),
-        pagedTable(columnsFor(kind, capacity), inTreeOrder(queues), (queue) => queue.path, PAGE_SIZE),
+        legend(MEASURES.map(({ name, title }) => [name, title.toLowerCase()])),
+        el("div", { class: "queues" }, rows),
       ),
     );
   }

@@ -4,8 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-
-const WAIT_MS = 60000;
+import { WAIT_MS } from "./until.js";
 
 export function launchBrowser() {
   const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
@@ -30,7 +29,8 @@ export async function openPage(browser, origin, options) {
   page.on("request", (request) => request.url().startsWith(`${origin}/`) || page.faults.push(request.url()));
   page.on("console", (message) => {
     // The browser logs every 4xx and failed connection, which tests bring about on purpose.
-    if (message.type() === "error" && !message.text().startsWith("Failed to load")) page.faults.push(message.text());
+    if (message.type() === "error" && !/^(Failed to load|WebSocket connection to .* failed)/.test(message.text()))
+      page.faults.push(message.text());
   });
   return page;
 }
