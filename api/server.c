@@ -5,11 +5,15 @@
 #include "api/logs/logs.h"
 #include "api/metrics/metrics.h"
 #include "api/metrics/trend.h"
+#include "api/notices/courier.h"
 #include "api/request/dispatch.h"
 #include "api/request/long_poll.h"
+#include "api/request/node_notices.h"
 #include "api/request/stats.h"
+#include "api/routes/cluster/backup.h"
 #include "api/routes/schedules/firing.h"
 #include "api/routes/tables.h"
+#include "api/streams/streams.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/replica/replica.h"
@@ -45,6 +49,11 @@ static void on_fire(void *context, struct schedule *schedule)
     struct admission admission = {replica_model(api->replica), .user_quota_bytes = api->user_quota_bytes,
                                   .no_room = replica_has_room(api->replica, &full) ? NULL : &full};
     firing_run(admission, schedule);
+}
+
+static void on_notify(void *api)
+{
+    courier_step(((struct api *)api)->courier);
 }
 
 static void on_changed(void *context, uint64_t sequence, const struct store_record *records, size_t count)
@@ -83,6 +92,11 @@ static void on_relayed(void *api, const char *from, struct bytes message)
     logs_receive(((struct api *)api)->logs, from, message);
 }
 
+static void on_streamed(void *api, const char *from, struct bytes message)
+{
+    streams_receive(((struct api *)api)->streams, from, message);
+}
+
 static void on_timed(void *api, enum replica_timing timing, int64_t duration_us)
 {
     metrics_time(((struct api *)api)->metrics, timing, duration_us);
@@ -97,9 +111,9 @@ static bool take_admin_token(struct server *server, struct error *error)
                              "`openssl rand -hex 24` makes one");
     if (!(server->admin_token = auth_admin_token(config->admin_token, config->data_dir, error)))
         return false;
-    auth_hash((struct bytes){server->admin_token, strlen(server->admin_token)}, server->api.admin_hashes.lasting);
+    secret_hash((struct bytes){server->admin_token, strlen(server->admin_token)}, server->api.admin_hashes.lasting);
     if (config->link_token)
-        auth_hash((struct bytes){config->link_token, strlen(config->link_token)}, server->api.admin_hashes.link);
+        secret_hash((struct bytes){config->link_token, strlen(config->link_token)}, server->api.admin_hashes.link);
     return true;
 }
 
@@ -136,16 +150,18 @@ static bool start_replica(struct server *server, struct error *error)
         .context = &server->api,
         .execute = on_execute,
         .fire = on_fire,
+        .notify = on_notify,
         .changed = on_changed,
         .committed = on_committed,
         .dropped = on_dropped,
         .loaded = on_loaded,
         .relayed = on_relayed,
+        .streamed = on_streamed,
         .timed = on_timed,
     };
     server->api.replica = replica_create(&replica, &hooks, error);
     revocation_init(&server->api.revocation, server->api.replica, &server->api.timers);
-    return server->api.replica != NULL;
+    return server->api.replica && (server->api.courier = courier_create(server->api.replica, error));
 }
 
 static bool start(struct server *server, struct error *error)
@@ -155,6 +171,8 @@ static bool start(struct server *server, struct error *error)
         return error_system(error, "cannot make an eventfd");
     if (sodium_init() < 0)
         return error_set(error, ERROR_SYSTEM, "libsodium cannot start");
+    if (!(server->api.streams = streams_create(&server->api, error)))
+        return false;
     /* A token that is kept in the data directory is read only once the replica has locked that. */
     bool is_kept = !server->config.admin_token && !server->config.redis_url;
     return (is_kept || take_admin_token(server, error)) && start_listening(server, error) &&
@@ -170,7 +188,10 @@ struct server *server_create(const struct server_config *config, struct error *e
     api->user_quota_bytes = config->user_quota_bytes;
     api->routes = route_tables;
     api->route_stats = stats_create();
+    list_init(&api->backups);
+    pacer_init(&api->pacer, &api->timers);
     api->long_polls = long_polls_create(&api->timers);
+    api->node_notices = node_notices_create(&api->timers, api->long_polls);
     api->logs = logs_create(api);
     api->events = events_create(api);
     api->metrics = &server->metrics;
@@ -191,10 +212,13 @@ void server_destroy(struct server *server)
     struct api *api = &server->api;
     http_destroy(api->http);
     replica_destroy(api->replica);
+    courier_destroy(api->courier);
     trend_destroy(api->trend);
     g_hash_table_destroy(api->route_stats);
     events_destroy(api->events);
     logs_destroy(api->logs);
+    streams_destroy(api->streams);
+    node_notices_destroy(api->node_notices);
     long_polls_destroy(api->long_polls);
     g_clear_pointer(&api->no_orders, stock_answer_release);
     timers_release(&api->timers);
@@ -208,15 +232,21 @@ void server_destroy(struct server *server)
 static bool turn(struct server *server, int most_ms)
 {
     struct api *api = &server->api;
-    struct pollfd fds[HTTP_POLL_FDS + 2] = {
+    struct pollfd fds[HTTP_POLL_FDS + 4] = {
         [HTTP_POLL_FDS] = {api->is_stopping ? -1 : server->stop_fd, POLLIN},
         {replica_fd(api->replica), POLLIN},
+        {streams_fd(api->streams), POLLIN},
+        {courier_fd(api->courier), POLLIN},
     };
     http_prepare_poll(api->http, fds);
     int timeout_ms = http_timeout_ms(api->http, MIN(most_ms, replica_timeout_ms(api->replica)));
     poll(fds, G_N_ELEMENTS(fds), timers_timeout_ms(&api->timers, clock_monotonic_ms(), timeout_ms));
 
     http_run(api->http, fds);
+    if (fds[HTTP_POLL_FDS + 2].revents)
+        streams_run(api->streams);
+    if (fds[HTTP_POLL_FDS + 3].revents)
+        courier_clear_fd(api->courier);
     timers_fire(&api->timers, clock_monotonic_ms());
     replica_step(api->replica);
     return fds[HTTP_POLL_FDS].revents != 0;
@@ -244,7 +274,9 @@ static void wind_down(struct server *server)
     http_stop_listening(api->http);
     long_polls_release_all(api->long_polls);
     logs_stop(api->logs);
+    streams_stop(api->streams);
     events_stop(api->events);
+    backups_stop(api);
     replica_stop(api->replica);
     while (!replica_stopped(api->replica))
         turn(server, FAREWELL_MS);

@@ -41,14 +41,15 @@ void event_release(struct event *event)
 bool event_node_has_changed(struct node *node)
 {
     const char *texts[] = {node->address, node->version, node->note};
-    uint64_t parts[4 + G_N_ELEMENTS(texts)] = {
+    uint64_t parts[5 + G_N_ELEMENTS(texts)] = {
         node_state(node),
         node->disabled_gpus,
+        node->unusable_gpus,
         text_hash_bytes(&node->capacity, sizeof node->capacity),
         text_hash_bytes(node->labels->encoded->str, node->labels->encoded->len),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        parts[4 + i] = texts[i] ? text_hash(texts[i]) : 0;
+        parts[5 + i] = texts[i] ? text_hash(texts[i]) : 0;
 
     void *looks = GUINT_TO_POINTER(text_hash_bytes(parts, sizeof parts) | 1);
     bool is_news = looks != node->api_data;

@@ -1,5 +1,6 @@
 #include "api/fields/amounts.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "api/fields/constraints.h"
@@ -258,6 +259,20 @@ cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queu
     return object;
 }
 
+cJSON *amounts_mean_json(const struct resource_kinds *kinds, const double means[RESOURCE_KINDS_MAX], resource_set also)
+{
+    struct resources rounded = {0};
+    for (unsigned kind = 0; kind < RESOURCE_FIRST_CUSTOM; kind++)
+        rounded.amount[kind] = llround(MIN(means[kind], (double)BOUND_AMOUNT_MAX));
+    cJSON *object = amounts_json(kinds, &rounded, also & (RESOURCE_BIT(RESOURCE_FIRST_CUSTOM) - 1));
+    for (unsigned kind = RESOURCE_FIRST_CUSTOM; kind < RESOURCE_KINDS_MAX; kind++) {
+        int64_t thousandths = llround(MIN(means[kind] * WHOLE, (double)BOUND_AMOUNT_MAX));
+        if (kinds->name[kind][0] && (thousandths > 0 || also & RESOURCE_BIT(kind)))
+            put_kind(object, kinds, kind, json_thousandths(thousandths));
+    }
+    return object;
+}
+
 static cJSON *percentage_json(int64_t parts)
 {
     char text[UNITS_TEXT_SIZE];
@@ -294,6 +309,23 @@ cJSON *amounts_setting_json(const struct resource_kinds *kinds, const struct bou
 cJSON *amounts_bound_json(const struct resource_kinds *kinds, const struct bound *bound)
 {
     return amounts_setting_json(kinds, &(struct bound_setting){.named = bound->named, .amounts = bound->amounts});
+}
+
+bool amounts_read_devices(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                          struct error *error)
+{
+    static const struct json_field any = {0}, number = {.size = sizeof(int), .most = GPU_DEVICES_MAX - 1};
+    uint64_t *devices = place;
+    *devices = 0;
+    if (!json_read_array(&any, value, &value, error))
+        return false;
+    JSON_EACH(item, value) {
+        int device;
+        if (!json_read_integer(&number, item, &device, error))
+            return json_blame(value, item, error);
+        *devices |= UINT64_C(1) << device;
+    }
+    return true;
 }
 
 cJSON *amounts_devices_json(uint64_t devices)

@@ -22,11 +22,14 @@ bool amounts_read_of_job(const cJSON *value, const struct resource_kinds *kinds,
 cJSON *amounts_json(const struct resource_kinds *kinds, const struct resources *resources, resource_set also);
 cJSON *amounts_request_json(const struct resource_kinds *kinds, const struct request *request);
 cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queue *queue, resource_set also);
+/* The same for averages in the units of the model, to a thousandth. */
+cJSON *amounts_mean_json(const struct resource_kinds *kinds, const double means[RESOURCE_KINDS_MAX], resource_set also);
 /* Holds only what is named, in the form that amounts_read() takes; null if nothing is. */
 cJSON *amounts_setting_json(const struct resource_kinds *kinds, const struct bound_setting *setting);
 cJSON *amounts_bound_json(const struct resource_kinds *kinds, const struct bound *bound);
 
-/* The numbers of the devices in a set, as an array. */
+/* The numbers of the devices in a set, as an array. `place` is a uint64_t. */
+bool amounts_read_devices(const struct json_field *field, const cJSON *value, void *place, struct error *error);
 cJSON *amounts_devices_json(uint64_t devices);
 /* A time; null for NEVER and 0. */
 cJSON *amounts_time_json(int64_t wall_ms);

@@ -8,13 +8,23 @@
 enum { CONSTRAINTS_MAX = 256, UNOFFERED_MAX = RESOURCE_KINDS_MAX - RESOURCE_FIRST_CUSTOM };
 
 static const char *const rule_names[] = {
-    [CONSTRAINT_IN] = "in", [CONSTRAINT_NOT_IN] = "not_in", [CONSTRAINT_LIMIT] = "limit", NULL};
+    [CONSTRAINT_IN] = "in",     [CONSTRAINT_NOT_IN] = "not_in", [CONSTRAINT_LIMIT] = "limit",
+    [CONSTRAINT_SAME] = "same", [CONSTRAINT_NEAR] = "near",     NULL};
+
+/* The field's presence is all that there is to keep. */
+static bool read_true(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, G_GNUC_UNUSED void *place,
+                      struct error *error)
+{
+    return cJSON_IsTrue(value) || error_invalid(error, NULL, "must be true; to do without, leave the constraint out");
+}
 
 const struct json_field constraint_fields[] = {
     {"label", json_read_name, JSON_AT(struct constraint, label), .detail = TEXT_LABEL_MARKS, .required = true},
     {"in", json_read_texts, JSON_AT(struct constraint, values)},
     {"not_in", json_read_texts, JSON_AT(struct constraint, values)},
     {"limit", json_read_integer, JSON_AT(struct constraint, limit), .most = INT32_MAX},
+    {"same", read_true},
+    {"near", read_true},
     {NULL},
 };
 
@@ -30,7 +40,8 @@ static bool read_constraint(const cJSON *object, struct constraint *constraint, 
     if (rules <= 1 && !json_read_fields(object, constraint_fields, constraint, error))
         return false;
     if (rules != 1)
-        return error_invalid(error, NULL, "a constraint has exactly one of \"in\", \"not_in\" and \"limit\"");
+        return error_invalid(error, NULL,
+                             "a constraint has exactly one of \"in\", \"not_in\", \"limit\", \"same\" and \"near\"");
     if (constraint->rule == CONSTRAINT_IN && !constraint->values[0])
         return error_invalid(error, "in", "no node could ever match an empty list; give at least one value");
     return true;
@@ -46,10 +57,15 @@ bool constraints_read(G_GNUC_UNUSED const struct json_field *field, const cJSON 
     spec->constraint_count = (size_t)cJSON_GetArraySize(value);
     struct constraint *next = g_new0(struct constraint, spec->constraint_count);
     spec->constraints = next;
-    JSON_EACH(item, value)
-        if (!read_constraint(item, next++, error))
+    unsigned levels = 0;
+    JSON_EACH(item, value) {
+        if (!read_constraint(item, next, error))
             return json_blame(value, item, error);
-    return true;
+        levels += constraint_is_topology(next++);
+    }
+    return levels <= TOPOLOGY_LEVELS_MAX ||
+           error_invalid(error, NULL, "a job has at most %d constraints of \"same\" and \"near\" together",
+                         TOPOLOGY_LEVELS_MAX);
 }
 
 bool constraints_set_unoffered(struct job_spec *spec, const char *name, int64_t amount, struct error *error)
@@ -79,18 +95,23 @@ bool constraints_set_unoffered(struct job_spec *spec, const char *name, int64_t 
     return true;
 }
 
+static cJSON *operand_json(const struct constraint *constraint)
+{
+    if (constraint_is_topology(constraint))
+        return json_bool(true);
+    return constraint->rule == CONSTRAINT_LIMIT ? json_integer(constraint->limit) : json_texts(constraint->values);
+}
+
 cJSON *constraints_json(const struct request *request)
 {
     cJSON *array = json_array();
     for (uint32_t index = 0; index < request->constraint_count - request->unoffered_count; index++) {
         const struct constraint *constraint = &request->constraints[index];
-        if (constraint_is_capability(constraint))
+        if (label_is_hidden(constraint->label))
             continue;
         cJSON *object = json_append(array, json_object());
         json_put(object, "label", json_text(constraint->label));
-        json_put(object, rule_names[constraint->rule],
-                 constraint->rule == CONSTRAINT_LIMIT ? json_integer(constraint->limit)
-                                                      : json_texts(constraint->values));
+        json_put(object, rule_names[constraint->rule], operand_json(constraint));
     }
     return array;
 }

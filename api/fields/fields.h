@@ -30,7 +30,9 @@ bool fields_read_change(const cJSON *object, struct field_values values, struct 
 /* Adds the fields that the caller may see to the object that is open in `out` (base/json/print.h). `kinds` names the
  * resources, in a table that has amounts. */
 void fields_print(GString *out, struct field_values values, const struct resource_kinds *kinds, bool is_owner);
-/* The same for a tree, in which the values are printed text. */
+/* The same for one row that is within no group. */
+void fields_print_one(GString *out, struct field_values values, const struct field *field, bool is_owner);
+/* Like fields_print(), for a tree, in which the values are printed text. */
 void fields_put(cJSON *object, struct field_values values, const struct resource_kinds *kinds, bool is_owner);
 /* Takes what the caller may not see out of JSON that was given earlier. */
 void fields_redact(cJSON *object, const struct field_table *table, bool is_owner);
@@ -40,6 +42,8 @@ static inline const char *field_name_in(const struct field *field, const struct 
 {
     if (!group)
         return strchr(field->name, '.') ? NULL : field->name;
+    if (field->name[0] != group->name[0])
+        return NULL;
     size_t length = strlen(group->name);
     bool is_member = strncmp(field->name, group->name, length) == 0 && field->name[length] == '.';
     return is_member ? field->name + length + 1 : NULL;

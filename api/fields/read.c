@@ -5,6 +5,8 @@
 #include "api/fields/amounts.h"
 #include "api/fields/constraints.h"
 #include "api/fields/fields.h"
+#include "api/fields/notify.h"
+#include "api/fields/outcomes.h"
 #include "api/fields/ports.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -51,31 +53,22 @@ static bool read_duration(const struct field_reading *reading)
     return read_with(json_read_duration, reading);
 }
 
-static bool read_signal(const struct field_reading *reading)
-{
-    const cJSON *value = reading->value;
-    int number = value->valueint;
-    if (cJSON_IsString(value))
-        return units_parse_signal(value->valuestring, &number, reading->error) && set_number(reading, number);
-    if (cJSON_IsNumber(value) && value->valuedouble == number && units_signal_name(number))
-        return set_number(reading, number);
-    return json_refuse(value, reading->error, "a signal's name, such as \"TERM\"");
-}
-
 static bool read_devices(const struct field_reading *reading)
 {
-    static const struct json_field any = {0}, number = {.size = sizeof(int), .most = GPU_DEVICES_MAX - 1};
-    const cJSON *array;
-    uint64_t devices = 0;
-    if (!json_read_array(&any, reading->value, &array, reading->error))
-        return false;
-    JSON_EACH(item, array) {
-        int device;
-        if (!json_read_integer(&number, item, &device, reading->error))
-            return json_blame(array, item, reading->error);
-        devices |= UINT64_C(1) << device;
-    }
-    return set_number(reading, (int64_t)devices);
+    uint64_t devices;
+    return amounts_read_devices(NULL, reading->value, &devices, reading->error) &&
+           set_number(reading, (int64_t)devices);
+}
+
+static bool read_byte_limit(const struct field_reading *reading)
+{
+    const char *text = cJSON_GetStringValue(reading->value);
+    int64_t bytes = UNITS_UNLIMITED;
+    if (!text)
+        return json_read_integer(&(struct json_field){.size = sizeof bytes, .most = UNITS_BYTES_MAX}, reading->value,
+                                 reading->place, reading->error);
+    return (g_str_equal(text, "unlimited") || units_parse_bytes(text, &bytes, reading->error)) &&
+           set_number(reading, bytes);
 }
 
 static bool read_real(const struct field *field, const cJSON *value, double *real, struct error *error)
@@ -267,9 +260,11 @@ static bool read_value(const struct field_reading *reading)
     case FIELD_CHOICE:
         return read_with(json_read_choice, reading);
     case FIELD_SIGNAL:
-        return read_signal(reading);
+        return read_with(json_read_signal, reading);
     case FIELD_DEVICES:
         return read_devices(reading);
+    case FIELD_BYTE_LIMIT:
+        return read_byte_limit(reading);
     case FIELD_REAL:
         return read_real(reading->field, reading->value, reading->place, reading->error);
     case FIELD_TEXT:
@@ -277,6 +272,10 @@ static bool read_value(const struct field_reading *reading)
         return read_text(reading);
     case FIELD_TEXTS:
         return read_texts(reading);
+    case FIELD_OUTCOMES:
+        return read_with(outcomes_read, reading);
+    case FIELD_NOTIFY:
+        return read_with(notify_read, reading);
     case FIELD_PORTS:
         return read_with(ports_read, reading);
     case FIELD_LABELS:

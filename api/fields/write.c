@@ -2,6 +2,8 @@
 #include "api/fields/fields.h"
 
 #include "api/fields/amounts.h"
+#include "api/fields/notify.h"
+#include "api/fields/outcomes.h"
 #include "base/json/write.h"
 #include "base/units.h"
 
@@ -23,6 +25,8 @@ static bool is_null(const struct field *field, const void *part)
         return !*(char *const *)place;
     case FIELD_TEXTS:
     case FIELD_PORTS:
+    case FIELD_OUTCOMES:
+    case FIELD_NOTIFY:
     case FIELD_LABELS:
     case FIELD_VARIABLES:
         return false;
@@ -64,6 +68,12 @@ static void print_number(GString *out, const struct field *field, int64_t number
         break;
     case FIELD_DEVICES:
         json_print_and_free(out, amounts_devices_json((uint64_t)number));
+        break;
+    case FIELD_BYTE_LIMIT:
+        if (number == UNITS_UNLIMITED)
+            json_print_text(out, "unlimited");
+        else
+            json_print_integer(out, number);
         break;
     default:
         json_print_integer(out, number);
@@ -114,6 +124,12 @@ static void print_value(GString *out, const struct field *field, const void *par
     case FIELD_LABELS:
     case FIELD_VARIABLES:
         print_pairs(out, *(const char *const *const *)place);
+        break;
+    case FIELD_OUTCOMES:
+        outcomes_print(out, *(const char *const *const *)place);
+        break;
+    case FIELD_NOTIFY:
+        notify_print(out, *(const char *const *const *)place);
         break;
     case FIELD_COMMAND:
         print_command(out, place);
@@ -195,12 +211,53 @@ static void print_outermost(GString *out, const struct field_writing *writing, c
         json_print_null(out);
 }
 
+/* What each row of a table adds to an answer, as far as that is known beforehand. Only the loop thread prints. */
+struct printed_row {
+    bool is_outermost;
+    GString *at_default; /* its name and value; NULL until it has been printed so */
+};
+
+static struct printed_row *printed_rows(const struct field_table *table)
+{
+    static GHashTable *tables;
+    tables = tables ? tables : g_hash_table_new(NULL, NULL);
+    GArray *rows = g_hash_table_lookup(tables, table);
+    if (!rows) {
+        rows = g_array_new(FALSE, FALSE, sizeof(struct printed_row));
+        FIELDS_EACH(field, table)
+            g_array_append_vals(rows, &(struct printed_row){field_name_in(field, NULL) != NULL}, 1);
+        g_hash_table_insert(tables, (gpointer)table, rows);
+    }
+    return &g_array_index(rows, struct printed_row, 0);
+}
+
+/* Most fields of most jobs are at their defaults, and every submission is answered with all of them. */
 void fields_print(GString *out, struct field_values values, const struct resource_kinds *kinds, bool is_owner)
 {
     struct field_writing writing = {values, kinds, is_owner};
-    FIELDS_EACH(field, values.table)
-        if (is_visible(&writing, field) && field_name_in(field, NULL))
+    struct printed_row *rows = printed_rows(values.table);
+    FIELDS_EACH(field, values.table) {
+        struct printed_row *row = &rows[field - values.table->rows];
+        if (!row->is_outermost || !is_visible(&writing, field))
+            continue;
+        if (!field_is_initial(field, values.parts[field->part])) {
             print_outermost(json_key(out, field->name), &writing, field);
+            continue;
+        }
+        if (!row->at_default) {
+            row->at_default = g_string_new(NULL);
+            g_string_printf(row->at_default, "\"%s\":", field->name);
+            print_outermost(row->at_default, &writing, field);
+        }
+        buffer_append(json_item(out), row->at_default->str, row->at_default->len);
+    }
+}
+
+void fields_print_one(GString *out, struct field_values values, const struct field *field, bool is_owner)
+{
+    struct field_writing writing = {values, NULL, is_owner};
+    if (is_visible(&writing, field))
+        print_outermost(json_key(out, field->name), &writing, field);
 }
 
 void fields_put(cJSON *object, struct field_values values, const struct resource_kinds *kinds, bool is_owner)

@@ -6,26 +6,12 @@
 #include <sodium.h>
 #include <string.h>
 
-enum { TOKEN_RANDOM_BYTES = 24, ADMIN_TOKEN_LEAST = 16 };
+enum { ADMIN_TOKEN_LEAST = 16 };
 
 G_STATIC_ASSERT(TOKEN_HASH_SIZE == crypto_verify_32_BYTES);
+G_STATIC_ASSERT((int)TOKEN_HASH_SIZE == (int)SECRET_HASH_SIZE);
 
 static const struct token ADMIN = {.id = "admin", .user = "admin", .role = ROLE_ADMIN};
-
-/* The prefix lets secret scanners, and people, tell what it is. */
-char *auth_make_token(void)
-{
-    unsigned char random[TOKEN_RANDOM_BYTES];
-    char hex[2 * sizeof random + 1];
-    randombytes_buf(random, sizeof random);
-    return g_strconcat("berth_", sodium_bin2hex(hex, sizeof hex, random, sizeof random), NULL);
-}
-
-/* Stored hashes are of random tokens, which no dictionary holds, so a fast hash without salt is enough. */
-void auth_hash(struct bytes token, unsigned char hash[TOKEN_HASH_SIZE])
-{
-    crypto_generichash(hash, TOKEN_HASH_SIZE, (const unsigned char *)token.data, token.length, NULL, 0);
-}
 
 bool auth_read(const char *header, const struct admin_hashes *admin, struct credentials *credentials,
                struct error *error)
@@ -38,10 +24,18 @@ bool auth_read(const char *header, const struct admin_hashes *admin, struct cred
     struct bytes token = {header, strlen(header)};
     while (token.length > 0 && g_ascii_isspace(header[token.length - 1]))
         token.length--;
-    auth_hash(token, credentials->hash);
+    secret_hash(token, credentials->hash);
     credentials->is_admin_token = crypto_verify_32(credentials->hash, admin->lasting) == 0 ||
                                   crypto_verify_32(credentials->hash, admin->link) == 0;
     return true;
+}
+
+char *auth_of_protocols(const char *protocols)
+{
+    static const char prefix[] = "bearer.";
+    const char *offer = protocols ? strstr(protocols, prefix) : NULL;
+    g_autofree char *token = offer ? g_uri_unescape_segment(offer + strlen(prefix), strchrnul(offer, ','), NULL) : NULL;
+    return token ? g_strconcat("Bearer ", token, NULL) : NULL;
 }
 
 static bool check_token(const struct token *token, struct error *error)
@@ -75,6 +69,21 @@ static bool names_node(const char *pattern, const char *node)
     return pattern[fixed] ? strncmp(pattern, node, fixed) == 0 : strcmp(pattern, node) == 0;
 }
 
+static bool names_job_or_its_task(const char *job, const char *subject)
+{
+    return g_str_has_prefix(subject, job) && (subject[strlen(job)] == '\0' || subject[strlen(job)] == '.');
+}
+
+/* Nothing that outlasts the task but jobs: no schedule, for one. */
+static bool is_for_users_jobs(const struct route *route)
+{
+    static const char *const subjects[] = {"/v1/jobs", "/v1/tasks", "/v1/uploads"};
+    for (size_t index = 0; route->access == ROUTE_USERS && index < G_N_ELEMENTS(subjects); index++)
+        if (g_str_has_prefix(route->pattern, subjects[index]))
+            return true;
+    return route->access == ROUTE_READERS;
+}
+
 bool auth_permits(const struct token *token, const struct route *route, const char *subject, struct error *error)
 {
     static const struct {
@@ -88,6 +97,16 @@ bool auth_permits(const struct token *token, const struct route *route, const ch
     };
     if (token->role == ROLE_ADMIN || route->access == ROUTE_ANYONE)
         return true;
+    if (token->reaches_users_jobs)
+        return is_for_users_jobs(route) ||
+               error_set(error, ERROR_FORBIDDEN,
+                         "this is a task's own token, which only reads, and acts on the jobs of %s; use a user's token",
+                         token->user);
+    if (token->job)
+        return (route->admits_tasks && names_job_or_its_task(token->job, subject)) ||
+               error_set(error, ERROR_FORBIDDEN,
+                         "this is a task's own token, which only reads and enters the job %s; use a user's token",
+                         token->job);
     if (!(ALLOWED[route->access].roles & 1U << token->role))
         return error_set(error, ERROR_FORBIDDEN, "%s %s needs a token with the role %s, and this one has the role %s",
                          route->method, route->pattern, ALLOWED[route->access].in_words, ROLE_NAMES[token->role]);
@@ -119,7 +138,7 @@ char *auth_admin_token(const char *given, const char *data_dir, struct error *er
     g_autoptr(GError) failure = NULL;
     if (!g_file_get_contents(path, &line, NULL, &failure) && failure->code == G_FILE_ERROR_NOENT) {
         g_clear_error(&failure);
-        g_autofree char *token = auth_make_token();
+        g_autofree char *token = secret_make();
         line = g_strconcat(token, "\n", NULL);
         if (g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
                                      &failure))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/handler/route.h"
+#include "base/secret.h"
 #include "service/model/user/token.h"
 
 #define ADMIN_TOKEN_FILE "admin-token"
@@ -17,13 +18,12 @@ struct credentials {
     bool is_admin_token; /* one of the server's own */
 };
 
-/* A new token. Free it. */
-char *auth_make_token(void);
-void auth_hash(struct bytes token, unsigned char hash[TOKEN_HASH_SIZE]);
-
 /* Reads an Authorization header, which may be NULL. */
 bool auth_read(const char *header, const struct admin_hashes *admin, struct credentials *credentials,
                struct error *error);
+/* A browser can put no header on a WebSocket, so it offers "bearer.TOKEN", percent-encoded, among its subprotocols.
+ * Returns the Authorization header that this stands for, for the caller to free, or NULL. Accepts NULL. */
+char *auth_of_protocols(const char *protocols);
 /* The token as the model has it now; NULL if it is unknown, suspended or expired. Without a model only the admin token
  * is known. `error` may be NULL. */
 const struct token *auth_find(const struct model *model, const struct credentials *credentials, struct error *error);

@@ -1,5 +1,8 @@
 #include "api/handler/lookup.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "service/model/job/index.h"
 
 static void *found(struct call *call, void *subject, const char *noun, const char *hint)
@@ -11,17 +14,37 @@ static void *found(struct call *call, void *subject, const char *noun, const cha
 
 struct job *lookup_job(struct call *call)
 {
-    struct id id;
-    struct job *job = id_parse(call->parameters[0], &id) ? job_find(call->model, id) : NULL;
-    return found(call, job, "job", "`berth jobs` lists those that are still kept");
+    return found(call, job_find_by_text(call->model, call->parameters[0]), "job",
+                 "`berth jobs` lists those that are still kept");
+}
+
+struct job *lookup_whole_job(struct call *call)
+{
+    struct job *job = lookup_job(call);
+    uint64_t number;
+    if (!job || !id_parse_number(call->parameters[0], &number) || number == job->number)
+        return job;
+    error_invalid(call->error, NULL,
+                  "%" PRIu64 " is the number of one task, and this acts on a whole job; that job's number is %" PRIu64,
+                  number, job->number);
+    return NULL;
 }
 
 struct job *lookup_task(struct call *call, uint32_t *index)
 {
-    struct id id;
-    struct job *job = id_parse_task(call->parameters[0], &id, index) ? job_find(call->model, id) : NULL;
-    return found(call, job && (*index < job->settings.count || task_find(job, *index)) ? job : NULL, "task",
-                 "a task's id is its job's, a dot, and an index from 0");
+    struct job *job = job_find_by_task_text(call->model, call->parameters[0], index);
+    return found(call, job && (job_has_task(job, *index) || task_find(job, *index)) ? job : NULL, "task",
+                 "a task's id is its job's, a dot, and one of the job's indices");
+}
+
+struct job *lookup_task_or_first(struct call *call, uint32_t *index)
+{
+    if (strchr(call->parameters[0], '.'))
+        return lookup_task(call, index);
+    struct job *job = lookup_job(call);
+    if (job && !job_find_by_task_text(call->model, call->parameters[0], index))
+        *index = job_index_at(job, 0);
+    return job;
 }
 
 struct node *lookup_node(struct call *call)

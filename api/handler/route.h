@@ -16,7 +16,8 @@ enum route_access {
 };
 
 /* A table of routes ends with a zeroed one.
- * A GET only reads, and runs on the replica that it reached. Any other method writes, and runs on the leader. */
+ * A GET only reads, and runs on the replica that it reached. So does a request with `dry_run=true`, where a route knows
+ * that. Any other writes, and runs on the leader. */
 struct route {
     const char *method;
     const char *pattern; /* "/v1/jobs/{id}/tasks" */
@@ -28,4 +29,7 @@ struct route {
      * (api/request/request.h). */
     void (*serve)(struct api_request *request);
     bool has_raw_body;
+    bool
+        admits_tasks; /* a task's own token may call it, if the first parameter is its job or one of that job's tasks */
+    bool is_costly;   /* a GET whose work grows with the cluster, so that it takes turns (api/request/pacer.h) */
 };

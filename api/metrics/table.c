@@ -4,8 +4,10 @@
 #include "api/metrics/metrics.h"
 #include "api/request/long_poll.h"
 #include "api/request/stats.h"
+#include "service/model/notice/notice.h"
 #include "service/model/queue/bounds.h"
 #include "service/model/queue/demand.h"
+#include "service/model/queue/past_use.h"
 #include "service/model/task/attempt.h"
 #include "service/model/task/reservation.h"
 #include "service/scheduler/scheduler.h"
@@ -24,7 +26,7 @@ struct metric {
     int detail; /* which of several metrics `write` is to write */
 };
 
-/* The names of queues and resources hold nothing that a label must escape. */
+/* The names of queues, resources and hooks hold nothing that a label must escape. */
 static void G_GNUC_PRINTF(3, 4) labelled(const struct scrape *scrape, double value, const char *labels, ...)
 {
     va_list arguments;
@@ -256,6 +258,31 @@ static void write_queue_amounts(const struct scrape *scrape)
     }
 }
 
+static void write_past_use(const struct scrape *scrape)
+{
+    const struct model *model = scrape->model;
+    for (GTreeNode *entry = g_tree_node_first(model->queues); entry; entry = g_tree_node_next(entry)) {
+        const struct queue *queue = g_tree_node_value(entry);
+        BITS_EACH(kind, queue->parent ? known_kinds(model) : 0)
+            labelled(scrape, in_api_units(kind, past_use_of(queue, NULL)[kind]), "queue=\"%s\",resource=\"%s\"",
+                     queue->path, model->kinds.name[kind]);
+    }
+}
+
+enum { HOOK_BACKLOG, HOOK_OLDEST, HOOK_DELIVERED, HOOK_DROPPED };
+
+static void write_hooks(const struct scrape *scrape)
+{
+    for (GTreeNode *entry = g_tree_node_first(scrape->model->hooks); entry; entry = g_tree_node_next(entry)) {
+        const struct hook *hook = g_tree_node_value(entry);
+        int64_t waited_ms = hook->by_age.count > 0 ? scrape->model->now_ms - notice_oldest_ms(hook) : 0;
+        const double values[] = {hook->by_age.count, (double)waited_ms / 1000, (double)hook->history.delivered,
+                                 (double)hook->history.dropped};
+        if (!hook_is_deleted(hook))
+            labelled(scrape, values[scrape->metric->detail], "hook=\"%s\"", hook->name);
+    }
+}
+
 /* Only the leader writes these, so that a sum over replicas is right. */
 static const struct metric OF_CLUSTER[] = {
     {"berth_nodes", "gauge", write_nodes, "Nodes, by state."},
@@ -268,10 +295,16 @@ static const struct metric OF_CLUSTER[] = {
     {"berth_cluster_used", "gauge", write_cluster_amounts, "Resources that tasks hold.", USED},
     {"berth_queue_tasks", "gauge", write_queue_tasks, "Tasks in a queue and those below it."},
     {"berth_queue_used", "gauge", write_queue_amounts, "Resources that a queue's tasks hold.", USED},
+    {"berth_queue_past_use", "gauge", write_past_use,
+     "What a queue's tasks have held on average, fading with its parent's history."},
     {"berth_queue_demand", "gauge", write_queue_amounts, "Resources that a queue's tasks hold or wait for.", DEMAND},
     {"berth_queue_fair_share", "gauge", write_queue_amounts, "A queue's fair share.", FAIR_SHARE},
     {"berth_queue_min", "gauge", write_queue_amounts, "Resources that a queue is guaranteed.", MINIMUM},
     {"berth_queue_max", "gauge", write_queue_amounts, "The most that a queue may hold.", MAXIMUM},
+    {"berth_notices_waiting", "gauge", write_hooks, "Notices that a hook has yet to take.", HOOK_BACKLOG},
+    {"berth_notices_oldest_seconds", "gauge", write_hooks, "How long the oldest of them has waited.", HOOK_OLDEST},
+    {"berth_notices_delivered_total", "counter", write_hooks, "Notices that a hook has taken.", HOOK_DELIVERED},
+    {"berth_notices_dropped_total", "counter", write_hooks, "Notices that were given up.", HOOK_DROPPED},
     {0},
 };
 

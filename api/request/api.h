@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/handler/auth.h"
+#include "api/request/pacer.h"
 #include "api/request/revocation.h"
 #include "api/request/timers.h"
 
@@ -16,12 +17,17 @@ struct api {
 
     struct timers timers;
     struct revocation revocation;
+    struct pacer pacer;
     struct long_polls *long_polls;
+    struct node_notices *node_notices;
+    struct list backups;     /* api/routes/cluster/backup.h */
     GHashTable *route_stats; /* api/request/stats.h */
 
     /* Opaque here. server.c makes them, for the routes that use them. */
     struct logs *logs;
+    struct streams *streams;
     struct events *events;
     struct metrics *metrics;
     struct trend *trend;
+    struct courier *courier;
 };

@@ -1,5 +1,6 @@
 #include "api/request/dispatch.h"
 
+#include "api/handler/query.h"
 #include "api/request/forward.h"
 #include "api/request/request.h"
 #include "base/json/parse.h"
@@ -42,10 +43,32 @@ static void write_state(struct api_request *request)
     api_request_write(request, api_request_send);
 }
 
+static void read_in_turn(void *request)
+{
+    read_state(request);
+}
+
+/* A costly read catches up first, so that its handler runs at the moment when its turn comes. */
+static void await_turn(struct api_request *request)
+{
+    pacer_add(&request->api->pacer, read_in_turn, request);
+}
+
+/* A value that is neither true nor false is left for the handler to refuse. */
+static bool is_dry_run(const struct api_request *request)
+{
+    struct error error;
+    bool dry_run = false;
+    return request->uri.query->name &&
+           query_bool(&(struct call){.query = request->uri.query, .error = &error}, "dry_run", &dry_run) && dry_run;
+}
+
 static void start(struct api_request *request)
 {
     if (request->route->serve)
         request->route->serve(request);
+    else if (request->route->is_costly || is_dry_run(request))
+        api_request_read(request, NULL, await_turn);
     else if (strcmp(request->route->method, "GET") == 0)
         read_state(request);
     else
@@ -114,7 +137,9 @@ static void admit_if_known(struct api_request *request)
 static bool read_credentials(const struct api *api, const struct exchange *exchange, struct credentials *credentials,
                              struct error *error)
 {
-    return auth_read(exchange_header(exchange, "Authorization"), &api->admin_hashes, credentials, error);
+    const char *header = exchange_header(exchange, "Authorization");
+    g_autofree char *offered = header ? NULL : auth_of_protocols(exchange_header(exchange, "Sec-WebSocket-Protocol"));
+    return auth_read(header ? header : offered, &api->admin_hashes, credentials, error);
 }
 
 bool dispatch_trusts(void *context, const struct exchange *exchange)
@@ -175,7 +200,7 @@ static bool admit_forwarded(struct api_request *request, struct bytes bytes, str
     const struct token *token = auth_find(replica_model(request->api->replica), &request->credentials, error);
     return token && auth_permits(token, request->route, request->uri.parameters[0], error) &&
            uri_check_query(&request->uri, request->route, error) &&
-           (call->body = json_parse(write.body.data, write.body.length, error));
+           (request->route->has_raw_body || (call->body = json_parse(write.body.data, write.body.length, error)));
 }
 
 void dispatch_forwarded(struct api *api, struct bytes write, GString *answer)

@@ -92,9 +92,11 @@ void long_polls_observe(struct long_polls *long_polls, struct model *model)
         .job_changed = on_job,
         .job_removed = on_job,
         .task_changed = on_task,
+        .step_changed = on_job,
         .attempt_began = on_attempt,
         .attempt_ended = on_attempt,
         .attempt_stopping = on_attempt,
+        .attempt_updated = on_attempt,
         .node_changed = on_node,
         .node_removed = on_node,
     };

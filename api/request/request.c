@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { ANSWER_ROOM = 1000 };
+enum { ANSWER_ROOM = 2000 };
 
 struct api_request *api_request_create(struct api *api, struct exchange *exchange)
 {
@@ -306,4 +306,11 @@ void api_request_begin_stream(struct api_request *request, const char *content_t
     count(request, 200);
     exchange_stream_begin(request->exchange, content_type);
     revocation_watch(&request->api->revocation, &request->watch);
+}
+
+int api_request_upgrade(struct api_request *request, const struct exchange_header *headers)
+{
+    count(request, 101);
+    revocation_watch(&request->api->revocation, &request->watch);
+    return exchange_upgrade(request->exchange, headers);
 }

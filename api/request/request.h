@@ -95,6 +95,8 @@ void api_request_fail(struct api_request *request, const struct error *error);
 /* Begins to answer with a stream. End that with exchange_stream_end(), then free the request. Its watcher hears a
  * hangup when the token stops working. */
 void api_request_begin_stream(struct api_request *request, const char *content_type);
+/* The same for exchange_upgrade(), which is ended with exchange_close(). */
+int api_request_upgrade(struct api_request *request, const struct exchange_header *headers);
 void api_request_destroy(struct api_request *request);
 
 /* Keeps a failure as the answer. `details` is NULL, or an object of more fields, which this takes over. */

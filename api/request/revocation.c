@@ -18,6 +18,7 @@ void revocation_init(struct revocation *revocation, const struct replica *replic
 {
     *revocation = (struct revocation){replica, timers, .expiry.fire = on_expiry, .expiry_wall_ms = NEVER};
     list_init(&revocation->watches);
+    list_init(&revocation->task_watches);
 }
 
 static void check_by(struct revocation *revocation, int64_t wall_ms)
@@ -39,6 +40,8 @@ void revocation_watch(struct revocation *revocation, struct revocation_watch *wa
     if (!model)
         return;
     const struct token *token = auth_find(model, watch->credentials, NULL);
+    if (token && token->job)
+        list_append(&revocation->task_watches, &watch->link);
     if (!token || token->expires_at_ms)
         check_by(revocation, token ? token->expires_at_ms : 0);
 }
@@ -49,18 +52,19 @@ void revocation_unwatch(struct revocation_watch *watch)
 }
 
 /* Ending one request may end others, so all are picked before any is ended. */
-void revocation_check(struct revocation *revocation)
+static void check(struct revocation *revocation, struct list *watches)
 {
     const struct model *model = replica_model(revocation->replica);
-    revocation->expiry_wall_ms = NEVER;
     if (!model)
         return;
     struct list refused;
     list_init(&refused);
-    LIST_EACH(struct revocation_watch, watch, &revocation->watches, link) {
+    LIST_EACH(struct revocation_watch, watch, watches, link) {
         const struct token *token = auth_find(model, watch->credentials, NULL);
         if (!token)
             list_append(&refused, &watch->link);
+        else if (token->job && watches != &revocation->task_watches)
+            list_append(&revocation->task_watches, &watch->link);
         else if (token->expires_at_ms)
             check_by(revocation, token->expires_at_ms);
     }
@@ -71,13 +75,27 @@ void revocation_check(struct revocation *revocation)
     }
 }
 
+void revocation_check(struct revocation *revocation)
+{
+    revocation->expiry_wall_ms = NEVER;
+    check(revocation, &revocation->watches);
+    check(revocation, &revocation->task_watches);
+}
+
+/* Only a task's token has a dash in its id. */
 void revocation_note_commit(struct revocation *revocation, const struct store_record *records, size_t count)
 {
     const char *tokens = record_kind_name(RECORD_TOKEN);
+    bool has_task_token = false;
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(records[i].kind, tokens) == 0) {
+        if (strcmp(records[i].kind, tokens) != 0)
+            continue;
+        if (!memchr(records[i].key.data, '-', records[i].key.length)) {
             revocation_check(revocation);
             return;
         }
+        has_task_token = true;
     }
+    if (has_task_token)
+        check(revocation, &revocation->task_watches);
 }

@@ -18,7 +18,8 @@ struct revocation {
     const struct replica *replica;
     struct timers *timers;
     struct list watches;
-    struct timer expiry; /* no later than the first of their tokens expires */
+    struct list task_watches; /* apart, as tasks' tokens change all the time, and every node has a watch */
+    struct timer expiry;      /* no later than the first of their tokens expires */
     int64_t expiry_wall_ms;
 };
 

@@ -4,7 +4,7 @@
 #include "api/handler/route.h"
 #include "base/histogram.h"
 
-enum { STATS_STATUS_LEAST = 200, STATS_STATUSES = 400 };
+enum { STATS_STATUS_LEAST = 100, STATS_STATUSES = 500 };
 
 struct route_stats {
     char *labels; /* the method and the pattern, as Prometheus writes labels */

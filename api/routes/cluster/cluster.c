@@ -18,6 +18,21 @@ static cJSON *node_counts_json(const struct model *model)
     return object;
 }
 
+static struct resources lost_capacity(const struct model *model)
+{
+    struct resources capacity = {0};
+    int64_t left = model->nodes_by_state[NODE_LOST];
+    for (GTreeNode *entry = g_tree_node_first(model->nodes); left > 0; entry = g_tree_node_next(entry)) {
+        const struct node *node = g_tree_node_value(entry);
+        if (!node->lost)
+            continue;
+        struct resources usable = node_usable(node);
+        resources_add(&capacity, &usable, 1);
+        left--;
+    }
+    return capacity;
+}
+
 static bool get_cluster(struct call *call)
 {
     const struct model *model = call->model;
@@ -27,6 +42,8 @@ static bool get_cluster(struct call *call)
     json_put(answer, "nodes", node_counts_json(model));
     json_put(answer, "resting_nodes", json_integer(node_count_resting(model)));
     json_put(answer, "capacity", amounts_json(&model->kinds, &model->capacity, 0));
+    struct resources lost = lost_capacity(model);
+    json_put(answer, "lost_capacity", amounts_json(&model->kinds, &lost, 0));
     json_put(answer, "used",
              amounts_json(&model->kinds, &model->root->all.of[HOLDING_USED], resources_present(&model->capacity)));
     cJSON *tasks = json_put(answer, "tasks", json_object());

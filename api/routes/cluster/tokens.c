@@ -112,8 +112,8 @@ static void serve_creation(struct api_request *request)
 {
     struct secret *secret = request->state = g_new(struct secret, 1);
     request->free_state = free_secret;
-    secret->token = auth_make_token();
-    auth_hash((struct bytes){secret->token, strlen(secret->token)}, secret->hash);
+    secret->token = secret_make();
+    secret_hash((struct bytes){secret->token, strlen(secret->token)}, secret->hash);
     request->call.supplement = (struct bytes){(const char *)secret->hash, sizeof secret->hash};
     api_request_write(request, send_with_secret);
 }
@@ -126,7 +126,8 @@ static bool list_tokens(struct call *call)
     for (GTreeNode *entry = page_first_name(&page, call->model->tokens); entry && !page_is_full(&page);
          entry = g_tree_node_next(entry)) {
         const struct token *token = g_tree_node_value(entry);
-        page_add(&page, view(token), token->id);
+        if (!token->job)
+            page_add(&page, view(token), token->id);
     }
     return page_finish(&page);
 }

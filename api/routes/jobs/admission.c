@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/secret.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "service/model/queue/bounds.h"
-#include "service/model/user/quota.h"
+#include "service/model/user/token.h"
+#include "service/model/user/upload.h"
 
 struct admission admission_of(const struct call *call)
 {
@@ -124,12 +126,42 @@ static bool check_dedication(const struct job_spec *spec, const struct model *mo
     return true;
 }
 
+/* It would be stored, and would reach another task. */
+static bool check_variables(const char **pairs, const char *field, const struct model *model, struct error *error)
+{
+    for (; pairs && *pairs; pairs += 2) {
+        if (strcmp(pairs[0], "BERTH_TOKEN") != 0)
+            continue;
+        unsigned char hash[SECRET_HASH_SIZE];
+        secret_hash((struct bytes){pairs[1], strlen(pairs[1])}, hash);
+        const struct token *token = token_find_by_hash(model, hash);
+        if (token && token->job)
+            return error_invalid(error, field,
+                                 "BERTH_TOKEN is a task's own, and ends with it; give the job `credential` instead");
+    }
+    return true;
+}
+
+static bool check_upload(const struct job_spec *spec, const struct model *model, struct error *error)
+{
+    if (!spec->details.upload)
+        return true;
+    if (spec->details.cwd)
+        return error_invalid(error, "cwd", "a job with an upload starts in a copy of that; leave \"cwd\" out");
+    const struct upload *upload = upload_find(model, spec->user, spec->details.upload);
+    return (upload && upload_is_whole(upload)) ||
+           error_invalid(error, "upload", "%s has no whole upload of this digest, or it has expired; send it again",
+                         spec->user);
+}
+
 bool admission_check(const struct admission *admission, const struct job_spec *spec, struct error *error)
 {
     return admission_check_resources(spec, error) &&
            admission_check_priority(spec->queue, spec->settings.priority, error) &&
            admission_check_time_limit(spec->queue, spec->settings.time_limit_ms, error) &&
-           check_dedication(spec, admission->model, error);
+           check_dedication(spec, admission->model, error) && check_upload(spec, admission->model, error) &&
+           check_variables(spec->details.env, "env", admission->model, error) &&
+           check_variables(spec->details.inherited_env, "inherited_env", admission->model, error);
 }
 
 static bool check_quota(const struct admission *admission, int64_t more_bytes, struct error *error)

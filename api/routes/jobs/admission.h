@@ -11,6 +11,7 @@ struct admission {
     struct caller caller;
     int64_t user_quota_bytes;
     const struct error *no_room; /* NULL unless the store is full */
+    bool is_firing;              /* by a schedule, which nobody is there to mend */
 };
 
 struct admission admission_of(const struct call *call);

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "service/model/job/retention.h"
 #include "service/model/lifecycle/jobs.h"
+#include "service/model/lifecycle/tasks.h"
 #include "service/model/services/revision.h"
 #include "service/model/services/scale.h"
 #include "service/model/user/quota.h"
@@ -67,14 +68,17 @@ static bool change_service(struct call *call, struct job *job, struct job_spec *
 
 static bool patch_job(struct call *call)
 {
-    struct job *job = lookup_job(call);
+    struct job *job = lookup_whole_job(call);
     if (!job || !lookup_check_owner(call, job, "change it"))
         return false;
     __attribute__((cleanup(job_spec_release))) struct job_spec wanted;
     if (!job_fields_read_change(call->body, job, &wanted, call->error) ||
+        !job_fields_read_start(call->body, call->model->now_ms, &wanted, call->error) ||
         !check_settings(call, job, &wanted.settings) || (job_is_service(job) && !change_service(call, job, &wanted)))
         return false;
-    job_update(call->model, job, &wanted.settings);
+    job_update(call->model, job, &wanted.settings, wanted.start_at_ms);
+    if (cJSON_IsFalse(json_get(call->body, "held")))
+        task_release_all(call->model, job);
     call->answer = job_view_json(call, job);
     return true;
 }

@@ -4,7 +4,11 @@
 
 #include "api/fields/constraints.h"
 #include "api/fields/fields.h"
+#include "api/fields/moment.h"
+#include "api/fields/output_pattern.h"
+#include "api/routes/jobs/image.h"
 #include "base/text.h"
+#include "base/units.h"
 
 static struct field_values values_of(struct job_spec *spec)
 {
@@ -18,7 +22,49 @@ static bool check_gang(const struct job_settings *settings, struct error *error)
     if (settings->gang && settings->max_parallel && settings->max_parallel < settings->count)
         return error_invalid(error, "max_parallel", "a gang runs all its %u tasks at once; leave this out",
                              settings->count);
+    if (settings->ends_with_first && (!settings->gang || settings->kind == JOB_SERVICE))
+        return error_invalid(error, "ends_with_first", "this is for a gang that is no service; %s",
+                             settings->gang ? "leave it out" : "make the job a gang, or leave it out");
     return true;
+}
+
+/* It implies two other fields, which may be given too, as they are in a job that has been read back. */
+static bool follow_mpi(const cJSON *object, struct job_spec *spec, struct error *error)
+{
+    if (!spec->details.mpi)
+        return true;
+    if (spec->settings.kind == JOB_SERVICE)
+        return error_invalid(error, "mpi", "a service cannot be an MPI job; leave this out");
+    if (cJSON_IsFalse(json_get(object, "gang")) || cJSON_IsFalse(json_get(object, "ends_with_first")))
+        return error_invalid(error, "mpi", "an MPI job is a gang that ends with its first task; leave those two out");
+    spec->settings.gang = spec->settings.ends_with_first = true;
+    return true;
+}
+
+/* A `count` beside them is allowed if it agrees, as it does in a job that has been read back. */
+static bool count_indices(const cJSON *object, struct job_spec *spec, struct error *error)
+{
+    if (!spec->details.indices)
+        return true;
+    if (spec->settings.gang || spec->settings.kind == JOB_SERVICE)
+        return error_invalid(error, "indices", "the tasks of a %s are numbered from 0; give a count",
+                             spec->settings.gang ? "gang" : "service");
+    g_autofree struct indices *indices = indices_parse(spec->details.indices, error);
+    if (!indices)
+        return error_within(error, "indices");
+    if (json_get(object, "count") && spec->settings.count != indices->count)
+        return error_invalid(error, "indices", "these name %u tasks, and count is %u; give only one of the two",
+                             indices->count, spec->settings.count);
+    spec->settings.count = indices->count;
+    return true;
+}
+
+static bool check_warning(const struct job_spec *spec, struct error *error)
+{
+    int64_t limit_ms = spec->settings.time_limit_ms;
+    return limit_ms == UNSET || spec->details.warn.before_ms < limit_ms ||
+           error_invalid(error, "warn.before",
+                         "the warning would come before the task starts; give less than its time_limit");
 }
 
 /* For these the nearest name would mislead: that to "cpu" is "cwd". Returns false. */
@@ -47,9 +93,30 @@ static bool check_service(const struct job_spec *spec, struct error *error)
 {
     if (spec->settings.kind == JOB_SERVICE && !spec->settings.requeue)
         return error_invalid(error, "requeue", "a service is restarted however it ends; leave this out");
+    if (spec->settings.kind == JOB_SERVICE && spec->details.input)
+        return error_invalid(error, "stdin", "a service outlasts any client, so it can read from none; leave this out");
+    if (spec->settings.kind == JOB_SERVICE && spec->details.requeue_on && spec->details.requeue_on[0])
+        return error_invalid(error, "requeue_on", "a service is restarted however it ends; leave this out");
     return !job_command_is_script(spec->details.health_check.text) ||
            error_invalid(error, "health.command",
                          "a check cannot be a script; give a shell command, or a program and its arguments");
+}
+
+static bool check_path(const char *pattern, const char *field, struct error *error)
+{
+    return !pattern || output_pattern_check(pattern, error) || error_within(error, "%s", field);
+}
+
+static bool check_details(const struct job_details *details, struct error *error)
+{
+    int mask;
+    if (details->umask && !units_parse_umask(details->umask, &mask, error))
+        return error_within(error, "umask");
+    if (details->input && details->input_file)
+        return error_invalid(error, "input",
+                             "the task reads from a client, as the job has \"stdin\"; leave one of the two out");
+    return check_path(details->output, "output", error) && check_path(details->error_output, "error_output", error) &&
+           check_path(details->input_file, "input", error);
 }
 
 bool job_fields_read(const cJSON *object, struct job_spec *spec, const char **queue, struct error *error)
@@ -68,8 +135,19 @@ bool job_fields_read(const cJSON *object, struct job_spec *spec, const char **qu
     if (!fields_read(object, values_of(spec), NULL, error))
         return hint_at_misplaced_resource(error);
     return json_read_known_fields(object, of_spec, spec, error) &&
-           json_read_known_fields(object, of_queue, queue, error) && check_gang(&spec->settings, error) &&
-           check_service(spec, error);
+           json_read_known_fields(object, of_queue, queue, error) && follow_mpi(object, spec, error) &&
+           count_indices(object, spec, error) && check_gang(&spec->settings, error) && check_service(spec, error) &&
+           check_warning(spec, error) && check_details(&spec->details, error) && job_image_check(&spec->details, error);
+}
+
+bool job_fields_read_start(const cJSON *object, int64_t now_ms, struct job_spec *spec, struct error *error)
+{
+    const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, "start_at");
+    if (cJSON_IsNull(value))
+        spec->start_at_ms = 0;
+    else if (value && !moment_read(value, now_ms, &spec->start_at_ms, error))
+        return error_within(error, "start_at");
+    return true;
 }
 
 static char *list_fields(unsigned trait)
@@ -123,5 +201,5 @@ bool job_fields_read_change(const cJSON *object, const struct job *job, struct j
         return error_invalid(error, "count", "a gang keeps its size; cancel this service and submit another");
     if (spec->details.inherited_env)
         prune_inherited_env(cJSON_GetObjectItemCaseSensitive(object, "env"), spec->details.inherited_env);
-    return check_gang(&spec->settings, error);
+    return check_gang(&spec->settings, error) && (!job_is_service(job) || job_image_check(&spec->details, error));
 }

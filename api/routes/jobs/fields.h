@@ -12,3 +12,5 @@
 bool job_fields_read(const cJSON *object, struct job_spec *spec, const char **queue, struct error *error);
 /* The job as it would be after a PATCH, but for its `resources`. Its texts also point into the job. */
 bool job_fields_read_change(const cJSON *object, const struct job *job, struct job_spec *spec, struct error *error);
+/* After either of those. It leaves the spec alone if the object has no `start_at`. */
+bool job_fields_read_start(const cJSON *object, int64_t now_ms, struct job_spec *spec, struct error *error);

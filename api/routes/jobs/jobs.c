@@ -3,6 +3,7 @@
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
 #include "api/handler/route.h"
+#include "api/routes/jobs/running.h"
 #include "api/routes/jobs/view.h"
 
 static bool has_ended(const struct job *job)
@@ -23,10 +24,28 @@ static bool get_job(struct call *call)
 
 static bool cancel_job(struct call *call)
 {
-    struct job *job = lookup_job(call);
+    struct job *job = lookup_whole_job(call);
     if (!job || !lookup_check_owner(call, job, "cancel it") || !query_refuse_body(call))
         return false;
-    job_cancel(call->model, job);
+    job_cancel_by(call->model, job, call->caller.user);
+    call->answer = job_view_json(call, job);
+    return true;
+}
+
+static bool signal_job(struct call *call)
+{
+    struct job *job = lookup_whole_job(call);
+    if (!job || !running_signal(call, job, NO_INDEX))
+        return false;
+    call->answer = job_view_json(call, job);
+    return true;
+}
+
+static bool requeue_job(struct call *call)
+{
+    struct job *job = lookup_whole_job(call);
+    if (!job || !running_requeue(call, job, NO_INDEX))
+        return false;
     call->answer = job_view_json(call, job);
     return true;
 }
@@ -42,8 +61,11 @@ static bool get_why(struct call *call)
 }
 
 const struct route job_routes[] = {
-    {"GET", "/v1/jobs/{id}", ROUTE_READERS, get_job, "wait"},
+    {"GET", "/v1/jobs/{id}", ROUTE_READERS, get_job, "wait", .admits_tasks = true},
     {"DELETE", "/v1/jobs/{id}", ROUTE_USERS, cancel_job},
-    {"GET", "/v1/jobs/{id}/why", ROUTE_READERS, get_why},
+    {"GET", "/v1/jobs/{id}/why", ROUTE_READERS, get_why, .is_costly = true},
+    {"POST", "/v1/jobs/{id}/cancel", ROUTE_USERS, cancel_job},
+    {"POST", "/v1/jobs/{id}/signal", ROUTE_USERS, signal_job},
+    {"POST", "/v1/jobs/{id}/requeue", ROUTE_USERS, requeue_job},
     {NULL},
 };

@@ -3,6 +3,7 @@
 
 #include "api/handler/query.h"
 #include "api/handler/route.h"
+#include "api/routes/jobs/choice.h"
 #include "api/routes/jobs/view.h"
 #include "service/model/job/index.h"
 
@@ -16,7 +17,11 @@ struct job_filter {
     unsigned states;
     const char *queue, *user, *name, *search;
     size_t search_work;
-    GPtrArray *labels; /* each is a name and, if any value will not do, a value; as a GStrv */
+    const struct job *numbered; /* the one whose number is `search` */
+    bool tests_held, held;
+    GPtrArray *labels;         /* each is a name and, if any value will not do, a value; as a GStrv */
+    int64_t from_ms, to_ms;    /* it was unfinished at some time between them */
+    struct job_choice *choice; /* what to show, or NULL for all */
 };
 
 static bool is_in_subtree(const char *path, const char *top)
@@ -46,11 +51,14 @@ static bool mentions(const struct call *call, const struct job *job, const char 
 
 static bool passes(const struct call *call, const struct job_filter *filter, const struct job *job)
 {
-    return (!filter->user || strcmp(job->account->user, filter->user) == 0) &&
+    return job->submitted_at_ms <= filter->to_ms && (job->is_unfinished || job->finished_at_ms >= filter->from_ms) &&
+           (!filter->user || strcmp(job->account->user, filter->user) == 0) &&
            (!filter->queue || is_in_subtree(job->account->queue->path, filter->queue)) &&
            (!filter->states || filter->states & 1U << job_state(job)) &&
+           (!filter->tests_held || filter->held == (job->settings.held && job->is_unfinished)) &&
            (!filter->name || g_strcmp0(job_view_name(call, job), filter->name) == 0) &&
-           has_labels(job, filter->labels) && (!filter->search || mentions(call, job, filter->search));
+           has_labels(job, filter->labels) &&
+           (!filter->search || job == filter->numbered || mentions(call, job, filter->search));
 }
 
 /* By path, because ended jobs outlive their queue. */
@@ -68,6 +76,7 @@ static bool read_filter(struct call *call, struct job_filter *filter)
     filter->user = call_query(call, "user");
     filter->name = call_query(call, "name");
     filter->search = call_query(call, "search");
+    filter->numbered = filter->search ? job_find_by_text(call->model, filter->search) : NULL;
     filter->search_work = filter->search ? 6 + strlen(filter->search) / 8 : 0;
     for (const struct query_item *item = call->query; item->name; item++) {
         if (strcmp(item->name, "label") != 0)
@@ -76,7 +85,9 @@ static bool read_filter(struct call *call, struct job_filter *filter)
             return error_invalid(call->error, "label", "expected NAME=VALUE, or a label's name alone");
         g_ptr_array_add(filter->labels, g_strsplit(item->value, "=", 2));
     }
-    return query_choices(call, "state", JOB_STATE_NAMES, &filter->states);
+    filter->tests_held = call_query(call, "held") != NULL;
+    return query_time(call, "from", &filter->from_ms) && query_time(call, "to", &filter->to_ms) &&
+           query_bool(call, "held", &filter->held) && query_choices(call, "state", JOB_STATE_NAMES, &filter->states);
 }
 
 /* At most, for page_pass_over(). Each label is looked for anew. */
@@ -93,8 +104,11 @@ static bool offer(struct page *page, const struct job_filter *filter, const stru
         return page_pass_over(page, work_to_filter(filter, job), job->id.counter);
     if (page_is_full(page))
         return false;
-    page_add_numbered(page, job_view_json(page->call, job), job->id.counter);
-    return true;
+    size_t work = 0;
+    page_add_numbered(page,
+                      filter->choice ? job_choice_json(filter->choice, job, &work) : job_view_json(page->call, job),
+                      job->id.counter);
+    return work == 0 || page_pass_over(page, work, job->id.counter);
 }
 
 static int newest_first(gconstpointer one, gconstpointer other)
@@ -121,8 +135,7 @@ static GPtrArray *named_jobs(struct model *model, const char *ids)
     g_auto(GStrv) texts = g_strsplit(ids, ",", -1);
     GPtrArray *jobs = g_ptr_array_new();
     for (char **text = texts; *text; text++) {
-        struct id id;
-        struct job *job = id_parse(*text, &id) ? job_find(model, id) : NULL;
+        struct job *job = job_find_by_text(model, *text);
         if (job)
             g_ptr_array_add(jobs, job);
     }
@@ -155,11 +168,14 @@ static void offer_all(struct page *page, const struct job_filter *filter, uint64
 static bool list_jobs(struct call *call)
 {
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    struct job_filter filter = {.labels = labels};
+    struct job_filter filter = {.labels = labels, .to_ms = INT64_MAX};
+    g_autoptr(job_choice_t) choice = NULL;
     struct page page;
     int64_t before = INT64_MAX;
-    if (!read_filter(call, &filter) || !page_read(call, &page) || !page_read_number(&page, INT64_MAX, &before))
+    if (!read_filter(call, &filter) || !page_read(call, &page) || !page_read_number(&page, INT64_MAX, &before) ||
+        !job_choice_read(call, &choice))
         return false;
+    filter.choice = choice;
     const char *ids = call_query(call, "id");
     if (ids)
         offer_these(&page, &filter, named_jobs(call->model, ids), (uint64_t)before);
@@ -171,6 +187,7 @@ static bool list_jobs(struct call *call)
 }
 
 const struct route job_list_routes[] = {
-    {"GET", "/v1/jobs", ROUTE_READERS, list_jobs, "id state queue user name search label* limit after"},
+    {"GET", "/v1/jobs", ROUTE_READERS, list_jobs,
+     "id state held queue user name search label* from to fields sparse task_state limit after", .is_costly = true},
     {NULL},
 };

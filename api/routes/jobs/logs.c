@@ -106,8 +106,9 @@ static bool find_logs(struct call *call, const struct job *job, uint32_t index)
 
 static bool find_job_logs(struct call *call)
 {
-    const struct job *job = lookup_job(call);
-    return job && find_logs(call, job, 0);
+    uint32_t index;
+    const struct job *job = lookup_job(call) ? lookup_task_or_first(call, &index) : NULL;
+    return job && find_logs(call, job, index);
 }
 
 static bool find_task_logs(struct call *call)
@@ -121,7 +122,7 @@ static bool has_started(struct api_request *request)
 {
     const struct log_selection *selection = request->state;
     const struct job *job = job_find(request->call.model, selection->job);
-    return !job || selection->index >= job->settings.count || !is_not_started(job, selection);
+    return !job || !job_has_task(job, selection->index) || !is_not_started(job, selection);
 }
 
 static void find_attempt(struct api_request *request);

@@ -5,6 +5,8 @@
 #include "api/fields/amounts.h"
 #include "api/routes/jobs/after.h"
 #include "api/routes/jobs/fields.h"
+#include "api/routes/jobs/notify.h"
+#include "api/routes/jobs/whole.h"
 #include "base/text.h"
 #include "service/model/job/retention.h"
 #include "service/model/lifecycle/jobs.h"
@@ -27,6 +29,16 @@ static bool fill_in(struct job_spec *spec, const cJSON *resources, const struct 
            error_within(error, "resources");
 }
 
+/* It looks at every node for each job. */
+static bool take_whole(const struct submission *submission, struct job_spec *spec, struct error *error)
+{
+    enum { LOOKS_MAX = 200000 };
+    struct model *model = submission->admission.model;
+    if (spec->details.whole && (submission->count - 1) * (size_t)g_tree_nnodes(model->nodes) > LOOKS_MAX)
+        return error_invalid(error, "whole", "one request cannot have so many jobs with this; submit them in several");
+    return whole_resolve(model, spec, error) || error_within(error, "whole");
+}
+
 static bool add_job(struct submission *submission, const cJSON *job, struct error *error)
 {
     const struct admission *admission = &submission->admission;
@@ -34,12 +46,19 @@ static bool add_job(struct submission *submission, const cJSON *job, struct erro
     struct job_spec *spec = &submission->specs[position];
     const char *queue = NULL;
     if (!job_fields_read(job, spec, &queue, error) || !admission_choose_queue(admission, spec, queue, error) ||
-        !fill_in(spec, json_get(job, "resources"), admission, error) || !admission_check(admission, spec, error))
+        !fill_in(spec, json_get(job, "resources"), admission, error) || !take_whole(submission, spec, error) ||
+        !admission_check(admission, spec, error))
+        return false;
+    if (!job_fields_read_start(job, admission->model->now_ms, spec, error))
+        return false;
+    /* A hook that has changed since must not keep a schedule's jobs from running, or a rerun. */
+    if (!admission->is_firing && !job_notify_check(admission->model, spec, error))
         return false;
     if (!spec->details.name)
         spec->details.name = submission->default_names[position] = job_default_name(&spec->details);
     const cJSON *after = json_get(job, "after");
-    return !after || after_read(after, admission->model, position, spec, error) || error_within(error, "after");
+    return !after || after_read(after, admission->model, submission->specs, position, error) ||
+           error_within(error, "after");
 }
 
 bool submission_read(struct submission *submission, struct admission admission, const cJSON *jobs, struct error *error)
@@ -109,10 +128,23 @@ static bool check_names(const struct submission *submission, struct error *error
     return true;
 }
 
+/* Each pair is looked at when its job is submitted. */
+static bool check_pairs(const struct submission *submission, struct error *error)
+{
+    enum { PAIRS_MAX = DEPENDENCIES_EACH_MAX * JOB_COUNT_MAX };
+    size_t pairs = 0;
+    for (const struct job_spec *spec = submission->specs; spec < submission->specs + submission->count; spec++)
+        pairs += job_spec_count_each(spec) * spec->settings.count;
+    return pairs <= PAIRS_MAX ||
+           error_invalid(error, NULL, "one request can pair at most %d tasks by \"each\"; submit the jobs in several",
+                         PAIRS_MAX);
+}
+
 bool submission_check(const struct submission *submission, struct error *error)
 {
     int64_t bytes = job_specs_added_bytes(submission->admission.model, submission->specs, submission->count);
-    return check_names(submission, error) && admission_check_room(&submission->admission, bytes, error);
+    return check_names(submission, error) && check_pairs(submission, error) &&
+           admission_check_room(&submission->admission, bytes, error);
 }
 
 struct id submission_apply(const struct submission *submission)

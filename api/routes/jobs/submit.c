@@ -127,7 +127,7 @@ static bool submit(struct call *call, struct idempotency_record *record)
 
 static bool rerun(struct call *call, struct idempotency_record *record)
 {
-    const struct job *job = lookup_job(call);
+    const struct job *job = lookup_whole_job(call);
     if (!job || !lookup_check_owner(call, job, "rerun it"))
         return false;
     if (job->is_unfinished)

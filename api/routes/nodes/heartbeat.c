@@ -3,7 +3,7 @@
  * Most say what memory says already, and get no orders. Those are answered by the replica that they reach, without the
  * store. Any other goes to the leader, and its orders are then read from this replica's own memory, so that they
  * include what the report itself made room for. Either kind may be held in between. */
-#include "api/logs/logs.h"
+#include "api/request/node_notices.h"
 #include "api/request/request.h"
 #include "api/routes/nodes/orders.h"
 #include "api/routes/nodes/report.h"
@@ -52,10 +52,10 @@ static enum order_state order_state_of(struct model *model, const struct node_re
     return state;
 }
 
-/* The node will not act on a hurried answer, so that is given no reads. */
-static bool has_reads(const struct api_request *request)
+/* The node will not act on a hurried answer, so that is given no notices. */
+static bool has_notices(const struct api_request *request)
 {
-    return !request->must_not_wait && logs_are_wanted(request->api->logs, request->uri.parameters[0]);
+    return !request->must_not_wait && node_notices_wait_for(request->api->node_notices, request->uri.parameters[0]);
 }
 
 static void send_no_orders(struct api_request *request)
@@ -82,8 +82,8 @@ static bool give_orders(struct call *call)
     struct orders orders = heartbeat_orders(call->model, node, &report->beat);
     call->answer = orders_json(call, &orders);
     orders_release(&orders);
-    if (has_reads(api_request_of(call)))
-        json_put(call->answer, "logs", logs_take_wanted(api_request_of(call)->api->logs, node->name));
+    if (has_notices(api_request_of(call)))
+        node_notices_take(api_request_of(call)->api->node_notices, node->name, call->answer);
     return true;
 }
 
@@ -91,7 +91,7 @@ static void answer(struct api_request *request)
 {
     struct error error;
     const struct node_report *report = report_from_memory(request, &error);
-    if (report && order_state_of(request->call.model, report) == NO_ORDERS && !has_reads(request))
+    if (report && order_state_of(request->call.model, report) == NO_ORDERS && !has_notices(request))
         send_no_orders(request);
     else
         api_request_read(request, give_orders, api_request_send);
@@ -99,7 +99,7 @@ static void answer(struct api_request *request)
 
 static bool has_news(struct api_request *request)
 {
-    return order_state_of(request->call.model, request->state) == ORDERS_NEW || has_reads(request);
+    return order_state_of(request->call.model, request->state) == ORDERS_NEW || has_notices(request);
 }
 
 /* Of two heartbeats of one node, only the newer may be held. */
@@ -160,7 +160,7 @@ static void serve_heartbeat(struct api_request *request)
     }
     replica_heard(request->api->replica, node);
     const struct node_report *report = request->state;
-    if (report->wait_ms > 0 || long_polls_count(request->api->long_polls) > 0 || has_reads(request))
+    if (report->wait_ms > 0 || long_polls_count(request->api->long_polls) > 0 || has_notices(request))
         hold_or_answer(request);
     else
         send_no_orders(request);

@@ -3,6 +3,7 @@
 
 #include "api/fields/amounts.h"
 #include "api/fields/fields.h"
+#include "api/fields/moment.h"
 #include "api/handler/lookup.h"
 #include "api/handler/query.h"
 #include "api/handler/route.h"
@@ -11,7 +12,7 @@
 
 static bool is_shown(const struct label *label)
 {
-    return strcmp(label->name, LABEL_CAPABILITY) != 0;
+    return !label_is_hidden(label->name);
 }
 
 static cJSON *labels_json(const struct labels *labels)
@@ -29,6 +30,8 @@ static cJSON *brief_json(const struct model *model, const struct node *node)
     cJSON *object = json_object();
     json_put(object, "name", json_text(node->name));
     json_put(object, "state", json_text(NODE_STATE_NAMES[node_state(node)]));
+    json_put(object, "cordoned", json_bool(node->cordoned));
+    json_put(object, "draining", json_bool(node->draining));
     json_put(object, "resources", amounts_json(&model->kinds, &node->capacity, 0));
     struct resources usable = node_usable(node);
     json_put(object, "capacity", amounts_json(&model->kinds, &usable, resources_present(&node->capacity)));
@@ -44,7 +47,7 @@ static cJSON *node_json(const struct model *model, const struct node *node)
     json_put(object, "address", json_text(node->address));
     json_put(object, "labels", labels_json(node->labels));
     json_put(object, "capabilities", json_texts(labels_find(node->labels, LABEL_CAPABILITY)));
-    json_put(object, "drain_deadline_at", amounts_time_json(node->draining ? node->drain_deadline_ms : NEVER));
+    json_put(object, "drain_deadline_at", amounts_time_json(node->drain_deadline_ms));
     fields_put(object, (struct field_values){&NODE_FIELDS, {(void *)node}}, &model->kinds, true);
     return object;
 }
@@ -55,12 +58,19 @@ static bool answer(struct call *call, const struct node *node)
     return true;
 }
 
-/* The label `host` makes this find names too. */
+static bool is_spelled_out(const char *name, const char *value, const char *text)
+{
+    size_t length = strlen(name);
+    return g_ascii_strncasecmp(text, name, length) == 0 && text[length] == '=' &&
+           (!text[length + 1] || g_ascii_strcasecmp(text + length + 1, value) == 0);
+}
+
+/* Part of a value, or a whole NAME=VALUE, or NAME= for any value. The label `host` makes this find names too. */
 static bool has_label_mentioning(const struct labels *labels, const char *text)
 {
     for (const struct label *label = labels->items; label < labels->items + labels->count; label++)
         for (const char *const *value = label->values; *value && is_shown(label); value++)
-            if (strcasestr(*value, text))
+            if (strcasestr(*value, text) || is_spelled_out(label->name, *value, text))
                 return true;
     return false;
 }
@@ -126,12 +136,22 @@ static bool uncordon_node(struct call *call)
 
 static bool drain_node(struct call *call)
 {
-    static const struct json_field fields[] = {{"deadline", json_read_duration, .size = sizeof(int64_t)}, {NULL}};
-    int64_t deadline_ms = NEVER;
+    struct drain {
+        int64_t deadline_ms;
+        const cJSON *at;
+    } drain = {NEVER};
+    static const struct json_field fields[] = {
+        {"deadline", json_read_duration, JSON_AT(struct drain, deadline_ms)},
+        {"at", json_read_any, JSON_AT(struct drain, at)},
+        {NULL},
+    };
     struct node *node = lookup_node(call);
-    if (!node || !json_read_fields(call->body, fields, &deadline_ms, call->error))
+    if (!node || !json_read_fields(call->body, fields, &drain, call->error))
         return false;
-    node_drain(call->model, node, deadline_ms);
+    int64_t at_ms = 0;
+    if (drain.at && !moment_read(drain.at, call->model->now_ms, &at_ms, call->error))
+        return error_within(call->error, "at");
+    node_plan_drain(call->model, node, at_ms, drain.deadline_ms);
     return answer(call, node);
 }
 
@@ -148,7 +168,7 @@ static bool delete_node(struct call *call)
 }
 
 const struct route node_routes[] = {
-    {"GET", "/v1/nodes", ROUTE_READERS, list_nodes, "state search brief limit after"},
+    {"GET", "/v1/nodes", ROUTE_READERS, list_nodes, "state search brief limit after", .is_costly = true},
     {"GET", "/v1/nodes/{name}", ROUTE_READERS, get_node},
     {"PATCH", "/v1/nodes/{name}", ROUTE_ADMINS, patch_node},
     {"DELETE", "/v1/nodes/{name}", ROUTE_ADMINS, delete_node},

@@ -6,12 +6,14 @@
 #include "api/fields/constraints.h"
 #include "api/routes/bodies.h"
 #include "base/json/write.h"
+#include "base/secret.h"
 #include "base/text.h"
 #include "protocol/capability.h"
 #include "protocol/http/read.h"
+#include "protocol/image_reference.h"
 
 enum { INTERVAL_MAX_MS = 10000, LABELS_MAX = 1024, LABEL_VALUES_MAX = 1024 };
-enum { ONLY_USERS_MAX = 64, CAPABILITIES_MAX = 1024 };
+enum { ONLY_USERS_MAX = 64, CAPABILITIES_MAX = 1024, IMAGES_MAX = 64, GPU_PROBLEMS_MAX = 128 };
 
 int64_t report_interval_ms(int64_t node_timeout_ms)
 {
@@ -74,6 +76,53 @@ static bool read_capabilities(const struct json_field *field, const cJSON *value
     return true;
 }
 
+static bool read_images(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    if (!json_read_texts(field, value, place, error))
+        return false;
+    struct image_reference reference;
+    JSON_EACH(item, value)
+        if (!image_reference_parse(item->valuestring, &reference, error))
+            return json_blame(value, item, error);
+    return true;
+}
+
+/* An object that gives attempts' ids a text each. */
+static bool read_pairs(const cJSON *value, void *place, bool (*is_valid)(const char *text), const char *form,
+                       struct error *error)
+{
+    if (!cJSON_IsObject(value))
+        return json_refuse(value, error, "an object whose keys are attempts' ids");
+    const char **pair = *(const char ***)place = g_new0(const char *, 2 * cJSON_GetArraySize(value) + 1);
+    JSON_EACH(member, value) {
+        if (!cJSON_IsString(member) || !is_valid(member->valuestring)) {
+            json_refuse(member, error, "%s", form);
+            return json_blame(value, member, error);
+        }
+        *pair++ = member->string;
+        *pair++ = member->valuestring;
+    }
+    return true;
+}
+
+static bool read_digests(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                         struct error *error)
+{
+    return read_pairs(value, place, image_is_digest, "sha256: and 64 hexadecimal digits", error);
+}
+
+static bool is_hash(const char *text)
+{
+    size_t length = strspn(text, "0123456789abcdef");
+    return length == (size_t)2 * SECRET_HASH_SIZE && !text[length];
+}
+
+static bool read_credentials(G_GNUC_UNUSED const struct json_field *field, const cJSON *value, void *place,
+                             struct error *error)
+{
+    return read_pairs(value, place, is_hash, "64 hexadecimal digits", error);
+}
+
 /* An attempt's id, and the fields of its status. */
 const struct json_field *finish_fields(void)
 {
@@ -108,12 +157,35 @@ static bool read_finished(const struct json_field *field, const cJSON *value, vo
     return true;
 }
 
+static bool read_updated(const struct json_field *field, const cJSON *value, void *place, struct error *error)
+{
+    static const struct json_field fields[] = {
+        {"id", json_read_text, JSON_AT(struct update_receipt, id), .required = true},
+        {"time_limit", json_read_duration, JSON_AT(struct update_receipt, time_limit_ms)},
+        {"last_signal", json_read_integer, JSON_AT(struct update_receipt, last_signal), .most = JSON_INTEGER_MAX},
+        {NULL},
+    };
+    struct heartbeat *beat = place;
+    if (!json_read_array(field, value, &value, error))
+        return false;
+    struct update_receipt *updated = g_new(struct update_receipt, cJSON_GetArraySize(value));
+    beat->updated = updated;
+    JSON_EACH(item, value) {
+        struct update_receipt *receipt = &updated[beat->updated_count++];
+        *receipt = (struct update_receipt){.time_limit_ms = NEVER};
+        if (!json_read_known_fields(item, fields, receipt, error))
+            return json_blame(value, item, error);
+    }
+    return true;
+}
+
 #define BEAT(member) JSON_AT(struct node_report, beat.member)
 
 const struct json_field report_fields[] = {
     {"running", json_read_texts, BEAT(running)},
     {"stopping", json_read_texts, BEAT(stopping)},
     {"finished", read_finished, JSON_AT(struct node_report, beat)},
+    {"updated", read_updated, JSON_AT(struct node_report, beat)},
     {"seq", json_read_integer, BEAT(sequence), .most = JSON_INTEGER_MAX},
     {"session", json_read_text, BEAT(session), .least = 1, .most = TEXT_NAME_MAX},
     {"cluster", json_read_text, JSON_AT(struct node_report, cluster)},
@@ -121,9 +193,16 @@ const struct json_field report_fields[] = {
     {"resources", read_resources},
     {"labels", read_labels, JSON_AT(struct node_report, beat)},
     {"only_users", json_read_texts, BEAT(only_users), .most = ONLY_USERS_MAX},
+    {"gpu_models", json_read_texts, BEAT(gpus.models), .most = GPU_DEVICES_MAX},
+    {"unusable_gpus", amounts_read_devices, BEAT(gpus.unusable)},
+    {"gpu_problems", json_read_texts, BEAT(gpus.problems), .most = GPU_PROBLEMS_MAX},
     {"capabilities", read_capabilities, .most = CAPABILITIES_MAX},
     {"address", json_read_name, BEAT(address), .detail = TEXT_NAME_MARKS ":[]%"},
     {"version", json_read_text, BEAT(version), .most = TEXT_NAME_MAX},
+    {"images", read_images, BEAT(images), .most = IMAGES_MAX},
+    {"pulling", json_read_texts, BEAT(pulling)},
+    {"digests", read_digests, BEAT(digests)},
+    {"credentials", read_credentials, BEAT(credentials)},
     {NULL},
 };
 
@@ -159,9 +238,16 @@ void report_release(struct node_report *report)
         task_status_clear((struct task_status *)&beat->finished[index].outcome);
     g_free((struct label *)beat->labels);
     g_free((struct finish_report *)beat->finished);
+    g_free((struct update_receipt *)beat->updated);
     g_free(beat->only_users);
+    g_free(beat->gpus.models);
+    g_free(beat->gpus.problems);
     g_free(beat->running);
     g_free(beat->stopping);
+    g_free(beat->images);
+    g_free(beat->pulling);
+    g_free(beat->digests);
+    g_free(beat->credentials);
     g_free(report->kinds);
 }
 

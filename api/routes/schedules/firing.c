@@ -43,6 +43,7 @@ static bool submit(struct admission admission, const struct schedule *schedule, 
     if (!json)
         return false;
     admission.caller = firing_caller(settings);
+    admission.is_firing = true;
     __attribute__((cleanup(submission_release))) struct submission submission;
     if (!submission_read(&submission, admission, json, error) || !submission_check(&submission, error))
         return error->field[0] && error_within(error, "job");

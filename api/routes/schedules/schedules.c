@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "service/model/user/quota.h"
+#include "service/model/user/upload.h"
 
 enum { RUNS_SHOWN = 5 };
 
@@ -121,7 +122,26 @@ static void choose_rights(const struct call *call, const struct schedule *old, s
     settings->is_admin = owner.is_admin;
 }
 
-static bool check_jobs(struct call *call, const struct schedule_form *form)
+/* What a schedule's jobs name. */
+struct named_uploads {
+    GString *keys;
+    int64_t added_bytes;
+};
+
+static void list_uploads(const struct submission *submission, struct named_uploads *uploads)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (const struct job_spec *spec = submission->specs; spec < submission->specs + submission->count; spec++) {
+        const char *digest = spec->details.upload;
+        struct upload *upload = digest ? upload_find(submission->admission.model, spec->user, digest) : NULL;
+        if (!upload || !g_hash_table_add(seen, upload))
+            continue;
+        g_string_append_printf(uploads->keys, "%s%s", uploads->keys->len ? " " : "", upload->key);
+        uploads->added_bytes += upload_added_bytes(upload, upload->size_bytes);
+    }
+}
+
+static bool check_jobs(struct call *call, const struct schedule_form *form, struct named_uploads *uploads)
 {
     struct admission admission = admission_of(call);
     admission.caller = firing_caller(&form->settings);
@@ -132,19 +152,21 @@ static bool check_jobs(struct call *call, const struct schedule_form *form)
         if (submission.specs[index].settings.kind == JOB_SERVICE && form->settings.overlap != OVERLAP_SKIP)
             return error_invalid(call->error, "overlap",
                                  "a service keeps its name until it has ended, so its schedule must \"skip\"");
+    list_uploads(&submission, uploads);
     return true;
 }
 
 /* `old` may be NULL. */
 static bool check_size(const struct admission *admission, const struct schedule_settings *settings,
-                       const struct schedule *old, struct error *error)
+                       int64_t upload_bytes, const struct schedule *old, struct error *error)
 {
     int64_t bytes = schedule_stored_bytes(settings);
     if (bytes > ADMISSION_RECORD_MIB_MAX * UNITS_MIB)
         return error_invalid(
             error, "job", "with the inherited_env that they keep, the jobs would take over %d MiB; clear some with {}",
             ADMISSION_RECORD_MIB_MAX);
-    return admission_check_room(admission, bytes - (old ? schedule_stored_bytes(&old->settings) : 0), error);
+    return admission_check_room(admission, bytes + upload_bytes - (old ? schedule_stored_bytes(&old->settings) : 0),
+                                error);
 }
 
 static bool put_schedule(struct call *call)
@@ -158,17 +180,21 @@ static bool put_schedule(struct call *call)
         return false;
     struct schedule_form form = {.settings.time_zone = "UTC"};
     choose_rights(call, old, &form.settings);
+    g_autoptr(GString) keys = g_string_new(NULL);
+    struct named_uploads uploads = {keys};
     int64_t due_at_ms = NEVER;
     if (!json_read_fields(call->body, schedule_fields, &form, call->error) ||
-        firing_times(&form.settings, call->model->now_ms, &due_at_ms, 1, call->error) < 0 || !check_jobs(call, &form))
+        firing_times(&form.settings, call->model->now_ms, &due_at_ms, 1, call->error) < 0 ||
+        !check_jobs(call, &form, &uploads))
         return false;
     if (old && old->due_at_ms <= call->model->now_ms)
         due_at_ms = old->due_at_ms;
 
     g_autofree char *jobs = schedule_jobs_text(call, form.jobs, form.settings.user, old);
     form.settings.jobs = jobs;
+    form.settings.uploads = keys->len ? keys->str : NULL;
     struct admission admission = admission_of(call);
-    if (!check_size(&admission, &form.settings, old, call->error))
+    if (!check_size(&admission, &form.settings, uploads.added_bytes, old, call->error))
         return false;
     call->status = old ? 200 : 201;
     call->answer = schedule_json(call, schedule_put(call->model, name, &form.settings, due_at_ms), call->model->now_ms);

@@ -20,11 +20,12 @@ static const char *path_of(const struct route *route)
 static bool is_for(const char *role, const struct route *route)
 {
     const char *path = route->pattern;
-    bool is_agents = g_str_has_suffix(path, "/heartbeat") || strstr(path, "/logs/");
+    bool is_agents = g_regex_match_simple("^/v1/nodes/[^/]+/(heartbeat|logs|streams|uploads)", path, 0, 0);
     bool is_secret = g_str_has_prefix(path, "/v1/tokens") || g_str_has_prefix(path, "/v1/backup");
     bool is_own_work = g_str_has_prefix(path, "/v1/jobs") || g_str_has_prefix(path, "/v1/tasks") ||
-                       g_str_has_prefix(path, "/v1/schedules");
-    bool is_plain_read = strcmp(route->method, "GET") == 0 && !is_secret && !g_str_has_suffix(path, "/logs");
+                       g_str_has_prefix(path, "/v1/schedules") || g_str_has_prefix(path, "/v1/uploads");
+    bool is_inside_a_task = g_regex_match_simple("/(logs|streams|stats)(/|$)", path, 0, 0);
+    bool is_plain_read = strcmp(route->method, "GET") == 0 && !is_secret && !is_agents && !is_inside_a_task;
     if (strcmp(role, "node") == 0)
         return is_agents;
     return is_plain_read || (strcmp(role, "user") == 0 && is_own_work);

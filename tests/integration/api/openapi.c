@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/fields/constraints.h"
+#include "api/fields/notify.h"
 #include "api/handler/route.h"
 #include "api/routes/bodies.h"
 #include "api/routes/tables.h"
@@ -10,6 +11,7 @@
 #include "service/model/task/task.h"
 #include "service/scheduler/scheduler.h"
 #include "support/expect.h"
+#include "support/port.h"
 #include "support/wait.h"
 
 TestSuite(openapi, .timeout = 120);
@@ -118,8 +120,12 @@ Test(openapi, its_bodies_have_the_fields_bounds_and_choices_of_the_tables)
         const char *schema;
         const struct json_field *fields;
     } bodies[] = {
-        {"Dependency", dependency_fields}, {"Constraint", constraint_fields}, {"Schedule", schedule_fields},
-        {"TokenRequest", token_fields},    {"Heartbeat", report_fields},      {"Finish", finish_fields()},
+        {"Dependency", dependency_fields}, {"SignalRequest", signal_fields},
+        {"Constraint", constraint_fields}, {"Schedule", schedule_fields},
+        {"TokenRequest", token_fields},    {"Heartbeat", report_fields},
+        {"Finish", finish_fields()},       {"Hook", hook_fields},
+        {"Notify", notify_fields},         {"StepRequest", step_fields},
+        {"StepEnd", step_end_fields},      {"TaskChange", task_change_fields},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(bodies); index++)
         expect_fields(component(bodies[index].schema), bodies[index].fields);
@@ -238,13 +244,36 @@ static void tour_logs(struct tour *tour, const char *path)
     check_reply(tour, "GET", path, reply_wait(reader));
 }
 
+static void tour_socket(struct tour *tour, const char *path, struct reply *reply)
+{
+    const cJSON *operation = operation_of("GET", pattern_of(path));
+    WAIT_UNTIL(reply_poll(reply)->status);
+    cr_expect(reply->status == 101 && json_at(operation, "responses.101"), "%s: %d", path, reply->status);
+    g_hash_table_add(tour->visited, (gpointer)operation);
+}
+
+static void tour_stream(struct tour *tour, const char *path)
+{
+    const char *header =
+        "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: a2V5";
+    struct reply *client = server_begin(tour->server, (struct question){.path = path, .header = header});
+    const cJSON *orders = NULL;
+    WAIT_UNTIL(json_at(orders = visit(tour, "200 POST /v1/nodes/n1/heartbeat", "{'wait': 1}"), "streams.0"));
+    const char *own = textf("/v1/nodes/n1/streams/%s", text_at(orders, "streams.0.id"));
+    struct reply *node = server_begin(tour->server, (struct question){.path = own, .header = header});
+    tour_socket(tour, own, node);
+    tour_socket(tour, path, client);
+    reply_abandon(client);
+    reply_abandon(node);
+}
+
 /* Returns the attempt of a service that runs on n1. */
 static const char *tour_service(struct tour *tour)
 {
     visit(tour, "409 POST /v1/nodes/n1/heartbeat", NULL);
     visit(tour, "200 POST /v1/nodes/n1/heartbeat",
           "{'resources': {'cpu': 4, 'disk': '1Gi', 'gpu': 2, 'tpu': 1}, 'labels': {'rack': 'r1', 'jvm': ['17', '21']},"
-          "'address': 'n1.lab', 'version': '1', 'session': 's', 'seq': 1}");
+          "'capabilities': ['streams'], 'address': 'n1.lab', 'version': '1', 'session': 's', 'seq': 1}");
     visit(tour, "409 POST /v1/nodes/n1/heartbeat", "{'session': 's', 'seq': 1}");
     visit(tour, "200 POST /v1/jobs?dry_run=true", "{'command': 'true', 'count': 5}");
     const char *job = text_at(
@@ -258,9 +287,26 @@ static const char *tour_service(struct tour *tour)
     visit(tour, "200 POST /v1/nodes/n1/heartbeat", textf("{'running': ['%s']}", attempt));
     tour_logs(tour, textf("/v1/jobs/%s/logs", job));
     tour_logs(tour, textf("/v1/tasks/%s.0/logs?tail=1", job));
+    tour_stream(tour, textf("/v1/tasks/%s.0/streams/exec", job));
     visit(tour, "200 GET /v1/nodes/n1/tasks", NULL);
+    visit(tour, "200 GET /v1/nodes/n1/timeline", NULL);
     visit(tour, textf("200 PATCH /v1/jobs/%s", job), "{'priority': 1, 'max_parallel': null}");
     return attempt;
+}
+
+static void tour_steps(struct tour *tour)
+{
+    const char *job = text_at(visit(tour, "200 GET /v1/nodes/n1/tasks", NULL), "items.0.job");
+    const char *steps = textf("/v1/tasks/%s.0/steps", job);
+    visit(tour, textf("201 POST %s", steps), "{'name': 'first', 'on': [0], 'exclusive': true}");
+    visit(tour, textf("201 POST %s", steps), "{'name': 'second', 'cpu': 1}");
+    visit(tour, textf("200 POST %s/all/signal", steps), "{'signal': 'USR1'}");
+    visit(tour, textf("200 POST %s/0/renew", steps), NULL);
+    visit(tour, textf("200 GET %s/1", steps), NULL);
+    visit(tour, textf("200 POST %s/0/end", steps), "{'exit_code': 3, 'cpu_seconds': 0.5, 'peak_memory': 4096}");
+    visit(tour, textf("200 DELETE %s/1", steps), NULL);
+    visit(tour, textf("200 GET /v1/jobs/%s/steps", job), NULL);
+    visit(tour, textf("200 GET /v1/jobs/%s", job), NULL);
 }
 
 static void tour_jobs(struct tour *tour, const char *attempt)
@@ -272,15 +318,34 @@ static void tour_jobs(struct tour *tour, const char *attempt)
     visit(tour, "200 GET /v1/jobs?limit=2", NULL);
     visit(tour, textf("200 GET /v1/jobs/%s/why", job), NULL);
     visit(tour, textf("409 POST /v1/jobs/%s/rerun", job), NULL);
+    tour_steps(tour);
     visit(tour, "200 POST /v1/nodes/n1/drain", "{'deadline': 0}");
     WAIT_UNTIL(json_at(visit(tour, "200 POST /v1/nodes/n1/heartbeat", NULL), "stop.0"));
+    const char *stopping = text_at(visit(tour, "200 GET /v1/nodes/n1/tasks", NULL), "items.0.job");
+    visit(tour, "200 POST /v1/nodes/n1/heartbeat", "{'capabilities': ['updates']}");
+    visit(tour, textf("200 POST /v1/jobs/%s/signal", stopping), "{'signal': 'USR1'}");
+    visit(tour, textf("200 POST /v1/tasks/%s.0/signal", stopping), "{'signal': 1}");
+    visit(tour, textf("409 POST /v1/jobs/%s/signal", job), "{'signal': 1}");
+    visit(tour, textf("409 POST /v1/tasks/%s.0/signal", job), "{'signal': 1}");
+    visit(tour, textf("200 POST /v1/jobs/%s/requeue", stopping), NULL);
+    visit(tour, textf("200 POST /v1/tasks/%s.0/requeue", stopping), NULL);
+    visit(tour, textf("409 POST /v1/jobs/%s/requeue", job), NULL);
+    visit(tour, textf("409 POST /v1/tasks/%s.0/requeue", job), NULL);
+    visit(tour, textf("200 PATCH /v1/tasks/%s.0", stopping), "{'held': false}");
     visit(tour, "200 POST /v1/nodes/n1/heartbeat",
           textf("{'finished': [{'id': '%s', 'signal': 15, 'peak_memory': 4096, 'message': 'bye'}]}", attempt));
     const char *service = text_at(visit(tour, "200 GET /v1/jobs?label=team=ml", NULL), "items.0.id");
     visit(tour, textf("200 GET /v1/jobs/%s/tasks", service), NULL);
+    visit(tour, textf("200 GET /v1/jobs/%s/cost", service), NULL);
+    visit(tour, textf("200 GET /v1/jobs/%s/map", service), NULL);
+    visit(tour, textf("200 GET /v1/jobs/%s/summary", service), NULL);
+    visit(tour, "200 GET /v1/jobs?fields=wait_reason,estimated_start,task_summary,step_list", NULL);
+    visit(tour, textf("200 GET /v1/jobs/%s/pipeline", service), NULL);
+    visit(tour, textf("200 GET /v1/tasks/%s.0/stats", service), NULL);
     visit(tour, textf("200 DELETE /v1/tasks/%s.0", job), NULL);
     visit(tour, textf("200 GET /v1/tasks/%s.0", job), NULL);
     visit(tour, textf("200 DELETE /v1/jobs/%s", service), NULL);
+    visit(tour, textf("200 POST /v1/jobs/%s/cancel", service), NULL);
     visit(tour, textf("200 GET /v1/jobs/%s", job), NULL);
     visit(tour, textf("201 POST /v1/jobs/%s/rerun", job), NULL);
 }
@@ -300,6 +365,28 @@ static void tour_nodes(struct tour *tour)
     WAIT_UNTIL(json_at(visit(tour, "200 GET /v1/reservations", NULL), "items.0"));
 }
 
+static void tour_upload(struct tour *tour)
+{
+    visit(tour, textf("200 PUT /v1/uploads/%064d?size=4", 0), NULL);
+    visit(tour, textf("200 PUT /v1/uploads/%064d/parts/0", 0), "junk");
+    visit(tour, "200 POST /v1/nodes/n3/heartbeat", "{'resources': {'cpu': 0.1}, 'capabilities': ['uploads']}");
+    visit(tour, "201 POST /v1/jobs", textf("{'command': 'true', 'resources': {'cpu': 0.1}, 'upload': '%064d'}", 0));
+    const cJSON *orders = NULL;
+    WAIT_UNTIL(json_at(orders = visit(tour, "200 POST /v1/nodes/n3/heartbeat", NULL), "start.0"));
+    visit(tour, textf("200 GET /v1/nodes/n3/uploads/%s?part=0", text_at(orders, "start.0.id")), NULL);
+}
+
+static void tour_hooks(struct tour *tour)
+{
+    const char *hook = textf("{'url': 'smtp://127.0.0.1:%d', 'domains': ['lab.test']}", port_reserve());
+    visit(tour, "201 PUT /v1/hooks/mail", hook);
+    visit(tour, "201 POST /v1/jobs", "{'command': 'true', 'notify': [{'hook': 'mail', 'to': 'ann@lab.test'}]}");
+    visit(tour, "202 POST /v1/hooks/mail/test", "{'to': 'ann@lab.test'}");
+    WAIT_UNTIL(json_get(visit(tour, "200 GET /v1/hooks/mail", NULL), "last_failure"));
+    visit(tour, "200 GET /v1/hooks", NULL);
+    visit(tour, "200 DELETE /v1/hooks/mail", NULL);
+}
+
 static void tour_the_rest(struct tour *tour)
 {
     static const char *const reads[] = {
@@ -309,6 +396,7 @@ static void tour_the_rest(struct tour *tour)
         "/v1/whoami",
         "/v1/cluster",
         "/v1/cluster/trend",
+        "/v1/queues/root/users",
         "/v1/usage?group_by=queue,user,day",
         "/v1/backup",
         "/healthz",
@@ -342,6 +430,8 @@ Test(openapi, every_operation_of_a_real_server_answers_as_it_is_described)
     tour_queues(&tour);
     tour_jobs(&tour, tour_service(&tour));
     tour_nodes(&tour);
+    tour_upload(&tour);
+    tour_hooks(&tour);
     tour_the_rest(&tour);
     cr_expect_eq((int)g_hash_table_size(visited), count_operations(), "an operation is not on the tour");
     test_server_stop(tour.server);

@@ -58,6 +58,23 @@ Test(nodes, a_patch_keeps_what_it_leaves_out_and_null_clears)
     test_server_stop(server);
 }
 
+Test(nodes, a_report_of_gpus_lasts_until_the_resources_are_sent_again)
+{
+    struct test_server *server = test_server_start(NULL);
+    server_beat(server, "n1",
+                "{'resources': {'gpu': 2}, 'gpu_models': ['T4', 'L4'], 'unusable_gpus': [1], 'gpu_problems': ['hot']}");
+    server_beat(server, "n1", "{}");
+    expect_like(server_get(server, "/v1/nodes/n1"),
+                "{'resources': {'gpu': 2}, 'capacity': {'gpu': 1}, "
+                "'gpu_models': ['T4', 'L4'], 'unusable_gpus': [1], 'gpu_problems': ['hot']}");
+    expect_invalid(server, "POST", "/v1/nodes/n1/heartbeat", "{'resources': {'gpu': 2}, %s}",
+                   (const struct bad_body[]){
+                       {"'unusable_gpus': [64]", "unusable_gpus[0]"}, {"'gpu_models': [1]", "gpu_models[0]"}, {NULL}});
+    server_beat(server, "n1", "{'resources': {'gpu': 2}}");
+    expect_like(server_get(server, "/v1/nodes/n1"), "{'capacity': {'gpu': 2}, 'gpu_models': [], 'gpu_problems': []}");
+    test_server_stop(server);
+}
+
 Test(nodes, a_drain_waits_for_its_deadline_and_a_busy_node_cannot_be_deleted)
 {
     struct test_server *server = test_server_start(NULL);

@@ -22,8 +22,8 @@ Test(orders, a_command_is_given_as_words_or_as_a_script)
                 "{'command': ['/bin/sh', '-c', 'a | b'], 'script': null}");
     expect_like(order_for(server, "n3", "'command': '#!/bin/cat\\nx'"), "{'command': [], 'script': '#!/bin/cat\\nx'}");
     const cJSON *order =
-        order_for(server, "n4", "'command': 'a', 'output': '%j-%a-%r.%%j%x%', 'kill_signal': 2, 'cwd': '/w'");
-    expect_like(order, textf("{'output': '%s-0-0.%%j%%x%%', 'kill_signal': 'INT', 'cwd': '/w', 'attempt': 0}",
+        order_for(server, "n4", "'command': 'a', 'output': '%j-%a-%02r.%%j%8x', 'kill_signal': 2, 'cwd': '/w'");
+    expect_like(order, textf("{'output': '%s-0-00.%%ja', 'kill_signal': 'INT', 'cwd': '/w', 'attempt': 0}",
                              text_at(order, "job")));
     test_server_stop(server);
 }
@@ -36,8 +36,11 @@ Test(orders, a_jobs_own_variables_override_the_threads_but_not_the_devices)
                                    "'env': {'CUDA_VISIBLE_DEVICES': '7', 'MASTER_PORT': '1', 'omp_num_threads': '9'}");
     expect_equal(json_get(order, "env"),
                  textf("{'BERTH_JOB_ID': '%s', 'BERTH_TASK_INDEX': '0', 'BERTH_TASK_COUNT': '1', 'BERTH_ATTEMPT': '0',"
+                       "'BERTH_JOB_NUMBER': '1', 'BERTH_TASK_NUMBER': '1',"
                        "'BERTH_NODE': 'n1', 'CUDA_VISIBLE_DEVICES': '0,1', 'CUDA_DEVICE_ORDER': 'PCI_BUS_ID',"
-                       "'OMP_NUM_THREADS': '3', 'MASTER_PORT': '1', 'omp_num_threads': '9'}",
+                       "'OMP_NUM_THREADS': '3', 'MASTER_PORT': '1', 'omp_num_threads': '9', 'PYTHONUNBUFFERED': '1',"
+                       "'BERTH_GIVEN': 'CUDA_VISIBLE_DEVICES=0,1 CUDA_DEVICE_ORDER=PCI_BUS_ID OMP_NUM_THREADS=3 "
+                       "PYTHONUNBUFFERED=1'}",
                        text_at(order, "job")));
     expect_like(order_for(server, "n2", "'command': 'a', 'resources': {'cpu': 0.1}"),
                 "{'env': {'OMP_NUM_THREADS': '1', 'CUDA_VISIBLE_DEVICES': ''}}");
@@ -46,13 +49,29 @@ Test(orders, a_jobs_own_variables_override_the_threads_but_not_the_devices)
     test_server_stop(server);
 }
 
+Test(orders, inherited_threads_stay_within_the_cores_and_an_inherited_tmpdir_is_dropped)
+{
+    struct test_server *server = test_server_start(NULL);
+    const char *const cases[][2] = {{"64", "2"}, {"2", "2"}, {"1", "1"}, {"2,2", "2"}, {"", "2"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const cJSON *order = order_for(server, textf("n%zu", i),
+                                       textf("'command': 'a', 'resources': {'cpu': 2.5}, 'inherited_env': "
+                                             "{'OMP_NUM_THREADS': '%s', 'TMPDIR': '/t', 'PYTHONUNBUFFERED': ''}",
+                                             cases[i][0]));
+        expect_like(order, textf("{'env': {'OMP_NUM_THREADS': '%s', 'PYTHONUNBUFFERED': ''}}", cases[i][1]));
+        cr_expect_null(json_get(json_get(order, "env"), "TMPDIR"));
+    }
+    test_server_stop(server);
+}
+
 Test(orders, the_members_of_a_gang_agree_on_where_to_meet)
 {
     struct test_server *server = test_server_start(NULL);
     server_beat(server, "n1", "{'resources': {'cpu': 1, 'gpu': 2}, 'address': 'fd00::1'}");
     server_beat(server, "n2", "{'resources': {'cpu': 1, 'gpu': 2}}");
-    server_submit(server,
-                  "{'command': 'a', 'count': 2, 'gang': true, 'resources': {'gpu': 2}, 'env': {'MASTER_ADDR': 'x'}}");
+    server_submit(server, "{'command': 'a', 'count': 2, 'gang': true, 'resources': {'gpu': 2}, 'env': {'MASTER_ADDR': "
+                          "'x', 'LOCAL_RANK': '7'},"
+                          "'inherited_env': {'RANK': '9'}}");
     const cJSON *orders[] = {json_at(server_await_starts(server, "n1", 1), "0"),
                              json_at(server_await_starts(server, "n2", 1), "0")};
     bool n1_leads = json_get_integer(orders[0], "index", -1) == 0;
@@ -62,9 +81,10 @@ Test(orders, the_members_of_a_gang_agree_on_where_to_meet)
         expect_like(
             json_get(orders[node], "env"),
             textf("{'BERTH_GANG_HOSTS': '%s', 'MASTER_ADDR': '%s', 'PET_MASTER_ADDR': '%s', 'MASTER_PORT': '%s',"
-                  "'PET_MASTER_PORT': '%s', 'PET_NNODES': '2', 'PET_NPROC_PER_NODE': '2', 'PET_NODE_RANK': '%s'}",
+                  "'PET_MASTER_PORT': '%s', 'PET_NNODES': '2', 'PET_NPROC_PER_NODE': '2', 'PET_NODE_RANK': '%s',"
+                  "'RANK': '%s', 'WORLD_SIZE': '2', 'LOCAL_RANK': '7'}",
                   n1_leads ? "fd00::1,n2" : "n2,fd00::1", master, master, port, port,
-                  text_at(orders[node], "env.BERTH_TASK_INDEX")));
+                  text_at(orders[node], "env.BERTH_TASK_INDEX"), text_at(orders[node], "env.BERTH_TASK_INDEX")));
     test_server_stop(server);
 }
 

@@ -152,9 +152,15 @@ Test(room, a_services_new_revision_counts_beside_the_one_that_it_keeps)
     test_server_stop(server);
 }
 
+/* A busy disk takes longer to sync commits of these sizes than a request may wait. */
+static struct test_server *start_without_disk(void)
+{
+    return test_server_start(WORDS("--redis", redis_start(WORDS("--appendonly", "no"))->url, "--redis-allow-loss"));
+}
+
 Test(room, changes_do_not_add_up_to_a_service_too_large_for_redis)
 {
-    struct test_server *server = test_server_start(NULL);
+    struct test_server *server = start_without_disk();
     const char *service = submit(server, NULL, job_of(1, ", 'kind': 'service'"));
     g_autofree char *value = g_strnfill(7 << 20, 'x');
     for (int round = 0; round < 4; round++) {
@@ -168,15 +174,18 @@ Test(room, changes_do_not_add_up_to_a_service_too_large_for_redis)
 
 Test(room, kept_environments_do_not_add_up_to_a_schedule_too_large_for_redis)
 {
-    struct test_server *server = test_server_start(NULL);
+    struct test_server *server = start_without_disk();
     g_autofree char *value = g_strnfill(7 << 20, 'x');
     const char *earlier = "";
     for (int round = 0; round < 6; round++, earlier = textf("%s{'command': 'a'}, ", earlier)) {
         const char *body =
             jsonf("{'cron': '@yearly', 'job': [%s{'command': 'a', 'inherited_env': {'V': '%s'}}]}", earlier, value);
-        const struct reply *reply = server_ask(server, .method = "PUT", .path = "/v1/schedules/a", .body = body);
+        /* On a busy machine a write this large can outlast its deadline, and is then repeated as any client would. */
+        const struct reply *reply = NULL;
+        WAIT_UNTIL((reply = server_ask(server, .method = "PUT", .path = "/v1/schedules/a", .body = body))->status !=
+                   503);
         if (round < 5)
-            cr_assert_lt(reply->status, 300);
+            cr_assert_lt(reply->status, 300, "%.300s", reply->body->str);
         else
             expect_error(reply, 422, "job");
     }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "support/expect.h"
+#include "support/replicas.h"
 #include "support/wait.h"
 
 TestSuite(submit, .timeout = 120);
@@ -63,6 +64,8 @@ static const struct bad_body bad_fields[] = {
     {"'held': 'yes'", "held"},
     {"'cwd': 'work'", "cwd"},
     {"'output': ''", "output"},
+    {"'output': '~/logs/a'", "output"},
+    {"'output': 'logs/'", "output"},
     {"'kind': 'daemon'", "kind"},
     {"'labels': {'a b': 'c'}", "labels.a b"},
     {"'labels': {'a': 1}", "labels.a"},
@@ -185,4 +188,20 @@ Test(submit, a_dry_run_names_placements_victims_and_the_first_obstacle)
                 "{'placements': [], 'evictions': [], 'why': {'reason': 'no_fit', 'nodes': {'total': 1}}}");
     cr_assert_str_eq(column(server_get(server, "/v1/jobs"), "id"), victim);
     test_server_stop(server);
+}
+
+Test(submit, a_burst_of_dry_runs_on_a_follower_is_answered_whole_and_submits_nothing)
+{
+    struct replicas replicas = replicas_start();
+    server_beat(replicas.leader, "n1", "{'resources': {'cpu': 1000}}");
+    struct reply *replies[20];
+    for (size_t index = 0; index < G_N_ELEMENTS(replies); index++)
+        replies[index] = server_begin(replicas.follower, (struct question){"POST", "/v1/jobs?dry_run=true",
+                                                                           jsonf("{'command': 'x', 'count': 2000}")});
+    for (size_t index = 0; index < G_N_ELEMENTS(replies); index++) {
+        cr_assert_eq(reply_wait(replies[index])->status, 200);
+        cr_expect_eq(cJSON_GetArraySize(json_get(replies[index]->json, "placements")), 1000);
+    }
+    cr_expect_str_eq(column(server_get(replicas.leader, "/v1/jobs"), "id"), "");
+    replicas_stop(&replicas);
 }

@@ -142,6 +142,10 @@ Test(workflows, usage_is_grouped_paged_and_cut_by_days)
     WAIT_UNTIL(g_str_equal(column(server_get(server, "/v1/usage?group_by=user"), "user"), "ann bob"));
     const char *next = text_at(server_get(server, "/v1/usage?limit=1"), "next");
     cr_assert_str_eq(column(server_get(server, textf("/v1/usage?after=%s", next)), "user"), "bob");
+    cr_assert_str_eq(column(server_get(server, "/v1/usage?user=bob,zoe&queue=default"), "user"), "bob");
+    expect_like(server_get(server, "/v1/usage?queue=lab"), "{'items': []}");
+    g_autofree char *commas = g_strnfill(100, ',');
+    expect_error(server_ask(server, .path = textf("/v1/usage?user=%s", commas)), 422, "user");
     const cJSON *by_queue = server_get(server, "/v1/usage?group_by=queue&from=&to=");
     cr_assert(g_str_equal(column(by_queue, "queue"), "default") && !json_at(by_queue, "items.0.user"));
 

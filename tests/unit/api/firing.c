@@ -6,6 +6,7 @@
 #include "service/model/job/index.h"
 #include "service/model/lifecycle/jobs.h"
 #include "service/model/model.h"
+#include "service/model/notice/hook.h"
 
 #define MINUTE_MS INT64_C(60000)
 #define HOUR_MS (60 * MINUTE_MS)
@@ -49,6 +50,17 @@ Test(firing, jobs_are_submitted_as_the_creator_with_their_dependencies)
     cr_assert_str_eq(first->account->user, "ann");
     cr_assert(job_awaits(second) && id_equal(job_dependencies(second)->edges[0].dependency.job, first->id));
     cr_assert_eq(schedule->due_at_ms, MIDNIGHT_MS + 2 * HOUR_MS);
+}
+
+Test(firing, each_run_tells_its_hook_and_goes_on_without_one_that_was_deleted)
+{
+    struct hook *hook = hook_put(model, "chat", &(struct hook_settings){"http://unused"});
+    struct schedule *schedule = hourly(OVERLAP_ALLOW, "{\"command\": \"a\", \"notify\": [{\"hook\": \"chat\"}]}");
+    job_cancel(model, fire(schedule));
+    job_cancel(model, fire(schedule));
+    cr_assert_eq(hook->by_age.count, 2);
+    hook_delete(model, hook);
+    cr_assert(fire(schedule)->is_unfinished && schedule->outcome == FIRING_SUBMITTED);
 }
 
 Test(firing, missed_runs_make_one)
