@@ -1,6 +1,5 @@
 #include "agent/machine/machine.h"
 
-#include "agent/machine/gpus.h"
 #include "base/json/read.h"
 #include "base/json/write.h"
 #include "base/text.h"
@@ -142,20 +141,15 @@ static bool add_labels(cJSON *labels, const char *const *pairs, struct error *er
 
 cJSON *machine_describe(const struct agent_config *config, const char *data_dir, struct error *error)
 {
-    g_autoptr(GPtrArray) gpu_models = gpus_detect(GPUS_LIBRARY);
     g_autoptr(cJSON) description = json_object();
     cJSON *resources = json_put(description, "resources", json_object());
     json_put(resources, "cpu", json_thousandths(detect_millicores()));
     json_put(resources, "memory", json_capacity(machine_memory_for_tasks(detect_memory_bytes())));
     json_put(resources, "disk", json_capacity(detect_disk_bytes(data_dir)));
-    json_put(resources, "gpu", json_integer(gpu_models->len));
 
     cJSON *labels = json_put(description, "labels", json_object());
     if (!override_resources(resources, config->resources, error) || !add_labels(labels, config->labels, error))
         return NULL;
-    if (!json_get(labels, "gpu_model"))
-        for (unsigned i = 0; i < gpu_models->len; i++)
-            add_label(labels, "gpu_model", gpu_models->pdata[i]);
 
     json_put(description, "address", json_text(config->address ? config->address : g_get_host_name()));
     json_put(description, "version", json_text(BERTH_VERSION));

@@ -1,4 +1,4 @@
-/* What this machine has to offer. */
+/* What this machine has to offer, apart from its GPUs, which come and go (agent/gpus/). */
 #pragma once
 
 #include "agent/config.h"

@@ -1,14 +1,18 @@
 #include "agent/keeper/confinement/cgroup.h"
 
+#include "agent/keeper/confinement/devices.h"
 #include "base/list.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -91,6 +95,21 @@ static bool take_subtree(const char *subtree, struct error *error)
     return set(subtree, "cgroup.subtree_control", "+memory +cpu", error);
 }
 
+/* A subtree may be delegated to a user or a container, and neither may load a filter. */
+static bool can_deny_devices(const char *subtree)
+{
+    struct statfs file_system;
+    if (statfs(subtree, &file_system) != 0 || file_system.f_type != CGROUP2_SUPER_MAGIC)
+        return false;
+    g_autofree char *group = g_build_filename(subtree, "trial", NULL);
+    struct error error;
+    bool can = make_group(group, &error) && devices_deny(group, (const char *[]){NULL}, &error);
+    rmdir(group);
+    if (!can)
+        log_info("tasks are not kept from the GPUs of others: %s", error.message);
+    return can;
+}
+
 static const char *subtree_of(const struct confinement *confinement)
 {
     return CONTAINER_OF(confinement->confiner, struct cgroup_confiner, confiner)->subtree;
@@ -107,6 +126,8 @@ static bool create(const struct confinement *confinement, struct error *error)
     g_autofree char *group = group_of(confinement);
     if (!make_group(group, error) ||
         !set_number(group, "cpu.weight", CLAMP(spec->cpu_millicores / MILLICORES_PER_WEIGHT, 1, WEIGHT_MAX), error))
+        return false;
+    if (spec->denied_devices->len > 0 && !devices_deny(group, (const char *const *)spec->denied_devices->pdata, error))
         return false;
     if (spec->memory_bytes == 0)
         return true;
@@ -163,6 +184,14 @@ static int64_t peak_memory_bytes(const struct confinement *confinement)
     return peak_bytes ? peak_bytes : confinement->memory.peak_bytes;
 }
 
+static int64_t cpu_ms(const struct confinement *confinement)
+{
+    g_autofree char *group = group_of(confinement);
+    g_auto(GStrv) words = get_words(group, "cpu.stat");
+    bool is_counted = words[0] && words[1] && strcmp(words[0], "usage_usec") == 0;
+    return is_counted ? strtoll(words[1], NULL, 10) / 1000 : confinement->memory.cpu_ms;
+}
+
 static void destroy(const struct confinement *confinement)
 {
     g_autofree char *group = group_of(confinement);
@@ -176,12 +205,14 @@ struct confiner *cgroup_confiner_new(const char *subtree, struct error *error)
     size_t size = strlen(subtree) + 1;
     struct cgroup_confiner *cgroup = g_malloc(sizeof *cgroup + size);
     cgroup->confiner = (struct confiner){
+        .can_deny_devices = can_deny_devices(subtree),
         .create = create,
         .enter = enter,
         .check = check,
         .oom_cause = oom_cause,
         .kill = kill_group,
         .peak_memory_bytes = peak_memory_bytes,
+        .cpu_ms = cpu_ms,
         .destroy = destroy,
     };
     memcpy(cgroup->subtree, subtree, size);

@@ -1,5 +1,5 @@
-/* The confiner that has the kernel limit memory and share out CPU, in a cgroup v2 subtree that has been delegated to
- * the keeper:
+/* The confiner that has the kernel limit memory, share out CPU and deny devices, in a cgroup v2 subtree that has been
+ * delegated to the keeper:
  *
  *     SUBTREE/keeper          the processes that were in SUBTREE, which may hold none once it has limited children
  *     SUBTREE/task-ATTEMPT    one for each attempt

@@ -20,6 +20,7 @@ struct confinement {
 
 /* The first member of its implementation's own state. Free it with g_free(). */
 struct confiner {
+    bool can_deny_devices; /* whether create() honours the spec's `denied_devices` */
     /* Sets up the limits. It runs in a thread, and may be slow. */
     bool (*create)(const struct confinement *confinement, struct error *error);
     /* Puts the calling process under them, or sets errno. It runs between fork and exec, and may not allocate. */
@@ -31,6 +32,8 @@ struct confiner {
     /* Kills what it can find. The keeper finds the rest as orphans. */
     void (*kill)(const struct confinement *confinement);
     int64_t (*peak_memory_bytes)(const struct confinement *confinement);
+    /* The time that its processes have had, those that have ended included. */
+    int64_t (*cpu_ms)(const struct confinement *confinement);
     /* Undoes create(), even one that failed, once no process is left. */
     void (*destroy)(const struct confinement *confinement);
 };

@@ -26,11 +26,30 @@ static bool is_over(int64_t bytes, int64_t limit_bytes)
     return limit_bytes > 0 && bytes > limit_bytes;
 }
 
+static void add_other_trees(const struct memory_sampler *sampler, GArray *pids)
+{
+    for (const GSList *root = sampler->other_roots; root; root = root->next) {
+        g_autoptr(GArray) tree = processes_tree(GPOINTER_TO_INT(root->data));
+        if (!process_is_before_exec(GPOINTER_TO_INT(root->data)))
+            g_array_append_vals(pids, tree->data, tree->len);
+    }
+}
+
+/* Parents come first, so a child that is reaped meanwhile may be missed, but is not counted twice. */
+static GArray *find_and_time(struct memory_sampler *sampler, pid_t root)
+{
+    GArray *pids = processes_tree(root);
+    add_other_trees(sampler, pids);
+    int64_t cpu_ms = sampler->reaped_cpu_ms + sum(pids, process_cpu_ms);
+    sampler->cpu_ms = MAX(sampler->cpu_ms, cpu_ms);
+    return pids;
+}
+
 /* The estimate is never too low, but counts what workers share with their parent many times over. So the exact figure
  * decides, and is paid for only when the estimate says that it could matter. */
 static bool measure(struct memory_sampler *sampler, pid_t root, int64_t limit_bytes)
 {
-    g_autoptr(GArray) pids = processes_tree(root);
+    g_autoptr(GArray) pids = find_and_time(sampler, root);
     int64_t estimate_bytes = sum(pids, process_resident_bytes);
     bool has_grown = estimate_bytes > sampler->peak_estimate_bytes + sampler->peak_estimate_bytes / 32;
     if (!has_grown && !is_over(estimate_bytes, limit_bytes))
@@ -61,4 +80,16 @@ void memory_sampler_finish(struct memory_sampler *sampler, int64_t largest_proce
     struct rusage own;
     if (sampler->peak_bytes == 0 || (getrusage(RUSAGE_SELF, &own) == 0 && largest_process_bytes > own.ru_maxrss * 1024))
         sampler->peak_bytes = MAX(sampler->peak_bytes, largest_process_bytes);
+}
+
+void memory_sampler_count_reaped(struct memory_sampler *sampler, int64_t cpu_ms)
+{
+    sampler->reaped_cpu_ms += cpu_ms;
+    sampler->cpu_ms = MAX(sampler->cpu_ms, sampler->reaped_cpu_ms);
+}
+
+int64_t memory_sampler_read(struct memory_sampler *sampler, pid_t root)
+{
+    g_autoptr(GArray) pids = find_and_time(sampler, root);
+    return process_is_before_exec(root) ? 0 : sum(pids, process_held_bytes);
 }

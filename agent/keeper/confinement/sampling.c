@@ -42,6 +42,11 @@ static int64_t peak_memory_bytes(const struct confinement *confinement)
     return confinement->memory.peak_bytes;
 }
 
+static int64_t cpu_ms(const struct confinement *confinement)
+{
+    return confinement->memory.cpu_ms;
+}
+
 static void do_nothing(G_GNUC_UNUSED const struct confinement *confinement)
 {
 }
@@ -56,6 +61,7 @@ struct confiner *sampling_confiner_new(void)
         .oom_cause = oom_cause,
         .kill = do_nothing,
         .peak_memory_bytes = peak_memory_bytes,
+        .cpu_ms = cpu_ms,
         .destroy = do_nothing,
     };
     sampling->oom_kills = oom_kills_start(OOM_KILLS_PATH);
