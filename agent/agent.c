@@ -20,11 +20,15 @@ struct agent {
     int lock_fd;
     struct client *client;
     struct accounts *accounts;
+    struct gpus *gpus;
     cJSON *description;
+    struct images *images;
+    struct uploads *uploads;
     struct identity identity;
     struct keeper_link keeper;
     struct attempt_table *attempts;
     struct log_sender *logs;
+    struct carriers *carriers;
     struct heartbeat_sender *heartbeats;
 };
 
@@ -78,6 +82,9 @@ static void announce(const struct agent *agent)
     g_autofree char *only_users = g_strjoinv(" and ", (char **)accounts_only_users(agent->accounts));
     if (*only_users)
         log_info("the agent is not root, so it takes only the tasks of %s: see --run-as", only_users);
+    const char *obstacle = images_obstacle(agent->images);
+    if (obstacle || !(agent->keeper.capabilities & CAPABILITY_BIT(CAPABILITY_IMAGES)))
+        log_info("the node runs no images: %s", obstacle ? obstacle : "its keeper is too old, or its log says why not");
     if (!(common && common->is_own) && !directory_is_reachable(agent->data_dir))
         log_warn("other accounts cannot enter %s, so a task without `cwd` cannot use the full path of its own "
                  "directory: choose a --data-dir such as /var/lib/berth/agent",
@@ -91,6 +98,7 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
         !directory_make(agent->data_dir, error) ||
         (agent->lock_fd = directory_lock(agent->data_dir, "agent", error)) < 0 ||
         !(agent->description = machine_describe(config, agent->data_dir, error)) ||
+        !(agent->images = images_new(config, agent->data_dir, error)) ||
         !identity_load(&agent->identity, agent->data_dir, error))
         return false;
 
@@ -98,16 +106,23 @@ static bool open_parts(struct agent *agent, const struct agent_config *config, s
     int64_t log_cap_bytes = config->log_cap_bytes ? config->log_cap_bytes : UNITS_BYTES_MAX;
     json_put(agent->description, "only_users", json_texts(accounts_only_users(agent->accounts)));
     agent->keeper.data_dir = agent->data_dir;
-    agent->attempts = attempt_table_new(&agent->keeper, agent->accounts, log_cap_bytes);
+    agent->gpus = gpus_new(agent->data_dir);
+    agent->uploads = uploads_new(agent->client, agent->data_dir, agent->name);
+    agent->attempts = attempt_table_new(&agent->keeper, agent->accounts, agent->images, agent->uploads, agent->gpus,
+                                        log_cap_bytes, &config->client);
     agent->logs = log_sender_new(agent->client, &agent->keeper, agent->attempts, agent->name);
+    agent->carriers = carriers_new(agent->client, agent->data_dir, agent->name);
     agent->heartbeats = heartbeat_sender_new((struct heartbeat_sender_parts){.client = agent->client,
                                                                              .node = agent->name,
                                                                              .description = agent->description,
+                                                                             .gpus = agent->gpus,
                                                                              .keeper = &agent->keeper,
                                                                              .identity = &agent->identity,
                                                                              .joins_any_cluster = agent->is_development,
                                                                              .attempts = agent->attempts,
+                                                                             .images = agent->images,
                                                                              .logs = agent->logs,
+                                                                             .carriers = agent->carriers,
                                                                              .readiness = config->readiness});
     return connect_keeper(agent, error);
 }
@@ -121,11 +136,16 @@ struct agent *agent_open(const struct agent_config *config, struct error *error)
                             .is_development = config->is_development,
                             .lock_fd = -1};
     agent->data_dir = choose_data_dir(config, agent->name);
+    /* Each stream takes several. */
+    struct rlimit *found = &agent->keeper.open_files;
+    getrlimit(RLIMIT_NOFILE, found);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){found->rlim_max, found->rlim_max});
     if (!open_parts(agent, config, error)) {
         agent_close(agent);
         return NULL;
     }
     announce(agent);
+    gpus_start(agent->gpus, attempt_table_live_count(agent->attempts) > 0);
     return agent;
 }
 
@@ -166,15 +186,27 @@ bool agent_run(struct agent *agent, struct error *error)
         int64_t now_ms = clock_monotonic_ms();
         if (!heartbeat_sender_take_answers(agent->heartbeats, now_ms, error))
             return false;
+        int64_t images_due_ms = images_advance(agent->images, now_ms);
+        int64_t uploads_due_ms = uploads_advance(agent->uploads, now_ms);
+        int64_t gpus_due_ms = gpus_advance(agent->gpus, now_ms);
+        if (gpus_take_news(agent->gpus))
+            heartbeat_sender_restart(agent->heartbeats);
+        const struct gpu_use *gpu_use = gpus_take_use(agent->gpus);
+        if (gpu_use)
+            channel_send(agent->keeper.channel, &(struct message){MESSAGE_GPU_USE, .gpu_use = gpu_use});
         int64_t start_due_ms = attempt_table_advance(agent->attempts, now_ms);
         int64_t log_due_ms = log_sender_advance(agent->logs, now_ms);
         channel_flush(agent->keeper.channel);
         int64_t heartbeat_due_ms = heartbeat_sender_advance(agent->heartbeats, now_ms);
 
-        enum { KEEPER, ACCOUNTS, COUNT };
-        struct pollfd fds[COUNT] = {
-            [KEEPER] = channel_pollfd(agent->keeper.channel), [ACCOUNTS] = {accounts_fd(agent->accounts), POLLIN}};
-        int64_t due_ms = MIN(start_due_ms, MIN(log_due_ms, heartbeat_due_ms));
+        enum { KEEPER, ACCOUNTS, IMAGES, UPLOADS, GPUS, COUNT };
+        struct pollfd fds[COUNT] = {[KEEPER] = channel_pollfd(agent->keeper.channel),
+                                    [ACCOUNTS] = {accounts_fd(agent->accounts), POLLIN},
+                                    [IMAGES] = {images_fd(agent->images), POLLIN},
+                                    [UPLOADS] = {uploads_fd(agent->uploads), POLLIN},
+                                    [GPUS] = {gpus_fd(agent->gpus), POLLIN}};
+        int64_t due_ms = MIN(MIN(start_due_ms, gpus_due_ms), MIN(log_due_ms, heartbeat_due_ms));
+        due_ms = MIN(due_ms, MIN(images_due_ms, uploads_due_ms));
         if (!client_wait(agent->client, fds, COUNT, MAX(due_ms - now_ms, 0)))
             return true;
         if ((fds[KEEPER].revents & ~POLLOUT) && !listen_to_keeper(agent, error))
@@ -202,9 +234,13 @@ void agent_close(struct agent *agent)
     keeper_link_close(&agent->keeper, patience_for_keeper_ms(agent));
     heartbeat_sender_free(agent->heartbeats);
     log_sender_free(agent->logs);
+    carriers_free(agent->carriers);
     attempt_table_free(agent->attempts);
+    images_free(agent->images);
+    uploads_free(agent->uploads);
     identity_clear(&agent->identity);
     cJSON_Delete(agent->description);
+    gpus_free(agent->gpus);
     accounts_free(agent->accounts);
     client_free(agent->client);
     if (agent->lock_fd >= 0)

@@ -3,14 +3,16 @@
  * It is the go-between of two parties that each hold a truth. The server knows what should run here, and the keeper
  * knows what does. The agent stores nothing of either, so it can be killed or upgraded at any moment: the next one asks
  * the keeper, tells the server, and gets its orders again. All of it runs on one loop, in agent_run(), except the
- * lookups of accounts. Its parts, each of which uses only those above it:
+ * lookups of accounts, the pulls, the streams and the calls of NVML. Its parts, each of which uses only those above it:
  *
  *     machine/    what the machine offers, the data directory, and the program's own file
+ *     gpus/       its NVIDIA cards, their health, and which of them a task may see
  *     logs/       tasks' output on disk, which the keeper writes and the agent reads
  *     accounts/   which account runs a user's tasks
+ *     images/     pulling the images that tasks run in, and keeping them
  *     channel/    the conversation with the keeper, and finding or starting one
  *     attempts/   the attempts that the server must hear of, from their orders to their acknowledged outcomes
- *     heartbeat/  the conversation with the server: heartbeats, and the logs that their answers ask for
+ *     heartbeat/  the conversation with the server: heartbeats, and the logs and streams that their answers ask for
  *
  * keeper/ is the other process, and shares only machine/, logs/ and channel/. */
 #pragma once

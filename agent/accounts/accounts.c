@@ -255,13 +255,14 @@ void accounts_assign(const struct accounts *accounts, struct task_spec *spec)
     if (!account) {
         spec->refusal = g_strdup(error.message);
         spec->meets_outage = error.kind == ERROR_SYSTEM;
-        spec->lacks_account = !spec->meets_outage;
+        spec->is_jobs_fault = !spec->meets_outage;
         return;
     }
     spec->changes_account = !account->is_own;
     spec->uid = account->uid;
     spec->gid = account->gid;
     g_array_append_vals(spec->groups, account->groups->data, account->groups->len);
+    spec->account_name = spec->image ? g_strdup(account->name) : NULL;
     task_spec_add_variable(spec, "HOME", account->home);
     task_spec_add_variable(spec, "USER", account->name);
     task_spec_add_variable(spec, "PATH", DEFAULT_PATH);

@@ -20,6 +20,16 @@ void hostfiles_take_gangs(struct hostfiles *hostfiles, const cJSON *gangs);
 /* If its job is one of those, gives the spec its file and variables, or else a refusal. */
 void hostfiles_provide(struct hostfiles *hostfiles, struct task_spec *spec);
 
+/* The addresses of its gang, by index; NULL if the last answer had none. */
+GStrv hostfiles_addresses(const struct hostfiles *hostfiles, const struct task_spec *spec);
+
+/* Further files that an attempt may have, in a gang or not. The last is executable. */
+enum hostfile_kind { HOSTFILE_OPEN_MPI, HOSTFILE_MPICH, HOSTFILE_AUTHORITY, HOSTFILE_PROGRAM, HOSTFILE_KINDS };
+
+/* Gives the spec such a file, and its path in each of the variables, or else a refusal. The text is no secret. */
+void hostfiles_give(struct hostfiles *hostfiles, struct task_spec *spec, enum hostfile_kind kind, const char *text,
+                    const char *const *variables);
+
 /* Does nothing for an attempt that has no file. */
 void hostfiles_remove(struct hostfiles *hostfiles, const char *attempt);
 /* Removes the files of all attempts but the keys of `kept`. */

@@ -2,7 +2,10 @@
 #include "agent/channel/channel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -19,7 +22,41 @@ enum {
     TAG_DROPPED_STDOUT = 11,
     TAG_DROPPED_STDERR = 12,
     TAG_CAPABILITY = 13,
+    TAG_CAN_DENY_DEVICES = 14,
 };
+
+int channel_listen(const char *name, int type, struct error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, name, sizeof address.sun_path);
+    unlink(name);
+    int fd = socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* Nobody can connect before listen(), and by then only this account may. */
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && chmod(name, 0600) == 0 &&
+        listen(fd, SOMAXCONN) == 0)
+        return fd;
+    error_system(error, "cannot listen on %s in the data directory", name);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+/* A socket's path may be only 107 bytes long, so the directory goes by its descriptor. */
+int channel_connect(const char *data_dir, const char *name, int type)
+{
+    int directory_fd = open(data_dir, O_PATH | O_CLOEXEC);
+    if (directory_fd < 0)
+        return -1;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory_fd, name);
+    int fd = socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
+        close(fd);
+        fd = -1;
+    }
+    close(directory_fd);
+    return fd;
+}
 
 struct channel *channel_new(int fd)
 {
@@ -46,6 +83,7 @@ void channel_send(struct channel *channel, const struct message *message)
     codec_put_unless(out, TAG_VERSION, message->version, 0);
     codec_put_unless(out, TAG_STOPS_WITH_AGENT, message->stops_with_agent, false);
     codec_put_unless(out, TAG_HAS_CGROUP, message->has_cgroup, false);
+    codec_put_unless(out, TAG_CAN_DENY_DEVICES, message->can_deny_devices, false);
     codec_put_text(out, TAG_PROGRAM, message->program);
     codec_put_text(out, TAG_REASON, message->reason);
     codec_put_unless(out, TAG_GRACE, message->grace_ms, 0);
@@ -56,10 +94,14 @@ void channel_send(struct channel *channel, const struct message *message)
     const char *names[CAPABILITY_COUNT + 1];
     for (const char **name = capability_names(message->capabilities, names); *name; name++)
         codec_put_text(out, TAG_CAPABILITY, *name);
-    if (message->spec || message->outcome) {
+    if (message->spec || message->outcome || message->update || message->gpu_use) {
         size_t body = codec_begin(out, TAG_BODY);
         if (message->spec)
             task_spec_encode(message->spec, out);
+        else if (message->update)
+            task_update_encode(message->update, out);
+        else if (message->gpu_use)
+            gpu_use_encode(message->gpu_use, out);
         else
             task_status_encode(message->outcome, out);
         codec_end(out, body);
@@ -114,6 +156,9 @@ static bool decode(struct bytes bytes, struct message *message)
             break;
         case TAG_HAS_CGROUP:
             message->has_cgroup = field.number != 0;
+            break;
+        case TAG_CAN_DENY_DEVICES:
+            message->can_deny_devices = field.number != 0;
             break;
         case TAG_PROGRAM:
             message->program = codec_text(&field);

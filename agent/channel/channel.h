@@ -5,9 +5,11 @@
  *                            <-   HOLDS for each live attempt, ENDED for each that is not acknowledged, HELLO
  *     START, STOP            ->   either is safe to repeat, and gets ENDED again for an attempt that has ended
  *                            <-   ENDED
+ *     UPDATE                 ->   safe to repeat; a later HOLDS has the attempt's last
  *     ACKNOWLEDGE            ->   the server has the outcome
  *     WATCH                  ->
  *                            <-   OUTPUT at once and, if that said `is_watching`, again at the next output or the end
+ *     GPU_USE                ->   every few seconds, on a node with GPUs
  *     UPGRADE                ->   a keeper without tasks hangs up, and runs that program in its own place
  *
  * A keeper may be older than its agent. Each skips the kinds and fields that it does not know, so additions need no
@@ -15,14 +17,19 @@
  * older keeper would do the wrong thing with any task. */
 #pragma once
 
+#include "agent/channel/gpu_use.h"
 #include "agent/logs/files.h"
+#include "base/error.h"
 #include "protocol/capability.h"
 #include "protocol/task_spec.h"
 #include "protocol/task_status.h"
+#include "protocol/task_update.h"
 
 #include <poll.h>
 
 #define CHANNEL_SOCKET_NAME "keeper.sock"
+/* Each stream has a connection of its own, to this (agent/keeper/streams/streams.h). */
+#define STREAM_SOCKET_NAME "streams.sock"
 
 enum { CHANNEL_VERSION = 1 };
 
@@ -36,6 +43,8 @@ enum message_kind {
     MESSAGE_WATCH = 7,
     MESSAGE_OUTPUT = 8,
     MESSAGE_UPGRADE = 9,
+    MESSAGE_UPDATE = 10,
+    MESSAGE_GPU_USE = 11,
 };
 
 /* Owns nothing. What channel_next() gives lives until the next channel_fill(). */
@@ -46,6 +55,7 @@ struct message {
     int64_t version;       /* HELLO */
     bool stops_with_agent; /* HELLO: the tasks are to stop when this connection ends */
     bool has_cgroup;       /* HELLO: the keeper limits tasks with one */
+    bool can_deny_devices; /* HELLO: it honours a spec's `denied_devices` */
     const char *program;   /* the keeper's HELLO: its program_id(); UPGRADE: an absolute path */
     const char *reason;    /* STOP; in OUTPUT, why there is none to read */
     int64_t grace_ms;      /* STOP */
@@ -56,9 +66,11 @@ struct message {
     /* OUTPUT: what the disk has refused of each stream. */
     int64_t dropped_bytes[LOG_STREAM_COUNT];
 
-    /* START and ENDED are sent from these, and received as `body`. */
+    /* START, ENDED, UPDATE, HOLDS and GPU_USE are sent from these, and received as `body`. */
     const struct task_spec *spec;
     const struct task_status *outcome;
+    const struct task_update *update;
+    const struct gpu_use *gpu_use;
     struct bytes body;
 };
 
@@ -69,6 +81,10 @@ struct channel {
     size_t taken; /* of `in` */
     size_t sent;  /* of `out` */
 };
+
+/* Each returns a socket of that type which does not block, or -1. It listens in the working directory. */
+int channel_listen(const char *name, int type, struct error *error);
+int channel_connect(const char *data_dir, const char *name, int type);
 
 /* Takes `fd`, a stream socket. */
 struct channel *channel_new(int fd);

@@ -11,30 +11,12 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define LOG_NAME "keeper.log"
 
 enum { OPEN_PATIENCE_MS = 60000, RETRY_MS = 2, STARTS_MAX = 3 };
-
-/* A socket's path may be only 107 bytes long, so the directory goes by its descriptor. */
-static int connect_to_keeper(const char *data_dir)
-{
-    int directory_fd = open(data_dir, O_PATH | O_CLOEXEC);
-    if (directory_fd < 0)
-        return -1;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" CHANNEL_SOCKET_NAME, directory_fd);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-        close(fd);
-        fd = -1;
-    }
-    close(directory_fd);
-    return fd;
-}
 
 /* The agent's settings, its token above all, stay with the agent. So does its line to the service manager. */
 static char **keeper_environment(void)
@@ -61,7 +43,10 @@ static bool start_keeper(struct keeper_link *link, struct error *error)
 
     char *arguments[] = {"berth", "keeper", "--data-dir", (char *)link->data_dir, "--exit-when-idle", NULL};
     g_auto(GStrv) environment = keeper_environment();
+    struct rlimit own;
+    prlimit(0, RLIMIT_NOFILE, &link->open_files, &own);
     int failure = posix_spawn(&link->child, "/proc/self/exe", &files, &attributes, arguments, environment);
+    setrlimit(RLIMIT_NOFILE, &own);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     errno = failure;
@@ -100,6 +85,7 @@ static void take_hello(struct keeper_link *link, const struct message *hello)
 {
     g_autofree char *own = program_id();
     link->has_cgroup = hello->has_cgroup;
+    link->can_deny_devices = hello->can_deny_devices;
     link->capabilities = hello->capabilities;
     link->is_outdated = hello->program && !link->has_ordered_upgrade && g_strcmp0(hello->program, own) != 0;
     link->upgrading_pid = 0;
@@ -132,7 +118,7 @@ bool keeper_link_open(struct keeper_link *link, bool stops_with_agent,
     const struct message hello = {MESSAGE_HELLO, .version = CHANNEL_VERSION, .stops_with_agent = stops_with_agent};
     int64_t deadline_ms = clock_monotonic_ms() + OPEN_PATIENCE_MS;
     for (int starts = 0; clock_monotonic_ms() < deadline_ms; g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND)) {
-        int fd = connect_to_keeper(link->data_dir);
+        int fd = channel_connect(link->data_dir, CHANNEL_SOCKET_NAME, SOCK_STREAM);
         if (fd >= 0) {
             link->channel = channel_new(fd);
             int64_t version = greet(link, &hello, take, context, deadline_ms);

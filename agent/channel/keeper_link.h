@@ -5,11 +5,14 @@
 #include "agent/channel/channel.h"
 #include "base/error.h"
 
+#include <sys/resource.h>
+
 struct keeper_link {
-    const char *data_dir;    /* borrowed; absolute */
-    struct channel *channel; /* NULL while it is closed */
-    pid_t child;             /* the keeper, if this agent started it; else 0 */
-    bool has_cgroup;
+    const char *data_dir;     /* borrowed; absolute */
+    struct channel *channel;  /* NULL while it is closed */
+    pid_t child;              /* the keeper, if this agent started it; else 0 */
+    struct rlimit open_files; /* as the agent found it, for a keeper that it starts to pass on to tasks */
+    bool has_cgroup, can_deny_devices;
     capability_set capabilities; /* those that this agent and the keeper both have */
     bool is_outdated;            /* the keeper runs another program than this agent, and can be told to change */
     bool has_ordered_upgrade;

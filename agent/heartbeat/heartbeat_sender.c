@@ -40,6 +40,8 @@ struct heartbeat_sender {
     int64_t report_at_ms; /* nor before this, unless half of the attempts have ended */
     unsigned failures;    /* in a row */
     bool has_registered, is_described;
+    char **images; /* as last sent */
+    bool has_told_images;
     const char *logged_failure; /* the code of the last failure that was logged */
     int64_t failure_logged_at_ms;
 };
@@ -68,6 +70,7 @@ void heartbeat_sender_free(struct heartbeat_sender *sender)
     client_call_free(sender->newest);
     g_ptr_array_unref(sender->superseded);
     g_free(sender->path);
+    g_strfreev(sender->images);
     g_free(sender);
 }
 
@@ -91,9 +94,23 @@ static int64_t doubled(int64_t first_ms, unsigned times, int64_t most_ms)
 static cJSON *describe_node(const struct heartbeat_sender_parts *parts)
 {
     cJSON *description = cJSON_Duplicate(parts->description, true);
+    gpus_describe(parts->gpus, description);
     const char *names[CAPABILITY_COUNT + 1];
-    json_put(description, "capabilities", json_texts(capability_names(parts->keeper->capabilities, names)));
+    capability_set lacking = images_obstacle(parts->images) ? CAPABILITY_BIT(CAPABILITY_IMAGES) : 0;
+    json_put(description, "capabilities", json_texts(capability_names(parts->keeper->capabilities & ~lacking, names)));
     return description;
+}
+
+static void report_images(struct heartbeat_sender *sender, cJSON *heartbeat)
+{
+    const char *const *images = images_recent(sender->parts.images);
+    if (!sender->images || !g_strv_equal(images, (const char *const *)sender->images)) {
+        g_strfreev(sender->images);
+        sender->images = g_strdupv((char **)images);
+        sender->has_told_images = false;
+    }
+    if (!sender->has_told_images || !sender->is_described)
+        json_put(heartbeat, "images", json_texts(images));
 }
 
 static cJSON *compose(struct heartbeat_sender *sender)
@@ -106,6 +123,7 @@ static cJSON *compose(struct heartbeat_sender *sender)
         json_put(heartbeat, "cluster", json_text(parts->identity->cluster));
     if (sender->newest_may_wait)
         json_put(heartbeat, "wait", json_thousandths(sender->interval_ms));
+    report_images(sender, heartbeat);
     attempt_table_report(parts->attempts, heartbeat);
     return heartbeat;
 }
@@ -113,7 +131,8 @@ static cJSON *compose(struct heartbeat_sender *sender)
 static void send_heartbeat(struct heartbeat_sender *sender, int64_t now_ms)
 {
     supersede(sender);
-    sender->newest_may_wait = sender->is_described && attempt_table_ended_count(sender->parts.attempts) == 0;
+    sender->newest_may_wait = sender->is_described && attempt_table_ended_count(sender->parts.attempts) == 0 &&
+                              !attempt_table_awaits_answer(sender->parts.attempts);
     sender->sent_at_ms = now_ms;
     int64_t patience_ms = doubled(MAX(sender->interval_ms / 2, PATIENCE_MIN_MS), sender->failures, PATIENCE_MAX_MS);
     g_autoptr(cJSON) heartbeat = compose(sender);
@@ -152,7 +171,7 @@ static int64_t choose_report_time_ms(const struct heartbeat_sender *sender, cons
     if (start_count > 0)
         return now_ms + CLAMP(start_count * GATHER_MS_PER_START, GATHER_MIN_MS, GATHER_MAX_MS);
     bool was_idle = sender->newest_may_wait && !attempt_table_has_news(sender->parts.attempts) &&
-                    !json_first(json_get(answer, "logs"));
+                    !json_first(json_get(answer, "logs")) && !json_first(json_get(answer, "streams"));
     return was_idle ? sender->sent_at_ms + MIN(IDLE_PERIOD_MIN_MS, sender->interval_ms) : 0;
 }
 
@@ -162,7 +181,7 @@ static void take_success(struct heartbeat_sender *sender, const cJSON *answer, c
     if (!sender->has_registered || sender->logged_failure)
         log_info("node %s is connected to %s", parts->node, server);
     readiness_report(parts->readiness, NULL);
-    sender->has_registered = sender->is_described = true;
+    sender->has_registered = sender->is_described = sender->has_told_images = true;
     sender->failures = 0;
     sender->logged_failure = NULL;
     int64_t interval_ms = json_get_thousandths(answer, "interval", INTERVAL_MAX_MS);
@@ -170,6 +189,7 @@ static void take_success(struct heartbeat_sender *sender, const cJSON *answer, c
     take_cluster(sender, json_get_text(answer, "cluster", NULL));
     attempt_table_take_answer(parts->attempts, answer);
     log_sender_take_answer(parts->logs, answer, server, true);
+    carriers_take_answer(parts->carriers, answer, server);
 
     sender->report_at_ms = choose_report_time_ms(sender, answer, now_ms);
 }
@@ -236,8 +256,10 @@ static void take_superseded(struct heartbeat_sender *sender)
             continue;
         g_autoptr(cJSON) answer = NULL;
         struct error ignored;
-        if (client_call_result(call, &answer, &ignored))
+        if (client_call_result(call, &answer, &ignored)) {
             log_sender_take_answer(sender->parts.logs, answer, client_call_server(call), false);
+            carriers_take_answer(sender->parts.carriers, answer, client_call_server(call));
+        }
         g_ptr_array_remove_index_fast(sender->superseded, i);
     }
 }

@@ -7,10 +7,11 @@
  *
  * A heartbeat that carries outcomes is not held, and the next waits for its answer. So a busy node reports in batches,
  * and still gets orders. The node's description goes only with the first heartbeat, and after a failure or a change of
- * keeper. */
+ * keeper or of the GPUs. */
 #pragma once
 
 #include "agent/attempts/attempt_table.h"
+#include "agent/heartbeat/carriers.h"
 #include "agent/heartbeat/identity.h"
 #include "agent/heartbeat/log_sender.h"
 #include "base/readiness.h"
@@ -20,11 +21,14 @@ struct heartbeat_sender_parts {
     struct client *client;
     const char *node;
     const cJSON *description; /* from machine_describe() */
+    const struct gpus *gpus;
     const struct keeper_link *keeper;
     struct identity *identity;
     bool joins_any_cluster;
     struct attempt_table *attempts;
+    struct images *images;
     struct log_sender *logs;
+    struct carriers *carriers;
     struct readiness *readiness; /* may be NULL */
 };
 
@@ -37,5 +41,6 @@ void heartbeat_sender_free(struct heartbeat_sender *sender);
 bool heartbeat_sender_take_answers(struct heartbeat_sender *sender, int64_t now_ms, struct error *error);
 /* Sends one if it is time. Returns when it is next to be called, by the monotonic clock, or INT64_MAX. */
 int64_t heartbeat_sender_advance(struct heartbeat_sender *sender, int64_t now_ms);
-/* For when the keeper changes. No answer that is on its way will be obeyed, and the node is described anew. */
+/* For when the keeper or the GPUs change. No answer that is on its way will be obeyed, and the node is described anew.
+ */
 void heartbeat_sender_restart(struct heartbeat_sender *sender);

@@ -49,14 +49,16 @@ static void greet(struct agent_link *link, const struct message *hello)
     if (hello->version == CHANNEL_VERSION) {
         link->stops_with_agent = hello->stops_with_agent;
         LIST_EACH(struct attempt_record, record, &link->records->live, link)
-            tell(link, (struct message){MESSAGE_HOLDS, record->attempt});
+            tell(link, (struct message){MESSAGE_HOLDS, record->attempt,
+                                        .update = supervisor_last_update(link->supervisor, record)});
         LIST_EACH(struct attempt_record, record, &link->records->ended, link)
             if (!record->is_acknowledged)
                 tell_ended(link, record);
     }
     g_autofree char *program = program_id();
     tell(link, (struct message){MESSAGE_HELLO, .version = CHANNEL_VERSION, .has_cgroup = link->has_cgroup,
-                                .program = program, .capabilities = CAPABILITIES_ALL});
+                                .can_deny_devices = link->can_deny_devices, .program = program,
+                                .capabilities = link->capabilities});
     link->is_greeted = hello->version == CHANNEL_VERSION;
 }
 
@@ -93,11 +95,19 @@ static void stop(struct agent_link *link, const struct attempt_record *record, c
         end_unstarted(link, message->attempt, (struct task_status){reason, NO_EXIT_CODE}, NULL);
 }
 
+static void update(struct agent_link *link, const struct attempt_record *record, const struct message *message)
+{
+    struct task_update *read = record && attempt_record_is_live(record) ? task_update_decode(message->body) : NULL;
+    if (read)
+        supervisor_update(link->supervisor, record, read);
+}
+
 static void acknowledge(struct agent_link *link, struct attempt_record *record)
 {
     if (!record || attempt_record_is_live(record) || record->is_acknowledged)
         return;
     record->is_acknowledged = true;
+    g_free((char *)g_steal_pointer(&record->status.output_tail)); /* the server has it */
     record_table_save(link->records, record);
 }
 
@@ -119,10 +129,14 @@ static void obey(struct agent_link *link, const struct message *message)
         start(link, message);
     else if (message->kind == MESSAGE_STOP)
         stop(link, record, message);
+    else if (message->kind == MESSAGE_UPDATE)
+        update(link, record, message);
     else if (message->kind == MESSAGE_ACKNOWLEDGE)
         acknowledge(link, record);
     else if (message->kind == MESSAGE_WATCH)
         watch(link, message->attempt, record);
+    else if (message->kind == MESSAGE_GPU_USE)
+        supervisor_take_gpu_use(link->supervisor, message->body);
     else if (message->kind == MESSAGE_UPGRADE && !link->upgrade && list_is_empty(&link->records->live))
         link->upgrade = g_strdup(message->program);
 }

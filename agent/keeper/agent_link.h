@@ -7,7 +7,8 @@
 struct agent_link {
     struct record_table *records;  /* borrowed */
     struct supervisor *supervisor; /* borrowed */
-    bool has_cgroup;
+    bool has_cgroup, can_deny_devices;
+    capability_set capabilities;
     struct channel *agent; /* NULL while there is none */
     bool is_greeted;       /* until then it is told nothing */
     bool stops_with_agent;

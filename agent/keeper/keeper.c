@@ -6,7 +6,9 @@
 #include "agent/keeper/data/disk_space.h"
 #include "agent/keeper/data/retention.h"
 #include "agent/keeper/data/workspace.h"
+#include "agent/keeper/image/view.h"
 #include "agent/keeper/recovery.h"
+#include "agent/keeper/streams/streams.h"
 #include "agent/keeper/upgrade.h"
 #include "agent/machine/directory.h"
 #include "base/clock.h"
@@ -18,8 +20,6 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -34,6 +34,8 @@ struct keeper {
     struct record_table *records;
     struct supervisor *supervisor;
     struct agent_link link;
+    struct streams *streams;
+    GArray *polled; /* of struct pollfd */
     struct disk_space disk_space;
     int64_t idle_exit_ms; /* from this time on it exits if it has no task and no agent */
     int64_t sync_due_ms, cleanup_due_ms;
@@ -65,17 +67,6 @@ static bool take_directory(struct keeper *keeper, const char *path, struct error
            (chdir(path) == 0 || error_system(error, "cannot enter %s", path)) && workspace_prepare(error);
 }
 
-static bool listen_for_agent(struct keeper *keeper, struct error *error)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CHANNEL_SOCKET_NAME};
-    unlink(address.sun_path);
-    keeper->listener_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    /* Nobody can connect before listen(), and by then only this account may. */
-    return (keeper->listener_fd >= 0 && bind(keeper->listener_fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-            chmod(address.sun_path, 0600) == 0 && listen(keeper->listener_fd, 1) == 0) ||
-           error_system(error, "cannot listen on %s in the data directory", address.sun_path);
-}
-
 /* A cgroup subtree that was asked for must work. One that was only found need not. */
 static struct confiner *choose_confiner(const struct keeper_config *config, bool *has_cgroup, struct error *error)
 {
@@ -92,6 +83,15 @@ static struct confiner *choose_confiner(const struct keeper_config *config, bool
     return sampling_confiner_new();
 }
 
+static capability_set find_capabilities(void)
+{
+    struct error error;
+    if (image_view_probe(&error))
+        return CAPABILITIES_ALL;
+    log_info("the keeper runs no images: %s", error.message);
+    return CAPABILITIES_ALL & ~CAPABILITY_BIT(CAPABILITY_IMAGES);
+}
+
 static bool open_keeper(struct keeper *keeper, const struct keeper_config *config, struct error *error)
 {
     struct agent_link *link = &keeper->link;
@@ -100,17 +100,22 @@ static bool open_keeper(struct keeper *keeper, const struct keeper_config *confi
         !(confiner = choose_confiner(config, &link->has_cgroup, error)) ||
         !(keeper->records = record_table_open("journal", error)))
         return false;
+    link->can_deny_devices = confiner->can_deny_devices;
     recovery_end_inherited(keeper->records, confiner);
     keeper->supervisor = supervisor_new(keeper->records, g_steal_pointer(&confiner), agent_link_listener(link), error);
+    link->capabilities = find_capabilities();
     link->records = keeper->records;
     link->supervisor = keeper->supervisor;
-    return keeper->supervisor && listen_for_agent(keeper, error);
+    return keeper->supervisor && (keeper->streams = streams_new(keeper->records, keeper->supervisor, error)) &&
+           (keeper->listener_fd = channel_listen(CHANNEL_SOCKET_NAME, SOCK_STREAM, error)) >= 0;
 }
 
 static void close_keeper(struct keeper *keeper)
 {
     if (keeper->listener_fd >= 0)
         unlink(CHANNEL_SOCKET_NAME);
+    streams_free(keeper->streams);
+    g_array_unref(keeper->polled);
     supervisor_free(keeper->supervisor);
     record_table_close(keeper->records);
     channel_free(keeper->link.agent);
@@ -149,15 +154,17 @@ static void handle_events(struct keeper *keeper, int64_t until_ms)
 {
     struct agent_link *link = &keeper->link;
     enum { SIGNALS, OUTPUT, AGENT, PREPARED, LISTENER, COUNT };
-    struct pollfd fds[COUNT] = {
+    const struct pollfd own[COUNT] = {
         [SIGNALS] = {keeper->signal_fd, POLLIN},
         [OUTPUT] = {supervisor_output_fd(keeper->supervisor), POLLIN},
         [AGENT] = link->agent ? channel_pollfd(link->agent) : (struct pollfd){.fd = -1},
         [PREPARED] = {supervisor_prepared_fd(keeper->supervisor), POLLIN},
         [LISTENER] = {keeper->listener_fd, POLLIN},
     };
+    streams_prepare_poll(keeper->streams, g_array_append_vals(g_array_set_size(keeper->polled, 0), own, COUNT));
+    struct pollfd *fds = &g_array_index(keeper->polled, struct pollfd, 0);
     int64_t timeout_ms = until_ms - clock_monotonic_ms();
-    poll(fds, COUNT, (int)CLAMP(timeout_ms, 0, INT_MAX));
+    poll(fds, keeper->polled->len, (int)CLAMP(timeout_ms, 0, INT_MAX));
     disk_space_check(&keeper->disk_space, keeper->records, clock_monotonic_ms());
     if (fds[OUTPUT].revents)
         supervisor_take_output(keeper->supervisor);
@@ -169,6 +176,7 @@ static void handle_events(struct keeper *keeper, int64_t until_ms)
     /* Launches come after messages, so that a task that has just been stopped is not started. */
     if (fds[PREPARED].revents)
         supervisor_launch_prepared(keeper->supervisor);
+    streams_move(keeper->streams, fds + COUNT);
     if (fds[LISTENER].revents)
         accept_agent(keeper);
 }
@@ -215,6 +223,8 @@ static void serve(struct keeper *keeper)
             clean_up(keeper, now_ms);
         /* The agent hears of no status that the death of this process could take back. */
         write_journal(keeper, now_ms);
+        int64_t streams_due_ms = streams_advance(keeper->streams, now_ms);
+        due_ms = MIN(due_ms, streams_due_ms);
         agent_link_flush(&keeper->link);
         if (is_done(keeper, now_ms))
             break;
@@ -233,6 +243,7 @@ static bool open_and_serve(const struct keeper_config *config, char **upgrade, s
         .lock_fd = -1,
         .signal_fd = -1,
         .listener_fd = -1,
+        .polled = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
         .idle_exit_ms = config->exit_when_idle ? clock_monotonic_ms() + FIRST_AGENT_PATIENCE_MS : INT64_MAX,
         .sync_due_ms = INT64_MAX,
     };

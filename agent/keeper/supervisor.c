@@ -1,6 +1,7 @@
 #include "agent/keeper/supervisor.h"
 
 #include "agent/keeper/data/workspace.h"
+#include "agent/keeper/stages/beside.h"
 #include "agent/keeper/stages/collect.h"
 #include "agent/keeper/stages/health.h"
 #include "agent/keeper/stages/launch.h"
@@ -8,6 +9,9 @@
 #include "agent/keeper/stages/output.h"
 #include "agent/keeper/stages/prepare.h"
 #include "agent/keeper/stages/stop.h"
+#include "agent/keeper/stages/update.h"
+#include "agent/keeper/stages/use.h"
+#include "agent/keeper/stages/warning.h"
 #include "agent/keeper/stages/watch.h"
 #include "agent/machine/directory.h"
 #include "base/clock.h"
@@ -30,6 +34,9 @@ enum {
     PIPES_PER_TURN = 64,
     /* An orphan that will not die gives no sign when the wait for it has run out. */
     ORPHANS_POLL_MS = 100,
+    /* Emptying the trash takes three processes, which short tasks that all leave files should share. */
+    TRASH_PAUSE_MS = 250,
+    CLIENT_PATIENCE_MS = 60000,
 };
 
 struct supervisor {
@@ -39,6 +46,7 @@ struct supervisor {
     GHashTable *by_record; /* the executions of the live attempts */
 
     /* An execution is in at most one of these. */
+    struct list unattached; /* QUEUED too; oldest first, and abandoned at `due_ms` */
     struct list queued;
     struct list preparing; /* oldest first; at `due_ms` each is slow, and leaves */
     struct list ending;    /* STOPPING, DRAINING and KILLED */
@@ -48,6 +56,8 @@ struct supervisor {
     GHashTable *killed_orphans;
     bool must_sweep; /* something may have ended, or left orphans */
     pid_t trash_pid; /* of the process that is emptying it, or 0 */
+    bool has_trash;  /* that no such process has seen */
+    int64_t trash_pause_ends_ms;
 };
 
 static struct execution *timed_execution(const struct heap_link *link)
@@ -65,13 +75,16 @@ static struct execution *first_of(const struct list *executions)
     return list_is_empty(executions) ? NULL : CONTAINER_OF(executions->next, struct execution, link);
 }
 
-/* Follows every change to an execution from its launch or its stop on: tends its health check, and files it under its
- * state and its next due time. */
+/* Follows every change to an execution from its launch or its stop on: tends its health check and its warning, and
+ * files it under its state and its next due time. */
 static void reschedule(struct supervisor *supervisor, struct execution *execution, int64_t now_ms)
 {
     assert(execution->state >= EXECUTION_RUNNING && execution->state != EXECUTION_ENDED);
+    stop_release_room(execution, now_ms);
     health_tick(execution, now_ms);
-    execution->due_ms = MIN(watch_due_ms(execution), execution->health.due_ms);
+    beside_follow_leader(execution);
+    warning_tick(execution, now_ms);
+    execution->due_ms = MIN(watch_due_ms(execution), MIN(execution->health.due_ms, execution->warning.due_ms));
     if (execution->state == EXECUTION_RUNNING) {
         list_remove(&execution->link);
     } else {
@@ -98,7 +111,8 @@ static bool open_runtime(struct runtime *runtime, struct confiner *confiner, str
     if ((runtime->output_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || pipe2(runtime->prepared_fds, O_CLOEXEC) != 0 ||
         fcntl(runtime->prepared_fds[0], F_SETFL, O_NONBLOCK) != 0)
         return error_system(error, "cannot prepare to watch tasks");
-    return (runtime->launcher = launcher_new(runtime->threads, error)) != NULL;
+    return (runtime->launcher = launcher_new(runtime->threads, error)) &&
+           (runtime->tmpdirs = tmpdir_pool_new(runtime->is_data_dir_reachable, error));
 }
 
 static void close_runtime(struct runtime *runtime)
@@ -107,6 +121,7 @@ static void close_runtime(struct runtime *runtime)
     thread_pool_free(runtime->threads);
     launcher_free(runtime->launcher);
     workdir_pool_free(runtime->workdirs);
+    tmpdir_pool_free(runtime->tmpdirs);
     g_free(runtime->confiner);
     g_hash_table_unref(runtime->children);
     const int fds[] = {runtime->output_fd, runtime->prepared_fds[0], runtime->prepared_fds[1]};
@@ -126,6 +141,7 @@ struct supervisor *supervisor_new(struct record_table *records, struct confiner 
         .by_record = g_hash_table_new(NULL, NULL),
         .killed_orphans = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
+    list_init(&supervisor->unattached);
     list_init(&supervisor->queued);
     list_init(&supervisor->preparing);
     list_init(&supervisor->ending);
@@ -168,7 +184,9 @@ void supervisor_start(struct supervisor *supervisor, struct task_spec *spec)
     record_table_save(supervisor->records, record);
     struct execution *execution = execution_new(&supervisor->runtime, record, spec);
     g_hash_table_insert(supervisor->by_record, record, execution);
-    list_append(&supervisor->queued, &execution->link);
+    list_append(spec->input ? &supervisor->unattached : &supervisor->queued, &execution->link);
+    if (spec->input)
+        execution->due_ms = clock_monotonic_ms() + CLIENT_PATIENCE_MS;
     if (spec->refusal)
         refuse(supervisor, execution, spec->refusal);
 }
@@ -268,10 +286,50 @@ void supervisor_stop_all(struct supervisor *supervisor, const char *message, int
     }
 }
 
+void supervisor_update(struct supervisor *supervisor, const struct attempt_record *record, struct task_update *update)
+{
+    struct execution *execution = g_hash_table_lookup(supervisor->by_record, record);
+    update_take(execution, update);
+    if (execution->state == EXECUTION_RUNNING)
+        reschedule(supervisor, execution, clock_monotonic_ms());
+}
+
+const struct task_update *supervisor_last_update(const struct supervisor *supervisor,
+                                                 const struct attempt_record *record)
+{
+    const struct execution *execution = g_hash_table_lookup(supervisor->by_record, record);
+    return execution->update;
+}
+
 void supervisor_follow(struct supervisor *supervisor, const struct attempt_record *record)
 {
     struct execution *execution = g_hash_table_lookup(supervisor->by_record, record);
     execution->is_followed = true;
+}
+
+struct execution *supervisor_find(const struct supervisor *supervisor, const struct attempt_record *record)
+{
+    return g_hash_table_lookup(supervisor->by_record, record);
+}
+
+bool supervisor_awaits_client(const struct execution *execution)
+{
+    return execution->spec->input && execution->state == EXECUTION_QUEUED && execution->client_streams.fds[0] < 0;
+}
+
+void supervisor_attach(struct supervisor *supervisor, struct execution *execution, struct child_streams streams)
+{
+    assert(supervisor_awaits_client(execution));
+    execution->client_streams = streams;
+    list_append(&supervisor->queued, &execution->link);
+}
+
+void supervisor_abandon(struct supervisor *supervisor, struct execution *execution)
+{
+    execution_give_reason(execution, REASON_CANCELLED,
+                          g_strdup(supervisor_awaits_client(execution) ? "no client came to give it its input"
+                                                                       : "the client that gave it its input has gone"));
+    stop(supervisor, execution, execution->spec->kill_grace_ms);
 }
 
 int supervisor_output_fd(const struct supervisor *supervisor)
@@ -304,7 +362,11 @@ static void take_exit(struct supervisor *supervisor, pid_t pid, int wait_status,
     if (!execution)
         return;
     int64_t now_ms = clock_monotonic_ms();
-    if (pid == execution->health.pid)
+    struct beside *beside = execution_find_beside(execution, pid);
+    use_take_exit(execution, usage);
+    if (beside)
+        beside_take_exit(execution, beside, wait_status);
+    else if (pid == execution->health.pid)
         health_take_exit(execution, wait_status, now_ms);
     else
         watch_take_exit(execution, wait_status, usage, now_ms);
@@ -324,6 +386,8 @@ void supervisor_reap(struct supervisor *supervisor)
 static void fire_timers(struct supervisor *supervisor)
 {
     int64_t now_ms = clock_monotonic_ms();
+    for (struct execution *first; (first = first_of(&supervisor->unattached)) && first->due_ms <= now_ms;)
+        supervisor_abandon(supervisor, first);
     for (struct heap_link *first; (first = heap_first(&supervisor->timers));) {
         struct execution *execution = timed_execution(first);
         if (execution->due_ms > now_ms)
@@ -354,12 +418,13 @@ static void collect_finished(struct supervisor *supervisor)
         execution->has_orphans = false;
     bool are_orphans_dying = orphans_sweep(&supervisor->runtime, supervisor->killed_orphans, now_ms);
     LIST_EACH(struct execution, execution, &supervisor->ending, link) {
-        if (execution->is_leader_alive)
+        if (execution->is_leader_alive || execution->beside)
             continue;
         if (!execution->has_orphans)
             stop_kill(execution, now_ms);
         bool has_waited_enough = execution->deadline_ms == EXECUTION_NEVER;
-        if (execution->state == EXECUTION_KILLED && (!are_orphans_dying || has_waited_enough))
+        if (execution->state == EXECUTION_KILLED && (!are_orphans_dying || has_waited_enough) &&
+            collect_is_ready(execution, now_ms))
             collect(supervisor, execution);
     }
     supervisor->must_sweep = false;
@@ -369,10 +434,24 @@ static int64_t next_due_ms(const struct supervisor *supervisor)
 {
     const struct heap_link *timer = heap_first(&supervisor->timers);
     int64_t due_ms = timer ? timed_execution(timer)->due_ms : EXECUTION_NEVER;
+    if (!list_is_empty(&supervisor->unattached))
+        due_ms = MIN(due_ms, first_of(&supervisor->unattached)->due_ms);
     if (list_is_empty(&supervisor->queued))
         return due_ms;
     const struct execution *oldest = first_of(&supervisor->preparing);
     return oldest ? MIN(due_ms, oldest->due_ms) : 0;
+}
+
+/* Returns when it is next to be called, unless the process ends before. */
+static int64_t tend_trash(struct supervisor *supervisor)
+{
+    supervisor->has_trash |= tmpdir_pool_has_new_trash(supervisor->runtime.tmpdirs);
+    if (!supervisor->has_trash || supervisor->trash_pid != 0)
+        return EXECUTION_NEVER;
+    if (clock_monotonic_ms() < supervisor->trash_pause_ends_ms)
+        return supervisor->trash_pause_ends_ms;
+    supervisor_empty_trash(supervisor);
+    return EXECUTION_NEVER;
 }
 
 int64_t supervisor_advance(struct supervisor *supervisor)
@@ -381,11 +460,26 @@ int64_t supervisor_advance(struct supervisor *supervisor)
     prepare_queued(supervisor);
     if (supervisor->must_sweep)
         collect_finished(supervisor);
-    return next_due_ms(supervisor);
+    int64_t trash_due_ms = tend_trash(supervisor);
+    return MIN(next_due_ms(supervisor), trash_due_ms);
+}
+
+void supervisor_adopt(struct supervisor *supervisor, pid_t pid)
+{
+    g_hash_table_insert(supervisor->runtime.children, GINT_TO_POINTER(pid), NULL);
 }
 
 void supervisor_empty_trash(struct supervisor *supervisor)
 {
-    if (supervisor->trash_pid == 0 && (supervisor->trash_pid = workspace_empty_trash()) > 0)
-        g_hash_table_insert(supervisor->runtime.children, GINT_TO_POINTER(supervisor->trash_pid), NULL);
+    if (supervisor->trash_pid != 0)
+        return;
+    supervisor->has_trash = false;
+    supervisor->trash_pause_ends_ms = clock_monotonic_ms() + TRASH_PAUSE_MS;
+    if ((supervisor->trash_pid = workspace_empty_trash()) > 0)
+        supervisor_adopt(supervisor, supervisor->trash_pid);
+}
+
+void supervisor_take_gpu_use(struct supervisor *supervisor, struct bytes encoded)
+{
+    use_take_gpus(&supervisor->runtime, encoded, clock_monotonic_ms());
 }

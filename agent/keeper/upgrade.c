@@ -5,9 +5,7 @@
 
 struct upgrade_origin upgrade_origin_note(void)
 {
-    struct upgrade_origin origin = {g_get_current_dir()};
-    getrlimit(RLIMIT_NOFILE, &origin.open_files);
-    return origin;
+    return (struct upgrade_origin){g_get_current_dir()};
 }
 
 void upgrade_origin_release(struct upgrade_origin *origin)
@@ -17,7 +15,6 @@ void upgrade_origin_release(struct upgrade_origin *origin)
 
 bool upgrade_execute(const struct upgrade_origin *origin, const char *program, struct error *error)
 {
-    setrlimit(RLIMIT_NOFILE, &origin->open_files);
     /* A directory that has gone can have held no path that is still needed. */
     if (chdir(origin->directory) != 0 && chdir("/") != 0)
         return error_system(error, "cannot leave the data directory");

@@ -4,12 +4,9 @@
 
 #include "base/error.h"
 
-#include <sys/resource.h>
-
 /* What the keeper changes about its process, and the next one must find as this one did. */
 struct upgrade_origin {
     char *directory; /* the arguments may hold paths relative to it */
-    struct rlimit open_files;
 };
 
 struct upgrade_origin upgrade_origin_note(void);

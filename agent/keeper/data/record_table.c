@@ -25,6 +25,7 @@ enum {
     TAG_LARGEST_LOG = 12,
     TAG_DROPPED_STDOUT = 13,
     TAG_DROPPED_STDERR = 14,
+    TAG_PLACE = 15,
 };
 
 static void free_record(void *pointer)
@@ -33,6 +34,7 @@ static void free_record(void *pointer)
     list_remove(&record->link);
     process_trace_free(record->trace);
     task_status_clear(&record->status);
+    g_clear_pointer(&record->place, g_ref_string_release);
     g_free(record);
 }
 
@@ -51,6 +53,7 @@ static void encode(const struct attempt_record *record, GString *out)
         codec_end(out, begun);
         codec_put_number(out, TAG_ENDED_AT, record->ended_at_ms);
     }
+    codec_put_text(out, TAG_PLACE, record->place);
     codec_put_unless(out, TAG_IS_ACKNOWLEDGED, record->is_acknowledged, false);
     codec_put_unless(out, TAG_HAS_FILES, record->has_files, false);
     codec_put_unless(out, TAG_HAS_LOST_FILES, record->has_lost_files, false);
@@ -88,6 +91,10 @@ static void take_field(struct codec_reader *field, struct attempt_record *record
         break;
     case TAG_ENDED_AT:
         record->ended_at_ms = codec_number(field, 0, INT64_MAX / 2);
+        break;
+    case TAG_PLACE:
+        g_clear_pointer(&record->place, g_ref_string_release);
+        record->place = g_ref_string_new_intern(codec_text(field));
         break;
     case TAG_IS_ACKNOWLEDGED:
         record->is_acknowledged = field->number != 0;

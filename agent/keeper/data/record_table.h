@@ -16,6 +16,7 @@ struct attempt_record {
     struct task_status status;
     int64_t ended_at_ms; /* by the wall clock */
     struct log_summary logs;
+    char *place;                   /* once it has ended, if it had begun: where its files are (place.h) */
     struct log_writer *log_writer; /* borrowed, and not stored; NULL unless this keeper is running the attempt */
     bool is_acknowledged, is_archived;
 

@@ -1,24 +1,16 @@
 #include "agent/keeper/data/workdir_pool.h"
 
+#include "agent/keeper/data/spares.h"
 #include "agent/keeper/data/workspace.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SPARES_MAX = 128, PRIVATE_MODE = S_IFDIR | 0700 };
-
-struct spare {
-    char path[32];
-    uid_t uid;
-};
-
 struct workdir_pool {
-    GMutex lock; /* for the spares and their count; never held over a call to the file system */
-    struct spare spares[SPARES_MAX];
-    unsigned count, serial;
+    struct spares *spares;
+    unsigned serial;
 };
 
 struct workdir_pool *workdir_pool_new(void)
@@ -29,40 +21,14 @@ struct workdir_pool *workdir_pool_new(void)
         rmdir(path);
     }
     struct workdir_pool *pool = g_new0(struct workdir_pool, 1);
-    g_mutex_init(&pool->lock);
+    pool->spares = spares_new();
     return pool;
 }
 
 void workdir_pool_free(struct workdir_pool *pool)
 {
-    g_mutex_clear(&pool->lock);
+    spares_free(pool->spares);
     g_free(pool);
-}
-
-static bool pop_spare(struct workdir_pool *pool, uid_t uid, struct spare *spare)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    for (unsigned i = pool->count; i-- > 0;) {
-        if (pool->spares[i].uid != uid)
-            continue;
-        *spare = pool->spares[i];
-        pool->spares[i] = pool->spares[--pool->count];
-        return true;
-    }
-    return false;
-}
-
-static bool is_full(struct workdir_pool *pool)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    return pool->count == SPARES_MAX;
-}
-
-static void push_spare(struct workdir_pool *pool, const struct spare *spare)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    assert(pool->count < SPARES_MAX);
-    pool->spares[pool->count++] = *spare;
 }
 
 /* An empty one is there already if a keeper died after preparing the attempt, and before its journal had it. */
@@ -74,8 +40,8 @@ static bool make_directory(const char *path)
 char *workdir_pool_take(struct workdir_pool *pool, const struct task_spec *spec, struct error *error)
 {
     g_autofree char *path = g_build_filename(WORKSPACE_WORK, spec->attempt, NULL);
-    struct spare spare;
-    if ((pop_spare(pool, spec->changes_account ? spec->uid : geteuid(), &spare) && rename(spare.path, path) == 0) ||
+    char spare[SPARE_PATH_SIZE];
+    if ((spares_take(pool->spares, spec, spare) && rename(spare, path) == 0) ||
         (make_directory(path) && workspace_hand_over(path, spec)))
         return g_steal_pointer(&path);
     error_system(error, "cannot make the task's directory on the node's disk");
@@ -83,26 +49,9 @@ char *workdir_pool_take(struct workdir_pool *pool, const struct task_spec *spec,
     return NULL;
 }
 
-static bool is_empty(const char *path)
-{
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    return folder && !g_dir_read_name(folder);
-}
-
-static bool keep_as_spare(struct workdir_pool *pool, const char *path)
-{
-    struct stat status;
-    if (is_full(pool) || lstat(path, &status) != 0 || status.st_mode != PRIVATE_MODE || !is_empty(path))
-        return false;
-    struct spare spare = {.uid = status.st_uid};
-    g_snprintf(spare.path, sizeof spare.path, WORKSPACE_SPARE "/%u", pool->serial++);
-    if (rename(path, spare.path) != 0)
-        return false;
-    push_spare(pool, &spare);
-    return true;
-}
-
 bool workdir_pool_give_back(struct workdir_pool *pool, const char *path)
 {
-    return keep_as_spare(pool, path) || rmdir(path) == 0 || errno == ENOENT;
+    char spare[SPARE_PATH_SIZE];
+    g_snprintf(spare, sizeof spare, WORKSPACE_SPARE "/%u", pool->serial++);
+    return spares_keep(pool->spares, path, spare) || rmdir(path) == 0 || errno == ENOENT;
 }

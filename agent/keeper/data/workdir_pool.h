@@ -1,7 +1,6 @@
 /* The fresh directories of tasks without a `cwd`: work/ATTEMPT in the working directory.
  *
- * Making and removing a directory can cost more than a short task does, as freeing its block may wait for the disk.
- * So one that a task leaves empty is moved to spare/, for the next task of the same account. Any thread may
+ * One that a task leaves empty is moved to spare/, for the next task of the same account (spares.h). Any thread may
  * take a directory, and one alone gives them back. */
 #pragma once
 

@@ -10,6 +10,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#define TRASHES WORKSPACE_TMP_TRASH " trash"
+
 enum { FULL_BELOW_BYTES = 64 * 1024 };
 
 static char *path_in(const char *folder, const char *attempt)
@@ -70,10 +72,15 @@ void workspace_discard(const char *attempt)
         log_warn("cannot discard %s: %s", directory, g_strerror(errno));
 }
 
+static bool is_empty(const char *path)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    return !folder || !g_dir_read_name(folder);
+}
+
 bool workspace_is_trash_empty(void)
 {
-    g_autoptr(GDir) trash = g_dir_open("trash", 0, NULL);
-    return !trash || !g_dir_read_name(trash);
+    return is_empty("trash") && is_empty(WORKSPACE_TMP_TRASH);
 }
 
 pid_t workspace_empty_trash(void)
@@ -81,8 +88,8 @@ pid_t workspace_empty_trash(void)
     if (workspace_is_trash_empty())
         return 0;
     /* rm follows no link that a task has left. Only an ordinary account is stopped by a read-only directory. */
-    g_autofree char *command = g_strconcat(geteuid() == 0 ? "" : "chmod -R u+rwX trash; ",
-                                           "exec find trash -mindepth 1 -maxdepth 1 "
+    g_autofree char *command = g_strconcat(geteuid() == 0 ? "" : "chmod -R u+rwX " TRASHES "; ",
+                                           "exec find " TRASHES " -mindepth 1 -maxdepth 1 "
                                            "-exec rm -rf --one-file-system {} +",
                                            NULL);
     char *arguments[] = {"sh", "-c", command, NULL}, *environment[] = {"PATH=/usr/bin:/bin", NULL};

@@ -3,8 +3,9 @@
  *     work/ATTEMPT       its fresh directory, its account's alone; kept after its end if it is not empty
  *     spare/             empty directories, to be used again
  *     scripts/ATTEMPT    its script, while it runs
- *     logs/ATTEMPT.*     the keeper's account's alone
- *     trash/             what has expired, until it is removed in the background
+ *     tmp/               each live attempt's TMPDIR (tmpdir_pool.h); it may be on another disk, so it has its own
+ * trash/ logs/ATTEMPT.*     the keeper's account's alone trash/             what has expired, until it is removed in
+ * the background
  */
 #pragma once
 
@@ -13,6 +14,8 @@
 
 #define WORKSPACE_WORK "work"
 #define WORKSPACE_SPARE "spare"
+#define WORKSPACE_TMP "tmp"
+#define WORKSPACE_TMP_TRASH WORKSPACE_TMP "/trash"
 
 bool workspace_prepare(struct error *error);
 /* Fails if the disk is full. */

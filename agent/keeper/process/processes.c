@@ -169,6 +169,16 @@ bool process_is_before_exec(pid_t pid)
     return (number_at(strrchr(stat, ')'), FIELDS_FROM_NAME_TO_FLAGS) & PF_FORKNOEXEC) != 0;
 }
 
+int64_t process_cpu_ms(pid_t pid)
+{
+    enum { FIELDS_FROM_NAME_TO_TIMES = 12, TIME_COUNT = 4 };
+    g_autofree char *stat = read_proc(pid, "stat", NULL);
+    int64_t ticks = 0;
+    for (unsigned i = 0; i < TIME_COUNT; i++)
+        ticks += number_at(strrchr(stat, ')'), FIELDS_FROM_NAME_TO_TIMES + i);
+    return ticks * 1000 / sysconf(_SC_CLK_TCK);
+}
+
 int64_t process_resident_bytes(pid_t pid)
 {
     g_autofree char *statm = read_proc(pid, "statm", NULL);

@@ -29,6 +29,8 @@ bool process_has_exited(pid_t child);
 /* Whether it has been forked, and has yet to run a program of its own. */
 bool process_is_before_exec(pid_t pid);
 
+/* The time that it has run, with that of the descendants which it has reaped. */
+int64_t process_cpu_ms(pid_t pid);
 /* Cheap, but counts mapped files, and counts a shared page in full. */
 int64_t process_resident_bytes(pid_t pid);
 /* Its share of the resident memory that the kernel could not simply drop. It costs a walk of the page tables. */

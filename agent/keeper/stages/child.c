@@ -1,6 +1,9 @@
 #include "agent/keeper/stages/child.h"
 
 #include "agent/keeper/process/spawn.h"
+#include "agent/keeper/stages/limits.h"
+#include "agent/keeper/stages/output_file.h"
+#include "agent/keeper/stages/scribe.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -9,17 +12,17 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { SCRIPT_FD = 3 };
+enum { SCRIPT_FD = 3, VIEW_FD = 4 };
 
 struct launcher {
     struct thread_pool *threads;
     int null_fd;
     int failures[2]; /* one pipe for all children: a launch that succeeds pays nothing for it */
-    struct rlimit open_files;
 };
 
 struct launcher *launcher_new(struct thread_pool *threads, struct error *error)
@@ -29,9 +32,10 @@ struct launcher *launcher_new(struct thread_pool *threads, struct error *error)
         error_system(error, "cannot prepare to start tasks");
         return NULL;
     }
-    assert(launcher.failures[1] > SCRIPT_FD);
-    getrlimit(RLIMIT_NOFILE, &launcher.open_files);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){launcher.open_files.rlim_max, launcher.open_files.rlim_max});
+    assert(launcher.failures[1] > VIEW_FD);
+    struct rlimit open_files;
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){open_files.rlim_max, open_files.rlim_max});
     return g_memdup2(&launcher, sizeof launcher);
 }
 
@@ -50,6 +54,13 @@ bool launcher_next_failure(const struct launcher *launcher, struct child_failure
     return read(launcher->failures[0], failure, sizeof *failure) == sizeof *failure;
 }
 
+void child_streams_close(struct child_streams *streams)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(streams->fds); i++)
+        if (streams->fds[i] >= 0)
+            close(g_steal_fd(&streams->fds[i]));
+}
+
 /* The steps run in the child, which may share the keeper's memory. They make system calls, and change nothing but errno
  * and their own stack frames. */
 
@@ -63,6 +74,16 @@ static bool start_session(const struct child *child)
     return setsid() >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && chdir(child->directory) == 0;
 }
 
+static bool take_client_streams(const struct child_streams *streams)
+{
+    for (int number = 0; number <= STDERR_FILENO; number++) {
+        int fd = streams->fds[streams->is_terminal ? STDIN_FILENO : number];
+        if (fd >= 0 && dup2(fd, number) < 0)
+            return false;
+    }
+    return !streams->is_terminal || ioctl(STDIN_FILENO, TIOCSCTTY, 0) == 0;
+}
+
 /* A child that stalls must not hold the keeper's socket, or another task's pipe, open. */
 static bool set_descriptors(const struct child *child)
 {
@@ -70,11 +91,17 @@ static bool set_descriptors(const struct child *child)
     if (dup2(null_fd, STDIN_FILENO) < 0 ||
         !set_streams(child->stdout_fd < 0 ? null_fd : child->stdout_fd,
                      child->stderr_fd < 0 ? null_fd : child->stderr_fd) ||
-        (child->script_fd >= 0 && dup2(child->script_fd, SCRIPT_FD) < 0))
+        !take_client_streams(&child->streams) || (child->script_fd >= 0 && dup2(child->script_fd, SCRIPT_FD) < 0) ||
+        (child->view && dup3(child->view->fd, VIEW_FD, O_CLOEXEC) < 0))
         return false;
-    unsigned kept = (unsigned)child->launcher->failures[1];
-    close_range(child->script_fd >= 0 ? SCRIPT_FD + 1 : SCRIPT_FD, kept - 1, 0);
-    close_range(kept + 1, UINT_MAX, 0);
+    int failures_fd = child->launcher->failures[1], other_fd = child->scribe_fd < 0 ? failures_fd : child->scribe_fd;
+    unsigned low = (unsigned)MIN(failures_fd, other_fd), high = (unsigned)MAX(failures_fd, other_fd);
+    if (child->script_fd < 0)
+        close(SCRIPT_FD);
+    close_range(child->view ? VIEW_FD + 1 : VIEW_FD, low - 1, 0);
+    if (high > low)
+        close_range(low + 1, high - 1, 0);
+    close_range(high + 1, UINT_MAX, 0);
     return true;
 }
 
@@ -83,17 +110,26 @@ static bool enter_confinement(const struct child *child)
     return child->confinement->confiner->enter(child->confinement);
 }
 
-static bool set_limits(const struct child *child)
+static bool volunteer_for_oom(G_GNUC_UNUSED const struct child *child)
 {
     oom_volunteer();
-    return setrlimit(RLIMIT_NOFILE, &child->launcher->open_files) == 0;
+    return true;
+}
+
+static bool keep_right_to_image(const struct child *child)
+{
+    return !child->view || image_view_keep_right();
+}
+
+bool child_take_account(const struct task_spec *spec)
+{
+    return !spec->changes_account || (setgroups(spec->groups->len, (const gid_t *)(void *)spec->groups->data) == 0 &&
+                                      setgid(spec->gid) == 0 && setuid(spec->uid) == 0);
 }
 
 static bool change_account(const struct child *child)
 {
-    const struct task_spec *spec = child->spec;
-    return !spec->changes_account || (setgroups(spec->groups->len, (const gid_t *)(void *)spec->groups->data) == 0 &&
-                                      setgid(spec->gid) == 0 && setuid(spec->uid) == 0);
+    return child_take_account(child->spec);
 }
 
 /* From here on the stop signal ends a child that hangs. */
@@ -106,16 +142,58 @@ static bool unblock_signals(G_GNUC_UNUSED const struct child *child)
 
 static bool enter_cwd(const struct child *child)
 {
-    return !child->spec->cwd || chdir(child->spec->cwd) == 0;
+    const char *cwd = child->view ? child->view->layout.node_cwd : child->spec->cwd;
+    return !cwd || chdir(cwd) == 0;
 }
 
-/* Opening does not wait, so a FIFO that nobody reads is an error. */
+static bool set_umask(const struct child *child)
+{
+    limits_set_umask(child->spec);
+    return true;
+}
+
 static bool open_output(const struct child *child)
 {
-    if (!child->output)
+    if (!child->opens_files || !child->spec->output)
         return true;
-    int fd = open(child->output, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC, 0666);
-    return fd >= 0 && fcntl(fd, F_SETFL, O_APPEND) == 0 && set_streams(fd, fd);
+    int fd = output_file_open(child->spec->output, child->spec);
+    return fd >= 0 && set_streams(fd, fd);
+}
+
+static bool open_error_output(const struct child *child)
+{
+    if (!child->opens_files || !child->spec->error_output)
+        return true;
+    int fd = output_file_open(child->spec->error_output, child->spec);
+    return fd >= 0 && dup2(fd, STDERR_FILENO) >= 0;
+}
+
+static bool open_input(const struct child *child)
+{
+    if (!child->opens_files || !child->spec->input_file)
+        return true;
+    int fd = open(child->spec->input_file, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    return fd >= 0 && dup2(fd, STDIN_FILENO) >= 0;
+}
+
+static bool hand_over_files(const struct child *child)
+{
+    return child->scribe_fd < 0 || scribe_hand_over(child->scribe_fd, child->spec->output != NULL);
+}
+
+static bool enter_image(const struct child *child)
+{
+    return !child->view || image_view_enter(VIEW_FD, child->spec->changes_account);
+}
+
+static bool enter_cwd_in_image(const struct child *child)
+{
+    return !child->view || chdir(child->view->layout.cwd) == 0;
+}
+
+static bool set_soft_limits(const struct child *child)
+{
+    return limits_set_soft(child->spec);
 }
 
 /* As execvp(), which would search the keeper's PATH rather than the task's. Returns only on failure. */
@@ -167,6 +245,22 @@ static char *describe_output(const struct task_spec *spec)
     return g_strdup_printf("cannot open the output \"%.200s\" on this node", spec->output);
 }
 
+static char *describe_error_output(const struct task_spec *spec)
+{
+    return g_strdup_printf("cannot open the error_output \"%.200s\" on this node", spec->error_output);
+}
+
+static char *describe_input(const struct task_spec *spec)
+{
+    return g_strdup_printf("cannot open the input \"%.200s\" on this node", spec->input_file);
+}
+
+static char *describe_cwd_in_image(const struct task_spec *spec)
+{
+    const char *cwd = spec->cwd ? spec->cwd : spec->image_workdir;
+    return g_strdup_printf("cannot enter the directory \"%.200s\" in its image", cwd ? cwd : IMAGE_WORK_PATH);
+}
+
 /* In order. Those before change_account() have the keeper's rights. */
 static const struct {
     bool (*run)(const struct child *child);
@@ -176,11 +270,19 @@ static const struct {
     {start_session},
     {set_descriptors},
     {enter_confinement, describe_confinement},
-    {set_limits},
+    {volunteer_for_oom},
+    {keep_right_to_image},
     {change_account, describe_account},
     {unblock_signals},
     {enter_cwd, describe_cwd, .is_jobs_fault = true},
+    {set_umask},
+    {open_input, describe_input, .is_jobs_fault = true}, /* first, or a run that never began would empty its output */
     {open_output, describe_output, .is_jobs_fault = true},
+    {open_error_output, describe_error_output, .is_jobs_fault = true},
+    {hand_over_files},
+    {enter_image}, /* only now, as the files are paths of the node */
+    {enter_cwd_in_image, describe_cwd_in_image, .is_jobs_fault = true},
+    {set_soft_limits}, /* last, as they may be too low for the steps */
 };
 
 /* The step of a failure to run the program itself. */
@@ -225,9 +327,11 @@ char *child_failure_describe(const struct child_failure *failure, const struct t
 {
     const char *cause = g_strerror(failure->error_number);
     if (failure->step >= STEP_PROGRAM) {
-        bool is_off_path = failure->error_number == ENOENT && !strchr(program, '/');
-        return g_strdup_printf("cannot run \"%.200s\": %s", program,
-                               is_off_path ? "it is not on the task's PATH on this node" : cause);
+        const char *in_image = spec->image_root ? " in its image" : NULL;
+        if (failure->error_number == ENOENT && !strchr(program, '/'))
+            return g_strdup_printf("cannot run \"%.200s\": it is not on the task's PATH%s", program,
+                                   in_image ? in_image : " on this node");
+        return g_strdup_printf("cannot run \"%.200s\"%s: %s", program, in_image ? in_image : "", cause);
     }
     g_autofree char *action = steps[failure->step].describe ? steps[failure->step].describe(spec) : NULL;
     return g_strdup_printf("%s: %s", action ? action : "cannot set up the task's process", cause);

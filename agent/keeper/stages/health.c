@@ -15,6 +15,9 @@ static void conclude(struct execution *execution, const char *failure, int64_t n
     const struct task_spec *spec = execution->spec;
     execution->health.pid = 0;
     execution->health.due_ms = now_ms + spec->health_interval_ms;
+    execution->health.has_passed |= !failure;
+    if (!execution->health.has_passed && now_ms - execution->started_ms < spec->health_start_period_ms)
+        return;
     execution->health.failures = failure ? execution->health.failures + 1 : 0;
     if (!failure || execution->health.failures < spec->health_failures || execution->state != EXECUTION_RUNNING)
         return;
@@ -28,7 +31,7 @@ static void start_check(struct execution *execution, int64_t now_ms)
 {
     const struct task_spec *spec = execution->spec;
     struct error error;
-    pid_t pid = launch_beside(execution, (char **)spec->health_command->pdata, &error);
+    pid_t pid = launch_beside(execution, (char **)spec->health_command->pdata, NULL, &error);
     /* A check that the node cannot start says nothing about the service. */
     execution->health.pid = MAX(pid, 0);
     execution->health.due_ms = now_ms + MAX(spec->health_interval_ms, TIMEOUT_MIN_MS);

@@ -1,5 +1,6 @@
 /* A service's health check: a command that runs beside the task, an interval after its start and after each check's
- * end. Once so many in a row have failed, the task is stopped as unhealthy. */
+ * end. Once so many in a row have failed, the task is stopped as unhealthy. Within its start period, failures count
+ * only once a check has passed. */
 #pragma once
 
 #include "agent/keeper/stages/execution.h"

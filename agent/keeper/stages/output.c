@@ -1,5 +1,7 @@
 #include "agent/keeper/stages/output.h"
 
+#include "agent/keeper/stages/tail.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -42,10 +44,12 @@ bool output_read(struct output_pipe *pipe)
     char buffer[RING_APPEND_MAX];
     ssize_t length = read(pipe->fd, buffer, sizeof buffer);
     struct execution *execution = pipe->execution;
-    if (length > 0)
+    if (length > 0) {
+        tail_append(execution, buffer, (size_t)length);
         log_writer_append(&execution->logs, (enum log_file)(pipe - execution->pipes), buffer, (size_t)length);
-    else if (length == 0 || errno != EAGAIN)
+    } else if (length == 0 || errno != EAGAIN) {
         close_pipe(pipe);
+    }
     return length > 0;
 }
 

@@ -2,6 +2,10 @@
 
 #include "agent/keeper/data/workspace.h"
 #include "agent/keeper/process/script.h"
+#include "agent/keeper/stages/image.h"
+#include "agent/keeper/stages/link.h"
+#include "agent/keeper/stages/temporary.h"
+#include "agent/keeper/stages/upload.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -22,20 +26,43 @@ static void give_back_directory(struct preparation *preparation)
     g_free(preparation->directory);
 }
 
+static char **followed_by_args(char **program, const struct task_spec *spec)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)program);
+    for (guint i = 0; i < spec->args->len; i++)
+        g_strv_builder_add(words, spec->args->pdata[i]);
+    return g_strv_builder_end(words);
+}
+
+/* No path can name the node's own program, and a shell that looked it up would drop some of the task's variables. */
+static void resolve_own_program(char **interpreter, const struct task_spec *spec)
+{
+    static const char prefix[] = "BERTH_PROGRAM=";
+    for (guint i = 0; i < spec->environment->len && g_str_equal(*interpreter, "$BERTH_PROGRAM"); i++) {
+        const char *variable = spec->environment->pdata[i];
+        if (g_str_has_prefix(variable, prefix)) {
+            g_free(*interpreter);
+            *interpreter = g_strdup(variable + sizeof prefix - 1);
+        }
+    }
+}
+
 static bool make_command(struct preparation *preparation, struct error *error)
 {
     const struct task_spec *spec = preparation->spec;
     if (!spec->script) {
-        preparation->arguments = g_strdupv((char **)spec->command->pdata);
+        preparation->arguments = followed_by_args((char **)spec->command->pdata, spec);
         return true;
     }
     if (!(preparation->script_path = workspace_write_script(spec, error)))
         return false;
-    bool is_reachable = !spec->changes_account || preparation->runtime->is_data_dir_reachable;
+    bool is_reachable = !spec->image_root && (!spec->changes_account || preparation->runtime->is_data_dir_reachable);
     if (!is_reachable && (preparation->script_fd = open(preparation->script_path, O_RDONLY | O_CLOEXEC)) < 0)
         return error_system(error, "cannot open the task's script");
-    preparation->arguments =
-        script_arguments(spec->script, is_reachable ? preparation->script_path : CHILD_SCRIPT_PATH);
+    g_auto(GStrv) program = script_arguments(spec->script, is_reachable ? preparation->script_path : CHILD_SCRIPT_PATH);
+    resolve_own_program(program, spec);
+    preparation->arguments = followed_by_args(program, spec);
     return true;
 }
 
@@ -59,13 +86,18 @@ static void destroy_confinement(struct preparation *preparation)
     preparation->runtime->confiner->destroy(preparation->confinement);
 }
 
-/* `undo` runs in the loop, so it must be quick. It also follows a `run` that failed. */
+/* `undo` runs in the loop, so it must be quick. It also follows a `run` that failed, and may be NULL. */
 static const struct {
     bool (*run)(struct preparation *preparation, struct error *error);
     void (*undo)(struct preparation *preparation);
 } steps[] = {
     {take_directory, give_back_directory},
+    {upload_stage_unpack},
+    {link_make, link_remove},
+    {temporary_take_tmpdir, temporary_give_back_tmpdir},
+    {temporary_check_runtime_dir},
     {make_command, remove_command},
+    {image_stage_build, image_stage_release},
     {create_confinement, destroy_confinement},
 };
 
@@ -103,5 +135,6 @@ void prepare_undo(struct execution *execution)
     assert(!execution->has_thread && !execution->is_leader_alive);
     struct preparation *preparation = &execution->preparation;
     while (preparation->step_count > 0)
-        steps[--preparation->step_count].undo(preparation);
+        if (steps[--preparation->step_count].undo)
+            steps[preparation->step_count].undo(preparation);
 }

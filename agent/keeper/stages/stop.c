@@ -10,7 +10,9 @@ void stop_gracefully(struct execution *execution, int64_t grace_ms, int64_t now_
         stop_kill(execution, now_ms);
     } else if (execution->state == EXECUTION_RUNNING) {
         execution_enter(execution, EXECUTION_STOPPING, now_ms + grace_ms);
-        processes_signal_tree(execution->leader, execution->spec->kill_signal, execution->sessions);
+        execution_signal_steps(execution, SIGTERM);
+        if (!execution->spec->holds_room)
+            processes_signal_tree(execution->leader, execution->spec->kill_signal, execution->sessions);
     } else if (execution->state != EXECUTION_KILLED) {
         execution->deadline_ms = MIN(execution->deadline_ms, now_ms + grace_ms);
     }
@@ -31,4 +33,10 @@ void stop_kill(struct execution *execution, int64_t now_ms)
         kill(execution->leader, SIGKILL);
     }
     execution->confinement.confiner->kill(&execution->confinement);
+}
+
+void stop_release_room(struct execution *execution, int64_t now_ms)
+{
+    if (execution->spec->holds_room && execution->state == EXECUTION_STOPPING && !execution->beside)
+        stop_kill(execution, now_ms);
 }

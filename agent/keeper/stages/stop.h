@@ -12,3 +12,6 @@ enum { STOP_KILL_WAIT_MS = 5000 };
 /* One that has not been launched is KILLED at once. A later call can shorten the grace, never lengthen it. */
 void stop_gracefully(struct execution *execution, int64_t grace_ms, int64_t now_ms);
 void stop_kill(struct execution *execution, int64_t now_ms);
+/* A task that only holds room gets no stop signal: its grace is for what runs beside it, which another task directs.
+ * This kills it once it is stopping and none of that is left. */
+void stop_release_room(struct execution *execution, int64_t now_ms);

@@ -1,4 +1,5 @@
 /* An agent that runs tasks under their users' accounts, which come from a directory server that has an outage. */
+#include "integration/cli/shell.h"
 #include "support/expect.h"
 #include "support/folder.h"
 #include "support/server.h"
@@ -134,5 +135,37 @@ Test(agent_accounts, a_gang_reads_its_host_file_though_its_account_cannot_reach_
     const char *job = server_submit(server, "{'command': 'cat $BERTH_GANG_HOSTFILE; echo $BERTH_GANG_HOSTS', "
                                             "'gang': true, 'count': 2, 'user': 'remote'}");
     cr_assert_str_eq(output_of(job), "10.0.0.1\n10.0.0.1\n10.0.0.1,10.0.0.1\n");
+    stop();
+}
+
+Test(agent_accounts, exec_has_the_tasks_account_and_a_shell_says_when_its_user_has_none)
+{
+    const char *job = server_submit(server, "{'command': ['sleep', '100'], 'user': 'remote'}");
+    const char *berth = textf("BERTH_TOKEN=" TEST_ADMIN_TOKEN " BERTH_SERVER=%s berth", server->url);
+    WAIT_UNTIL(g_str_equal(text_at(task_of(job), "state"), "running"));
+    cr_expect_str_eq(
+        shell_ok("echo in | %s exec -i %s -- sh -c '[ $(id -u) != 0 ] && cat /dev/stdin > /dev/stdout'", berth, job),
+        "in");
+    shell_ok("%s cancel %s; rm outage", berth, job);
+    cr_expect_str_eq(final_state(job), "cancelled");
+    const struct shell *refused = shell_run("%s shell --user no-such-user", berth);
+    cr_expect_neq(refused->status, 0);
+    expect_match(refused->err, "no-such-user");
+    stop();
+}
+
+Test(agent_accounts, a_forwarded_connection_belongs_to_the_tasks_account_on_its_node)
+{
+    const char *job = server_submit(server, "{'command': ['sleep', '100'], 'user': 'remote'}");
+    const char *berth = textf("BERTH_TOKEN=" TEST_ADMIN_TOKEN " BERTH_SERVER=%s berth", server->url);
+    struct shell *forward = shell_begin(textf("%s forward %s 0:%d > address", berth, job, server->port));
+    WAIT_UNTIL(*shell_run("cat address")->out);
+    const char *address = shell_ok("tr : / < address");
+    shell_ok("exec 3<> /dev/tcp/%s; printf 'GET /healthz HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n' >&3; read <&3;"
+             "awk '$3 ~ /:%04X$/ && $8 != 0' /proc/net/tcp | grep .",
+             address, server->port);
+    shell_ok("%s cancel %s", berth, job);
+    cr_expect_eq(shell_wait(forward)->status, 0, "%s", forward->err);
+    cr_expect_str_eq(final_state(job), "cancelled");
     stop();
 }

@@ -102,12 +102,28 @@ static struct reply *logs_of(const char *job, const char *query)
     return server_ask(server, .path = textf("/v1/jobs/%s/logs?%s", job, query));
 }
 
+Test(agent_cluster, a_time_limit_that_changes_while_the_agent_is_away_reaches_the_running_attempt)
+{
+    start_cluster(NULL);
+    const char *job = submit_long(), *path = textf("/v1/jobs/%s", job);
+    server_call(server, "PATCH", path, "{'time_limit': '1h'}");
+    cr_assert_eq(process_stop(agent), 0);
+    server_call(server, "PATCH", path, "{'time_limit': '2ms'}");
+    process_kill(server->process);
+    test_server_restart(server);
+    process_restart(agent);
+    cr_assert_str_eq(final_state(job), "failed");
+    cr_assert_str_eq(json_get_text(json_first(attempts_of(job)), "reason", ""), "time_limit");
+    cr_assert_eq(json_get_thousandths(json_first(attempts_of(job)), "time_limit", 0), 2);
+    stop_cluster();
+}
+
 Test(agent_cluster, the_node_offers_what_was_detected_under_what_the_flags_say)
 {
     server = test_server_start(NULL);
-    agent = launch_agent("agent", server->url,
-                         WORDS("--resources", "cpu=1500m, fpga=2", "--label", "jvm=17", "--label", "jvm=21"),
-                         "STAND_IN_GPUS=NVIDIA A100,NVIDIA A100,broken");
+    agent = launch_agent(
+        "agent", server->url, WORDS("--resources", "cpu=1500m, fpga=2", "--label", "jvm=17", "--label", "jvm=21"),
+        textf("STAND_IN_GPUS=%s", folder_write("cards", "fit 0 NVIDIA A100\nfit 1 NVIDIA A100\nlost\n")));
     wait_for_node();
     const cJSON *node = server_get(server, "/v1/nodes/n1"), *resources = json_get(node, "resources");
     struct sysinfo machine;

@@ -199,6 +199,28 @@ Test(agent_ending, a_peak_between_samples_is_still_reported)
     bench_stop();
 }
 
+Test(agent_ending, an_update_that_is_repeated_sends_each_signal_once_and_its_limit_counts_from_the_start)
+{
+    bench_launch(
+        bench_spec("a", textf("for s in USR1 USR2; do trap \"echo $s\" $s; done; echo $$ > $T/pid; %s", gate_wait())));
+    pid_written_to("pid");
+    struct task_update update = {0};
+    task_signals_add(&update.signals, 5, SIGUSR1);
+    bench_send((struct message){MESSAGE_UPDATE, "a", .update = &update});
+    WAIT_UNTIL(g_str_equal(bench_logs("a"), "USR1\n"));
+    task_signals_add(&update.signals, 6, SIGUSR2);
+    bench_connect((struct message){.version = CHANNEL_VERSION});
+    bench_send((struct message){MESSAGE_UPDATE, "a", .update = &update});
+    WAIT_UNTIL(strstr(bench_logs("a"), "USR2"));
+    cr_assert_str_eq(bench_logs("a"), "USR1\nUSR2\n");
+
+    update.time_limit_ms = 1;
+    bench_send((struct message){MESSAGE_UPDATE, "a", .update = &update});
+    const struct task_status *outcome = bench_outcome("a");
+    cr_assert(outcome->reason == REASON_TIME_LIMIT && strstr(outcome->message, "of 1ms"), "%s", outcome->message);
+    bench_stop();
+}
+
 static struct task_spec *service(const char *check, int failures)
 {
     struct task_spec *spec = bench_spec("a", textf("touch here; %s", gate_wait()));
@@ -216,6 +238,20 @@ Test(agent_ending, only_failed_health_checks_in_a_row_stop_a_service)
     cr_assert_eq(outcome->reason, REASON_UNHEALTHY);
     cr_assert_eq(strlen(folder_read(folder_path("checks"))), 9);
     cr_assert(strstr(outcome->message, "exited with 4"), "%s", outcome->message);
+    bench_stop();
+}
+
+Test(agent_ending, failed_health_checks_count_once_one_has_passed_or_the_start_period_has)
+{
+    struct task_spec *spec = service("echo >> $T/checks; [ $(wc -l < $T/checks) = 4 ]", 2);
+    spec->health_start_period_ms = 600000;
+    cr_assert_eq(bench_run(spec)->reason, REASON_UNHEALTHY);
+    cr_assert_eq(strlen(folder_read(folder_path("checks"))), 6);
+
+    spec = service("false", 1);
+    spec->attempt[0] = 'b';
+    spec->health_start_period_ms = 100;
+    cr_assert_eq(bench_run(spec)->reason, REASON_UNHEALTHY);
     bench_stop();
 }
 

@@ -53,17 +53,22 @@ Test(agent_launch, an_exit_gives_its_code_and_a_signal_its_number)
     bench_stop();
 }
 
-Test(agent_launch, a_task_inherits_no_descriptor_signal_mask_or_raised_limit)
+Test(agent_launch, a_task_inherits_no_descriptor_or_signal_mask)
 {
     bench_run(spec_of_words("fds", WORDS("ls", "/proc/self/fd")));
     cr_assert_str_eq(bench_logs("fds"), "0\n1\n2\n3\n", "3 is ls's own");
     bench_run(spec_of_words("signals", WORDS("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status")));
     cr_assert(g_regex_match_simple("^SigBlk:\t0+\nSigIgn:\t.*[08]0000000\n$", bench_logs("signals"), 0, 0), "%s",
               bench_logs("signals"));
+    bench_stop();
+}
+
+Test(agent_launch, a_job_without_umask_and_limits_gets_022_and_many_open_files)
+{
     struct rlimit own;
     getrlimit(RLIMIT_NOFILE, &own);
-    bench_run(bench_spec("limit", "ulimit -n; cat"));
-    cr_assert_str_eq(bench_logs("limit"), textf("%ju\n", (uintmax_t)own.rlim_cur));
+    bench_run(bench_spec("limit", "umask; ulimit -n; cat"));
+    cr_assert_str_eq(bench_logs("limit"), textf("0022\n%ju\n", (uintmax_t)MIN(own.rlim_max, 65536)));
     bench_stop();
 }
 
@@ -133,7 +138,7 @@ Test(agent_launch, what_the_job_got_wrong_is_its_own_failure_and_is_named)
     spec->cwd = g_strdup(folder_path("absent"));
     expect_own_failure(bench_run(spec), 126, "cwd");
     spec = bench_spec("output", "true");
-    spec->output = g_strdup(folder_path("absent/out"));
+    spec->output = g_strdup(folder_path("plain/out"));
     expect_own_failure(bench_run(spec), 126, "output");
     bench_stop();
 }
@@ -214,7 +219,7 @@ Test(agent_launch, a_refusal_is_the_nodes_failure_unless_the_user_lacks_an_accou
 
     spec = bench_spec("b", "true");
     spec->refusal = g_strdup("no such account");
-    spec->lacks_account = true;
+    spec->is_jobs_fault = true;
     expect_own_failure(bench_run(spec), 126, "no such account");
     bench_stop();
 }

@@ -77,7 +77,7 @@ Test(agent_orders, root_refuses_system_accounts_and_unknown_users)
     const char *const users[] = {"root", "daemon", "nobody", "no-such-user"};
     for (size_t i = 0; i < G_N_ELEMENTS(users); i++) {
         const struct task_spec *spec = read_order(textf("'command': ['a'], 'user': '%s'", users[i]), false);
-        cr_assert(spec->lacks_account && strstr(spec->refusal, users[i]) && strstr(spec->refusal, "--run-as"));
+        cr_assert(spec->is_jobs_fault && strstr(spec->refusal, users[i]) && strstr(spec->refusal, "--run-as"));
     }
 }
 
@@ -101,7 +101,7 @@ Test(agent_orders, without_root_or_consent_only_the_own_user_and_the_admin_are_s
     cr_expect_null(read_order(textf("'command': ['a'], 'user': '%s'", own), false)->refusal);
     cr_expect_null(read_order("'command': ['a'], 'user': 'admin'", false)->refusal);
     const struct task_spec *foreign = read_order("'command': ['a'], 'user': 'anyone'", false);
-    cr_expect(foreign->refusal && !foreign->lacks_account, "it should be placed again elsewhere");
+    cr_expect(foreign->refusal && !foreign->is_jobs_fault, "it should be placed again elsewhere");
     cr_expect(takes_everyone(own, false) && takes_everyone(NULL, true));
     cr_assert_eq(seteuid(before), 0);
 }
