@@ -1,7 +1,11 @@
 #include "base/log.h"
 #include "cli/commands/help_text.h"
 #include "cli/flags/invocation.h"
+#include "cli/slurm/table.h"
 #include "cli/text/terminal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 /* Read by jemalloc as it starts. Freed memory goes back to the kernel within 1 s rather than 10, and a large block at
  * once: the buffers of large requests and answers vary in size and are seldom reused, so they would pile up. */
@@ -31,8 +35,21 @@ static bool run(struct invocation *invocation, struct error *error)
     return (fflush(stdout) == 0 && !ferror(stdout)) || error_system(error, "cannot write the output");
 }
 
+/* A socket that took the number of a closed one would be read as input, or written to as output. Each is opened the
+ * wrong way round, so that using it still fails. */
+static void hold_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    hold_standard_descriptors();
+    const struct slurm_command *slurm = argc > 0 ? slurm_find(argv[0]) : NULL;
+    if (slurm)
+        return slurm_run(slurm, argv + 1);
     if (argc < 2) {
         help_overview(stderr);
         return EXIT_USAGE;

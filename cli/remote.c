@@ -36,10 +36,11 @@ char *remote_data_dir(const struct invocation *invocation)
     return named ? g_strdup(named) : default_data_dir();
 }
 
-static bool stays_on_this_machine(const char *list)
+bool remote_is_local(const struct invocation *invocation)
 {
     struct error ignored;
-    g_autoptr(GArray) servers = servers_parse(list, &ignored);
+    const char *list = invocation_text(invocation, "server");
+    g_autoptr(GArray) servers = list ? servers_parse(list, &ignored) : NULL;
     for (guint index = 0; servers && index < servers->len; index++)
         if (!g_array_index(servers, struct server_address, index).is_loopback)
             return false;
@@ -86,8 +87,7 @@ bool remote_token(const struct invocation *invocation, struct remote_token *toke
         return true;
     }
     g_autofree char *data_dir = default_data_dir(), *own = g_build_filename(data_dir, ADMIN_TOKEN_FILE, NULL);
-    const char *servers = invocation_text(invocation, "server");
-    if (!servers || !stays_on_this_machine(servers) || !g_file_test(own, G_FILE_TEST_EXISTS))
+    if (!remote_is_local(invocation) || !g_file_test(own, G_FILE_TEST_EXISTS))
         return true;
     token->data_dir = g_steal_pointer(&data_dir);
     return read_token(own, &token->text, error);
@@ -136,6 +136,25 @@ bool remote_is_task_id(const char *id)
 {
     const char *dot = strrchr(id, '.');
     return dot && g_ascii_isdigit(dot[1]);
+}
+
+/* A failure is left for the command's own request to meet. */
+void remote_resolve_numbers(struct invocation *invocation, int count)
+{
+    for (char **id = invocation->operands; id < invocation->operands + count; id++) {
+        guint64 number;
+        struct error error;
+        if (!g_ascii_string_to_unsigned(*id, 10, 1, INT64_MAX, &number, NULL))
+            continue;
+        g_autofree char *job_path = remote_path("jobs", *id, NULL), *task_path = remote_path("tasks", *id, NULL);
+        g_autoptr(cJSON) job = remote_get(invocation, job_path, &error);
+        if (!job && error.kind != ERROR_NOT_FOUND)
+            return;
+        bool is_task = job && json_get_integer(job, "number", 0) != (int64_t)number;
+        g_autoptr(cJSON) task = is_task ? remote_get(invocation, task_path, &error) : NULL;
+        if (task)
+            *id = (char *)g_intern_string(json_get_text(task, "id", ""));
+    }
 }
 
 bool remote_job_has_ended(const cJSON *job)

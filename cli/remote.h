@@ -14,6 +14,9 @@ extern const struct flag_group remote_flags;
 /* The server's data directory: --data-dir, or the default. Free it. */
 char *remote_data_dir(const struct invocation *invocation);
 
+/* Whether every server that is named is on loopback. */
+bool remote_is_local(const struct invocation *invocation);
+
 struct remote_token {
     char *text;     /* NULL if there is none */
     char *data_dir; /* of the server that keeps it as its admin token, or NULL */
@@ -34,6 +37,8 @@ void remote_query(GString *path, const char *name, const char *value);
 /* Adds one for each of these flags that was given and names a field. */
 void remote_query_flags(GString *path, const struct invocation *invocation, const struct flag *flags);
 bool remote_is_task_id(const char *id);
+/* Makes a task's id of each of the first `count` operands that is the number of a task, and not its job's too. */
+void remote_resolve_numbers(struct invocation *invocation, int count);
 bool remote_job_has_ended(const cJSON *job);
 
 /* A field that the server refuses is named by the flag that set it. */

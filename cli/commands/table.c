@@ -4,25 +4,28 @@
 /* clang-format off */
 #define SECTIONS(SECTION, COMMAND) \
     SECTION("Start work", \
-        COMMAND(run) COMMAND(submit) COMMAND(rerun) COMMAND(schedules) COMMAND(schedule) COMMAND(schedule_set) \
+        COMMAND(run) COMMAND(shell) COMMAND(submit) COMMAND(rerun) COMMAND(schedules) COMMAND(schedule) COMMAND(schedule_set) \
         COMMAND(schedule_delete)) \
     SECTION("Follow jobs", \
-        COMMAND(jobs) COMMAND(job) COMMAND(tasks) COMMAND(why) COMMAND(logs) COMMAND(wait)) \
+        COMMAND(jobs) COMMAND(job) COMMAND(tasks) COMMAND(steps) COMMAND(why) COMMAND(logs) COMMAND(wait)) \
+    SECTION("Get inside a task", \
+        COMMAND(exec) COMMAND(step) COMMAND(forward) COMMAND(cp) COMMAND(stats) COMMAND(rsh)) \
     SECTION("Change jobs", \
-        COMMAND(cancel) COMMAND(hold) COMMAND(release) COMMAND(update) COMMAND(scale)) \
+        COMMAND(cancel) COMMAND(signal) COMMAND(requeue) COMMAND(hold) COMMAND(release) COMMAND(update) COMMAND(scale)) \
     SECTION("See the cluster", \
         COMMAND(status) COMMAND(top) COMMAND(events) COMMAND(usage) COMMAND(nodes) COMMAND(node) COMMAND(queues) \
         COMMAND(queue) COMMAND(reservations)) \
     SECTION("Administer", \
         COMMAND(cordon) COMMAND(uncordon) COMMAND(drain) COMMAND(node_set) COMMAND(node_delete) COMMAND(queue_set) \
         COMMAND(queue_delete) COMMAND(import) COMMAND(token) COMMAND(token_create) COMMAND(token_revoke) \
-        COMMAND(token_resume) COMMAND(backup) COMMAND(restore) COMMAND(sim)) \
+        COMMAND(token_resume) COMMAND(hooks) COMMAND(hook) COMMAND(hook_set) COMMAND(hook_test) COMMAND(hook_delete) \
+        COMMAND(backup) COMMAND(restore) COMMAND(sim)) \
     SECTION("Run a cluster", \
         COMMAND(dev) COMMAND(server) COMMAND(agent) COMMAND(keeper)) \
     SECTION("This program", \
-        COMMAND(help) COMMAND(man) COMMAND(completion) COMMAND(version)) \
+        COMMAND(help) COMMAND(man) COMMAND(completion) COMMAND(slurm_links) COMMAND(version)) \
     SECTION(NULL, \
-        COMMAND(complete))
+        COMMAND(complete) COMMAND(copier) COMMAND(ranks) COMMAND(slurm_script))
 /* clang-format on */
 
 #define DECLARE_SECTION(title, commands) commands

@@ -2,7 +2,8 @@
 
 static cJSON *encode_setting(const struct setting *setting, struct error *error)
 {
-    if (!g_utf8_validate(setting->text, -1, NULL)) {
+    /* That encoder checks for itself, as it must not show a value. */
+    if (setting->flag->encode != encode_variable && !g_utf8_validate(setting->text, -1, NULL)) {
         flag_misuse(error, "\"%s\" is not UTF-8", setting->text);
         return NULL;
     }

@@ -41,6 +41,14 @@ cJSON *encode_duration(const char *text, struct error *error)
     return NULL;
 }
 
+cJSON *encode_byte_limit(const char *text, struct error *error)
+{
+    if (!units_is_bare_number(text) || g_ascii_strtod(text, NULL) == 0)
+        return encode_word(text, error);
+    flag_misuse(error, "%s needs a unit, such as %sKi or %sMi", text, text, text);
+    return NULL;
+}
+
 static cJSON *pair_of(const char *text, flag_encoder *encode, struct error *error)
 {
     g_auto(GStrv) parts = g_strsplit(text, "=", 2);
@@ -128,13 +136,27 @@ cJSON *encode_list(const char *text, struct error *error)
     return list_of(text, NULL, error);
 }
 
+cJSON *encode_item(const char *text, struct error *error G_GNUC_UNUSED)
+{
+    return cJSON_CreateStringArray(&text, 1);
+}
+
+/* No message shows the value, which may be a secret. */
 cJSON *encode_variable(const char *text, struct error *error)
 {
-    if (strchr(text, '='))
-        return encode_pair(text, error);
-    if (g_getenv(text))
-        return encode_object_of(text, cJSON_CreateString(g_getenv(text)));
-    flag_misuse(error, "%s is not set here: give it as %s=VALUE", text, text);
+    const char *equals = strchrnul(text, '=');
+    g_autofree char *name = g_strndup(text, (size_t)(equals - text));
+    const char *value = *equals ? equals + 1 : g_getenv(name);
+    if (!*name)
+        flag_misuse(error, "a variable needs a name: give it as NAME=VALUE");
+    else if (!g_utf8_validate(name, -1, NULL))
+        flag_misuse(error, "the name \"%s\" is not UTF-8", name);
+    else if (!value)
+        flag_misuse(error, "%s is not set here: give it as %s=VALUE", name, name);
+    else if (!g_utf8_validate(value, -1, NULL))
+        flag_misuse(error, "the value of %s is not UTF-8", name);
+    else
+        return encode_object_of(name, cJSON_CreateString(value));
     return NULL;
 }
 
@@ -146,4 +168,21 @@ cJSON *encode_users(const char *text, struct error *error)
 cJSON *encode_numbers(const char *text, struct error *error)
 {
     return list_of(is_none(text) ? "" : text, encode_number, error);
+}
+
+cJSON *encode_outcomes(const char *text, struct error *error)
+{
+    return list_of(is_none(text) ? "" : text, encode_amount, error);
+}
+
+cJSON *encode_notify(const char *text, struct error *error G_GNUC_UNUSED)
+{
+    static const char *const keys[] = {"hook", "on", "to"};
+    g_auto(GStrv) parts = g_strsplit(text, ":", G_N_ELEMENTS(keys));
+    cJSON *list = cJSON_CreateArray(), *entry = cJSON_CreateObject();
+    for (size_t index = 0; index < G_N_ELEMENTS(keys) && parts[index]; index++)
+        if (*parts[index])
+            cJSON_AddStringToObject(entry, keys[index], parts[index]);
+    cJSON_AddItemToArray(list, entry);
+    return list;
 }

@@ -72,3 +72,16 @@ char *input_read(const char *path, struct error *error)
         return NULL;
     return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 }
+
+/* The first line shows how the file ends its lines; a script of Unix lines keeps any CR that it holds. */
+char *input_script(const char *text)
+{
+    text += strspn(text, " \t\r\n");
+    if (!g_str_has_prefix(text, "#!"))
+        return NULL;
+    GString *script = g_string_new(text);
+    const char *line_end = text + strcspn(text, "\r\n");
+    if (line_end[0] == '\r')
+        g_string_replace(script, line_end[1] == '\n' ? "\r\n" : "\r", "\n", 0);
+    return g_string_free(script, FALSE);
+}

@@ -143,10 +143,11 @@ static bool check_operands(const struct invocation *invocation, struct error *er
     g_auto(GStrv) names = g_strsplit(form ? form : "", " ", -1);
     int least = 0, most = 0;
     for (char **name = names; *name; name++) {
-        least += g_ascii_isalpha(**name) && !g_str_has_suffix(*name, "]");
-        most += g_strrstr(*name, "...") ? G_MAXINT / 2 : 1;
+        const char *bracket = strrchr(*name, ']');
+        least += g_ascii_isalpha(bracket ? bracket[1] : **name);
+        most += g_strrstr(*name, "...") ? G_MAXINT / 4 : 1;
     }
-    least -= form && strchr(form, '|');
+    least -= form && strchr(form, '|') && !g_str_has_suffix(form, "]");
     if (invocation->operand_count < least)
         return flag_misuse(error, "berth %s needs %s", invocation->command->name, form);
     if (invocation->operand_count > most)

@@ -17,7 +17,7 @@ struct follow {
     struct invocation *invocation;
     struct screen screen;
     struct output *output;
-    struct attempts *attempts;
+    struct attempts *attempts; /* NULL if only the start is waited for */
     char *id, *path;
     cJSON *job; /* as last read */
     bool is_over, is_in_outage;
@@ -29,6 +29,34 @@ struct follow {
     atomic_bool wants_cancel, tried_cancel, gives_up;
     bool is_cancelled;
 };
+
+struct submission {
+    struct client *client;
+    atomic_int signals;
+};
+
+static void on_signal_in_submission(void *context)
+{
+    struct submission *submission = context;
+    if (submission->signals++ > 0)
+        client_interrupt(submission->client);
+}
+
+/* A job cannot be cancelled before its id is known, so a first signal is kept until then. A second gives up. */
+cJSON *follow_submit(struct invocation *invocation, const cJSON *request, struct error *error)
+{
+    struct submission submission = {remote_client(invocation, error)};
+    if (!submission.client)
+        return NULL;
+    signals_on_stop(on_signal_in_submission, &submission);
+    cJSON *job = remote_create(invocation, "/v1/jobs", request, error);
+    signals_defer();
+    if (submission.signals > 0)
+        raise(SIGINT);
+    if (!job && submission.signals > 1)
+        error_set(error, ERROR_UNAVAILABLE, "interrupted; `berth jobs` shows whether the job was taken");
+    return job;
+}
 
 static void on_signal(void *context)
 {
@@ -115,9 +143,10 @@ static bool take_turn(struct follow *follow, int pause_ms, struct error *error)
         return false;
     if (must_cancel(follow) || follow->gives_up)
         return true;
-    if (!attempts_look(follow->attempts, follow->job, error) || !explain(follow, error))
+    if ((follow->attempts && !attempts_look(follow->attempts, follow->job, error)) || !explain(follow, error))
         return false;
-    follow->is_over = remote_job_has_ended(follow->job);
+    bool has_started = !follow->wants_cancel && g_str_equal(json_get_text(follow->job, "state", ""), "running");
+    follow->is_over = remote_job_has_ended(follow->job) || (!follow->attempts && has_started);
     follow->is_in_outage = false;
     return true;
 }
@@ -152,7 +181,8 @@ static bool follow_to_end(struct follow *follow, struct error *error)
                      follow->id);
 }
 
-cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, bool *is_incomplete, struct error *error)
+static cJSON *follow_to(struct invocation *invocation, const cJSON *submitted, bool is_to_end, bool *is_incomplete,
+                        struct error *error)
 {
     bool has_many = json_get_integer(submitted, "count", 1) > 1;
     enum output_style style = has_many ? OUTPUT_WHOLE_LINES : OUTPUT_AS_IT_COMES;
@@ -160,14 +190,14 @@ cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, bool *i
         style = OUTPUT_LINES_WITH_INDEX;
     struct follow follow = {
         .invocation = invocation,
-        .screen = {.shows_progress = has_many && terminal_is_live(stderr)},
+        .screen = {.shows_progress = is_to_end && has_many && terminal_is_live(stderr)},
         .id = g_strdup(json_get_text(submitted, "id", "")),
         .job = cJSON_Duplicate(submitted, true),
         .explain_at_ms = clock_monotonic_ms() + EXPLAIN_AFTER_MS,
     };
     follow.path = remote_path("jobs", follow.id, NULL);
     follow.output = output_create(invocation->client, &follow.screen, follow.id, style);
-    follow.attempts = attempts_create(invocation, submitted, follow.output);
+    follow.attempts = is_to_end ? attempts_create(invocation, submitted, follow.output) : NULL;
 
     signal(SIGPIPE, SIG_IGN);
     signals_on_stop(on_signal, &follow);
@@ -179,10 +209,21 @@ cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, bool *i
         screen_note(&follow.screen, "cannot write the output: %s", g_strerror(follow.screen.failure));
     *is_incomplete = follow.screen.failure || output_is_incomplete(follow.output);
     screen_clear(&follow.screen);
-    attempts_destroy(follow.attempts);
+    g_clear_pointer(&follow.attempts, attempts_destroy);
     output_destroy(follow.output);
     g_free(follow.reason);
     g_free(follow.path);
     g_free(follow.id);
     return follow.job;
+}
+
+cJSON *follow_job(struct invocation *invocation, const cJSON *submitted, bool *is_incomplete, struct error *error)
+{
+    return follow_to(invocation, submitted, true, is_incomplete, error);
+}
+
+cJSON *follow_until_start(struct invocation *invocation, const cJSON *submitted, struct error *error)
+{
+    bool unused;
+    return follow_to(invocation, submitted, false, &unused, error);
 }

@@ -43,10 +43,6 @@ void screen_progress(struct screen *screen, const cJSON *job)
     int64_t now_ms = clock_monotonic_ms(), count = json_get_integer(job, "count", 0);
     int64_t running = json_get_integer(tasks, "running", 0), failed = json_get_integer(tasks, "failed", 0);
     int64_t ended = count - running - json_get_integer(tasks, "pending", 0);
-    if (!screen->first_ran_at_ms && running > 0) {
-        screen->first_ran_at_ms = now_ms;
-        screen->ended_before = ended;
-    }
     if (!screen->shows_progress || (screen->is_drawn && now_ms - screen->drawn_at_ms < REDRAW_MS))
         return;
 
@@ -55,10 +51,9 @@ void screen_progress(struct screen *screen, const cJSON *job)
     g_string_append_printf(line, " %" PRId64 "/%" PRId64 " done, %" PRId64 " running", ended, count, running);
     if (failed > 0)
         g_string_append_printf(line, ", %" PRId64 " failed", failed);
-    if (screen->first_ran_at_ms && ended > screen->ended_before && ended < count) {
-        char left[UNITS_TEXT_SIZE];
-        int64_t left_ms = (now_ms - screen->first_ran_at_ms) * (count - ended) / (ended - screen->ended_before);
-        g_string_append_printf(line, ", about %s left", units_format_age(MAX(left_ms, 1000), left));
+    if (json_get(job, "expected_end")) {
+        cell_age(g_string_append(line, ", about "), json_get(job, "expected_end"));
+        g_string_append(line, " left");
     }
     int columns, rows;
     terminal_size(stderr, &columns, &rows);

@@ -8,10 +8,9 @@
 
 struct screen {
     bool shows_progress;
-    bool is_drawn;                         /* the line of progress is what the terminal shows last */
-    bool is_broken;                        /* nobody reads stdout any more */
-    int failure;                           /* the errno of the first write that failed, to either stream, or 0 */
-    int64_t first_ran_at_ms, ended_before; /* when a task was first seen to run, and how many had ended by then */
+    bool is_drawn;  /* the line of progress is what the terminal shows last */
+    bool is_broken; /* nobody reads stdout any more */
+    int failure;    /* the errno of the first write that failed, to either stream, or 0 */
     int64_t drawn_at_ms;
 };
 

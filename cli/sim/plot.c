@@ -46,12 +46,21 @@ static void write_axes(GString *out, const struct plot *plot, double y_most)
                            plot->x_unit);
 }
 
+void plot_write_text(GString *out, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1), *escaped = g_markup_escape_text(valid, -1);
+    g_string_append(out, escaped);
+}
+
 void plot_write(GString *out, const struct plot *plot)
 {
     double y_most = plot->y_most > 0 ? plot->y_most : highest(plot);
     g_string_append_printf(out, "<h2>%s", plot->title);
-    for (int line = 0; line < PLOT_LINES_MAX && plot->lines[1].name; line++)
-        g_string_append_printf(out, " <small class='line%d'>— %s</small>", line, plot->lines[line].name);
+    for (int line = 0; line < PLOT_LINES_MAX && plot->lines[1].name; line++) {
+        g_string_append_printf(out, " <small class='line%d'>— ", line);
+        plot_write_text(out, plot->lines[line].name);
+        g_string_append(out, "</small>");
+    }
     g_string_append_printf(out, "</h2>\n<svg viewBox='0 0 %d %d' role='img' aria-label='%s'>", WIDTH, HEIGHT,
                            plot->title);
     write_axes(out, plot, y_most);

@@ -5,7 +5,8 @@
 
 enum { PLOT_POINTS = 200, PLOT_LINES_MAX = 2 };
 
-/* Each line has a value for each of PLOT_POINTS equal steps from 0 to `x_most`. Texts are the program's own. */
+/* Each line has a value for each of PLOT_POINTS equal steps from 0 to `x_most`. Only the lines' names may be
+ * a user's text. */
 struct plot {
     const char *title, *x_unit;
     double x_most;
@@ -17,3 +18,5 @@ struct plot {
 };
 
 void plot_write(GString *out, const struct plot *plot);
+/* Any text, as HTML. */
+void plot_write_text(GString *out, const char *text);

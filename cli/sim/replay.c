@@ -132,6 +132,7 @@ static struct job *submit(struct replay_engine *engine, size_t at)
         .constraint_count = models != NULL,
         .settings = job_settings_default(),
     };
+    fields_init(&JOB_FIELDS, JOB_DETAILS, &spec.details);
     spec.settings.time_limit_ms = job->limit_ms;
     spec.settings.kill_grace_ms = 0;
     spec.settings.tier = rule.production ? TIER_PRODUCTION : TIER_PREEMPTIBLE;
@@ -147,12 +148,12 @@ static void discard(void *context G_GNUC_UNUSED, const struct record *record G_G
 static void settle(struct replay_engine *engine)
 {
     struct model *model = engine->model;
+    model_advance(model, &KEEP_NOTHING, SIZE_MAX);
     while (scheduler_next_due_ms(engine->scheduler) <= model->now_ms) {
         scheduler_round(engine->scheduler, SIZE_MAX);
         while (next_end_ms(engine) <= model->now_ms)
             end_next(engine);
     }
-    model_advance(model, &KEEP_NOTHING, SIZE_MAX);
     changes_take(model, discard, NULL);
 }
 

@@ -11,6 +11,12 @@ void cluster_text_node_state(GString *out, const cJSON *node)
     const char *state = json_get_text(node, "state", "");
     bool rests = g_str_equal(state, "ready") && json_get_text(node, "resting_until", NULL);
     g_string_append(out, rests ? "resting" : state);
+    if (!g_str_equal(state, "lost"))
+        return;
+    if (cJSON_IsTrue(json_get(node, "draining")))
+        g_string_append(out, " (drained)");
+    else if (cJSON_IsTrue(json_get(node, "cordoned")))
+        g_string_append(out, " (cordoned)");
 }
 
 static void node_cpu(GString *out, const cJSON *node)
@@ -29,7 +35,8 @@ static void node_gpu(GString *out, const cJSON *node)
     double disabled = cell_number(json_get(json_get(node, "resources"), "gpu")) -
                       cell_number(json_get(json_get(node, "capacity"), "gpu"));
     if (disabled > 0)
-        g_string_append_printf(out, "%s(%.0f disabled)", out->len ? " " : "", disabled);
+        g_string_append_printf(out, "%s(%.0f %s)", out->len ? " " : "", disabled,
+                               json_first(json_get(node, "unusable_gpus")) ? "unusable" : "disabled");
 }
 
 const struct listing cluster_text_nodes = {
@@ -43,7 +50,9 @@ const struct listing cluster_text_nodes = {
         {"MEMORY", NULL, node_memory, COLUMN_RIGHT},
         {"GPU", NULL, node_gpu, COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"HEARD", "last_heartbeat_at", cell_age, COLUMN_RIGHT},
+        {"DRAINS IN", "drain_at", cell_age, COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"ONLY FOR", "only_users", .traits = COLUMN_OPTIONAL},
+        {"GPU PROBLEMS", "gpu_problems", .traits = COLUMN_OPTIONAL | COLUMN_LONG},
         {"NOTE", "note", .traits = COLUMN_OPTIONAL | COLUMN_LONG},
         {0},
     },
@@ -112,6 +121,7 @@ static const struct column queue_columns[] = {
     {"WEIGHT", "weight", .traits = COLUMN_RIGHT},
     {"RESOURCE", "resource"},
     {"USED", "used", .traits = COLUMN_RIGHT},
+    {"PAST USE", "past_use", .traits = COLUMN_RIGHT | COLUMN_OPTIONAL},
     {"GUARANTEED", "min", .traits = COLUMN_RIGHT},
     {"FAIR SHARE", "fair_share", .traits = COLUMN_RIGHT},
     {"DEMAND", "demand", .traits = COLUMN_RIGHT},
@@ -119,7 +129,7 @@ static const struct column queue_columns[] = {
     {0},
 };
 
-static const char *const queue_amounts[] = {"used", "min", "fair_share", "demand", "max", NULL};
+static const char *const queue_amounts[] = {"used", "past_use", "min", "fair_share", "demand", "max", NULL};
 
 /* Bounds are taken from `effective`, where percentages have become amounts. */
 static const cJSON *amounts_of(const cJSON *queue, const char *key)

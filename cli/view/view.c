@@ -99,7 +99,7 @@ bool view_named(struct invocation *invocation, const char *collection, const str
 
 bool view_change(struct invocation *invocation, const struct view_change *change, struct error *error)
 {
-    for (char **name = invocation->operands; *name; name++) {
+    for (char **name = change->names ? change->names : invocation->operands; *name; name++) {
         g_autofree char *path = remote_path(change->collection, *name, change->rest);
         g_autoptr(cJSON) answer = remote_send(invocation, change->method, path, change->body, error);
         if (!answer)

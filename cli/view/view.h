@@ -32,6 +32,7 @@ struct view_change {
     const char *done; /* such as "Deleted" */
     const char *rest; /* of the path, after the name */
     const cJSON *body;
+    char **names; /* in place of the operands, if set */
 };
 
 /* Stops at the first that is refused. */

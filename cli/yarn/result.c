@@ -42,7 +42,8 @@ struct import_result *result_create(struct error *error)
         .warnings = g_tree_new_full(compare_notes, NULL, (GDestroyNotify)cJSON_Delete, NULL),
         .error = error,
     };
-    add_queue(result, "root");
+    /* YARN shares by present use alone. */
+    cJSON_AddNumberToObject(add_queue(result, "root"), "history", 0);
     return result;
 }
 

@@ -1,8 +1,8 @@
-#include "cli/view/view.h"
+#include "cli/commands/admin/node_names.h"
 
 static bool cordon(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct view_change){"POST", "nodes", "Cordoned", "/cordon"}, error);
+    return node_names_change(invocation, (struct view_change){"POST", "nodes", "Cordoned", "/cordon"}, error);
 }
 
 const struct command command_cordon = {
@@ -16,14 +16,14 @@ const struct command command_cordon = {
 
 static bool uncordon(struct invocation *invocation, struct error *error)
 {
-    return view_change(invocation, &(struct view_change){"POST", "nodes", "Uncordoned", "/uncordon"}, error);
+    return node_names_change(invocation, (struct view_change){"POST", "nodes", "Uncordoned", "/uncordon"}, error);
 }
 
 const struct command command_uncordon = {
     .name = "uncordon",
     .operands = "NODE...",
-    .summary = "Put cordoned or drained nodes back to work",
-    .examples = "berth uncordon gpu07\nberth uncordon $(berth nodes --quiet)",
+    .summary = "Put cordoned or drained nodes back to work, or call off a planned drain",
+    .examples = "berth uncordon gpu07\nberth uncordon 'gpu-*'",
     .groups = {&view_flags, &remote_flags},
     .run = uncordon,
 };

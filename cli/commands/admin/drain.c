@@ -1,4 +1,7 @@
+#include "cli/commands/admin/node_names.h"
 #include "cli/flags/body.h"
+#include "cli/flags/moment.h"
+#include "cli/text/cells.h"
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
 
@@ -25,7 +28,7 @@ static bool await_drained(struct invocation *invocation, const char *name, struc
             terminal_note("%s is %s.", name, state);
             return true;
         }
-        if (!g_str_equal(state, "draining"))
+        if (!g_str_equal(state, "draining") && !json_get(node, "drain_at"))
             return error_set(error, ERROR_CONFLICT, "%s is %s: its drain was called off", name, state);
         if (tasks != shown)
             terminal_note("%s holds %d task%s.", name, (int)tasks, tasks == 1 ? "" : "s");
@@ -33,13 +36,36 @@ static bool await_drained(struct invocation *invocation, const char *name, struc
     }
 }
 
+/* A time that is past begins the drain at once, and a node that is draining goes on, so only the answer tells. */
+static bool drain_one(struct invocation *invocation, const char *name, const cJSON *body, struct error *error)
+{
+    g_autofree char *path = remote_path("nodes", name, "/drain");
+    g_autoptr(cJSON) node = remote_send(invocation, "POST", path, body, error);
+    if (!node || view_json(invocation, node))
+        return node != NULL;
+    g_autoptr(GString) when = g_string_new(NULL);
+    if (json_get(node, "drain_at")) {
+        cell_time(when, json_get(node, "drain_at"));
+        terminal_note("Planned a drain of %s for %s.", name, when->str);
+    } else {
+        terminal_note("Draining %s.", name);
+    }
+    return true;
+}
+
 static bool drain(struct invocation *invocation, struct error *error)
 {
+    /* Whoever writes this means to call a drain off, and without a time it would begin at once. */
+    if (g_strcmp0(invocation_text(invocation, "at"), "none") == 0)
+        return flag_misuse(error, "--at needs a time; `berth uncordon` calls a planned drain off");
     g_autoptr(cJSON) body = cJSON_CreateObject();
-    if (!body_apply_flags(invocation, body, error) ||
-        !view_change(invocation, &(struct view_change){"POST", "nodes", "Draining", "/drain", body}, error))
+    g_auto(GStrv) names = body_apply_flags(invocation, body, error) ? node_names_expand(invocation, error) : NULL;
+    if (!names)
         return false;
-    for (char **name = invocation->operands; *name && invocation_switch(invocation, "wait"); name++)
+    for (char **name = names; *name; name++)
+        if (!drain_one(invocation, *name, body, error))
+            return false;
+    for (char **name = names; *name && invocation_switch(invocation, "wait"); name++)
         if (!await_drained(invocation, *name, error))
             return false;
     return true;
@@ -51,11 +77,15 @@ const struct command command_drain = {
     .summary = "Empty nodes for maintenance",
     .details =
         "Services move elsewhere, a batch at a time. Batch tasks run to their end, or to the deadline, when they "
-        "are stopped and wait again. `berth uncordon` ends a drain.",
-    .examples = "berth drain gpu07 --deadline 30m --wait && ssh gpu07 reboot",
+        "are stopped and wait again. `berth uncordon` ends a drain.\n"
+        "Until the time of --at, a node takes only tasks whose time limits end before it. A NODE may be a pattern, "
+        "with * and ?.",
+    .examples = "berth drain gpu07 --deadline 30m --wait && ssh gpu07 reboot\n"
+                "berth drain 'gpu*' --at 22:00 --deadline 0",
     .flags =
         (const struct flag[]){
-            {"deadline", "DURATION", "Stop what still runs after this long; 0 stops it now", "deadline",
+            {"at", "TIME", "Begin then, such as +2h, 22:00 or '2030-01-31 22:00'", "at", encode_moment},
+            {"deadline", "DURATION", "Stop what still runs this long after it begins; 0 stops it at once", "deadline",
              encode_duration},
             {"wait", NULL, "Return only when they are empty"},
             {0},

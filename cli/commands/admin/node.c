@@ -1,4 +1,5 @@
 #include "service/model/node/node.h"
+#include "cli/commands/admin/node_names.h"
 #include "cli/flags/body.h"
 #include "cli/view/cluster_text.h"
 #include "cli/view/view.h"
@@ -6,6 +7,7 @@
 static const struct column columns[] = {
     {"Node", "name"},
     {"State", NULL, cluster_text_node_state, COLUMN_STATE},
+    {"Drains at", "drain_at", cell_time},
     {"Drain deadline", "drain_deadline_at", cell_time},
     {"Rests until", "resting_until", cell_time},
     {"Note", "note"},
@@ -13,11 +15,14 @@ static const struct column columns[] = {
     {"Tasks", "tasks"},
     {"Used", "used", cell_resources},
     {"Resources", "resources", cell_resources},
+    {"GPU models", "gpu_models"},
     {"Disabled GPUs", "disabled_gpus"},
+    {"GPU problems", "gpu_problems"},
     {"Only for", "only_users"},
     {"Labels", "labels"},
     {"Version", "version"},
     {"Capabilities", "capabilities"},
+    {"Images", "images"},
     {"Heard", "last_heartbeat_at", cell_time},
     {0},
 };
@@ -42,7 +47,7 @@ static bool set_node(struct invocation *invocation, struct error *error)
 {
     g_autoptr(cJSON) changes = body_of_changes(invocation, error);
     return changes &&
-           view_change(invocation, &(struct view_change){"PATCH", "nodes", "Updated", .body = changes}, error);
+           node_names_change(invocation, (struct view_change){"PATCH", "nodes", "Updated", .body = changes}, error);
 }
 
 const struct command command_node_set = {

@@ -1,128 +1,8 @@
-#include <inttypes.h>
-#include <math.h>
-
-#include "base/json/write.h"
-#include "base/units.h"
 #include "cli/commands/admin/sim_setup.h"
+#include "cli/commands/admin/sim_view.h"
 #include "cli/sim/report.h"
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
-
-enum { USERS_SHOWN = 10 };
-
-static cJSON *rounded(double number)
-{
-    return json_thousandths(llround(number * 1000));
-}
-
-static cJSON *group_json(const struct summary_group *group, bool timed)
-{
-    cJSON *json = json_object();
-    json_put(json, "name", json_text(group->name));
-    json_put(json, "jobs", json_integer((int64_t)group->jobs));
-    json_put(json, "never_placed", json_integer((int64_t)group->unplaced));
-    json_put(json, "evictions", json_integer((int64_t)group->evictions));
-    if (timed) {
-        json_put(json, "cpu_hours", rounded(group->cpu_hours));
-        json_put(json, "gpu_hours", rounded(group->gpu_hours));
-        bool has_run = group->unplaced < group->jobs;
-        json_put(json, "mean_wait", has_run ? rounded(group->mean_wait_ms / 1000) : json_null());
-        json_put(json, "longest_wait", has_run ? json_thousandths(group->longest_wait_ms) : json_null());
-        json_put(json, "bounded_slowdown", has_run ? rounded(group->bounded_slowdown) : json_null());
-    }
-    return json;
-}
-
-static cJSON *groups_json(const GArray *groups, guint most, bool timed)
-{
-    cJSON *list = json_array();
-    for (guint at = 0; at < MIN(groups->len, most); at++)
-        json_append(list, group_json(&g_array_index(groups, struct summary_group, at), timed));
-    return list;
-}
-
-/* As a server's answer would be: printed and read again, so that its numbers are numbers. */
-static cJSON *summary_json(const struct replay *replay, const struct summary *summary, guint most_users,
-                           struct error *error)
-{
-    g_autoptr(cJSON) json = group_json(&summary->all, !replay->fills);
-    cJSON *unusable = json_put(json, "unusable", json_object());
-    for (int flaw = 0; flaw < FLAW_COUNT; flaw++)
-        if (replay->trace->unusable[flaw] > 0)
-            json_put(unusable, TRACE_FLAW_NAMES[flaw], json_integer((int64_t)replay->trace->unusable[flaw]));
-    if (!replay->fills)
-        json_put(json, "span", json_thousandths(summary->span_ms));
-    json_put(json, "cpu_percent", rounded(100 * summary->cpu_utilisation));
-    if (replay->capacity.amount[RESOURCE_GPU] > 0)
-        json_put(json, "gpu_percent", rounded(100 * summary->gpu_utilisation));
-    json_put(json, "queues", groups_json(summary->queues, G_MAXUINT, !replay->fills));
-    json_put(json, "users", groups_json(summary->users, most_users, !replay->fills));
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_print(text, json);
-    return json_parse_unbounded(text->str, text->len, error);
-}
-
-static void cell_percent(GString *out, const cJSON *value)
-{
-    g_string_append_printf(out, "%.2f%%", value->valuedouble);
-}
-
-static void cell_tenths(GString *out, const cJSON *value)
-{
-    g_string_append_printf(out, "%.1f", value->valuedouble);
-}
-
-static void cell_roughly(GString *out, const cJSON *value)
-{
-    char text[UNITS_TEXT_SIZE];
-    g_string_append(out, units_format_age(llround(value->valuedouble * 1000), text));
-}
-
-static const struct column totals[] = {
-    {"Jobs", "jobs"},
-    {"Left out", "unusable"},
-    {"Never placed", "never_placed"},
-    {"Span", "span", cell_roughly},
-    {"Cores allocated", "cpu_percent", cell_percent},
-    {"GPUs allocated", "gpu_percent", cell_percent},
-    {"Mean wait", "mean_wait", cell_roughly},
-    {"Longest wait", "longest_wait", cell_roughly},
-    {"Bounded slowdown", "bounded_slowdown", cell_tenths},
-    {"Evictions", "evictions"},
-    {0},
-};
-
-static void show_groups(const char *title, const cJSON *groups)
-{
-    const struct column columns[] = {
-        {title, "name"},
-        {"JOBS", "jobs", NULL, COLUMN_RIGHT},
-        {"UNPLACED", "never_placed", NULL, COLUMN_RIGHT},
-        {"CORE-HOURS", "cpu_hours", cell_tenths, COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"MEAN WAIT", "mean_wait", cell_roughly, COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"LONGEST", "longest_wait", cell_roughly, COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"SLOWDOWN", "bounded_slowdown", cell_tenths, COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"EVICTIONS", "evictions", NULL, COLUMN_RIGHT},
-        {0},
-    };
-    putchar('\n');
-    view_table(columns, groups);
-}
-
-static bool show(const struct invocation *invocation, const struct replay *replay, const struct summary *summary,
-                 struct error *error)
-{
-    bool whole = invocation_switch(invocation, "json") || invocation_switch(invocation, "all");
-    g_autoptr(cJSON) json = summary_json(replay, summary, whole ? G_MAXUINT : USERS_SHOWN, error);
-    if (!json || view_json(invocation, json))
-        return json != NULL;
-    view_item(totals, json);
-    show_groups("QUEUE", json_get(json, "queues"));
-    show_groups("USER", json_get(json, "users"));
-    if (!whole && summary->users->len > USERS_SHOWN)
-        terminal_note("These are the %d busiest of %u users; --all shows the rest.", USERS_SHOWN, summary->users->len);
-    return true;
-}
 
 static bool is_stdout(const char *path)
 {
@@ -143,13 +23,12 @@ static bool save(const char *path, const GString *text, struct error *error)
     return (file && fclose(file) == 0 && written) || error_system(error, "cannot write %s", path);
 }
 
-static bool write_files(const struct invocation *invocation, const struct replay *replay, const struct summary *summary,
-                        struct error *error)
+static bool write_files(const struct invocation *invocation, const struct comparison *comparison, struct error *error)
 {
     const char *schedule = invocation_text(invocation, "schedule"), *report = invocation_text(invocation, "report");
     g_autoptr(GString) text = g_string_new(NULL);
     if (schedule) {
-        summary_write_schedule(text, replay);
+        summary_write_schedule(text, &comparison->trials[0].replay);
         if (!save(schedule, text, error))
             return false;
     }
@@ -157,7 +36,7 @@ static bool write_files(const struct invocation *invocation, const struct replay
         return true;
     const char *swf = invocation_text(invocation, "swf");
     g_autofree char *title = g_path_get_basename(swf ? swf : invocation_text(invocation, "pods"));
-    report_write(g_string_truncate(text, 0), title, replay, summary);
+    report_write(g_string_truncate(text, 0), title, comparison);
     return save(report, text, error);
 }
 
@@ -167,35 +46,56 @@ static void show_progress(void *context G_GNUC_UNUSED, size_t submitted, size_t 
             100 * submitted / total);
 }
 
-static bool replay_and_tell(const struct invocation *invocation, struct model *model, struct trace *trace,
-                            const GArray *rules, struct error *error)
+static bool replay(const struct invocation *invocation, const struct sim_policy *policy, struct trace *trace,
+                   struct comparison *comparison, struct error *error)
 {
-    struct replay_config config = {(const struct replay_rule *)(void *)rules->data, rules->len,
+    struct replay_config config = {(const struct replay_rule *)(void *)policy->rules->data, policy->rules->len,
                                    invocation_text(invocation, "fill") != NULL,
                                    terminal_is_live(stderr) ? show_progress : NULL};
-    __attribute__((cleanup(replay_release))) struct replay replay;
-    if (!replay_run(&replay, model, trace, &config, error))
+    struct trial *trial = &comparison->trials[comparison->count];
+    if (!replay_run(&trial->replay, policy->model, trace, &config, error))
         return false;
+    trial->policy = policy->name;
+    trial->summary = summary_of(&trial->replay);
+    comparison->count++;
     if (config.progress)
         fputs(TERMINAL_CLEAR_LINE, stderr);
-    if (replay.why_stuck)
-        terminal_note("%s", replay.why_stuck);
-    __attribute__((cleanup(summary_release))) struct summary summary = summary_of(&replay);
-    return (files_to_stdout(invocation) > 0 || show(invocation, &replay, &summary, error)) &&
-           write_files(invocation, &replay, &summary, error);
+    if (trial->replay.why_stuck && invocation_text(invocation, "compare"))
+        terminal_note("%s: %s", policy->name, trial->replay.why_stuck);
+    else if (trial->replay.why_stuck)
+        terminal_note("%s", trial->replay.why_stuck);
+    return true;
+}
+
+static bool check_flags(const struct invocation *invocation, struct error *error)
+{
+    if (files_to_stdout(invocation) + invocation_switch(invocation, "json") > 1)
+        return flag_misuse(error, "only one of --schedule -, --report - and --json can have the standard output");
+    if (invocation_text(invocation, "compare") && invocation_text(invocation, "schedule"))
+        return flag_misuse(error, "a schedule is of one policy; leave out --schedule or --compare");
+    if (invocation_text(invocation, "compare-assign") && !invocation_text(invocation, "compare"))
+        return flag_misuse(error, "--compare-assign is for the queues of --compare; give that too");
+    return true;
 }
 
 static bool simulate(struct invocation *invocation, struct error *error)
 {
-    if (files_to_stdout(invocation) + invocation_switch(invocation, "json") > 1)
-        return flag_misuse(error, "only one of --schedule -, --report - and --json can have the standard output");
+    if (!check_flags(invocation, error))
+        return false;
+    size_t count = invocation_text(invocation, "compare") ? 2 : 1;
     struct trace trace = trace_create();
-    struct model *model = replay_model();
-    g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(struct replay_rule));
-    bool done = sim_setup_trace(invocation, &trace, error) && sim_setup_queues(invocation, model, error) &&
-                sim_setup_rules(invocation, model, &trace, rules, error) &&
-                replay_and_tell(invocation, model, &trace, rules, error);
-    model_destroy(model);
+    struct sim_policy policies[POLICIES_MAX] = {0};
+    struct comparison comparison = {0};
+    bool done = sim_setup_trace(invocation, &trace, error);
+    for (size_t side = 0; done && side < count; side++)
+        done = sim_setup_policy(invocation, side > 0, &trace, &policies[side], error);
+    for (size_t side = 0; done && side < count; side++)
+        done = replay(invocation, &policies[side], &trace, &comparison, error);
+    done = done && (files_to_stdout(invocation) > 0 || sim_view_show(invocation, &comparison, error)) &&
+           write_files(invocation, &comparison, error);
+    comparison_release(&comparison);
+    for (size_t side = 0; side < count; side++)
+        sim_policy_release(&policies[side]);
     trace_release(&trace);
     return done;
 }
@@ -209,6 +109,7 @@ const struct command command_sim = {
                "a path each. Users submit to default unless --assign says otherwise.",
     .examples = "berth sim --swf KTH-SP2.swf --cpus 100 --report report.html\n"
                 "berth sim --swf KTH-SP2.swf --cpus 100 --queues queues.json --assign '1*=physics' --assign '*=rest'\n"
+                "berth sim --swf KTH-SP2.swf --cpus 100 --queues now.json --compare new.json --report report.html\n"
                 "berth sim --pods openb_pod_list_default.csv --nodes openb_node_list_gpu_node.csv --fill 130",
     .flags =
         (const struct flag[]){
@@ -221,6 +122,8 @@ const struct command command_sim = {
             {"queues", "FILE", "The queues, as JSON"},
             {"assign", "USERS=QUEUE", "Users that match the pattern submit there; add :production for that tier",
              .repeats = true},
+            {"compare", "FILE", "Other queues, to replay the trace under too"},
+            {"compare-assign", "USERS=QUEUE", "In place of --assign, for those", .repeats = true},
             {"schedule", "FILE", "Write each job's submit, start and end as CSV; - prints it instead of the summary"},
             {"report", "FILE", "Write a page of plots and tables as HTML; - prints it instead of the summary"},
             {"all", NULL, "Show every user"},

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/commands/admin/queue_list.h"
 #include "cli/flags/input.h"
 #include "cli/text/terminal.h"
@@ -64,11 +65,8 @@ static gint compare_lengths(gconstpointer one, gconstpointer other)
     return lengths[0] - lengths[1];
 }
 
-bool sim_setup_queues(const struct invocation *invocation, struct model *model, struct error *error)
+static bool add_queues(const struct invocation *invocation, const char *path, struct model *model, struct error *error)
 {
-    const char *path = invocation_text(invocation, "queues");
-    if (!path)
-        return true;
     g_autofree char *text = input_read(path, error);
     if (!text)
         return false;
@@ -101,31 +99,46 @@ static bool has_user(const struct trace *trace, const char *pattern)
     return false;
 }
 
-static bool add_rule(const char *text, const struct model *model, struct trace *trace, GArray *rules,
+static bool add_rule(const char *text, const char *flag, struct trace *trace, struct sim_policy *policy,
                      struct error *error)
 {
     g_auto(GStrv) sides = g_strsplit(text, "=", 2);
     if (g_strv_length(sides) != 2)
-        return error_invalid(error, "--assign", "\"%s\" is not USERS=QUEUE, such as '1*=eng'", text);
+        return error_invalid(error, flag, "\"%s\" is not USERS=QUEUE, such as '1*=eng'", text);
     bool production = g_str_has_suffix(sides[1], ":production");
     if (production)
         *strrchr(sides[1], ':') = '\0';
-    struct replay_rule rule = {trace_keep(trace, sides[0]), queue_find(model, sides[1]), production};
+    struct replay_rule rule = {trace_keep(trace, sides[0]), queue_find(policy->model, sides[1]), production};
     if (!rule.queue)
-        return error_invalid(error, "--assign", "there is no queue \"%s\"; describe it in the file of --queues",
-                             sides[1]);
+        return error_invalid(error, flag, "there is no queue \"%s\" in %s; describe it in the file of %s", sides[1],
+                             policy->name, policy->is_compared ? "--compare, or use --compare-assign" : "--queues");
     if (!has_user(trace, rule.users))
-        terminal_note("--assign: no user of the trace matches \"%s\"; patterns know only * and ?", rule.users);
-    g_array_append_val(rules, rule);
+        terminal_note("%s: no user of the trace matches \"%s\"; patterns know only * and ?", flag, rule.users);
+    g_array_append_val(policy->rules, rule);
     return true;
 }
 
-bool sim_setup_rules(const struct invocation *invocation, const struct model *model, struct trace *trace, GArray *rules,
-                     struct error *error)
+bool sim_setup_policy(const struct invocation *invocation, bool is_compared, struct trace *trace,
+                      struct sim_policy *policy, struct error *error)
 {
-    g_auto(GStrv) texts = invocation_texts(invocation, "assign");
+    const char *path = invocation_text(invocation, is_compared ? "compare" : "queues");
+    bool is_twin = is_compared && g_strcmp0(path, invocation_text(invocation, "queues")) == 0;
+    g_autofree char *name = text_printable(path ? input_name(path) : "the defaults");
+    *policy = (struct sim_policy){g_strconcat(name, is_twin ? " (2)" : "", NULL), is_compared, replay_model(),
+                                  g_array_new(FALSE, FALSE, sizeof(struct replay_rule))};
+    if (path && !add_queues(invocation, path, policy->model, error))
+        return false;
+    const char *flag = is_compared && invocation_text(invocation, "compare-assign") ? "--compare-assign" : "--assign";
+    g_auto(GStrv) texts = invocation_texts(invocation, flag + strlen("--"));
     for (char **text = texts; *text; text++)
-        if (!add_rule(*text, model, trace, rules, error))
+        if (!add_rule(*text, flag, trace, policy, error))
             return false;
     return true;
+}
+
+void sim_policy_release(struct sim_policy *policy)
+{
+    g_free(policy->name);
+    model_destroy(policy->model);
+    g_clear_pointer(&policy->rules, g_array_unref);
 }

@@ -5,7 +5,16 @@
 #include "cli/sim/replay.h"
 
 bool sim_setup_trace(const struct invocation *invocation, struct trace *trace, struct error *error);
-bool sim_setup_queues(const struct invocation *invocation, struct model *model, struct error *error);
-/* Appends to `rules`, an array of replay_rule whose texts are the trace's. */
-bool sim_setup_rules(const struct invocation *invocation, const struct model *model, struct trace *trace, GArray *rules,
-                     struct error *error);
+
+struct sim_policy {
+    char *name;
+    bool is_compared;
+    struct model *model; /* with the queues */
+    GArray *rules;       /* of replay_rule, whose texts are the trace's */
+};
+
+/* That of --queues, or that of --compare. Release it even after a failure. */
+bool sim_setup_policy(const struct invocation *invocation, bool is_compared, struct trace *trace,
+                      struct sim_policy *policy, struct error *error);
+/* Accepts one that is zeroed. */
+void sim_policy_release(struct sim_policy *policy);

@@ -79,6 +79,8 @@ const struct command command_usage = {
             {"from", "DAY", "The first day: a date, or an age such as 7d (default: the beginning)"},
             {"to", "DAY", "The day after the last (default: up to now)"},
             {"group-by", "FIELD,...", "Any of queue, user and day", "group_by", .fallback = "queue,user"},
+            {"queue", "QUEUE,...", "Only these queues, without those below them", "queue"},
+            {"user", "USER,...", "Only these users", "user"},
             {0},
         },
     .groups = {&view_flags, &remote_flags},

@@ -14,8 +14,10 @@ static bool work(struct invocation *invocation, struct error *error)
     daemon_set_up_log(invocation);
     if (!daemon_agent_config(invocation, &config, error) || !remote_token(invocation, &token, error))
         return false;
-    g_auto(GStrv) labels = invocation_texts(invocation, "label");
+    g_auto(GStrv) labels = invocation_texts(invocation, "label"),
+                  insecure = invocation_texts(invocation, "insecure-registry");
     config.labels = (const char *const *)labels;
+    config.insecure_registries = (const char *const *)insecure;
     config.data_dir = invocation_text(invocation, "data-dir");
     config.client = remote_client_config(invocation, &token);
     /* Its start ends with its first heartbeat, answered or not: a node must boot while the servers are away. */

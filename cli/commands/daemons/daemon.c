@@ -59,6 +59,10 @@ const struct flag_group daemon_agent_flags = {
          .from_environment = true},
         {"log-cap", "SIZE", "The most output kept of each stream of an attempt (default: all)",
          .from_environment = true},
+        {"registry-auth", "FILE", "Passwords for pulling images, as `skopeo login --authfile` writes them",
+         .from_environment = true},
+        {"insecure-registry", "HOST", "Pull images from this HOST[:PORT] without checking TLS", .repeats = true,
+         .from_environment = true},
         {0},
     },
 };
@@ -130,6 +134,7 @@ bool daemon_agent_config(const struct invocation *invocation, struct agent_confi
         .address = invocation_text(invocation, "address"),
         .resources = invocation_text(invocation, "resources"),
         .run_as = invocation_text(invocation, "run-as"),
+        .registry_auth = invocation_text(invocation, "registry-auth"),
     };
     const struct setting *cap = invocation_setting(invocation, "log-cap");
     if (!cap)

@@ -171,7 +171,7 @@ static bool develop(struct invocation *invocation, struct error *error)
         return false;
     g_autofree char *data_dir = remote_data_dir(invocation), *agent_dir = g_build_filename(data_dir, "agent", NULL);
     /* A link stays in scrollback and in a browser's history, so it gets a token of its own. */
-    g_autofree char *link_token = auth_make_token();
+    g_autofree char *link_token = secret_make();
     server.link_token = link_token;
     server.data_dir = data_dir;
     server.on_ready = on_ready;
@@ -185,8 +185,10 @@ static bool develop(struct invocation *invocation, struct error *error)
                                        token.text ? token.text : server_admin_token(dev.server),
                                        given_or(invocation, "ca-cert", server.tls_cert),
                                        token.text ? token.data_dir : admin_token_dir(&server)};
-    g_auto(GStrv) labels = invocation_texts(invocation, "label");
+    g_auto(GStrv) labels = invocation_texts(invocation, "label"),
+                  insecure = invocation_texts(invocation, "insecure-registry");
     agent.labels = (const char *const *)labels;
+    agent.insecure_registries = (const char *const *)insecure;
     agent.data_dir = invocation_text(invocation, "data-dir") ? agent_dir : NULL;
     agent.client = dev.reach;
     agent.is_development = true;

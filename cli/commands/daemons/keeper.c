@@ -1,5 +1,6 @@
 #include "agent/keeper/keeper.h"
 
+#include "agent/keeper/streams/copier.h"
 #include "cli/commands/daemons/daemon.h"
 
 static bool keep(struct invocation *invocation, struct error *error)
@@ -31,4 +32,15 @@ const struct command command_keeper = {
         },
     .groups = {&daemon_log_flags},
     .run = keep,
+};
+
+static bool copy(G_GNUC_UNUSED struct invocation *invocation, G_GNUC_UNUSED struct error *error)
+{
+    copier_run();
+}
+
+const struct command command_copier = {
+    .name = COPIER_COMMAND,
+    .summary = "Copy a task's files, for the keeper that starts this",
+    .run = copy,
 };

@@ -3,14 +3,15 @@
 
 static bool hold(struct invocation *invocation, struct error *error)
 {
-    return selection_act(invocation, &(struct selection_action){"PATCH", "{\"held\": true}", "Held"}, error);
+    return selection_act(invocation,
+                         &(struct selection_action){"PATCH", "{\"held\": true}", "Held", .takes_tasks = true}, error);
 }
 
 const struct command command_hold = {
     .name = "hold",
     .operands = "[JOB...]",
-    .summary = "Start no more of jobs' tasks; those that run go on",
-    .examples = "berth hold $job\nberth hold --label sweep=lr",
+    .summary = "Keep jobs, or single tasks, from starting; what runs goes on",
+    .examples = "berth hold $job\nberth hold $job.20-29\nberth hold --label sweep=lr",
     .flags = selection_action_flags,
     .groups = {&selection_flags, &view_flags, &remote_flags},
     .run = hold,
@@ -18,13 +19,14 @@ const struct command command_hold = {
 
 static bool release(struct invocation *invocation, struct error *error)
 {
-    return selection_act(invocation, &(struct selection_action){"PATCH", "{\"held\": false}", "Released"}, error);
+    return selection_act(
+        invocation, &(struct selection_action){"PATCH", "{\"held\": false}", "Released", .takes_tasks = true}, error);
 }
 
 const struct command command_release = {
     .name = "release",
     .operands = "[JOB...]",
-    .summary = "Let held jobs start",
+    .summary = "Let held jobs, or single tasks, start",
     .examples = "berth release $job",
     .flags = selection_action_flags,
     .groups = {&selection_flags, &view_flags, &remote_flags},

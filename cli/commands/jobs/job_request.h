@@ -6,10 +6,11 @@
 
 extern const struct flag_group job_request_flags;
 
-/* These give a command or a script the caller's directory and environment, and add only the flags to a JSON file. */
+/* These give a command or a script the caller's directory, environment, umask and limits, and add only the flags and
+ * the arguments to a JSON file. */
 cJSON *job_request_of_command(const struct invocation *invocation, char *const *words, struct error *error);
-/* From the operands after the first `skipped`: "-- COMMAND..." or one FILE. */
-cJSON *job_request_of_operands(const struct invocation *invocation, int skipped, struct error *error);
+/* From the operands after the first `skipped`: "-- COMMAND..." or "FILE [-- ARG...]". */
+cJSON *job_request_of_operands(struct invocation *invocation, int skipped, struct error *error);
 
-/* The words as a `command`. */
+/* The words as a `command`, or as `args`. */
 cJSON *job_request_words(char *const *words, struct error *error);

@@ -145,14 +145,16 @@ static bool pass_over(struct invocation *invocation, const struct error *error)
 static bool show_job(struct invocation *invocation, const char *id, struct error *error)
 {
     bool all = invocation_switch(invocation, "all");
-    g_autofree char *path = remote_path("jobs", id, "/tasks"), *first = g_strconcat(id, ".0", NULL);
+    g_autofree char *path = remote_path("jobs", id, "/tasks");
     g_autoptr(cJSON) page = remote_list(invocation, path, all ? REMOTE_ALL : 1, error);
     if (!page)
         return false;
+    const cJSON *first = json_first(json_get(page, "items"));
     if (!all && json_get(page, "next"))
-        terminal_note("This is task 0; name another as %s.INDEX, or give --all.", id);
+        terminal_note("This is task %" PRId64 "; name another as %s.INDEX, or give --all.",
+                      json_get_integer(first, "index", 0), id);
     if (!all)
-        return show_task(invocation, first, error);
+        return show_task(invocation, json_get_text(first, "id", ""), error);
     JSON_EACH(task, json_get(page, "items")) {
         if (!job_text_last_attempt(task))
             continue;
@@ -168,6 +170,7 @@ static bool show_logs(struct invocation *invocation, struct error *error)
     bool has_many = invocation->operand_count > 1;
     if (invocation_switch(invocation, "follow") && (has_many || invocation_switch(invocation, "all")))
         return flag_misuse(error, "--follow takes one task; `berth run` follows all of a job's");
+    remote_resolve_numbers(invocation, invocation->operand_count);
     for (char **id = invocation->operands; *id; id++) {
         if (has_many)
             terminal_note(HEADING, *id);
@@ -182,10 +185,11 @@ const struct command command_logs = {
     .name = "logs",
     .operands = "JOB...",
     .summary = "Print a task's output",
-    .details = "A job's id means its task 0; JOB.INDEX names any other. On a terminal, colours pass and other control "
-               "sequences are spelled out.\n"
-               "It carries on through a restart of the server or the agent. If the node has cut the output, it says on "
-               "stderr how many bytes are missing.",
+    .details =
+        "A job's id means its first task; JOB.INDEX names any other. On a terminal, colours pass and other control "
+        "sequences are spelled out.\n"
+        "It carries on through a restart of the server or the agent. If the node has cut the output, it says on "
+        "stderr how many bytes are missing.",
     .examples = "berth logs --follow $job\nberth logs --tail 20 $(berth tasks $job --state failed --quiet)",
     .flags =
         (const struct flag[]){

@@ -1,4 +1,5 @@
 #include "cli/commands/jobs/job_request.h"
+#include "cli/commands/jobs/upload.h"
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
 
@@ -98,8 +99,8 @@ static bool set_schedule(struct invocation *invocation, struct error *error)
     cJSON_AddStringToObject(schedule, "cron", invocation_text(invocation, "cron"));
     cJSON_AddStringToObject(schedule, "time_zone", invocation_text(invocation, "time-zone"));
     cJSON_AddStringToObject(schedule, "overlap", invocation_text(invocation, "overlap"));
-    if (!cJSON_AddItemToObject(schedule, "job",
-                               without_earlier_environment(job_request_of_operands(invocation, 1, error))))
+    cJSON *jobs = without_earlier_environment(job_request_of_operands(invocation, 1, error));
+    if (!cJSON_AddItemToObject(schedule, "job", jobs) || !upload_for_jobs(invocation, jobs, error))
         return false;
     g_autofree char *path = remote_path("schedules", invocation->operands[0], NULL);
     g_autoptr(cJSON) answer = remote_send(invocation, "PUT", path, schedule, error);
@@ -113,7 +114,7 @@ static bool set_schedule(struct invocation *invocation, struct error *error)
 
 const struct command command_schedule_set = {
     .name = "schedule set",
-    .operands = "SCHEDULE FILE | -- COMMAND...",
+    .operands = "SCHEDULE [FILE [-- ARG...] | -- COMMAND...]",
     .summary = "Submit a job at set times",
     .details = "It takes what `berth submit` takes, and replaces any schedule of that name whole.",
     .examples = "berth schedule set nightly --cron '0 3 * * *' --time-zone Europe/Paris pipeline.json\n"

@@ -2,6 +2,7 @@
 
 #include "cli/text/terminal.h"
 #include "cli/view/view.h"
+#include "service/model/job/indices.h"
 
 #include <string.h>
 
@@ -50,19 +51,41 @@ static bool has_filters(const struct invocation *invocation)
     return invocation_switch(invocation, "all");
 }
 
-static char **choose(struct invocation *invocation, struct error *error)
+/* "JOB.3-5,9" stands for four tasks. */
+static bool add_ids(GStrvBuilder *ids, const char *operand, const struct selection_action *action, struct error *error)
 {
-    if (has_filters(invocation) == (invocation->operand_count > 0)) {
+    const char *dot = strrchr(operand, '.');
+    if (!action->takes_tasks || !remote_is_task_id(operand) || !strpbrk(dot, "-,")) {
+        g_strv_builder_add(ids, operand);
+        return true;
+    }
+    g_autofree struct indices *indices = indices_parse(dot + 1, error);
+    for (uint32_t position = 0; indices && position < indices->count; position++) {
+        g_autofree char *id = g_strdup_printf("%.*s.%u", (int)(dot - operand), operand, indices_at(indices, position));
+        g_strv_builder_add(ids, id);
+    }
+    return indices != NULL;
+}
+
+static char **choose(struct invocation *invocation, const struct selection_action *action, struct error *error)
+{
+    int id_count = invocation->operand_count - action->own_operands;
+    if (has_filters(invocation) == (id_count > 0)) {
         flag_misuse(error, "give either jobs' ids, or filters such as --user and --name, or --all");
         return NULL;
     }
-    if (invocation->operand_count > 0)
-        return remote_client(invocation, error) ? g_strdupv(invocation->operands) : NULL;
-    g_autoptr(GString) path = selection_path(invocation, SELECTION_UNFINISHED, error);
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+    if (action->takes_tasks)
+        remote_resolve_numbers(invocation, id_count);
+    for (int index = 0; index < id_count; index++)
+        if (!add_ids(ids, invocation->operands[index], action, error))
+            return NULL;
+    if (id_count > 0)
+        return remote_client(invocation, error) ? g_strv_builder_end(ids) : NULL;
+    g_autoptr(GString) path = selection_path(invocation, action->states ? action->states : SELECTION_UNFINISHED, error);
     g_autoptr(cJSON) page = path ? remote_list(invocation, path->str, REMOTE_ALL, error) : NULL;
     if (!page)
         return NULL;
-    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
     JSON_EACH(job, json_get(page, "items"))
         g_strv_builder_add(ids, json_get_text(job, "id", ""));
     if (!json_first(json_get(page, "items")))
@@ -72,7 +95,8 @@ static char **choose(struct invocation *invocation, struct error *error)
 
 static struct client_call *start(struct client *client, const struct selection_action *action, const char *id)
 {
-    g_autofree char *path = remote_path(action->takes_tasks && remote_is_task_id(id) ? "tasks" : "jobs", id, NULL);
+    g_autofree char *path =
+        remote_path(action->takes_tasks && remote_is_task_id(id) ? "tasks" : "jobs", id, action->suffix);
     struct bytes body = {action->body, action->body ? strlen(action->body) : 0};
     return client_start(client, &(struct client_request){.method = action->method, .path = path, .body = body});
 }
@@ -103,7 +127,7 @@ static bool finish(struct invocation *invocation, const struct selection_action 
 
 bool selection_act(struct invocation *invocation, const struct selection_action *action, struct error *error)
 {
-    g_auto(GStrv) ids = choose(invocation, error);
+    g_auto(GStrv) ids = choose(invocation, action, error);
     g_autoptr(cJSON) list = cJSON_CreateObject();
     cJSON *answers = cJSON_AddArrayToObject(list, "items");
     bool going = ids != NULL;
@@ -117,7 +141,7 @@ bool selection_act(struct invocation *invocation, const struct selection_action 
             client_call_free(calls[index]);
         }
     }
-    const cJSON *shown = invocation->operand_count == 1 ? answers->child : list;
+    const cJSON *shown = invocation->operand_count - action->own_operands == 1 ? answers->child : list;
     if (going && shown)
         view_json(invocation, shown);
     return going;

@@ -17,6 +17,9 @@ struct selection_action {
     const char *body; /* JSON, or NULL */
     const char *done; /* such as "Cancelled" */
     bool takes_tasks;
+    const char *suffix; /* of the path, such as "/requeue"; or NULL */
+    const char *states; /* of the jobs that filters choose, if not all that are unfinished */
+    int own_operands;   /* so many of the last are no ids */
 };
 
 /* Acts on the operands, or else on every unfinished job that passes the filters. A refusal is reported at once, sets

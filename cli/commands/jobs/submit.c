@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/commands/jobs/job_request.h"
+#include "cli/commands/jobs/upload.h"
 #include "cli/view/view.h"
 
 /* A line for each node, in the order in which they first get a task. */
@@ -33,13 +34,15 @@ static bool rehearse(struct invocation *invocation, const cJSON *request, struct
         view_line("would wait: %s", json_get_text(json_get(plan, "why"), "message", ""));
     if (json_get_bool(plan, "truncated"))
         view_line("a dry run goes no further, and more tasks may fit");
+    else if (!json_get(plan, "why") && !json_first(json_get(plan, "placements")))
+        view_line("would be cancelled, as the tasks that it waits for did not end as it needs");
     return true;
 }
 
 static bool submit(struct invocation *invocation, struct error *error)
 {
     g_autoptr(cJSON) request = job_request_of_operands(invocation, 0, error);
-    if (!request)
+    if (!request || !upload_for_jobs(invocation, request, error))
         return false;
     if (invocation_switch(invocation, "dry-run"))
         return rehearse(invocation, request, error);
@@ -54,13 +57,16 @@ static bool submit(struct invocation *invocation, struct error *error)
 
 const struct command command_submit = {
     .name = "submit",
-    .operands = "FILE | -- COMMAND...",
+    .operands = "[FILE [-- ARG...] | -- COMMAND...]",
     .summary = "Submit a script, a job file or a command, and print its id",
-    .details = "A command, or a script that starts with #!, runs in this directory, with this environment. The script "
-               "is read now, so later edits do not reach it.\n"
-               "A JSON file holds one job or an array of them, taken whole or not at all; only the flags are added to "
-               "each. A FILE of - is the standard input.",
+    .details = "A command, or a script that starts with #!, runs in this directory, with this environment, umask "
+               "and limits. The script is read now, so later edits do not reach it. One with #SBATCH lines "
+               "becomes the job that sbatch would make, and flags win over those lines.\n"
+               "A JSON file holds one job or an array of them, taken whole or not at all; only the flags and the "
+               "arguments are added to each. A FILE of - is the standard input. With --image, the image's own command "
+               "runs if none is given.",
     .examples = "berth submit --count 50 --output 'out-%a.txt' sweep.sh\n"
+                "berth submit align.sh -- reads.fq 'sample 7'\n"
                 "berth submit --after \"$(berth submit prepare.sh)\" -- python train.py\n"
                 "berth submit pipeline.json",
     .flags =

@@ -36,6 +36,7 @@ static const struct {
     {"NODE", "/v1/nodes?limit=10000", "name", "state"},
     {"QUEUE", "/v1/queues?limit=10000", "path", "policy"},
     {"SCHEDULE", "/v1/schedules?limit=10000", "name", "cron"},
+    {"HOOK", "/v1/hooks", "name", "name"},
 };
 
 static bool print_script(struct invocation *invocation, struct error *error)
@@ -51,7 +52,7 @@ const struct command command_completion = {
     .name = "completion",
     .operands = "SHELL",
     .summary = "Print a script for completion in bash or zsh",
-    .details = "It completes commands, flags, and the names of jobs, nodes, queues and schedules.",
+    .details = "It completes commands, flags, and the names of jobs, nodes, queues, schedules and hooks.",
     .examples = "source <(berth completion bash)\nberth completion zsh > ~/.zfunc/_berth",
     .run = print_script,
 };

@@ -1,6 +1,7 @@
 #include "integration/cli/shell.h"
 #include "support/expect.h"
 #include "support/port.h"
+#include "support/wait.h"
 #include "support/zone.h"
 
 TestSuite(cli_admin, .timeout = 120);
@@ -32,6 +33,17 @@ Test(cli_admin, a_node_is_cordoned_noted_drained_and_deleted)
     expect_match(shell_ok("berth drain n1 --deadline 0 --wait 2>&1"), "^n1 is drained\\.$");
     cr_expect_str_eq(shell_ok("berth node delete n1; berth nodes -q; berth reservations"), "");
     shell_stop();
+}
+
+Test(cli_admin, a_lost_node_shows_its_cordon)
+{
+    struct test_server *server = test_server_start(WORDS("--node-timeout", "100ms"));
+    server_beat(server, "n1", "{'resources': {'cpu': 4, 'fpga': 2}}");
+    server_call(server, "POST", "/v1/nodes/n1/cordon", NULL);
+    WAIT_UNTIL(json_is_like(server_get(server, "/v1/cluster"), "{'lost_capacity': {'cpu': 4, 'fpga': 2}}"));
+    expect_match(shell_ok("berth nodes --server %s --token %s", server->url, TEST_ADMIN_TOKEN),
+                 "^n1 +lost \\(cordoned\\) ");
+    test_server_stop(server);
 }
 
 Test(cli_admin, a_resting_node_and_one_for_some_users_are_shown_as_such)

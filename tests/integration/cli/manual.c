@@ -24,7 +24,7 @@ static GPtrArray *blocks_of(const char *page, const char *language)
 
 static char **list_pages(void)
 {
-    return g_strsplit(shell_ok("ls '%s'/README.md '%s'/docs/*.md", BERTH_SOURCE_DIR, BERTH_SOURCE_DIR), "\n", 0);
+    return g_strsplit(shell_ok("ls '%s'/*.md '%s'/docs/*.md", BERTH_SOURCE_DIR, BERTH_SOURCE_DIR), "\n", 0);
 }
 
 static const char STAND_INS[] =
@@ -107,14 +107,50 @@ Test(manual, the_commands_that_are_not_run_exist_with_their_flags)
     }
 }
 
-Test(manual, every_link_between_its_pages_leads_to_a_file)
+/* As GitHub names a heading. */
+static const char *anchor_of(const char *heading)
+{
+    g_autoptr(GString) anchor = g_string_new(NULL);
+    for (const char *at = heading; *at; at++) {
+        if (*at == ' ' || *at == '-')
+            g_string_append_c(anchor, '-');
+        else if (g_ascii_isalnum(*at) || *at == '_')
+            g_string_append_c(anchor, g_ascii_tolower(*at));
+    }
+    return textf("%s", anchor->str);
+}
+
+static bool has_anchor(const char *page, const char *anchor)
+{
+    g_autoptr(GPtrArray) headings = find_all(folder_read(page), "^#+ (.*)");
+    for (guint at = 0; at < headings->len; at++)
+        if (g_str_equal(anchor_of(headings->pdata[at]), anchor))
+            return true;
+    return false;
+}
+
+static bool leads_somewhere(const char *page, const char *link)
+{
+    g_autofree char *folder = g_path_get_dirname(page);
+    int length = (int)strcspn(link, "#");
+    const char *target = length > 0 ? textf("%s/%.*s", folder, length, link) : page;
+    return g_file_test(target, G_FILE_TEST_EXISTS) && (!link[length] || has_anchor(target, link + length + 1));
+}
+
+Test(manual, every_link_between_its_pages_leads_to_a_file_and_its_heading)
 {
     g_auto(GStrv) pages = list_pages();
     for (char **page = pages; *page; page++) {
-        g_autoptr(GPtrArray) links = find_all(folder_read(*page), "\\]\\(([^:#)]+)(?:#[^)]*)?\\)");
-        g_autofree char *folder = g_path_get_dirname(*page);
+        g_autoptr(GPtrArray) links = find_all(folder_read(*page), "\\]\\(([^:)]+)\\)");
         for (guint at = 0; at < links->len; at++)
-            cr_expect(g_file_test(textf("%s/%s", folder, (char *)links->pdata[at]), G_FILE_TEST_EXISTS), "%s: %s",
-                      *page, (char *)links->pdata[at]);
+            cr_expect(leads_somewhere(*page, links->pdata[at]), "%s: %s", *page, (char *)links->pdata[at]);
     }
+}
+
+Test(manual, the_readme_links_to_every_page)
+{
+    const char *readme = folder_read(BERTH_SOURCE_DIR "/README.md");
+    g_auto(GStrv) pages = g_strsplit(shell_ok("cd '%s' && ls docs/*.md", BERTH_SOURCE_DIR), "\n", 0);
+    for (char **page = pages; *page; page++)
+        cr_expect_not_null(strstr(readme, textf("](%s)", *page)), "%s", *page);
 }

@@ -7,7 +7,7 @@ TestSuite(cli_sim, .timeout = 120);
 
 /* On 4 cores: job 2 reserves, job 3 would delay it, and job 4 fits in before it. */
 static const char LOG[] = "; a comment\n" SWF_JOB(1, 0, 1000, 3, 1000, 7) SWF_JOB(2, 10, 100, 4, 200, 8)
-    SWF_JOB(3, 100, 2000, 1, 2000, 9) SWF_JOB(4, 200, 900, 1, 300, 9);
+    SWF_JOB(3, 100, 2000, 1, 2000, 9) SWF_JOB(4, 200, 900, 1, 300, 6);
 static const char SCHEDULE[] = "job,submit,start,end,cpus\n1,0,0,1000,3\n2,10,1000,1100,4\n3,100,1100,3100,1\n"
                                "4,200,200,500,1";
 
@@ -25,7 +25,7 @@ Test(cli_sim, a_log_is_replayed_with_reservations_backfill_and_time_limits)
     cr_expect_str_eq(shell_ok("cat out.csv"), SCHEDULE);
     expect_match(shown, "^Cores allocated +45.97%$");
     expect_match(shown, "^Bounded slowdown +3.6$");
-    expect_match(shown, "^9 +2 +0 +0.6 +8m20s +16m40s ");
+    expect_match(shown, "^9 +1 +0 +0.6 +16m40s +16m40s ");
 }
 
 Test(cli_sim, a_dash_prints_a_file_instead_of_the_summary)
@@ -146,7 +146,7 @@ Test(cli_sim, the_report_owns_up_to_jobs_never_placed_and_plots_short_times_in_s
     shell_ok("berth sim --swf log.swf --cpus 4 --report out.html");
     const char *page = folder_read(folder_path("out.html"));
     expect_match(page, "never placed 1 of the jobs");
-    expect_match(page, "aria-label='Allocated.*>10</text><text [^>]*>minutes<");
+    expect_match(page, "aria-label='Cores allocated.*>10</text><text [^>]*>minutes<");
     expect_match(page, "aria-label='Jobs that waited.*>1</text><text [^>]*>seconds<");
 }
 
@@ -170,7 +170,7 @@ Test(cli_sim, pods_keep_to_their_gpu_models_and_their_text_stays_text_in_the_rep
     cr_expect_str_eq(shell_ok("tail -n +2 out.csv"), "a,0,0,100,1\n\"b,2\",10,100,150,1");
     const char *page = folder_read(folder_path("out.html"));
     expect_match(page, "<td>&lt;b&gt;<td>1<");
-    expect_match(page, "<polyline class='line1' points='[0-9, ]+'");
+    expect_match(page, "aria-label='GPUs allocated.*<polyline class='line0' points='[0-9, ]+'");
 }
 
 Test(cli_sim, filling_keeps_what_fits_and_drops_the_rest)
@@ -180,4 +180,35 @@ Test(cli_sim, filling_keeps_what_fits_and_drops_the_rest)
     cr_expect_str_eq(shell_ok("berth sim --nodes nodes.csv --pods pods.csv --fill 130 --report out.html --json |"
                               "jq -c '[.jobs, .never_placed, .gpu_percent]'"),
                      "[6,2,80]");
+}
+
+/* User 1 has had the cluster for days, and submits before user 2. */
+static const char RIVALS[] =
+    SWF_JOB(1, 0, 300000, 4, 300000, 1) SWF_JOB(2, 299990, 600, 4, 600, 1) SWF_JOB(3, 299995, 60, 4, 60, 2);
+#define COMPARE "berth sim --swf log.swf --cpus 4 --compare '<old>.json'"
+
+Test(cli_sim, two_policies_are_shown_side_by_side)
+{
+    folder_write("log.swf", RIVALS);
+    folder_write("<old>.json", "[{\"path\": \"root\", \"history\": 0}, {\"path\": \"lab\"}]");
+    const char *shown = shell_ok(COMPARE);
+    expect_match(shown, "^POLICY +the defaults +<old>.json$");
+    expect_match(shown, "^Longest wait +1m10s +10m5s$");
+    expect_match(shown, "^2 +the defaults +1 .* 5s .*\n2 +<old>.json +1 .* 10m5s ");
+    cr_expect_str_eq(shell_ok(COMPARE " --json | jq -c '.policies | map([.policy, .longest_wait])'"),
+                     "[[\"the defaults\",70],[\"<old>.json\",605]]");
+
+    const char *page = shell_ok(COMPARE " --compare-assign 2=lab --report -");
+    expect_match(page, "<tr><td>lab<td>&lt;old&gt;.json<td>1<td>");
+    expect_match(page, "class='line1'>— &lt;old&gt;.json<");
+    cr_expect_null(strstr(page, "<old>"));
+}
+
+Test(cli_sim, a_comparison_names_the_policy_that_lacks_a_queue_and_has_no_schedule)
+{
+    folder_write("log.swf", RIVALS);
+    folder_write("<old>.json", "[]");
+    folder_write("lab.json", "[{\"path\": \"lab\"}]");
+    expect_match(shell_run(COMPARE " --queues lab.json --assign 2=lab")->err, "no queue \"lab\" in <old>.json");
+    expect_match(shell_run(COMPARE " --schedule out.csv")->err, "a schedule is of one policy");
 }

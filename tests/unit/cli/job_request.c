@@ -17,13 +17,15 @@ static void start_clean(void)
 
 TestSuite(job_request, .timeout = 120, .init = start_clean);
 
-/* What `berth submit` would send, as JSON, or else its refusal. */
+/* What `berth submit` would send, as JSON and without the test's own umask and limits, or else its refusal. */
 static const char *sent(const char *words)
 {
     struct error error;
     g_autoptr(cJSON) request = job_request_of_operands(line_parse(textf("submit %s", words)), 0, &error);
     if (!request)
         return textf("%s%s%s", error.field, error.field[0] ? ": " : "", error.message);
+    cJSON_DeleteItemFromObject(request, "umask");
+    cJSON_DeleteItemFromObject(request, "ulimits");
     g_autoptr(GString) text = g_string_new(NULL);
     json_print(text, request);
     return textf("%s", text->str);
@@ -37,6 +39,8 @@ Test(job_request, flags_become_fields)
         {"-n 3 --priority -1 --gang --requeue=false", "'count':3,'priority':-1,'gang':true,'requeue':false"},
         {"--constraint a=x,y --constraint b!=z --constraint 'host<=1'",
          "'constraints':[{'label':'a','in':['x','y']},{'label':'b','not_in':['z']},{'label':'host','limit':1}]"},
+        {"--same zone --constraint 'host<=1' --near rack",
+         "'constraints':[{'label':'zone','same':true},{'label':'host','limit':1},{'label':'rack','near':true}]"},
         {"--after j1,j2:end --after j3", "'after':[{'job':'j1'},{'job':'j2','on':'end'},{'job':'j3'}]"},
         {"--after 'j1\nj2, j3'", "'after':[{'job':'j1'},{'job':'j2'},{'job':'j3'}]"},
         {"-l a=b=c -l d= --port http --port admin", "'labels':{'a':'b=c','d':''},'ports':['http','admin']"},
@@ -63,6 +67,9 @@ Test(job_request, a_command_takes_the_callers_directory_and_variables_except_ber
     g_setenv("KEPT", "1", true);
     g_setenv("REPLACED", "old", true);
     g_setenv("BERTH_TOKEN", "secret", true);
+    g_setenv("HOSTNAME", "login", true);
+    g_setenv("RANK", "1", true);
+    g_setenv("BERTH_GIVEN", "UNKEPT=1 RANK=1 KEPT=12", true);
     g_autofree char *here = getcwd(NULL, 0);
     cr_expect_str_eq(sent("-e REPLACED=new -- x"),
                      jsonf("{'command':['x'],'inherited_env':{'KEPT':'1','REPLACED':'old'},'cwd':'%s',"
@@ -70,6 +77,13 @@ Test(job_request, a_command_takes_the_callers_directory_and_variables_except_ber
                            here));
     cr_expect_str_eq(sent("--clean-env -e KEPT --cwd sub/../out -- x"),
                      jsonf("{'command':['x'],'env':{'KEPT':'1'},'cwd':'%s/out'}", here));
+}
+
+Test(job_request, a_value_that_is_not_utf_8_is_refused_by_its_name_alone)
+{
+    g_setenv("VENUE", "caf\xe9", true);
+    cr_expect_str_eq(sent("--clean-env -e VENUE -- x"), "--env: the value of VENUE is not UTF-8");
+    cr_expect_str_eq(sent("--clean-env -e VENUE=caf\xe9 -- x"), "--env: the value of VENUE is not UTF-8");
 }
 
 Test(job_request, flags_win_over_a_file_and_the_file_over_the_queue_of_the_environment)
@@ -109,4 +123,20 @@ Test(job_request, a_file_that_cannot_be_a_job_is_refused_with_the_cause)
     cr_expect_str_eq(sent("missing.sh"), "cannot read missing.sh: No such file or directory");
     cr_expect_not_null(strstr(sent("/dev/zero"), "larger than 8 MiB"));
     cr_expect_not_null(strstr(sent("python train.py"), "-- python train.py"));
+}
+
+Test(job_request, with_an_image_no_variable_goes_unasked_and_the_command_may_be_left_out)
+{
+    g_setenv("KEPT", "1", true);
+    g_autofree char *here = getcwd(NULL, 0);
+    cr_expect_str_eq(sent("--cwd none --image a --mount /a,b:ro --mount sub/.:/data -- x"),
+                     jsonf("{'command':['x'],'image':'a','mounts':['/a,b:ro','%s/sub:/data']}", here));
+    cr_expect_str_eq(sent("--cwd none --image a"), jsonf("{'image':'a'}"));
+    cr_expect_str_eq(sent("--cwd none --image none -- x"),
+                     jsonf("{'command':['x'],'inherited_env':{'KEPT':'1'},'image':null}"));
+    cr_expect_str_eq(sent(""), "berth submit needs a FILE or -- COMMAND...");
+    struct error error;
+    struct invocation *run = line_parse("run --");
+    cr_expect_not(job_request_of_command(run, run->operands, &error));
+    cr_expect_str_eq(error.message, "berth run needs -- COMMAND..., or an --image that has its own");
 }

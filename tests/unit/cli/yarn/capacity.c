@@ -22,7 +22,7 @@ Test(yarn_capacity, percentages_multiply_down_the_tree_and_are_also_weights)
     reading_of(properties("root.queues= a, b ,a;root.a.capacity=12.5;root.b.capacity=87.5;root.a.maximum-capacity=50;"
                           "root.a.queues=x,y;root.a.x.capacity=33.3;root.a.y.capacity=66.7;"
                           "root.a.x.maximum-capacity=25;root.a.y.maximum-capacity=-1;root.capacity=100"));
-    expect_equal(queue_at("root"), "{'path': 'root'}");
+    expect_equal(queue_at("root"), "{'path': 'root', 'history': 0}");
     expect_equal(queue_at("a"), "{'path': 'a', 'weight': 12.5, 'min': '12.5%', 'max': '50%'}");
     expect_equal(queue_at("b"), "{'path': 'b', 'weight': 87.5, 'min': '87.5%', 'policy': 'fifo', "
                                 "'share_between': 'jobs', 'user_limit': {'factor': 1}, "

@@ -12,7 +12,7 @@ static const char *with_tag(const char *tag, const char *text)
 Test(yarn_fair, queues_are_fair_between_jobs_and_a_missing_default_is_closed)
 {
     reading_of(FAIR("<queue name=' a '><weight>2.5</weight><queue name='b'/></queue>"));
-    expect_equal(queue_at("root"), "{'path': 'root', 'policy': 'fair'}");
+    expect_equal(queue_at("root"), "{'path': 'root', 'history': 0, 'policy': 'fair'}");
     expect_equal(queue_at("a"), "{'path': 'a', 'weight': 2.5, 'policy': 'fair'}");
     expect_equal(queue_at("a.b"), "{'path': 'a.b', 'policy': 'fair', 'share_between': 'jobs', "
                                   "'defaults': {'resources': {'memory': 1073741824}}}");
@@ -27,7 +27,7 @@ Test(yarn_fair, a_file_with_no_queues_sets_only_the_root_and_drops_the_limits_of
     static const char *const files[] = {"", "<queue name='root'/>"};
     for (size_t index = 0; index < G_N_ELEMENTS(files); index++) {
         const cJSON *result = reading_of(FAIR(textf("%s\n<queueMaxAppsDefault>5</queueMaxAppsDefault>", files[index])));
-        expect_equal(json_get(result, "queues"), "[{'path': 'root', 'policy': 'fair'}]");
+        expect_equal(json_get(result, "queues"), "[{'path': 'root', 'history': 0, 'policy': 'fair'}]");
         expect_notes("warnings", "1:allocations");
         expect_notes("dropped", "2:queueMaxAppsDefault");
     }
@@ -99,8 +99,9 @@ Test(yarn_fair, older_tags_and_defaults_that_come_last_apply)
              "<defaultPoolSchedulingMode>fifo</defaultPoolSchedulingMode>"
              "<queueMaxResourcesDefault>40%</queueMaxResourcesDefault>"
              "<fairSharePreemptionTimeout>600</fairSharePreemptionTimeout>"));
-    expect_equal(queue_at("root"),
-                 "{'path': 'root', 'policy': 'fair', 'preemption': {'after': 600, 'share_threshold': 0.5}}");
+    expect_equal(
+        queue_at("root"),
+        "{'path': 'root', 'history': 0, 'policy': 'fair', 'preemption': {'after': 600, 'share_threshold': 0.5}}");
     expect_queue("a", "{'max_running_jobs': 3, 'policy': 'fair', 'user_limit': {'max_running_jobs': 2}}");
     expect_queue("b", "{'max_running_jobs': 7, 'policy': 'fifo', 'max': '40%'}");
     expect_notes("dropped", "2:userMaxJobsDefault");
