@@ -3,13 +3,14 @@ JOBS ?= $(shell nproc)
 FILTER ?= *
 TIME ?= 1m
 FUZZ_SECONDS ?= 600
+OPTIMISED = -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
 NPM = npm --prefix api/dashboard
 
-.PHONY: build run deb test test-build test-dashboard soak bench tsan fuzz lint format node_modules clean
+.PHONY: build run deb test test-build test-dashboard test-vm soak bench tsan fuzz lint format node_modules clean
 
 build:
 	@scripts/install-packages run
-	@cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo --log-level=WARNING >/dev/null
+	@cmake -S . -B build -G Ninja $(OPTIMISED) --log-level=WARNING >/dev/null
 	@cmake --build build -j $(JOBS)
 
 run: build
@@ -36,6 +37,11 @@ test-dashboard: test-build node_modules
 	@scripts/install-packages node browser
 	@$(NPM) run --silent test
 
+# The package in an emulated Debian guest, with systemd and cgroup v2: `make test-vm [CHECKS='limits devices']`.
+test-vm: deb
+	@scripts/install-packages vm
+	@tests/vm/run $(CHECKS)
+
 # Random histories against the plain scheduler, optimised but with assertions: `make soak TIME=1h [SEED=first]`.
 soak:
 	@scripts/install-packages run test
@@ -46,7 +52,7 @@ soak:
 # Wants an idle machine, and takes over ten minutes.
 bench:
 	@scripts/install-packages run test bench
-	@cmake -S . -B build/bench -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
+	@cmake -S . -B build/bench -G Ninja $(OPTIMISED) -DBERTH_TESTS=ON --log-level=WARNING >/dev/null
 	@cmake --build build/bench -j $(JOBS) --target bench bench-outside
 	build/bench/bench
 	build/bench/bench-outside --jobs 1

@@ -32,7 +32,6 @@ target_link_libraries(soak PRIVATE test_oracle)
 add_library(nvml_stand_in MODULE fixtures/nvml/nvml.c)
 set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml)
 target_compile_options(nvml_stand_in PRIVATE -Wno-missing-prototypes)
-target_link_libraries(nvml_stand_in PRIVATE PkgConfig::glib-2.0)
 target_compile_definitions(integration-tests PRIVATE BERTH_NVML_DIR="${CMAKE_CURRENT_BINARY_DIR}/nvml")
 add_dependencies(integration-tests nvml_stand_in manual)
 

@@ -47,3 +47,21 @@ groups:
         annotations:
           summary: Queue {{ $labels.queue }} waits below its guarantee of {{ $labels.resource }}
           description: "`berth why JOB` gives the cause for each of its waiting jobs."
+
+      - alert: BerthNoticesStuck
+        expr: max by (job, hook) (berth_notices_oldest_seconds) > 1800
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Notices wait for hook {{ $labels.hook }}
+          description: "`berth hooks` shows its last failure. They are dropped after a day."
+
+      - alert: BerthNoticesDropped
+        # The count is the cluster's, and passes from one leader's series to the next.
+        expr: increase(max by (job, hook) (berth_notices_dropped_total)[1h:1m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Hook {{ $labels.hook }} has dropped notices
+          description: "`berth hooks` shows its last failure."

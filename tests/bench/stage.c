@@ -54,6 +54,7 @@ struct job_spec stage_spec(const struct stage *stage, struct resources resources
                             .user = "ada",
                             .resources = resources,
                             .settings = job_settings_default()};
+    fields_init(&JOB_FIELDS, JOB_DETAILS, &spec.details);
     spec.settings.count = count;
     return spec;
 }

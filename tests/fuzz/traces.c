@@ -41,7 +41,7 @@ static void play(struct trace *trace, bool fills)
     g_assert(summary.cpu_utilisation < 1.001 && summary.gpu_utilisation < 1.001);
     g_autoptr(GString) text = g_string_new(NULL);
     summary_write_schedule(text, &replay);
-    report_write(text, "fuzz", &replay, &summary);
+    report_write(text, "fuzz", &(struct comparison){1, {{"fuzz", replay, summary}}});
     g_assert(g_utf8_validate(text->str, (gssize)text->len, NULL));
     summary_release(&summary);
     replay_release(&replay);

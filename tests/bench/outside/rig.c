@@ -34,15 +34,20 @@ void rig_stop(struct rig *rig)
     process_kill(rig->server->process);
 }
 
-struct process *rig_start_agent(const struct rig *rig, int cores)
+struct process *rig_start_agent_with(const struct rig *rig, int cores, const char *flag)
 {
     struct process *agent = process_start("agent",
                                           WORDS(BERTH_PROGRAM, "agent", "--server", rig->server->url, "--name", "real",
                                                 "--run-as", g_get_user_name(), "--data-dir", folder_path("agent"),
-                                                "--resources", textf("cpu=%d", cores)),
+                                                "--resources", textf("cpu=%d", cores), flag),
                                           WORDS("BERTH_TOKEN=" TEST_ADMIN_TOKEN));
     rig_run(rig, "{'command': ['/bin/true']}");
     return agent;
+}
+
+struct process *rig_start_agent(const struct rig *rig, int cores)
+{
+    return rig_start_agent_with(rig, cores, NULL);
 }
 
 static void call(const struct rig *rig, const char *method, const char *path, const char *body, cJSON **answer)

@@ -20,6 +20,8 @@ struct rig rig_start(const char *const *flags);
 void rig_stop(struct rig *rig);
 struct client *rig_connect(const struct rig *rig);
 struct process *rig_start_agent(const struct rig *rig, int cores);
+/* With one more flag, which may be NULL. */
+struct process *rig_start_agent_with(const struct rig *rig, int cores, const char *flag);
 
 /* Over one connection. In `body`, which may be NULL, ' stands for ". Delete the answer. */
 cJSON *rig_call(const struct rig *rig, const char *method, const char *path, const char *body);

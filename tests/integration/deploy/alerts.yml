@@ -88,3 +88,27 @@ tests:
             exp_annotations:
               summary: Queue starved waits below its guarantee of gpu
               description: "`berth why JOB` gives the cause for each of its waiting jobs."
+
+  - name: a hook is stuck once its oldest notice has waited long, and drops count across a change of leader
+    interval: 1m
+    input_series:
+      - {series: 'berth_notices_oldest_seconds{job="lab", hook="chat"}', values: 0+60x40}
+      - {series: 'berth_notices_dropped_total{job="lab", instance="a", hook="mail"}', values: 3x10 stale}
+      - {series: 'berth_notices_dropped_total{job="lab", instance="b", hook="mail"}', values: _x10 3x9 4x20}
+    alert_rule_test:
+      - {alertname: BerthNoticesStuck, eval_time: 35m}
+      - alertname: BerthNoticesStuck
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {job: lab, hook: chat, severity: warning}
+            exp_annotations:
+              summary: Notices wait for hook chat
+              description: "`berth hooks` shows its last failure. They are dropped after a day."
+      - {alertname: BerthNoticesDropped, eval_time: 18m}
+      - alertname: BerthNoticesDropped
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: lab, hook: mail, severity: warning}
+            exp_annotations:
+              summary: Hook mail has dropped notices
+              description: "`berth hooks` shows its last failure."

@@ -34,3 +34,13 @@ Test(install, each_unit_starts_a_command_that_the_program_has)
                                  "prefix/lib/systemd/system/*.service | sh -e");
     expect_match(helps, "^Usage: berth agent(?s:.*)^Usage: berth keeper(?s:.*)^Usage: berth server");
 }
+
+Test(install, slurms_commands_are_installed_only_when_asked_for_and_are_those_that_the_program_has)
+{
+    install();
+    cr_expect_str_eq(shell_ok("ls prefix/bin"), "berth");
+    g_autofree char *build = g_path_get_dirname(BERTH_PROGRAM);
+    shell_ok("cmake --install '%s' --prefix ~/prefix --component slurm; berth slurm-links links", build);
+    cr_expect_str_eq(shell_ok("for name in $(ls links); do prefix/bin/$name --version || echo $name; done | uniq"),
+                     shell_ok("links/sbatch --version"));
+}

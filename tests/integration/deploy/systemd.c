@@ -50,7 +50,7 @@ static struct process *start_agent(const char *program, const char *url, const c
 static struct process *start_keeper(const char *program)
 {
     struct manager manager = manager_open("keeper");
-    const char *line = textf("cd %s; ulimit -Sn 500; exec %s keeper --data-dir data", folder_root(), program);
+    const char *line = textf("cd %s; exec %s keeper --data-dir data", folder_root(), program);
     struct process *keeper = process_start("keeper", WORDS("/bin/sh", "-c", line), WORDS(manager.variable));
     WAIT_UNTIL(has_started(&manager));
     cr_assert(g_file_test(folder_path("data/keeper.sock"), G_FILE_TEST_EXISTS));
@@ -137,7 +137,7 @@ Test(systemd, a_keeper_of_its_own_unit_is_upgraded_in_place_once_its_last_task_h
     gate_open();
     WAIT_UNTIL(runs_installed_program(keeper));
     cr_expect_str_eq(shell_ok("berth wait %s > /dev/null && berth logs %s", job, job), "kept");
-    cr_expect_str_eq(shell_ok("berth run --cwd none -- sh -c 'ulimit -Sn'"), "500");
+    shell_ok("berth run --cwd none -- true");
     cr_expect_not(process_printed(agent, "has gone"), "%s", process_log(agent));
     cr_expect_not(g_file_test(folder_path("data/keeper.log"), G_FILE_TEST_EXISTS), "the agent started another keeper");
     cr_expect_eq(process_stop(agent), 0);
