@@ -25,8 +25,8 @@ struct http {
     int hangups;
     unsigned serving; /* exchanges that have arrived whole and are not yet done with */
     unsigned exchanges[EXCHANGE_PACES];
-    unsigned run_answers; /* those of lingering exchanges that the current run has begun to send */
-    bool has_resumed;     /* a connection waits for the next run */
+    bool has_served;  /* the latest run has taken a request, or begun an answer */
+    bool has_resumed; /* a connection waits for the next run */
 };
 
 struct connection {

@@ -22,9 +22,6 @@ enum {
     /* Each run of the library visits every lingering exchange, so these bound what lingering can cost. */
     LINGERING_MAX = 128,
     LINGERING_RUNS_MAX = 32,
-    /* A commit releases many answers at once. They leave a few at a time, so that the loop reads their clients' next
-     * writes and commits those meanwhile. Otherwise the clients move in step, and the loop and Redis take turns. */
-    RUN_ANSWERS_MAX = 8,
 };
 
 enum exchange_stage { ARRIVING, UPLOADING, SERVING, ANSWERED };
@@ -217,6 +214,7 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
     if (exchange->stage == UPLOADING) {
         exchange->stage = SERVING;
         http->serving++;
+        http->has_served = true;
         http->config.serve(http->config.context, exchange);
     }
     if (exchange->stage == SERVING) {
@@ -225,10 +223,7 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
     }
     if (!exchange->answer)
         return MHD_NO; /* it was upgraded, and has been closed */
-    if (exchange->runs_to_linger > 0 && http->run_answers++ >= RUN_ANSWERS_MAX) {
-        http->has_resumed = true;
-        return MHD_YES;
-    }
+    http->has_served = true;
     /* A stream's reader may be a pager, which takes nothing for hours. */
     if (exchange->stream)
         MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, 0);

@@ -8,6 +8,7 @@
 
 enum {
     FULL_BYTES = 8 << 20,
+    GATHER_US = 2000,
     SPAN_BYTES = 16 << 20,
     SPAN_MS = 10000,
     /* A span's greatest share of Redis's `maxmemory`. */
@@ -188,6 +189,7 @@ static void seal_and_send(struct committer *committer, bool resigns)
     /* A commit's own entry stays in the log, where a retry looks for it. */
     assert(commit.trim_below <= state->position.sequence + 1);
     committer->request_bytes = 0;
+    committer->due_since_us = 0;
     committer->sealed_count++;
     capacity_note_written(committer->capacity, bytes);
     requests_move_all(&state->requests.next_commit, &state->requests.in_flight);
@@ -196,7 +198,18 @@ static void seal_and_send(struct committer *committer, bool resigns)
         state_report_changed(state, commit.entry->position.sequence, commit.entry->records);
 }
 
-void committer_step(struct committer *committer)
+/* Those who are about to be answered may well ask again. */
+static bool waits_for_more(struct committer *committer, bool expects_more)
+{
+    if ((!expects_more && list_is_empty(&committer->state->requests.answered)) || committer_is_full(committer))
+        return false;
+    int64_t now_us = clock_monotonic_us();
+    if (!committer->due_since_us)
+        committer->due_since_us = now_us;
+    return now_us - committer->due_since_us < GATHER_US;
+}
+
+void committer_step(struct committer *committer, bool expects_more)
 {
     struct replica_state *state = committer->state;
     if (committer->sent.in_flight) {
@@ -207,8 +220,12 @@ void committer_step(struct committer *committer)
     if (state->role != REPLICA_LEADING)
         return;
     bool resigns = state->stop_by_ms && list_is_empty(&state->requests.writes) && list_is_empty(&state->requests.reads);
-    if (resigns || changes_count(state->model) > 0 || committer->draft->len > 0 ||
-        !list_is_empty(&state->requests.next_commit) || loop_clock_is_due(&state->clock, committer->renew_lease_at_ms))
+    bool is_due = resigns || changes_count(state->model) > 0 || committer->draft->len > 0 ||
+                  !list_is_empty(&state->requests.next_commit) ||
+                  loop_clock_is_due(&state->clock, committer->renew_lease_at_ms);
+    if (is_due && waits_for_more(committer, expects_more))
+        loop_clock_wake(&state->clock);
+    else if (is_due)
         seal_and_send(committer, resigns);
 }
 
@@ -218,6 +235,7 @@ void committer_discard(struct committer *committer)
     assert(!committer->sent.in_flight);
     g_string_truncate(committer->draft, 0);
     committer->request_bytes = 0;
+    committer->due_since_us = 0;
     requests_restart(requests, &requests->in_flight);
     requests_restart(requests, &requests->next_commit);
 }
