@@ -201,9 +201,16 @@ bool amounts_read(const cJSON *value, enum amounts_use use, struct kinds_draft *
     return true;
 }
 
+enum { ALWAYS_SHOWN = 1 << RESOURCE_CPU | 1 << RESOURCE_MEMORY | 1 << RESOURCE_GPU };
+
+static bool is_in_thousandths(unsigned kind)
+{
+    return kind == RESOURCE_CPU || kind == RESOURCE_GPU;
+}
+
 static cJSON *amount_json(unsigned kind, wide_amount amount)
 {
-    bool in_thousandths = kind == RESOURCE_CPU || kind == RESOURCE_GPU;
+    bool in_thousandths = is_in_thousandths(kind);
     amount *= is_size(kind) ? UNITS_MIB : 1;
     if (amount > INT64_MAX)
         return cJSON_CreateNumber((double)amount / (in_thousandths ? WHOLE : 1));
@@ -222,7 +229,7 @@ static cJSON *wide_json(const struct resource_kinds *kinds, const wide_amount am
                         resource_set also)
 {
     cJSON *object = json_object();
-    also |= RESOURCE_BIT(RESOURCE_CPU) | RESOURCE_BIT(RESOURCE_MEMORY) | RESOURCE_BIT(RESOURCE_GPU);
+    also |= ALWAYS_SHOWN;
     for (unsigned kind = 0; kind < RESOURCE_KINDS_MAX; kind++)
         if (amounts[kind] > 0 || also & RESOURCE_BIT(kind))
             put_kind(object, kinds, kind, amount_json(kind, amounts[kind]));
@@ -237,13 +244,24 @@ cJSON *amounts_json(const struct resource_kinds *kinds, const struct resources *
     return wide_json(kinds, amounts, also);
 }
 
-cJSON *amounts_request_json(const struct resource_kinds *kinds, const struct request *request)
+void amounts_print_request(GString *out, const struct resource_kinds *kinds, const struct request *request)
 {
-    cJSON *object = amounts_json(kinds, &request->resources, 0);
+    json_print_open(out, '{');
+    BITS_EACH(kind, request->asked | ALWAYS_SHOWN) {
+        int64_t amount = request->resources.amount[kind];
+        if (kind < RESOURCE_FIRST_CUSTOM)
+            json_key(out, built_in[kind]);
+        else
+            json_any_key(out, kinds->name[kind]);
+        if (is_in_thousandths(kind))
+            json_print_thousandths(out, amount);
+        else
+            json_print_integer(out, amount * (is_size(kind) ? UNITS_MIB : 1));
+    }
     for (uint32_t index = 0; index < request->unoffered_count; index++)
-        json_put_copy(object, request_unoffered(request, index)->label,
-                      json_integer(request_unoffered(request, index)->limit));
-    return object;
+        json_print_integer(json_any_key(out, request_unoffered(request, index)->label),
+                           request_unoffered(request, index)->limit);
+    json_print_close(out, '}');
 }
 
 cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queue *queue, resource_set also)

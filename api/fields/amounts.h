@@ -20,7 +20,7 @@ bool amounts_read_of_job(const cJSON *value, const struct resource_kinds *kinds,
 
 /* Holds cpu, memory, gpu and the kinds in `also`, zero or not, and any other that is above 0. */
 cJSON *amounts_json(const struct resource_kinds *kinds, const struct resources *resources, resource_set also);
-cJSON *amounts_request_json(const struct resource_kinds *kinds, const struct request *request);
+void amounts_print_request(GString *out, const struct resource_kinds *kinds, const struct request *request);
 cJSON *amounts_demand_json(const struct resource_kinds *kinds, const struct queue *queue, resource_set also);
 /* The same for averages in the units of the model, to a thousandth. */
 cJSON *amounts_mean_json(const struct resource_kinds *kinds, const double means[RESOURCE_KINDS_MAX], resource_set also);

@@ -27,6 +27,8 @@ bool fields_read(const cJSON *object, struct field_values values, struct kinds_d
 /* Reads a PATCH of the fields that may change. Variables are merged, and null removes one. */
 bool fields_read_change(const cJSON *object, struct field_values values, struct error *error);
 
+/* fields_given(), of every part that is there. */
+field_rows fields_given_in(struct field_values values);
 /* Adds the fields that the caller may see to the object that is open in `out` (base/json/print.h). `kinds` names the
  * resources, in a table that has amounts. */
 void fields_print(GString *out, struct field_values values, const struct resource_kinds *kinds, bool is_owner);

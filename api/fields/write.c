@@ -211,46 +211,94 @@ static void print_outermost(GString *out, const struct field_writing *writing, c
         json_print_null(out);
 }
 
-/* What each row of a table adds to an answer, as far as that is known beforehand. Only the loop thread prints. */
-struct printed_row {
-    bool is_outermost;
-    GString *at_default; /* its name and value; NULL until it has been printed so */
-};
-
-static struct printed_row *printed_rows(const struct field_table *table)
+field_rows fields_given_in(struct field_values values)
 {
-    static GHashTable *tables;
-    tables = tables ? tables : g_hash_table_new(NULL, NULL);
-    GArray *rows = g_hash_table_lookup(tables, table);
-    if (!rows) {
-        rows = g_array_new(FALSE, FALSE, sizeof(struct printed_row));
-        FIELDS_EACH(field, table)
-            g_array_append_vals(rows, &(struct printed_row){field_name_in(field, NULL) != NULL}, 1);
-        g_hash_table_insert(tables, (gpointer)table, rows);
-    }
-    return &g_array_index(rows, struct printed_row, 0);
+    field_rows given = 0;
+    for (unsigned part = 0; part < FIELD_PARTS_MAX; part++)
+        given |= values.parts[part] ? fields_given(values.table, part, values.parts[part]) : 0;
+    return given;
 }
 
-/* Most fields of most jobs are at their defaults, and every submission is answered with all of them. */
+/* The fields of a thing that has all its defaults, each after a comma. */
+struct default_text {
+    GString *text;
+    size_t starts[FIELD_ROWS_MAX + 1]; /* by row, and of the row after the last */
+    uint8_t outermost[FIELD_ROWS_MAX]; /* by row: itself, or its group */
+};
+
+static struct default_text *print_defaults(struct field_writing writing)
+{
+    const struct field_table *table = writing.values.table;
+    size_t size = 0;
+    FIELDS_EACH(field, table)
+        size = MAX(size, field->offset + field->size);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned part = 0; part < FIELD_PARTS_MAX; part++) {
+        if (writing.values.parts[part]) {
+            g_ptr_array_add(parts, writing.values.parts[part] = g_malloc0(size));
+            fields_init(table, part, writing.values.parts[part]);
+        }
+    }
+
+    struct default_text *defaults = g_new0(struct default_text, 1);
+    defaults->text = g_string_new(NULL);
+    FIELDS_EACH(field, table) {
+        ptrdiff_t row = field - table->rows;
+        for (const struct field *group = table->rows; group <= field; group++)
+            if (group == field ? field_name_in(field, NULL) : field_name_in(field, group))
+                defaults->outermost[row] = (uint8_t)(group - table->rows);
+        if (defaults->outermost[row] == row && is_visible(&writing, field)) {
+            g_string_append_printf(defaults->text, ",\"%s\":", field->name);
+            print_outermost(defaults->text, &writing, field);
+        }
+        defaults->starts[row + 1] = defaults->text->len;
+    }
+    return defaults;
+}
+
+/* It depends on who looks, and on which parts are there. Only the loop thread prints. */
+static const struct default_text *default_text_of(const struct field_writing *writing)
+{
+    static GHashTable *by_table;
+    by_table = by_table ? by_table : g_hash_table_new(NULL, NULL);
+    struct default_text **variants = g_hash_table_lookup(by_table, writing->values.table);
+    if (!variants) {
+        variants = g_new0(struct default_text *, 2 << FIELD_PARTS_MAX);
+        g_hash_table_insert(by_table, (gpointer)writing->values.table, variants);
+    }
+    unsigned variant = writing->is_owner;
+    for (unsigned part = 0; part < FIELD_PARTS_MAX; part++)
+        variant = 2 * variant + (writing->values.parts[part] != NULL);
+    if (!variants[variant])
+        variants[variant] = print_defaults(*writing);
+    return variants[variant];
+}
+
+static void copy_defaults(GString *out, const struct default_text *defaults, size_t start, size_t end)
+{
+    if (start < end)
+        buffer_append(json_item(out), defaults->text->str + start + 1, end - start - 1);
+}
+
+/* Most fields of most jobs are at their defaults, and every submission is answered with all of them. So the runs of
+ * those are copied, and only the others are printed. */
 void fields_print(GString *out, struct field_values values, const struct resource_kinds *kinds, bool is_owner)
 {
     struct field_writing writing = {values, kinds, is_owner};
-    struct printed_row *rows = printed_rows(values.table);
-    FIELDS_EACH(field, values.table) {
-        struct printed_row *row = &rows[field - values.table->rows];
-        if (!row->is_outermost || !is_visible(&writing, field))
-            continue;
-        if (!field_is_initial(field, values.parts[field->part])) {
+    const struct default_text *defaults = default_text_of(&writing);
+    field_rows printed = 0;
+    for (field_rows given = fields_given_in(values); given;)
+        printed |= FIELD_ROW(defaults->outermost[field_rows_take(values.table, &given) - values.table->rows]);
+    size_t copied = 0;
+    while (printed) {
+        const struct field *field = field_rows_take(values.table, &printed);
+        const size_t *start = &defaults->starts[field - values.table->rows];
+        copy_defaults(out, defaults, copied, start[0]);
+        copied = start[1];
+        if (is_visible(&writing, field))
             print_outermost(json_key(out, field->name), &writing, field);
-            continue;
-        }
-        if (!row->at_default) {
-            row->at_default = g_string_new(NULL);
-            g_string_printf(row->at_default, "\"%s\":", field->name);
-            print_outermost(row->at_default, &writing, field);
-        }
-        buffer_append(json_item(out), row->at_default->str, row->at_default->len);
     }
+    copy_defaults(out, defaults, copied, defaults->text->len);
 }
 
 void fields_print_one(GString *out, struct field_values values, const struct field *field, bool is_owner)

@@ -102,6 +102,10 @@ GString *json_any_key(GString *out, const char *key)
 
 void json_print(GString *out, const cJSON *value)
 {
+    if (cJSON_IsRaw(value)) {
+        buffer_append_text(out, value->valuestring);
+        return;
+    }
     char buffer[4096];
     if (cJSON_PrintPreallocated((cJSON *)value, buffer, sizeof buffer, false)) {
         buffer_append_text(out, buffer);

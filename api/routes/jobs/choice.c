@@ -161,10 +161,11 @@ static void print_fields(const struct job_choice *choice, const struct job *job)
     struct service *service = job_service(job);
     struct field_values values = {&JOB_FIELDS, {(void *)&job->settings, &details, service ? &service->settings : NULL}};
     bool is_owner = call_acts_for(choice->call, job->account->user);
+    field_rows shown = choice->is_sparse ? fields_given_in(values) : ~(field_rows)0;
     for (guint at = 0; at < choice->fields->len; at++) {
         const struct field *field = choice->fields->pdata[at];
         size_t begun = choice->text->len;
-        if (!choice->is_sparse || field->type == FIELD_GROUP || !field_is_initial(field, values.parts[field->part]))
+        if (field->type == FIELD_GROUP || shown & FIELD_ROW(field - JOB_FIELDS.rows))
             fields_print_one(choice->text, values, field, is_owner);
         thin_out(choice, begun);
     }

@@ -126,7 +126,7 @@ static void print_queue(GString *out, const struct job_view *view)
 
 static void print_resources(GString *out, const struct job_view *view)
 {
-    json_print_and_free(out, amounts_request_json(&view->call->model->kinds, view->job->request));
+    amounts_print_request(out, &view->call->model->kinds, view->job->request);
 }
 
 static void print_constraints(GString *out, const struct job_view *view)

@@ -1,7 +1,6 @@
 /* The values of fields in memory: defaults, copies and inheritance. field_record.c stores them. */
 #include "service/model/core/field.h"
 
-#include <assert.h>
 #include <string.h>
 
 #define PART_EACH(field, table, wanted) \
@@ -27,7 +26,7 @@ void field_set(const struct field *field, void *values, int64_t number)
         *(int64_t *)place = number;
 }
 
-static void set_number(const struct field *field, void *values, int64_t number)
+void field_set_number(const struct field *field, void *values, int64_t number)
 {
     if (field->type == FIELD_REAL)
         *(double *)field_place(field, values) = (double)number;
@@ -50,13 +49,6 @@ static char ***list_of(const struct field *field, const void *values)
     return field->type >= FIELD_TEXTS && field->type <= FIELD_USERS ? field_place(field, values) : NULL;
 }
 
-bool field_is_initial(const struct field *field, const void *values)
-{
-    if (field->type > FIELD_GROUP && field->type < FIELD_REAL)
-        return field_get(field, values) == field->initial;
-    return field->type > FIELD_REAL && field->type <= FIELD_USERS && !*(void *const *)field_place(field, values);
-}
-
 void field_clear(const struct field_table *table, const struct field *field, void *values)
 {
     char **text = text_of(field, values), ***list = list_of(field, values);
@@ -73,7 +65,7 @@ void field_clear(const struct field_table *table, const struct field *field, voi
         g_free(weights->items);
     }
     memset(field_place(field, values), 0, field->size);
-    set_number(field, values, field->initial);
+    field_set_number(field, values, field->initial);
 }
 
 static void unshare_member(const struct field_table *table, const struct field *field, void *values)
@@ -93,16 +85,16 @@ static void unshare_member(const struct field_table *table, const struct field *
 
 void fields_init(const struct field_table *table, unsigned part, void *values)
 {
-    PART_EACH(field, table, part)
-        if (field->initial)
-            set_number(field, values, field->initial);
+    for (field_rows rows = fields_index(table, part)->with_default; rows;) {
+        const struct field *field = field_rows_take(table, &rows);
+        field_set_number(field, values, field->initial);
+    }
 }
 
 void fields_clear(const struct field_table *table, unsigned part, void *values)
 {
-    PART_EACH(field, table, part)
-        if (!field_is_initial(field, values))
-            field_clear(table, field, values);
+    for (field_rows rows = fields_given(table, part, values); rows;)
+        field_clear(table, field_rows_take(table, &rows), values);
 }
 
 void fields_unshare(const struct field_table *table, unsigned part, void *values)
@@ -147,27 +139,25 @@ void fields_inherit(const struct field_table *table, unsigned part, void *values
             if (above)
                 memcpy(field_place(field, values), field_place(field, above), field->size);
             else
-                set_number(field, values, field->at_root);
+                field_set_number(field, values, field->at_root);
         }
     }
 }
 
-static bool is_default(const struct field *field, const void *values)
+static bool is_empty_list(const struct field *field, const void *values)
 {
     char **text = text_of(field, values), ***list = list_of(field, values);
-    if (text || list)
-        return !(text && *text) && !(list && *list && **list);
-    assert(field->type <= FIELD_REAL);
-    return field->type == FIELD_REAL ? *(const double *)field_place(field, values) == (double)field->initial
-                                     : field_get(field, values) == field->initial;
+    return list && !(*list && **list) && !(text && *text);
 }
 
 capability_set fields_needs(const struct field_table *table, unsigned part, const void *values)
 {
     capability_set needs = 0;
-    PART_EACH(field, table, part)
-        if (field->needs && !is_default(field, values))
+    for (field_rows rows = fields_given(table, part, values); rows;) {
+        const struct field *field = field_rows_take(table, &rows);
+        if (field->needs && !is_empty_list(field, values))
             needs |= field->needs;
+    }
     return needs;
 }
 
@@ -175,9 +165,8 @@ int64_t fields_text_bytes(const struct field_table *table, unsigned part, const 
 {
     enum { FRAME_BYTES = 3 }; /* a tag, a length and a NUL */
     size_t bytes = 0;
-    PART_EACH(field, table, part) {
-        if (field_is_initial(field, values))
-            continue;
+    for (field_rows rows = fields_given(table, part, values); rows;) {
+        const struct field *field = field_rows_take(table, &rows);
         char **text = text_of(field, values), ***list = list_of(field, values);
         bytes += text && *text ? strlen(*text) + FRAME_BYTES : 0;
         for (char **item = list ? *list : NULL; item && *item; item++)

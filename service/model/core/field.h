@@ -116,15 +116,36 @@ struct field {
 /* The part, tag, offset and size of a row. */
 #define FIELD_AT(part, tag, type, member) (part), (tag), offsetof(type, member), sizeof(((type *)0)->member)
 
-enum { FIELD_PARTS_MAX = 3 };
+enum { FIELD_PARTS_MAX = 3, FIELD_ROWS_MAX = 128 };
+
+/* A set of the rows of one table. */
+typedef unsigned __int128 field_rows;
+#define FIELD_ROW(number) ((field_rows)1 << (number))
+
+/* What field_given.c works out of the rows of one part, when it is first asked. */
+struct field_index {
+    field_rows members, with_default, always_stored;
+    GArray *words;
+};
+
+#define FIELD_INDEXES ((struct field_index[FIELD_PARTS_MAX]){{0}})
 
 struct field_table {
-    const struct field *rows; /* ends with one that has no name */
+    const struct field *rows;    /* ends with one that has no name */
+    struct field_index *indexes; /* FIELD_INDEXES */
     /* Whether a part owns its texts. Otherwise it borrows them from what it was read from, and owns only its lists. */
     bool owns_texts;
 };
 
 #define FIELDS_EACH(field, table) for (const struct field *(field) = (table)->rows; (field)->name; (field)++)
+
+/* Takes the first row out of a set that is not empty. */
+static inline const struct field *field_rows_take(const struct field_table *table, field_rows *rows)
+{
+    uint64_t low = (uint64_t)*rows, high = (uint64_t)(*rows >> 64);
+    *rows &= *rows - 1;
+    return &table->rows[low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)];
+}
 
 static inline void *field_place(const struct field *field, const void *values)
 {
@@ -134,12 +155,16 @@ static inline void *field_place(const struct field *field, const void *values)
 /* For the types that are integers. */
 int64_t field_get(const struct field *field, const void *values);
 void field_set(const struct field *field, void *values, int64_t number);
-/* Whether the member is still as fields_init() left it. It may say no of one that is, for the rarer types. */
-bool field_is_initial(const struct field *field, const void *values);
+/* For a real too. It does nothing to a member that is no number. */
+void field_set_number(const struct field *field, void *values, int64_t number);
 /* Frees what the member owns, and gives it its default. */
 void field_clear(const struct field_table *table, const struct field *field, void *values);
 
-/* In each of these `values` is the struct of that part. */
+const struct field_index *fields_index(const struct field_table *table, unsigned part);
+
+/* In each of these `values` is the struct of that part, whose size is a multiple of 8. */
+/* The members that are no longer as fields_init() left them. */
+field_rows fields_given(const struct field_table *table, unsigned part, const void *values);
 /* Gives a zeroed struct the defaults. */
 void fields_init(const struct field_table *table, unsigned part, void *values);
 /* Clears every member. */

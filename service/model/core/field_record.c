@@ -77,16 +77,14 @@ static void put(GString *out, const struct field *field, const void *values)
                          ((const struct bound *)place)->named);
         break;
     default:
-        if (field->traits & FIELD_ALWAYS_STORED || field_get(field, values) != field->initial)
-            codec_put_number(out, field->tag, field_get(field, values));
+        codec_put_number(out, field->tag, field_get(field, values));
     }
 }
 
 void fields_encode(const struct field_table *table, unsigned part, GString *out, const void *values)
 {
-    FIELDS_EACH(field, table)
-        if (field->size && field->part == part)
-            put(out, field, values);
+    for (field_rows rows = fields_given(table, part, values) | fields_index(table, part)->always_stored; rows;)
+        put(out, field_rows_take(table, &rows), values);
 }
 
 static int64_t take_number(const struct field *field, struct codec_reader *reader)
@@ -222,8 +220,9 @@ bool field_has_tag(const struct field *field, unsigned tag)
 
 void fields_take(const struct field_table *table, unsigned part, struct codec_reader *reader, void *values)
 {
-    FIELDS_EACH(field, table) {
-        if (field->part == part && field_has_tag(field, reader->tag)) {
+    for (field_rows rows = fields_index(table, part)->members; rows;) {
+        const struct field *field = field_rows_take(table, &rows);
+        if (field_has_tag(field, reader->tag)) {
             take(table, field, reader, values);
             return;
         }

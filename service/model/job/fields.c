@@ -145,7 +145,7 @@ static const struct field ROWS[] = {
     {NULL},
 };
 
-const struct field_table JOB_FIELDS = {ROWS};
+const struct field_table JOB_FIELDS = {ROWS, FIELD_INDEXES};
 
 struct job_settings job_settings_default(void)
 {

@@ -32,4 +32,4 @@ static const struct field ROWS[] = {
     {NULL},
 };
 
-const struct field_table NODE_FIELDS = {ROWS, .owns_texts = true};
+const struct field_table NODE_FIELDS = {ROWS, FIELD_INDEXES, .owns_texts = true};

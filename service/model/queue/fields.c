@@ -76,4 +76,4 @@ static const struct field ROWS[] = {
     {NULL},
 };
 
-const struct field_table QUEUE_FIELDS = {ROWS, .owns_texts = true};
+const struct field_table QUEUE_FIELDS = {ROWS, FIELD_INDEXES, .owns_texts = true};

@@ -97,3 +97,20 @@ Test(field_tables, what_a_job_may_change_is_what_a_change_applies)
                   "%s", field->name);
     }
 }
+
+Test(field_tables, a_change_to_any_byte_of_a_member_gives_its_row_and_no_other)
+{
+    EVERY_ROW(field)
+    {
+        uint64_t values[512] = {0};
+        ptrdiff_t row = field - TABLES[table]->rows;
+        cr_assert(row < FIELD_ROWS_MAX && field->offset + field->size <= sizeof values, "%s", field->name);
+        fields_init(TABLES[table], field->part, values);
+        cr_expect(fields_given(TABLES[table], field->part, values) == 0, "%s", field->name);
+        for (unsigned char *byte = field_place(field, values), *end = byte + field->size; byte < end; byte++) {
+            *byte ^= 1;
+            cr_expect(fields_given(TABLES[table], field->part, values) == FIELD_ROW(row), "%s", field->name);
+            *byte ^= 1;
+        }
+    }
+}

@@ -48,11 +48,14 @@ Test(capabilities, a_row_needs_its_capability_only_where_its_field_is_given)
         int32_t mask;
         const char *image;
     };
-    const struct field_table table = {(const struct field[]){
-        {"mask", FIELD_INTEGER, FIELD_AT(0, 1, struct sample, mask), .initial = 022, .needs = CAPABILITY_BIT(0)},
-        {"image", FIELD_TEXT, FIELD_AT(0, 2, struct sample, image), .needs = CAPABILITY_BIT(1)},
-        {NULL},
-    }};
+    static struct field_index indexes[FIELD_PARTS_MAX];
+    const struct field_table table = {
+        (const struct field[]){
+            {"mask", FIELD_INTEGER, FIELD_AT(0, 1, struct sample, mask), .initial = 022, .needs = CAPABILITY_BIT(0)},
+            {"image", FIELD_TEXT, FIELD_AT(0, 2, struct sample, image), .needs = CAPABILITY_BIT(1)},
+            {NULL},
+        },
+        indexes};
     cr_assert_eq(fields_needs(&table, 0, &(struct sample){022, NULL}), 0);
     cr_assert_eq(fields_needs(&table, 0, &(struct sample){0, NULL}), CAPABILITY_BIT(0));
     cr_assert_eq(fields_needs(&table, 0, &(struct sample){022, "debian"}), CAPABILITY_BIT(1));
