@@ -9,9 +9,11 @@ enum { TAG_ORIGINAL = 1, TAG_DONE };
 
 static struct rerun *attach(struct job *job, struct id original)
 {
-    struct rerun *rerun = g_malloc0(sizeof *rerun + bitmap_bytes(job->settings.count));
+    /* A service's tasks never succeed, and its count may change. */
+    uint32_t bits = job_is_service(job) ? 0 : job->settings.count;
+    struct rerun *rerun = g_malloc0(sizeof *rerun + bitmap_bytes(bits));
     rerun->original = original;
-    rerun->bits = job->settings.count;
+    rerun->bits = bits;
     return job_ensure_extras(job)->rerun = rerun;
 }
 
@@ -30,7 +32,7 @@ void rerun_attach(struct job *job, const struct job *original)
     /* The members of a gang cannot run without each other. */
     if (job->settings.gang && job_state(original) != JOB_SUCCEEDED)
         return;
-    for (uint32_t position = 0; position < job->settings.count; position++)
+    for (uint32_t position = 0; position < rerun->bits; position++)
         if (task_state(original, job_index_at(original, position)) == TASK_SUCCEEDED)
             mark_done(rerun, position);
 }

@@ -56,3 +56,11 @@ Test(rerun, why_counts_no_inherited_success_as_a_task_that_could_start)
     PLAY("node n1 cpu=2", "submit a count=2 retries=1", "end a.0", "cancel a", "obey", "rerun b of=a", "end b exit=1");
     EXPECT_WHY("b", "backoff");
 }
+
+Test(rerun, that_of_a_service_takes_as_much_of_the_quota_after_scaling_and_a_restart)
+{
+    PLAY("submit a service count=800", "cancel a", "rerun b of=a", "scale b count=1");
+    int64_t before = scenario_job("b")->stored_bytes;
+    PLAY("restart");
+    cr_assert_eq(scenario_job("b")->stored_bytes, before);
+}
