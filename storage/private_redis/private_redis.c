@@ -32,6 +32,7 @@ static const char *const command[] = {
     "--save", "",
     "--appendonly", "yes",
     "--appendfsync", "always",
+    "--rdbcompression", "no", /* most records are too short to gain, and trying slows each rewrite */
     "--loglevel", "warning",
     NULL,
     // clang-format on

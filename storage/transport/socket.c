@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { CONNECT_TIMEOUT_S = 2, READ_SIZE = 64 * 1024 };
+enum { CONNECT_TIMEOUT_S = 2, READ_SIZE = 64 * 1024, UNIX_SEND_BYTES = 1 << 20 };
 
 struct redis_socket {
     int fd;
@@ -87,6 +87,9 @@ static int connect_socket(const struct store_address *address, struct error *err
         return -1;
     }
     int fd = redisFreeKeepFd(context);
+    /* TCP grows its own buffer. With the default of a Unix socket, a full commit has to wait for Redis to read. */
+    if (!address->port)
+        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){UNIX_SEND_BYTES}, sizeof(int));
     fcntl(fd, F_SETFD, FD_CLOEXEC);
     fcntl(fd, F_SETFL, O_NONBLOCK);
     return fd;
