@@ -48,13 +48,13 @@ struct replica *replica_create(const struct replica_config *config, const struct
     leader_init(&replica->leader, state, &replica->committer, &replica->liveness);
     replica->leader.retention = (struct retention){config->keep_finished_ms, (uint64_t)config->keep_finished_tasks};
 
-    if (!(state->completions = store_completions_create(error)) ||
+    if (!(state->workers = workers_create(MAX(config->workers, 1), error)) ||
+        !(state->completions = store_completions_create(error)) ||
         !(state->store = store_open(&config->store, error)) || !check_store(state->store, error)) {
         replica_destroy(replica);
         return NULL;
     }
     state->health = (struct store_health){.clock = &state->clock, .store_name = state->store->name};
-    state->workers = workers_create(MAX(config->workers, 1));
     return replica;
 }
 

@@ -1,6 +1,11 @@
 #include "service/replica/core/workers.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { LOOP_END, WORKER_END };
 
 /* Lives on the stack of the thread that waits for it. */
 struct work_batch {
@@ -11,13 +16,50 @@ struct work_batch {
 };
 
 struct worker_pool {
+    /* The first worker takes turns with the loop over a socket. Unlike a condition variable, that tells the kernel that
+     * the waker is about to sleep, so the other gets its core and its caches instead of waiting behind Redis. */
+    int turns[2];
+    struct work_batch round;
+
+    /* The others wait for parts of a search. */
     pthread_mutex_t lock;
     pthread_cond_t has_work;
-    struct work_batch *open; /* has parts that nobody has begun; a round is begun before it can start a search */
+    struct work_batch *open; /* has parts that nobody has begun */
     bool closing;
+
     unsigned count;
     GThread *threads[];
 };
+
+static void give_turn(int end)
+{
+    if (TEMP_FAILURE_RETRY(write(end, "", 1)) != 1)
+        g_error("cannot wake a thread: %s", g_strerror(errno));
+}
+
+/* False once the pool is closing. */
+static bool await_turn(int end)
+{
+    char byte;
+    return TEMP_FAILURE_RETRY(read(end, &byte, 1)) == 1;
+}
+
+static void *serve_rounds(void *context)
+{
+    struct worker_pool *pool = context;
+    while (await_turn(pool->turns[WORKER_END])) {
+        pool->round.work(pool->round.argument, 0);
+        give_turn(pool->turns[WORKER_END]);
+    }
+    return NULL;
+}
+
+void workers_run(struct worker_pool *pool, void (*work)(void *argument, unsigned part), void *argument)
+{
+    pool->round = (struct work_batch){work, argument};
+    give_turn(pool->turns[LOOP_END]);
+    await_turn(pool->turns[LOOP_END]);
+}
 
 /* Called, and returns, with the lock held. */
 static void run_part(struct worker_pool *pool)
@@ -33,7 +75,7 @@ static void run_part(struct worker_pool *pool)
         pthread_cond_signal(&batch->all_ended);
 }
 
-static void *serve(void *context)
+static void *serve_searches(void *context)
 {
     struct worker_pool *pool = context;
     pthread_mutex_lock(&pool->lock);
@@ -47,34 +89,25 @@ static void *serve(void *context)
     return NULL;
 }
 
-static void run_batch(struct worker_pool *pool, struct work_batch batch, bool takes_part)
+static void share_search(void *context, void (*work)(void *argument, unsigned part), void *argument, unsigned parts)
 {
-    pthread_cond_init(&batch.all_ended, NULL);
+    struct worker_pool *pool = context;
+    struct work_batch batch = {work, argument, parts, .all_ended = PTHREAD_COND_INITIALIZER};
+    if (parts == 0)
+        return;
     pthread_mutex_lock(&pool->lock);
     pool->open = &batch;
     pthread_mutex_unlock(&pool->lock);
-    for (unsigned woken = takes_part; woken < MIN(batch.parts, pool->count); woken++)
+    for (unsigned woken = 1; woken < MIN(parts, pool->count); woken++)
         pthread_cond_signal(&pool->has_work);
 
     pthread_mutex_lock(&pool->lock);
-    while (takes_part && pool->open == &batch)
+    while (pool->open)
         run_part(pool);
-    while (batch.ended < batch.parts)
+    while (batch.ended < parts)
         pthread_cond_wait(&batch.all_ended, &pool->lock);
-    pool->open = NULL;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_destroy(&batch.all_ended);
-}
-
-void workers_run(struct worker_pool *pool, void (*work)(void *argument, unsigned part), void *argument)
-{
-    run_batch(pool, (struct work_batch){work, argument, 1}, false);
-}
-
-static void share_search(void *context, void (*work)(void *argument, unsigned part), void *argument, unsigned parts)
-{
-    if (parts > 0)
-        run_batch(context, (struct work_batch){work, argument, parts}, true);
 }
 
 struct search_workers workers_for_search(struct worker_pool *pool)
@@ -82,13 +115,18 @@ struct search_workers workers_for_search(struct worker_pool *pool)
     return (struct search_workers){share_search, pool, pool->count};
 }
 
-struct worker_pool *workers_create(unsigned workers)
+struct worker_pool *workers_create(unsigned workers, struct error *error)
 {
     struct worker_pool *pool = g_malloc0(sizeof *pool + workers * sizeof pool->threads[0]);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pool->turns) != 0) {
+        error_system(error, "cannot make a pair of sockets");
+        g_free(pool);
+        return NULL;
+    }
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
     for (; pool->count < workers; pool->count++)
-        pool->threads[pool->count] = g_thread_new("worker", serve, pool);
+        pool->threads[pool->count] = g_thread_new("worker", pool->count == 0 ? serve_rounds : serve_searches, pool);
     return pool;
 }
 
@@ -96,11 +134,14 @@ void workers_destroy(struct worker_pool *pool)
 {
     if (!pool)
         return;
+    shutdown(pool->turns[LOOP_END], SHUT_WR);
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
     pthread_cond_broadcast(&pool->has_work);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->count; i++)
         g_thread_join(pool->threads[i]);
+    close(pool->turns[LOOP_END]);
+    close(pool->turns[WORKER_END]);
     g_free(pool);
 }

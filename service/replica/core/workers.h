@@ -1,12 +1,14 @@
-/* The worker pool. When scheduling takes more than one round, one worker at a time runs a round while the loop waits.
- * The others share the large searches of any round. */
+/* The worker pool. When scheduling takes more than one round, the first worker runs each further one while the loop
+ * waits. The others share the large searches of any round. */
 #pragma once
 
+#include "base/error.h"
 #include "service/scheduler/scheduler.h"
 
 struct worker_pool;
 
-struct worker_pool *workers_create(unsigned workers);
+/* At least one. */
+struct worker_pool *workers_create(unsigned workers, struct error *error);
 /* Accepts NULL. */
 void workers_destroy(struct worker_pool *pool);
 

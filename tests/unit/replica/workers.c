@@ -26,7 +26,7 @@ static void run_round(void *argument, unsigned part G_GNUC_UNUSED)
 Test(workers, a_round_runs_on_a_worker_and_each_part_of_its_search_runs_once, .timeout = 120)
 {
     for (unsigned workers = 1; workers <= 4; workers++) {
-        struct worker_pool *pool = workers_create(workers);
+        struct worker_pool *pool = workers_create(workers, &(struct error){0});
         struct search search = {workers_for_search(pool)};
         for (int round = 1; round <= 100; round++) {
             workers_run(pool, run_round, &search);
