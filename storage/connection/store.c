@@ -59,6 +59,7 @@ struct store *store_open(const struct store_config *config, struct error *error)
 {
     struct store *store = g_new0(struct store, 1);
     pthread_mutex_init(&store->primary_lock, NULL);
+    pthread_mutex_init(&store->scans_lock, NULL);
     store->wait = config->wait;
     store->allow_loss = config->allow_loss;
     store->interrupt_fd = eventfd(0, EFD_CLOEXEC);
@@ -100,6 +101,7 @@ void store_close(struct store *store)
     g_free(store->keys.touch);
     g_free(store->keys.relay);
     pthread_mutex_destroy(&store->primary_lock);
+    pthread_mutex_destroy(&store->scans_lock);
     store_url_free(store->url);
     g_free(store->name);
     g_free(store);

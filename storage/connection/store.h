@@ -31,7 +31,7 @@ struct store_primary {
     unsigned primary_changes; /* how often the Sentinels had named another when they named this */
 };
 
-/* Only the primary and the atomic fields change after store_open(). */
+/* Only the fields that are atomic or have a lock change after store_open(). */
 struct store {
     struct store_url *url;
     char *name; /* for messages, such as "Redis at redis://host:6379" */
@@ -51,6 +51,11 @@ struct store {
     atomic_uint primary_changes;
     atomic_uint sentinel;             /* the one that is asked first */
     _Atomic int64_t replicated_at_ms; /* monotonic: when a Redis replica of this primary last confirmed a write; or 0 */
+
+    /* A private Redis has no followers, so its log holds records only while a scan needs them. The lock is held
+     * throughout a commit that leaves them out, so that none lands after a scan has begun. */
+    pthread_mutex_t scans_lock;
+    unsigned scans;
 
     atomic_bool has_warned; /* that Redis does not tell its settings */
 };

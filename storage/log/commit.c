@@ -108,13 +108,15 @@ static guint add_run(struct commit_call *call, const struct store *store, const 
 }
 
 /* Redis limits the size of a word, not the number of words. The records are a word each, so only the entry can be too
- * large. The log then gets a text that is no entry, at which its readers load afresh. */
-static struct bytes text_for_log(const struct store_entry *entry)
+ * large. The log then gets a text that is no entry, at which its readers load afresh; and so it does if it has none. */
+static struct bytes text_for_log(const struct store_entry *entry, bool has_readers)
 {
-    return entry->encoded->len <= STORE_LOG_ENTRY_BYTES_MAX ? bytes_of(entry->encoded) : store_word("too large");
+    bool fits = entry->encoded->len <= STORE_LOG_ENTRY_BYTES_MAX;
+    return has_readers && fits ? bytes_of(entry->encoded) : store_word("left out");
 }
 
-static void add_commit(struct commit_call *call, const struct store *store, const struct store_commit *commit)
+static void add_commit(struct commit_call *call, const struct store *store, const struct store_commit *commit,
+                       bool has_readers)
 {
     const struct store_entry *entry = commit->entry;
     struct store_position next = entry ? entry->position : commit->expected_head;
@@ -126,7 +128,7 @@ static void add_commit(struct commit_call *call, const struct store *store, cons
         keep_number(call, commit->expected_head.sequence),
         keep_number(call, next.leadership),
         keep_number(call, next.sequence),
-        entry ? text_for_log(entry) : store_word(""),
+        entry ? text_for_log(entry, has_readers) : store_word(""),
         store_word(lease_names[commit->lease]),
         keep_number(call, STORE_LEASE_MS),
         keep_number(call, commit->trim_below),
@@ -138,6 +140,18 @@ static void add_commit(struct commit_call *call, const struct store *store, cons
         i = add_run(call, store, entry->records, i);
 }
 
+static redisReply *call_script(struct store_connection *connection, const struct store_commit *commit, bool has_readers,
+                               struct error *error)
+{
+    g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
+    g_autoptr(GArray) arguments = g_array_new(false, false, sizeof(struct bytes));
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    add_commit(&(struct commit_call){words, arguments, texts}, connection->store, commit, has_readers);
+    unsigned key_count = words->len;
+    g_array_append_vals(words, arguments->data, arguments->len);
+    return store_call_script(connection, &script, key_count, &g_array_index(words, struct bytes, 0), words->len, error);
+}
+
 bool store_commit(struct store_connection *connection, const struct store_commit *commit, enum store_outcome *outcome,
                   struct error *error)
 {
@@ -145,15 +159,14 @@ bool store_commit(struct store_connection *connection, const struct store_commit
     /* The claim's entry is what fences the previous leader. */
     assert(commit->entry || commit->lease != STORE_LEASE_CLAIM);
 
-    g_autoptr(GArray) words = g_array_new(false, false, sizeof(struct bytes));
-    g_autoptr(GArray) arguments = g_array_new(false, false, sizeof(struct bytes));
-    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    add_commit(&(struct commit_call){words, arguments, texts}, connection->store, commit);
-    unsigned key_count = words->len;
-    g_array_append_vals(words, arguments->data, arguments->len);
-
-    g_autoptr(redisReply) reply =
-        store_call_script(connection, &script, key_count, &g_array_index(words, struct bytes, 0), words->len, error);
+    struct store *store = connection->store;
+    pthread_mutex_lock(&store->scans_lock);
+    bool has_readers = !store->private_redis || store->scans > 0;
+    if (has_readers)
+        pthread_mutex_unlock(&store->scans_lock);
+    g_autoptr(redisReply) reply = call_script(connection, commit, has_readers, error);
+    if (!has_readers)
+        pthread_mutex_unlock(&store->scans_lock);
     if (!reply)
         return false;
     int index = text_index(reply_text(reply), outcome_names);

@@ -122,12 +122,21 @@ static void apply_log(struct snapshot_scan *scan)
     store_snapshot_compact(scan->snapshot);
 }
 
+static void count_scans(struct store *store, int more)
+{
+    pthread_mutex_lock(&store->scans_lock);
+    store->scans += more;
+    pthread_mutex_unlock(&store->scans_lock);
+}
+
 struct store_snapshot *store_snapshot_read_without(struct store_connection *connection, const char *cluster,
                                                    const char *kind, struct error *error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(store_entry_free);
     struct snapshot_scan scan = {connection, store_snapshot_new(), entries, .left_out = kind};
+    count_scans(connection->store, 1);
     bool is_whole = scan_store(&scan, cluster, error);
+    count_scans(connection->store, -1);
     if (is_whole) {
         apply_log(&scan);
         if (kind)

@@ -141,6 +141,32 @@ static guint count_parts(const struct store_snapshot *snapshot, int digest)
     return count;
 }
 
+Test(backup, the_log_of_a_private_redis_holds_records_only_while_one_is_taken)
+{
+    enum { EARLY = 5000 };
+    struct test_server *server = test_server_start(NULL);
+    g_autoptr(GString) jobs = g_string_new("[{'command': 'true', 'name': 'early'}");
+    for (int job = 1; job < EARLY; job++)
+        g_string_append(jobs, ", {'command': 'true'}");
+    server_call(server, "POST", "/v1/jobs", g_string_append_c(jobs, ']')->str);
+    struct redis redis = {.socket_path = textf("%s/redis/socket", server->data_dir)};
+    const char *last_entry = "EVAL return(redis.call('XREVRANGE',KEYS[1],'+','-')[1][2][2]) 1 {berth}:log";
+    cr_expect_str_eq(redis_call(&redis, last_entry), "left out");
+
+    for (guint submitted = EARLY; submitted < EARLY + 100;) {
+        guint before = submitted;
+        struct reply *backup = server_begin(server, (struct question){.path = "/v1/backup"});
+        for (; submitted < before + 20; submitted++)
+            server_submit(server, "{'command': 'true'}");
+        struct store_snapshot *snapshot =
+            store_archive_decode(bytes_of(reply_wait(backup)->body), &(int64_t){0}, &error);
+        cr_assert(snapshot, "%s: %.300s", error.message, backup->body->str);
+        cr_expect_geq(store_snapshot_count(snapshot, "jobs"), before);
+        store_snapshot_free(snapshot);
+    }
+    test_server_stop(server);
+}
+
 /* How far the server gets ahead of its client depends on the kernel's buffers, so either state is right. */
 Test(backup, one_during_which_uploads_come_and_go_has_the_parts_of_its_own_uploads_and_no_others)
 {
