@@ -88,11 +88,10 @@ static void add(struct history *history, size_t place, struct event event)
 }
 
 /* Returns the job that the record belongs to, if any. Purging old jobs is no event. */
-static struct job *note_record(struct history *history, struct model *model, size_t place,
+static struct job *note_record(struct history *history, struct model *model, size_t place, int kind,
                                const struct store_record *record)
 {
     char key[TEXT_NAME_MAX + 1];
-    int kind = record_kind_find(record->kind);
     if (record->key.length >= sizeof key || (!record->value.data && kind != RECORD_NODE))
         return NULL;
     *(char *)mempcpy(key, record->key.data, record->key.length) = '\0';
@@ -123,8 +122,11 @@ void history_note(struct history *history, struct model *model, uint64_t sequenc
         return;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    int kind = -1;
     for (size_t i = 0; i < count; i++) {
-        struct job *job = note_record(history, model, i, &records[i]);
+        if (i == 0 || !g_str_equal(records[i].kind, records[i - 1].kind))
+            kind = record_kind_find(records[i].kind);
+        struct job *job = note_record(history, model, i, kind, &records[i]);
         if (job && g_hash_table_add(seen, job))
             g_ptr_array_add(jobs, job);
     }

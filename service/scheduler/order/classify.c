@@ -184,14 +184,16 @@ static void add_job(struct order *order, struct job *job)
         leave(order, job, old);
 
     /* The jobs of a class ask for the same, so their shares are in proportion to their live tasks. */
-    bool by_share = key.sharing == SHARING_JOBS;
+    uint32_t share = key.sharing == SHARING_JOBS ? job_live(job) : 0;
     failures_release(&job_class->failures);
     job_class->failures = failures;
-    job->scheduling.job_class = job_class;
-    job->scheduling.priority = job->settings.priority;
-    job->scheduling.share = by_share ? job_live(job) : 0;
-    heap_place(&job_class->jobs, &job->scheduling.in_class, job_class_goes_before);
-    renew_key(order, job_class);
+    if (job_class != old || job->scheduling.priority != job->settings.priority || job->scheduling.share != share) {
+        job->scheduling.job_class = job_class;
+        job->scheduling.priority = job->settings.priority;
+        job->scheduling.share = share;
+        heap_place(&job_class->jobs, &job->scheduling.in_class, job_class_goes_before);
+        renew_key(order, job_class);
+    }
     if (is_new || key.only)
         blocked_wake(order, job_class);
 }
