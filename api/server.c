@@ -242,13 +242,13 @@ static bool turn(struct server *server, int most_ms)
     int timeout_ms = http_timeout_ms(api->http, MIN(most_ms, replica_timeout_ms(api->replica)));
     poll(fds, G_N_ELEMENTS(fds), timers_timeout_ms(&api->timers, clock_monotonic_ms(), timeout_ms));
 
-    bool has_served = http_run(api->http, fds);
+    http_run(api->http, fds);
     if (fds[HTTP_POLL_FDS + 2].revents)
         streams_run(api->streams);
     if (fds[HTTP_POLL_FDS + 3].revents)
         courier_clear_fd(api->courier);
     timers_fire(&api->timers, clock_monotonic_ms());
-    replica_step(api->replica, has_served);
+    replica_step(api->replica);
     return fds[HTTP_POLL_FDS].revents != 0;
 }
 

@@ -25,7 +25,6 @@ struct http {
     int hangups;
     unsigned serving; /* exchanges that have arrived whole and are not yet done with */
     unsigned exchanges[EXCHANGE_PACES];
-    bool has_served;  /* the latest run has taken a request, or begun an answer */
     bool has_resumed; /* a connection waits for the next run */
 };
 

@@ -231,14 +231,13 @@ static void report_hangups(struct http *http)
     }
 }
 
-bool http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS])
+void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS])
 {
     if (fds[1].revents)
         report_hangups(http);
-    http->has_served = http->has_resumed = false;
+    http->has_resumed = false;
     memory_trim(&http->trimmer);
     MHD_run(http->daemon);
-    return http->has_served;
 }
 
 void http_stop_listening(struct http *http)

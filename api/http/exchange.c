@@ -214,7 +214,6 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
     if (exchange->stage == UPLOADING) {
         exchange->stage = SERVING;
         http->serving++;
-        http->has_served = true;
         http->config.serve(http->config.context, exchange);
     }
     if (exchange->stage == SERVING) {
@@ -223,7 +222,6 @@ enum MHD_Result exchange_on_step(void *unused G_GNUC_UNUSED, struct MHD_Connecti
     }
     if (!exchange->answer)
         return MHD_NO; /* it was upgraded, and has been closed */
-    http->has_served = true;
     /* A stream's reader may be a pager, which takes nothing for hours. */
     if (exchange->stream)
         MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, 0);

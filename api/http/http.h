@@ -45,8 +45,7 @@ bool http_publish(struct http *http, const char *data_dir, struct error *error);
 /* Poll these for http_timeout_ms(), then hand them to http_run(). */
 void http_prepare_poll(const struct http *http, struct pollfd fds[HTTP_POLL_FDS]);
 int http_timeout_ms(const struct http *http, int most_ms);
-/* Returns whether it took a request or began an answer. */
-bool http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS]);
+void http_run(struct http *http, const struct pollfd fds[HTTP_POLL_FDS]);
 
 /* Refuses new connections from now on. */
 void http_stop_listening(struct http *http);

@@ -200,7 +200,7 @@ static void finish_operations(struct replica *replica)
         liveness_restart(&replica->liveness);
 }
 
-void replica_step(struct replica *replica, bool expects_more)
+void replica_step(struct replica *replica)
 {
     struct replica_state *state = &replica->state;
     read_clock(replica);
@@ -216,7 +216,7 @@ void replica_step(struct replica *replica, bool expects_more)
     transition_apply(replica, follower_step(&replica->follower));
     liveness_step(&replica->liveness);
     leader_step(&replica->leader);
-    committer_step(&replica->committer, expects_more);
+    committer_step(&replica->committer);
     relay_step(&replica->relay);
     if (replica->state.hooks.streamed && !replica->state.store->private_redis)
         relay_step(&replica->stream_relay);

@@ -48,9 +48,8 @@ void replica_destroy(struct replica *replica);
 int replica_fd(const struct replica *replica);
 /* Ask anew before each poll. Never negative. */
 int replica_timeout_ms(const struct replica *replica);
-/* Takes in what the store sent, fires timers, runs a scheduling round, starts a commit and finishes requests.
- * `expects_more` says that the loop has just been busy with clients, so that a commit may wait for their next. */
-void replica_step(struct replica *replica, bool expects_more);
+/* Takes in what the store sent, fires timers, runs a scheduling round, starts a commit and finishes requests. */
+void replica_step(struct replica *replica);
 
 /* `run` sees all that any replica had acknowledged before this call, and changes nothing. */
 void replica_read(struct replica *replica, struct replica_request *request);

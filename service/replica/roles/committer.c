@@ -8,7 +8,8 @@
 
 enum {
     FULL_BYTES = 8 << 20,
-    GATHER_US = 2000,
+    MANY_WRITERS = 8,
+    AWAIT_WRITERS_MS = 3,
     SPAN_BYTES = 16 << 20,
     SPAN_MS = 10000,
     /* A span's greatest share of Redis's `maxmemory`. */
@@ -30,8 +31,10 @@ void committer_release(struct committer *committer)
 
 void committer_run_request(struct committer *committer, struct replica_request *request)
 {
-    if (request->access == REPLICA_WRITE)
+    if (request->access == REPLICA_WRITE) {
         committer->request_bytes += request->size_bytes;
+        committer->writers_awaited -= committer->writers_awaited > 0;
+    }
     state_run_request(committer->state, request, &committer->state->requests.next_commit);
 }
 
@@ -79,9 +82,19 @@ static enum role_event conclude_fenced(struct committer *committer)
     return state_diverged("this replica no longer leads: the store has moved on without it");
 }
 
+static void await_writers(struct committer *committer)
+{
+    unsigned writers = 0;
+    LIST_EACH(struct replica_request, request, &committer->state->requests.in_flight, queue_link)
+        writers += request->access == REPLICA_WRITE;
+    committer->writers_awaited = writers >= MANY_WRITERS ? writers : 0;
+    committer->awaited_until_ms = committer->state->clock.now_ms + AWAIT_WRITERS_MS;
+}
+
 static enum role_event conclude_committed(struct committer *committer, const struct store_entry *entry)
 {
     struct replica_state *state = committer->state;
+    await_writers(committer);
     requests_move_all(&state->requests.in_flight, &state->requests.answered);
     if (!entry)
         return ROLE_UNCHANGED;
@@ -189,7 +202,6 @@ static void seal_and_send(struct committer *committer, bool resigns)
     /* A commit's own entry stays in the log, where a retry looks for it. */
     assert(commit.trim_below <= state->position.sequence + 1);
     committer->request_bytes = 0;
-    committer->due_since_us = 0;
     committer->sealed_count++;
     capacity_note_written(committer->capacity, bytes);
     requests_move_all(&state->requests.next_commit, &state->requests.in_flight);
@@ -198,18 +210,7 @@ static void seal_and_send(struct committer *committer, bool resigns)
         state_report_changed(state, commit.entry->position.sequence, commit.entry->records);
 }
 
-/* Those who are about to be answered may well ask again. */
-static bool waits_for_more(struct committer *committer, bool expects_more)
-{
-    if ((!expects_more && list_is_empty(&committer->state->requests.answered)) || committer_is_full(committer))
-        return false;
-    int64_t now_us = clock_monotonic_us();
-    if (!committer->due_since_us)
-        committer->due_since_us = now_us;
-    return now_us - committer->due_since_us < GATHER_US;
-}
-
-void committer_step(struct committer *committer, bool expects_more)
+void committer_step(struct committer *committer)
 {
     struct replica_state *state = committer->state;
     if (committer->sent.in_flight) {
@@ -219,13 +220,12 @@ void committer_step(struct committer *committer, bool expects_more)
     }
     if (state->role != REPLICA_LEADING)
         return;
+    if (committer->writers_awaited > 0 && !committer_is_full(committer) &&
+        !loop_clock_is_due(&state->clock, committer->awaited_until_ms))
+        return;
     bool resigns = state->stop_by_ms && list_is_empty(&state->requests.writes) && list_is_empty(&state->requests.reads);
-    bool is_due = resigns || changes_count(state->model) > 0 || committer->draft->len > 0 ||
-                  !list_is_empty(&state->requests.next_commit) ||
-                  loop_clock_is_due(&state->clock, committer->renew_lease_at_ms);
-    if (is_due && waits_for_more(committer, expects_more))
-        loop_clock_wake(&state->clock);
-    else if (is_due)
+    if (resigns || changes_count(state->model) > 0 || committer->draft->len > 0 ||
+        !list_is_empty(&state->requests.next_commit) || loop_clock_is_due(&state->clock, committer->renew_lease_at_ms))
         seal_and_send(committer, resigns);
 }
 
@@ -235,7 +235,6 @@ void committer_discard(struct committer *committer)
     assert(!committer->sent.in_flight);
     g_string_truncate(committer->draft, 0);
     committer->request_bytes = 0;
-    committer->due_since_us = 0;
     requests_restart(requests, &requests->in_flight);
     requests_restart(requests, &requests->next_commit);
 }

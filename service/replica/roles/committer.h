@@ -5,9 +5,8 @@
  * flight has succeeded, its requests are answered, and the next is sealed and sent with all that has gathered. The
  * busier the leader, the more each commit holds. When the next commit is full, writes and scheduling wait.
  *
- * A commit that is not full leaves only once the loop has run out of requests and answers, or after 2 ms. Otherwise
- * clients that each await their answer split into two groups that take turns, and cost twice the syncs. The loop never
- * sleeps for this, so a lone request is not delayed.
+ * Clients that write again as soon as they are answered would split into two groups that take turns, and cost twice the
+ * syncs. So after a commit that has answered many writes, the next waits for as many more, but for 3 ms at most.
  *
  * Reads wait for a commit as well. Memory shows changes that are not yet durable, and only a commit proves that this
  * replica still leads. If nothing has changed, that commit has no entry and merely checks the head.
@@ -35,7 +34,8 @@ struct committer {
     GString *draft;
     size_t request_bytes;
     uint64_t sealed_count;
-    int64_t due_since_us; /* when it could first have been sent, or 0 */
+    unsigned writers_awaited; /* of those that the last commit answered */
+    int64_t awaited_until_ms;
 
     struct sent_commit {
         struct operation operation;
@@ -60,9 +60,8 @@ void committer_release(struct committer *committer);
 
 /* Tries to begin a leadership at the replica's position, by committing an empty entry under a new leadership id. */
 void committer_claim(struct committer *committer);
-/* Sends the commit in flight again if it failed, or else the next one if there is a reason to. `expects_more` is
- * replica_step()'s. */
-void committer_step(struct committer *committer, bool expects_more);
+/* Sends the commit in flight again if it failed, or else the next one if there is a reason to. */
+void committer_step(struct committer *committer);
 /* Discards the next commit. None may be in flight. The requests that have been run start again. */
 void committer_discard(struct committer *committer);
 

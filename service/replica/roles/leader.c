@@ -163,7 +163,7 @@ void leader_step(struct leader *leader)
         return;
     /* Redis is the slower of the two, so a full commit leaves before anything else is done. */
     if (committer_is_full(leader->committer))
-        committer_step(leader->committer, false);
+        committer_step(leader->committer);
     for (struct replica_request *request; (request = requests_first(&state->requests.reads));)
         committer_run_request(leader->committer, request);
     run_writes(leader);
