@@ -47,6 +47,12 @@ struct call {
     /* A handler that returns true leaves these. The server frees `answer`. */
     unsigned status; /* 200 unless changed */
     cJSON *answer;
+    /* In place of `answer`, from a write: what makes it later, while Redis syncs. By then the model may have changed.
+     */
+    struct later_answer {
+        cJSON *(*make)(struct model *model, struct id subject);
+        struct id subject;
+    } later;
 
     /* A handler that returns false leaves these. `answer` is then NULL, or an object of more fields for the error. */
     struct error *error;

@@ -211,6 +211,7 @@ void dispatch_forwarded(struct api *api, struct bytes write, GString *answer)
         api_request_run(request, request->route->handle);
     else
         api_request_keep_error(request, &error, NULL);
+    api_request_complete_answer(request);
     forward_encode_answer(request->status, bytes_of(request->answer), answer);
     api_request_destroy(request);
 }

@@ -102,12 +102,20 @@ void api_request_run(struct api_request *request, api_request_handler *handle)
     call->status = 200;
     call->waited_ms = waited_ms(request);
     call->wait_ms = 0;
+    call->later.make = NULL;
     if (api_request_prepare(request, &error) && (!handle || handle(call)))
         keep(request, call->status, g_steal_pointer(&call->answer));
     else
         api_request_keep_error(request, &error, g_steal_pointer(&call->answer));
     call->error = NULL;
     call->no_room = NULL;
+}
+
+void api_request_complete_answer(struct api_request *request)
+{
+    const struct later_answer *later = &request->call.later;
+    if (later->make)
+        keep(request, request->status, later->make(request->call.model, later->subject));
 }
 
 /* ---- Through the replica */
@@ -121,6 +129,11 @@ static void on_run(struct replica_request *replica_request)
 {
     struct api_request *request = request_of(replica_request);
     api_request_run(request, request->handle);
+}
+
+static void on_sent(struct replica_request *replica_request)
+{
+    api_request_complete_answer(request_of(replica_request));
 }
 
 static void on_encode(struct replica_request *replica_request, GString *out)
@@ -167,7 +180,7 @@ static void on_finish(struct replica_request *replica_request, const struct erro
 static struct replica_request *replica_request_for(struct api_request *request, api_request_handler *handle,
                                                    api_request_step *then)
 {
-    static const struct replica_request_type TYPE = {on_run, on_encode, on_accept, on_finish};
+    static const struct replica_request_type TYPE = {on_run, on_sent, on_encode, on_accept, on_finish};
     request->replica_request.type = &TYPE;
     request->handle = handle;
     request->then = then;

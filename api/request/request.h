@@ -67,6 +67,8 @@ struct api_request *api_request_of(struct call *call);
 bool api_request_prepare(struct api_request *request, struct error *error);
 /* Runs a handler here and now, and keeps what it leaves in `status` and `answer`. */
 void api_request_run(struct api_request *request, api_request_handler *handle);
+/* Makes the answer, if the handler has put that off. */
+void api_request_complete_answer(struct api_request *request);
 
 /* Runs `handle` on a state that has all that was acknowledged before the request arrived; `then` follows once what it
  * saw is durable. If the handler fails, or the store does, the failure is sent and `then` does not follow.

@@ -17,6 +17,8 @@ struct replica_request_type {
     /* Works on replica_model() and keeps the answer. May be called from inside the submitting call, and is called
      * again if the leader was fenced before it could commit: the earlier answer is then void. */
     void (*run)(struct replica_request *request);
+    /* May be NULL. Follows `run` on the leader once the commit has been sent, for work that need not hold that up. */
+    void (*sent)(struct replica_request *request);
     /* For a write on a follower, in place of `run`: appends what the leader's `execute` hook needs. These bytes are
      * stored in Redis, so they hold no secret, and a newer release may read them. */
     void (*encode)(struct replica_request *request, GString *out);

@@ -58,15 +58,33 @@ static void digest_body(const cJSON *body, unsigned char out[IDEMPOTENCY_DIGEST_
 }
 
 /* Of a job that has been purged since, only the id is left. */
-static cJSON *submitted_job_json(const struct call *call, struct id id)
+static cJSON *purged_job_json(struct id id)
 {
-    const struct job *job = job_find(call->model, id);
-    if (job)
-        return job_view_json(call, job);
     char text[ID_TEXT_SIZE];
     cJSON *object = json_object();
     json_put(object, "id", json_text(id_format(id, text)));
     return object;
+}
+
+static cJSON *submitted_job_json(const struct call *call, struct id id)
+{
+    const struct job *job = job_find(call->model, id);
+    return job ? job_view_json(call, job) : purged_job_json(id);
+}
+
+/* As it was submitted, though it may have been placed since. Whoever submits a job may see all of it. */
+static cJSON *waiting_job_json(struct model *model, struct id id)
+{
+    const struct job *job = job_find(model, id);
+    if (!job)
+        return purged_job_json(id);
+    return job_view_as_of(&(struct call){model, .caller.is_admin = true}, job,
+                          (struct job_progress){JOB_PENDING, {.pending = job->settings.count}});
+}
+
+static bool only_waits(const struct job *job)
+{
+    return job_state(job) == JOB_PENDING && job->pending == job->settings.count;
 }
 
 static bool answer_with_jobs(struct call *call, const struct idempotency_record *record)
@@ -106,7 +124,10 @@ static bool make_once(struct call *call, const cJSON *request, job_maker *make)
         idempotency_put(call->model, call->caller.user, call->idempotency_key, &record,
                         call->caller.is_admin ? INT64_MAX : call->user_quota_bytes);
     call->status = 201;
-    return answer_with_jobs(call, &record);
+    if (cJSON_IsArray(call->body) || !only_waits(job_find(call->model, record.first_job)))
+        return answer_with_jobs(call, &record);
+    call->later = (struct later_answer){waiting_job_json, record.first_job};
+    return true;
 }
 
 static bool apply(struct call *call, const struct submission *submission, struct idempotency_record *record)

@@ -166,7 +166,8 @@ static void print_expected_run_time(GString *out, const struct job_view *view)
 
 static void print_expected_end(GString *out, const struct job_view *view)
 {
-    int64_t end_ms = prediction_job_end_ms(view->job, view->call->model->now_ms);
+    bool runs = view->progress.tasks.running > 0;
+    int64_t end_ms = runs ? prediction_job_end_ms(view->job, view->call->model->now_ms) : NEVER;
     json_print_time(out, end_ms == NEVER ? 0 : end_ms);
 }
 

@@ -206,6 +206,9 @@ static void seal_and_send(struct committer *committer, bool resigns)
     capacity_note_written(committer->capacity, bytes);
     requests_move_all(&state->requests.next_commit, &state->requests.in_flight);
     send_commit(committer, commit);
+    LIST_EACH(struct replica_request, request, &state->requests.in_flight, queue_link)
+        if (request->type->sent)
+            request->type->sent(request);
     if (commit.entry)
         state_report_changed(state, commit.entry->position.sequence, commit.entry->records);
 }
