@@ -355,8 +355,11 @@ static bool read_object(struct field_reading reading, const struct field *group)
         if (!read_member(&reading))
             return error_within(reading.error, "%s", member->string);
     }
-    FIELDS_EACH(field, reading.values.table) {
-        const char *name = field->traits & FIELD_REQUIRED && !reading.is_change ? field_name_in(field, group) : NULL;
+    field_rows required = 0;
+    for (unsigned part = 0; part < FIELD_PARTS_MAX && !reading.is_change; part++)
+        required |= fields_index(reading.values.table, part)->required;
+    while (required) {
+        const char *name = field_name_in(field_rows_take(reading.values.table, &required), group);
         if (name && !json_get(object, name))
             return error_invalid(reading.error, name, "\"%s\" is required", name);
     }

@@ -103,10 +103,10 @@ void api_request_run(struct api_request *request, api_request_handler *handle)
     call->waited_ms = waited_ms(request);
     call->wait_ms = 0;
     call->later.make = NULL;
-    if (api_request_prepare(request, &error) && (!handle || handle(call)))
-        keep(request, call->status, g_steal_pointer(&call->answer));
-    else
+    if (!api_request_prepare(request, &error) || (handle && !handle(call)))
         api_request_keep_error(request, &error, g_steal_pointer(&call->answer));
+    else if (!call->later.make)
+        keep(request, call->status, g_steal_pointer(&call->answer));
     call->error = NULL;
     call->no_room = NULL;
 }
@@ -115,7 +115,7 @@ void api_request_complete_answer(struct api_request *request)
 {
     const struct later_answer *later = &request->call.later;
     if (later->make)
-        keep(request, request->status, later->make(request->call.model, later->subject));
+        keep(request, request->call.status, later->make(request->call.model, later->subject));
 }
 
 /* ---- Through the replica */

@@ -12,13 +12,20 @@ void json_print_null(GString *out)
 
 void json_print_bool(GString *out, bool value)
 {
-    buffer_append_text(out, value ? "true" : "false");
+    if (value)
+        buffer_append_text(out, "true");
+    else
+        buffer_append_text(out, "false");
 }
 
+/* Most that are printed are counts of a few things. */
 void json_print_integer(GString *out, int64_t number)
 {
     char text[UNITS_TEXT_SIZE];
-    buffer_append_text(out, units_format_integer(number, text));
+    if (number >= 0 && number <= 9)
+        buffer_append(out, &(char){(char)('0' + number)}, 1);
+    else
+        buffer_append_text(out, units_format_integer(number, text));
 }
 
 void json_print_thousandths(GString *out, int64_t thousandths)
@@ -39,7 +46,10 @@ void json_print_real(GString *out, double number)
 void json_print_time(GString *out, int64_t wall_ms)
 {
     char text[CLOCK_TEXT_SIZE];
-    json_print_text(out, wall_ms ? clock_format(wall_ms, text) : NULL);
+    if (wall_ms)
+        json_print_word(out, clock_format(wall_ms, text));
+    else
+        json_print_null(out);
 }
 
 static char *put_escape(char *at, unsigned char byte)

@@ -41,6 +41,14 @@ static inline GString *json_key(GString *out, const char *key)
     return out;
 }
 
+/* For the program's own texts, such as states and ids, which need no escapes. */
+static inline void json_print_word(GString *out, const char *word)
+{
+    buffer_append_text(out, "\"");
+    buffer_append_text(out, word);
+    buffer_append_text(out, "\"");
+}
+
 GString *json_any_key(GString *out, const char *key);
 
 /* These print what their namesakes in write.h make. */

@@ -81,11 +81,13 @@ static bool hint_at_misplaced_resource(struct error *error)
 /* Before they are read, since no value would do. */
 static bool check_service_fields(const cJSON *object, struct error *error)
 {
-    FIELDS_EACH(field, &JOB_FIELDS)
-        if (field->part == JOB_SERVICE_SETTINGS && field_name_in(field, NULL) && json_get(object, field->name) &&
+    for (field_rows rows = fields_index(&JOB_FIELDS, JOB_SERVICE_SETTINGS)->groups; rows;) {
+        const struct field *field = field_rows_take(&JOB_FIELDS, &rows);
+        if (json_get(object, field->name) &&
             strcmp(json_get_text(object, "kind", JOB_KIND_NAMES[JOB_BATCH]), JOB_KIND_NAMES[JOB_BATCH]) == 0)
             return error_invalid(error, field->name,
                                  "only a service has \"%s\"; add \"kind\": \"service\", or leave it out", field->name);
+    }
     return true;
 }
 

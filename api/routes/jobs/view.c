@@ -65,12 +65,12 @@ static bool is_stopping(const struct job *job)
 static void print_id(GString *out, const struct job_view *view)
 {
     char id[ID_TEXT_SIZE];
-    json_print_text(out, id_format(view->job->id, id));
+    json_print_word(out, id_format(view->job->id, id));
 }
 
 static void print_state(GString *out, const struct job_view *view)
 {
-    json_print_text(out, JOB_STATE_NAMES[view->progress.state]);
+    json_print_word(out, JOB_STATE_NAMES[view->progress.state]);
 }
 
 static void print_reason(GString *out, const struct job_view *view)
@@ -131,12 +131,18 @@ static void print_resources(GString *out, const struct job_view *view)
 
 static void print_constraints(GString *out, const struct job_view *view)
 {
-    json_print_and_free(out, constraints_json(view->job->request));
+    if (view->job->request->constraint_count > 0)
+        json_print_and_free(out, constraints_json(view->job->request));
+    else
+        json_print_texts(out, NULL);
 }
 
 static void print_after(GString *out, const struct job_view *view)
 {
-    json_print_and_free(out, after_json(view->call->model, view->job));
+    if (job_dependencies(view->job))
+        json_print_and_free(out, after_json(view->call->model, view->job));
+    else
+        json_print_texts(out, NULL);
 }
 
 static void print_rerun_of(GString *out, const struct job_view *view)

@@ -124,7 +124,7 @@ typedef unsigned __int128 field_rows;
 
 /* What field_given.c works out of the rows of one part, when it is first asked. */
 struct field_index {
-    field_rows members, with_default, always_stored;
+    field_rows members, with_default, always_stored, required, groups;
     GArray *words;
 };
 

@@ -44,7 +44,11 @@ const struct field_index *fields_index(const struct field_table *table, unsigned
     FIELDS_EACH(field, table) {
         uint32_t row = (uint32_t)(field - table->rows);
         assert(row < FIELD_ROWS_MAX);
-        if (!field->size || field->part != part)
+        if (field->part != part)
+            continue;
+        index->required |= field->traits & FIELD_REQUIRED ? FIELD_ROW(row) : 0;
+        index->groups |= field->type == FIELD_GROUP ? FIELD_ROW(row) : 0;
+        if (!field->size)
             continue;
         add_words(words, field, row);
         index->members |= FIELD_ROW(row);

@@ -103,7 +103,7 @@ void job_hide_name_from_script(struct job *job)
 
 struct packed_details job_details_pack(struct model *model, const char *user, const struct job_details *details)
 {
-    g_autoptr(GString) encoded = g_string_new(NULL);
+    g_autoptr(GString) encoded = g_string_sized_new(PACKED_SHARED_BYTES_MIN);
     job_details_encode(encoded, details);
     return packed_create(model, user, bytes_of(encoded));
 }

@@ -21,7 +21,7 @@ static void request_free(struct request *request)
 struct request *request_intern(struct model *model, const struct resources *resources,
                                const struct constraint *constraints, size_t constraint_count)
 {
-    g_autoptr(GString) encoded = g_string_new(NULL);
+    g_autoptr(GString) encoded = g_string_sized_new(100);
     resources_encode(encoded, TAG_RESOURCES, resources, resources_present(resources));
     for (size_t index = 0; index < constraint_count; index++) {
         const struct constraint *constraint = &constraints[index];

@@ -205,3 +205,21 @@ Test(submit, a_burst_of_dry_runs_on_a_follower_is_answered_whole_and_submits_not
     cr_expect_str_eq(column(server_get(replicas.leader, "/v1/jobs"), "id"), "");
     replicas_stop(&replicas);
 }
+
+Test(submit, the_answer_shows_the_job_as_it_was_submitted_though_its_commit_places_it)
+{
+    struct replicas pair = replicas_start();
+    server_beat(pair.leader, "n1", "{'resources': {'cpu': 4}}");
+    const char *token = server_token(pair.leader, "ann", "user");
+    const struct test_server *servers[] = {pair.leader, pair.follower};
+    for (size_t at = 0; at < G_N_ELEMENTS(servers); at++) {
+        const struct reply *reply =
+            post(servers[at], token, "{'command': 'true', 'count': 2, 'time_limit': 60, 'env': {'A': 'b'}}");
+        cr_assert_eq(reply->status, 201);
+        expect_like(reply->json, "{'state': 'pending', 'tasks': {'pending': 2, 'running': 0}, 'expected_end': null,"
+                                 "'user': 'ann', 'env': {'A': 'b'}}");
+        const char *path = textf("/v1/jobs/%s", json_get_text(reply->json, "id", ""));
+        WAIT_UNTIL(g_str_equal(json_get_text(server_get(pair.leader, path), "state", ""), "running"));
+    }
+    replicas_stop(&pair);
+}
