@@ -47,8 +47,7 @@ struct call {
     /* A handler that returns true leaves these. The server frees `answer`. */
     unsigned status; /* 200 unless changed */
     cJSON *answer;
-    /* In place of `answer`, from a write: what makes it later, while Redis syncs. By then the model may have changed.
-     */
+    /* In place of `answer`, from a write: what makes it later, from the model as the write's commit leaves it. */
     struct later_answer {
         cJSON *(*make)(struct model *model, struct id subject);
         struct id subject;

@@ -58,28 +58,26 @@ static void digest_body(const cJSON *body, unsigned char out[IDEMPOTENCY_DIGEST_
 }
 
 /* Of a job that has been purged since, only the id is left. */
-static cJSON *purged_job_json(struct id id)
+static cJSON *submitted_job_json(const struct call *call, struct id id)
 {
+    const struct job *job = job_find(call->model, id);
+    if (job)
+        return job_view_json(call, job);
     char text[ID_TEXT_SIZE];
     cJSON *object = json_object();
     json_put(object, "id", json_text(id_format(id, text)));
     return object;
 }
 
-static cJSON *submitted_job_json(const struct call *call, struct id id)
-{
-    const struct job *job = job_find(call->model, id);
-    return job ? job_view_json(call, job) : purged_job_json(id);
-}
-
-/* As it was submitted, though it may have been placed since. Whoever submits a job may see all of it. */
+/* A job that has been placed since is still shown as it waited, but one that has been cancelled is shown so. Whoever
+ * submits a job may see all of it. */
 static cJSON *waiting_job_json(struct model *model, struct id id)
 {
+    const struct call call = {model, .caller.is_admin = true};
     const struct job *job = job_find(model, id);
-    if (!job)
-        return purged_job_json(id);
-    return job_view_as_of(&(struct call){model, .caller.is_admin = true}, job,
-                          (struct job_progress){JOB_PENDING, {.pending = job->settings.count}});
+    if (!job || !job->is_unfinished || job->cancelled_at_ms)
+        return submitted_job_json(&call, id);
+    return job_view_as_of(&call, job, (struct job_progress){JOB_PENDING, {.pending = job->settings.count}});
 }
 
 static bool only_waits(const struct job *job)

@@ -85,7 +85,7 @@ static void print_tasks(GString *out, const struct job_view *view)
 
 static void print_stopping(GString *out, const struct job_view *view)
 {
-    if (is_stopping(view->job))
+    if (view->progress.tasks.running > 0 && is_stopping(view->job))
         json_print_bool(out, true);
 }
 

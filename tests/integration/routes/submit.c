@@ -223,3 +223,22 @@ Test(submit, the_answer_shows_the_job_as_it_was_submitted_though_its_commit_plac
     }
     replicas_stop(&pair);
 }
+
+Test(submit, the_answer_for_a_job_that_its_own_commit_cancels_does_not_call_it_pending)
+{
+    struct redis *redis = redis_start(NULL);
+    struct test_server *server = test_server_start(WORDS("--redis", redis->url));
+    const char *parent = server_submit(server, "{'command': 'true'}");
+    redis_call(redis, "CLIENT PAUSE 300");
+    struct question other = {"POST", "/v1/jobs", jsonf("{'command': 'true'}")};
+    struct question child = {"POST", "/v1/jobs", jsonf("{'command': 'true', 'after': [{'job': '%s'}]}", parent)};
+    struct reply *in_flight = server_begin(server, other);
+    server_ask(server, .path = "/healthz");
+    struct reply *submitted = server_begin(server, child);
+    server_call(server, "DELETE", textf("/v1/jobs/%s", parent), NULL);
+    cr_expect_eq(reply_wait(in_flight)->status, 201);
+    const cJSON *job = reply_wait(submitted)->json;
+    expect_like(job, json_get(job, "reason") ? "{'state': 'cancelled', 'tasks': {'pending': 0, 'cancelled': 1}}"
+                                             : "{'state': 'pending', 'tasks': {'pending': 1}}");
+    test_server_stop(server);
+}
