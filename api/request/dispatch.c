@@ -40,6 +40,7 @@ static void send_or_wait(struct api_request *request)
 static void write_state(struct api_request *request)
 {
     exchange_expect_answer_soon(request->exchange);
+    request->replica_request.may_recur = true;
     api_request_write(request, api_request_send);
 }
 

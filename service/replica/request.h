@@ -33,6 +33,7 @@ enum replica_access { REPLICA_READ, REPLICA_WRITE, REPLICA_SHOW };
 struct replica_request {
     const struct replica_request_type *type;
     size_t size_bytes; /* of a write's body, so that large ones fill a commit sooner */
+    bool may_recur;    /* of a write: its client may well send another as soon as it is answered */
 
     /* The replica's own. */
     enum replica_access access;

@@ -31,10 +31,10 @@ void committer_release(struct committer *committer)
 
 void committer_run_request(struct committer *committer, struct replica_request *request)
 {
-    if (request->access == REPLICA_WRITE) {
+    if (request->access == REPLICA_WRITE)
         committer->request_bytes += request->size_bytes;
-        committer->writers_awaited -= committer->writers_awaited > 0;
-    }
+    if (request->may_recur && committer->writers_awaited > 0)
+        committer->writers_awaited--;
     state_run_request(committer->state, request, &committer->state->requests.next_commit);
 }
 
@@ -86,7 +86,7 @@ static void await_writers(struct committer *committer)
 {
     unsigned writers = 0;
     LIST_EACH(struct replica_request, request, &committer->state->requests.in_flight, queue_link)
-        writers += request->access == REPLICA_WRITE;
+        writers += request->may_recur;
     committer->writers_awaited = writers >= MANY_WRITERS ? writers : 0;
     committer->awaited_until_ms = committer->state->clock.now_ms + AWAIT_WRITERS_MS;
 }
