@@ -52,8 +52,8 @@ struct store {
     atomic_uint sentinel;             /* the one that is asked first */
     _Atomic int64_t replicated_at_ms; /* monotonic: when a Redis replica of this primary last confirmed a write; or 0 */
 
-    /* A private Redis has no followers, so its log holds records only while a scan needs them. The lock is held
-     * throughout a commit that leaves them out, so that none lands after a scan has begun. */
+    /* A private Redis has no followers, so its log holds records only while a scan needs them. A commit holds the lock,
+     * so a scan waits for one that leaves them out. Should that time out and land later, the scan fails. */
     pthread_mutex_t scans_lock;
     unsigned scans;
 

@@ -161,12 +161,8 @@ bool store_commit(struct store_connection *connection, const struct store_commit
 
     struct store *store = connection->store;
     pthread_mutex_lock(&store->scans_lock);
-    bool has_readers = !store->private_redis || store->scans > 0;
-    if (has_readers)
-        pthread_mutex_unlock(&store->scans_lock);
-    g_autoptr(redisReply) reply = call_script(connection, commit, has_readers, error);
-    if (!has_readers)
-        pthread_mutex_unlock(&store->scans_lock);
+    g_autoptr(redisReply) reply = call_script(connection, commit, !store->private_redis || store->scans > 0, error);
+    pthread_mutex_unlock(&store->scans_lock);
     if (!reply)
         return false;
     int index = text_index(reply_text(reply), outcome_names);

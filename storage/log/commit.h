@@ -1,6 +1,8 @@
 /* A commit is the only way to change the store. It is one Lua script, which Redis runs without interruption: it checks
  * the head of the log, appends an entry, writes the entry's records and renews the lease.
  *
+ * The entry in a private Redis is a mere marker, unless a scan is under way (storage/snapshot/scan.h).
+ *
  * Fencing. Every commit names the head that it expects, which is the last commit that its sender knows of, and does
  * nothing if the head is elsewhere. Of two replicas that both believe they lead, only the first to commit can succeed.
  * The other is "fenced": its memory is out of date, and nothing that it decided reaches the store. Safety rests on this

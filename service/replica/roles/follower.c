@@ -32,7 +32,8 @@ static bool is_lease_free(const struct store *store, const struct store_meta *me
     return meta->lease_ms == 0 || store->private_redis;
 }
 
-/* A claim in flight must finish first. The store will refuse it, and the same fault is then found again. */
+/* A claim in flight must finish first. If the store refuses it, the same fault is found again. In a private Redis the
+ * "fault" may be the claim itself, whose entry is only a marker. */
 static enum role_event diverge_unless_claiming(struct replica_state *state, const char *cause)
 {
     if (state->role != REPLICA_CLAIMING)
