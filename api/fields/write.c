@@ -226,6 +226,15 @@ struct default_text {
     uint8_t outermost[FIELD_ROWS_MAX]; /* by row: itself, or its group */
 };
 
+/* A group comes before its members. */
+static const struct field *outermost_of(const struct field *field)
+{
+    const struct field *row = field;
+    while (!field_name_in(row, NULL) || (row != field && !field_name_in(field, row)))
+        row--;
+    return row;
+}
+
 static struct default_text *print_defaults(struct field_writing writing)
 {
     const struct field_table *table = writing.values.table;
@@ -244,9 +253,7 @@ static struct default_text *print_defaults(struct field_writing writing)
     defaults->text = g_string_new(NULL);
     FIELDS_EACH(field, table) {
         ptrdiff_t row = field - table->rows;
-        for (const struct field *group = table->rows; group <= field; group++)
-            if (group == field ? field_name_in(field, NULL) : field_name_in(field, group))
-                defaults->outermost[row] = (uint8_t)(group - table->rows);
+        defaults->outermost[row] = (uint8_t)(outermost_of(field) - table->rows);
         if (defaults->outermost[row] == row && is_visible(&writing, field)) {
             g_string_append_printf(defaults->text, ",\"%s\":", field->name);
             print_outermost(defaults->text, &writing, field);

@@ -113,6 +113,7 @@ struct field {
     const char *schema; /* a group's name in OpenAPI */
 };
 
+#define FIELD_PART(type) _Static_assert(sizeof(type) % sizeof(uint64_t) == 0, "a part is whole words")
 /* The part, tag, offset and size of a row. */
 #define FIELD_AT(part, tag, type, member) (part), (tag), offsetof(type, member), sizeof(((type *)0)->member)
 
@@ -162,7 +163,7 @@ void field_clear(const struct field_table *table, const struct field *field, voi
 
 const struct field_index *fields_index(const struct field_table *table, unsigned part);
 
-/* In each of these `values` is the struct of that part, whose size is a multiple of 8. */
+/* In each of these `values` is the struct of that part, which is read in whole words. */
 /* The members that are no longer as fields_init() left them. */
 field_rows fields_given(const struct field_table *table, unsigned part, const void *values);
 /* Gives a zeroed struct the defaults. */

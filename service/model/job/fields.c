@@ -21,6 +21,10 @@ static const char *const OUTPUT_MODE_NAMES[] = {"append", "truncate", NULL};
 #define DETAIL(tag, member) FIELD_AT(JOB_DETAILS, tag, struct job_details, member)
 #define SERVICE(tag, member) FIELD_AT(JOB_SERVICE_SETTINGS, tag, struct service_settings, member)
 
+FIELD_PART(struct job_settings);
+FIELD_PART(struct job_details);
+FIELD_PART(struct service_settings);
+
 static const struct field ROWS[] = {
     {"name", FIELD_TEXT, DETAIL(JOB_TAG_NAME, name), "The job's name (default: from its command)",
      .most = NAME_BYTES_MAX},

@@ -21,7 +21,8 @@ static void request_free(struct request *request)
 struct request *request_intern(struct model *model, const struct resources *resources,
                                const struct constraint *constraints, size_t constraint_count)
 {
-    g_autoptr(GString) encoded = g_string_sized_new(100);
+    enum { USUAL_BYTES = 100 };
+    g_autoptr(GString) encoded = g_string_sized_new(USUAL_BYTES);
     resources_encode(encoded, TAG_RESOURCES, resources, resources_present(resources));
     for (size_t index = 0; index < constraint_count; index++) {
         const struct constraint *constraint = &constraints[index];

@@ -5,6 +5,8 @@ enum { NOTE_BYTES_MAX = 1024 };
 
 #define AT(tag, member) FIELD_AT(NODE_OWN, tag, struct node, member)
 
+FIELD_PART(struct node);
+
 static const struct field ROWS[] = {
     {"version", FIELD_TEXT, AT(4, version), "The release of its agent", .traits = FIELD_NULLABLE},
     {"session", FIELD_TEXT, AT(5, session), .traits = FIELD_HIDDEN},

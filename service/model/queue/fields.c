@@ -11,6 +11,10 @@ const char *const SHARE_BETWEEN_NAMES[] = {"users", "jobs", NULL};
 #define USER(tag, member) FIELD_AT(QUEUE_USER_LIMIT, tag, struct user_limit, member)
 #define INHERITED(tag, member) FIELD_AT(QUEUE_INHERITABLE, tag, struct inheritable, member)
 
+FIELD_PART(struct queue_settings);
+FIELD_PART(struct user_limit);
+FIELD_PART(struct inheritable);
+
 static const struct field ROWS[] = {
     {"weight", FIELD_REAL, OWN(2, weight), "Its share beside its siblings'", .most = QUEUE_RATIO_MAX, .initial = 1},
     {"min", FIELD_BOUND, OWN(3, min), "Its guarantee, such as cpu=64,memory=256Gi or gpu=50% or 25%"},
