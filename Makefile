@@ -59,7 +59,7 @@ bench:
 
 # Criterion does not start under TSan, so the usual tests drive a server that is built with it.
 tsan: export G_SLICE = always-malloc
-tsan: export TSAN_OPTIONS = halt_on_error=1
+tsan: export TSAN_OPTIONS = halt_on_error=1 suppressions=$(CURDIR)/tests/tsan.supp
 tsan: export BERTH_TEST_SERVER = $(CURDIR)/build/tsan/berth
 tsan: test-build
 	@cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DBERTH_SANITIZE=thread \
