@@ -188,6 +188,14 @@ GPtrArray *spread_values_in_use(const struct spread *spread, const struct constr
     return values;
 }
 
+guint spread_count_values(const struct spread *spread, const struct constraint *constraint)
+{
+    GHashTable *tasks = tally_of(spread, constraint)->tasks;
+    int64_t most = 0;
+    g_hash_table_foreach(tasks, keep_most, &most);
+    return most == spread->tasks ? 1 : g_hash_table_size(tasks);
+}
+
 bool spread_uses_value(const struct spread *spread, const struct constraint *constraint, const char *value)
 {
     const struct spread_tally *tally = tally_of(spread, constraint);

@@ -37,6 +37,8 @@ const char *const *spread_values_of(const struct constraint *constraint, const s
 /* The values that `same` admits or that `near` has tasks on, in no order; none while the job is free to choose. The
  * constraint must be one of the request's own. For g_ptr_array_unref(). */
 GPtrArray *spread_values_in_use(const struct spread *spread, const struct constraint *constraint);
+/* How many those are for `near`; but 1 if all the tasks share one, whatever other values their nodes have. */
+guint spread_count_values(const struct spread *spread, const struct constraint *constraint);
 bool spread_uses_value(const struct spread *spread, const struct constraint *constraint, const char *value);
 
 /* Until spread_unconfine(), only these slots have headroom. The indexed rules must admit them all. Takes `slots`, and

@@ -87,10 +87,8 @@ static void try_domain(struct domain_choice *choice, const struct domain *domain
         return;
     struct trial_result result = {plan_in(choice, domain)};
     result.cost = eviction_cost(choice->eviction);
-    for (unsigned level = choice->levels.same_count; level < choice->levels.count; level++) {
-        g_autoptr(GPtrArray) values = spread_values_in_use(choice->eviction->spread, choice->levels.items[level]);
-        result.values[level] = values->len;
-    }
+    for (unsigned level = choice->levels.same_count; level < choice->levels.count; level++)
+        result.values[level] = spread_count_values(choice->eviction->spread, choice->levels.items[level]);
     if (result.served == 0 || !is_better(&result, &choice->best_result))
         return;
     domain_free(choice->best);

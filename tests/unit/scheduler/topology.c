@@ -242,3 +242,10 @@ Test(topology, near_evicts_in_one_rack_unless_that_takes_more_victims)
     PLAY("submit next gang count=2 priority=5 @rack:near");
     cr_assert_eq(scenario->leader.model->counters.evictions[GROUND_PRIORITY], 3);
 }
+
+Test(topology, to_near_a_node_with_two_values_is_one_place_so_lost_work_decides)
+{
+    PLAY("node one cpu=2 @net=a", "node two cpu=2 @net=b,c", "queue root preempt_after=0");
+    PLAY("submit old cpu=2 @net=a", "wait 1m", "submit young cpu=2", "submit gang gang count=2 priority=5 @net:near");
+    EXPECT_STOPPING("young=1");
+}
