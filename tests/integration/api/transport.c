@@ -137,6 +137,8 @@ static void send_heartbeat(int connection, int node, const char *body)
 
 Test(transport, a_heartbeat_that_is_held_on_a_reused_connection_keeps_little_of_its_buffer)
 {
+    if (g_getenv("TSAN_OPTIONS"))
+        cr_skip_test("ThreadSanitizer keeps its shadow of the pages that are given back");
     struct test_server *server = test_server_start(NULL);
     int before_kib = resident_kib(server->process), connections[PARKED];
     for (int i = 0; i < PARKED; i++)
